@@ -1,0 +1,6 @@
+"""`python -m freshcrawl`."""
+
+from freshcrawl.cli.main import main
+
+if __name__ == "__main__":
+    main()

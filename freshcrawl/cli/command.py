@@ -1,0 +1,101 @@
+"""The base of the project's commands: checked settings in, one-line errors out."""
+
+import argparse
+import logging
+import os
+import sys
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+from scrapy.commands import ScrapyCommand
+from scrapy.settings import Settings
+
+from freshcrawl.cli.logs import start_logging
+from freshcrawl.cli.output import warn
+from freshcrawl.config.layers import apply_layers, origin
+from freshcrawl.errors import ConfigError, FreshcrawlError
+from freshcrawl.wording import did_you_mean
+
+if TYPE_CHECKING:
+    from freshcrawl.config.config import Config
+
+INTERRUPTED = 130  # 128 + SIGINT, as shells report it
+
+
+class ProjectCommand(ScrapyCommand):
+    """Lays the settings, runs `perform`, and turns a FreshcrawlError into its line and status."""
+
+    requires_project = True
+    requires_crawler_process = False
+    settings: Settings
+
+    @cached_property
+    def config(self) -> "Config":
+        from freshcrawl.config.config import Config
+
+        return Config.from_settings(self.settings)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            apply_layers(self.settings)
+            self._check_log_level()
+            self.perform(args, opts)
+            sys.stdout.flush()
+        except FreshcrawlError as error:
+            self.fail(error)
+        except KeyboardInterrupt:
+            warn("Interrupted.")
+            self.exitcode = INTERRUPTED
+        except BrokenPipeError:  # `| head`; without this Python complains again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self.exitcode = 1
+
+    @abstractmethod
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Do the command's work."""
+
+    def fail(self, error: FreshcrawlError) -> None:
+        """Report `error` and set the exit status to match."""
+        warn(f"error: {error}")
+        self.exitcode = error.exit_status
+
+    def _check_log_level(self) -> None:
+        level = str(self.settings["LOG_LEVEL"]).upper()
+        if level not in logging.getLevelNamesMapping():
+            advice = did_you_mean(level, ["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"])
+            raise ConfigError(f"{origin(self.settings, 'LOG_LEVEL')}: LOG_LEVEL: {advice}")
+        self.settings.set("LOG_LEVEL", level, self.settings.getpriority("LOG_LEVEL") or 0)
+
+
+class ToolCommand(ProjectCommand):
+    """A command with arguments of its own, described by its docstring's first line."""
+
+    usage: ClassVar[str] = "[options]"
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def short_desc(self) -> str:
+        return (self.__doc__ or "").partition("\n")[0].rstrip(".")
+
+    def long_desc(self) -> str:
+        return " ".join((self.__doc__ or "").split())
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        self.add_arguments(parser)
+        super().add_options(parser)
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Declare the command's options and positional arguments."""
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy hands over what argparse did not know, and a mistyped --dry-run must not run wet.
+        if args:
+            raise ConfigError(f"unknown argument {args[0]}; -h lists the options")
+        start_logging(self.settings)
+        self.exitcode = self.execute(opts) or 0
+
+    @abstractmethod
+    def execute(self, opts: argparse.Namespace) -> int | None:
+        """Do the command's work, and return its exit status unless that is 0."""

@@ -1,0 +1,19 @@
+"""The `freshcrawl` program: Scrapy's command line with this project's settings, in any folder."""
+
+import os
+import sys
+
+from scrapy.cmdline import execute
+
+import freshcrawl
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = argv or sys.argv
+    if argv[1:] in (["--version"], ["-V"]):
+        print(f"freshcrawl {freshcrawl.__version__}")
+        return
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "freshcrawl.settings")
+    # As in a Scrapy checkout, so that a setting can name a policy or spiders in the working folder.
+    sys.path.append(os.curdir)
+    execute(argv)

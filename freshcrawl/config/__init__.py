@@ -1,0 +1,1 @@
+"""Private: settings and source files, read and checked."""

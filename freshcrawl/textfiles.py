@@ -1,0 +1,58 @@
+"""Reading the text files that people write, however their editor saved them."""
+
+import codecs
+import tomllib
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from freshcrawl.errors import ConfigError
+
+MAX_FILE_BYTES = 64 * 1024 * 1024  # some 800,000 URLs in a seeds file
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, UTF-16 or GBK, with or without a BOM, and end every line with LF.
+
+    Raises UnicodeDecodeError if the bytes are none of these.
+    """
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16")
+    elif b"\0" in data[:2]:
+        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
+    else:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = data.decode("gb18030")
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Traversable, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """Return the text of a file, or raise a ConfigError that names it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise ConfigError(f"{path}: larger than {max_bytes // 2**20} MB; split it")
+        return decode_text(data)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path}: not UTF-8, UTF-16 or GBK text; save it as UTF-8") from None
+
+
+def read_toml(path: Traversable) -> dict[str, Any]:
+    """Return the tables of a TOML file, or raise a ConfigError that names it and the line."""
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{path}: not valid TOML: {error}; {_toml_advice(text, error)}") from None
+
+
+def _toml_advice(text: str, error: Exception) -> str:
+    if "Unescaped" in str(error) or "hex value" in str(error):
+        return "put text that holds a backslash in 'single quotes'"
+    if any(mark in text for mark in "“”‘’＝，【"):
+        return "use the ASCII forms of quotes, commas, brackets and ="
+    return 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'
