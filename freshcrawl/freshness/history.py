@@ -1,0 +1,69 @@
+"""What the fetches of one page have revealed, in a fixed size and the same for every policy."""
+
+import struct
+from typing import NamedTuple
+
+from freshcrawl.errors import FrontierError
+
+VERSION = 1
+
+
+class Observation(NamedTuple):
+    """What one fetch revealed."""
+
+    at: float
+    changed: bool = False
+    last_modified: float | None = None  # only if the server's dates have proved honest
+    degree: float | None = None  # the share of the article that changed, 0 to 1
+    links: int = 0  # on a list page: its links to articles
+    new_links: int = 0  # those of them that the frontier did not know
+
+
+class History(NamedTuple):
+    """Running totals over a page's fetches. A tuple, because one is built at every fetch."""
+
+    born: float  # the first fetch
+    fetched: float  # the latest fetch
+    changed_at: float  # the latest change, estimated unless `dated`
+    visits: int = 0  # fetches after the first
+    changes: int = 0  # visits that found a change
+    gap: float = 0.0  # days between the last two fetches
+    hits: float = 0.0  # evidence of changes, fading with age
+    watched: float = 0.0  # days in which `hits` were seen, fading alike
+    quiet: float = 0.0  # sum of the gaps that ended without a change
+    changed_squares: float = 0.0  # sum of the squares of the other gaps
+    exposure: float = 0.0  # sum of the days from each change, or else the fetch before, to a visit
+    spacing: float = 0.0  # sum of the days between the changes that were found
+    spacing_squares: float = 0.0
+    degree: float = 0.0  # sum of the degrees of those changes
+    links: float = 0.0  # links to articles at the latest fetch
+    arrivals: float = 0.0  # new links, fading with age
+    listened: float = 0.0  # days in which they arrived, fading alike
+    memo: float = 0.0  # a policy's own number
+    memo_owner: int = 0  # checksum of that policy's name
+    dated: bool = False  # `changed_at` comes from an honest Last-Modified
+
+    def to_bytes(self) -> bytes:
+        return _RECORD.pack(VERSION, *self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "History":
+        check_record(data)
+        return cls._make(_RECORD.unpack(data)[1:])
+
+
+# One struct code for each field. Moments need doubles: days since 1970, to the microsecond.
+FIELD_CODES = "dddIIfffffffffffffH?"
+_RECORD = struct.Struct("<B" + FIELD_CODES)
+RECORD_BYTES = _RECORD.size
+
+
+def check_record(data: bytes) -> None:
+    """Raise a FrontierError unless this version of freshcrawl can read a stored history."""
+    if data[:1] and data[0] > VERSION:
+        raise FrontierError(
+            f"the frontier holds page histories of version {data[0]}, and this freshcrawl reads "
+            f"version {VERSION}; upgrade freshcrawl"
+        )
+    if len(data) != RECORD_BYTES:
+        raise FrontierError("the frontier holds a damaged page history; delete it and crawl again")

@@ -1,0 +1,52 @@
+"""Arithmetic that takes floats or NumPy arrays alike.
+
+A fetch schedules one page and must not import NumPy; a replan schedules a million. With these
+functions each formula is written once, typed as if for floats, and serves both.
+"""
+
+import math
+from typing import Any, cast
+
+_SCALARS = (float, int, bool)
+_MAX_EXPONENT = 700.0  # math.exp overflows just above this
+
+
+def _numpy() -> Any:
+    import numpy
+
+    return numpy
+
+
+def exp(x: float) -> float:
+    if type(x) in _SCALARS:
+        return math.exp(x if x < _MAX_EXPONENT else _MAX_EXPONENT)
+    return cast(float, _numpy().exp(_numpy().minimum(x, _MAX_EXPONENT)))
+
+
+def expm1(x: float) -> float:
+    if type(x) in _SCALARS:
+        return math.expm1(x if x < _MAX_EXPONENT else _MAX_EXPONENT)
+    return cast(float, _numpy().expm1(_numpy().minimum(x, _MAX_EXPONENT)))
+
+
+def log1p(x: float) -> float:
+    return math.log1p(x) if type(x) in _SCALARS else cast(float, _numpy().log1p(x))
+
+
+def larger(x: float, y: float) -> float:
+    if type(x) in _SCALARS and type(y) in _SCALARS:
+        return x if x > y else y
+    return cast(float, _numpy().maximum(x, y))
+
+
+def smaller(x: float, y: float) -> float:
+    if type(x) in _SCALARS and type(y) in _SCALARS:
+        return x if x < y else y
+    return cast(float, _numpy().minimum(x, y))
+
+
+def either(condition: bool, x: float, y: float) -> float:
+    """Return x where the condition holds and y elsewhere. Both are always evaluated."""
+    if type(condition) is bool:
+        return x if condition else y
+    return cast(float, _numpy().where(condition, x, y))

@@ -1,0 +1,108 @@
+"""What a replan decides for the whole collection, and the allowance that enforces its budget."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+
+from freshcrawl.errors import FrontierError
+
+VERSION = 1
+SECOND = 1 / 86400
+USUAL_REVISIT = 7.0  # days; the mean revisit when no budget is set
+USUAL_SHORTEST = 300 * SECOND
+SHORTEST_SHARE = 1 / 10  # of the mean revisit, where a large budget needs less than 5 minutes
+LONGEST_REVISITS = 8.0  # no page waits for more than this many mean revisits
+PRIOR_REVISITS = 10.0  # until there is evidence, a page changes once in this many mean revisits
+SAVED_DAYS = 12.0  # under half a month, so that no 30 days can hold 1.5 times their share
+REPLANS_PER_REVISIT = 3.0
+FIRST_PAGES = 100  # the size assumed of a collection that has not been counted yet
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A token bucket. Each revisit that falls due takes one token; it starts empty."""
+
+    rate: float  # tokens a day
+    cap: float
+
+    def refilled(self, balance: float, days: float) -> float:
+        return min(self.cap, balance + self.rate * max(days, 0.0))
+
+    def wait(self, balance: float) -> float:
+        """Return the days until there is a whole token."""
+        return max(0.0, (1 - balance) / self.rate)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The few numbers that let each page be scheduled without looking at the others."""
+
+    policy: str
+    made: float
+    started: float  # when the first plan was made
+    budget: float  # revisits a day
+    budget_is_derived: bool
+    pages: int
+    rate: float  # changes a day of a typical page
+    stretch: float = 1.0  # scales all intervals to the budget; see `price`
+    pace: float = 1.0  # revisits to plan for each one that is to happen
+    freshness: float = 1.0  # estimated share of the weight whose copy was current when made
+    section_rates: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, policy: str, budget: float | None, now: float = 0.0) -> "Plan":
+        """Return a stand-in for a collection that nobody has counted yet."""
+        daily = budget or FIRST_PAGES / USUAL_REVISIT
+        rate = daily / FIRST_PAGES / PRIOR_REVISITS
+        return cls(policy, now, now, daily, budget is None, 0, rate)
+
+    @property
+    def revisit(self) -> float:
+        """The mean revisit: pages ÷ budget."""
+        return (self.pages or FIRST_PAGES) / self.budget
+
+    @property
+    def price(self) -> float:
+        """The freshness, in weight × days, that a fetch must buy.
+
+        A typical page that seldom changes reaches it after `stretch` mean revisits.
+        """
+        return self.rate * (self.stretch * self.revisit) ** 2 / 2
+
+    @property
+    def shortest(self) -> float:
+        return min(USUAL_SHORTEST, self.revisit * SHORTEST_SHARE)
+
+    @property
+    def longest(self) -> float:
+        return LONGEST_REVISITS * (USUAL_REVISIT if self.budget_is_derived else self.revisit)
+
+    @property
+    def lifetime(self) -> float:
+        """The days after which the plan should be made again."""
+        return self.revisit / REPLANS_PER_REVISIT
+
+    @property
+    def allowance(self) -> Allowance:
+        """Unspent revisits keep, up to one for each page: enough for a run from any cron."""
+        saved = min(self.pages or FIRST_PAGES, self.budget * SAVED_DAYS)
+        return Allowance(self.budget, max(2.0, math.floor(saved)))
+
+    def to_json(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Plan":
+        try:
+            values = json.loads(text)
+            version = values.pop("version")
+            if version > VERSION:
+                raise FrontierError(
+                    f"the frontier holds a plan of version {version}, and this freshcrawl reads "
+                    f"version {VERSION}; upgrade freshcrawl"
+                )
+            return cls(**values)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise FrontierError(
+                "the frontier holds a damaged plan; delete it and crawl again"
+            ) from None

@@ -1,0 +1,1 @@
+"""Private: the built-in revisit policies. Choose them by name."""

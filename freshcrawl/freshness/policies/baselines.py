@@ -1,0 +1,14 @@
+"""The policies that others are measured against."""
+
+from freshcrawl.freshness.page import Page
+from freshcrawl.freshness.rule import Rule
+
+
+class Batch(Rule):
+    """Every page in turn."""
+
+    name = "batch"
+    knows_lists = False
+
+    def interval(self, page: Page) -> float:
+        return page.revisit

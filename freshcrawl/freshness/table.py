@@ -1,0 +1,59 @@
+"""All fetched pages as columns, at some 120 bytes a page."""
+
+from array import array
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshcrawl.freshness.history import FIELD_CODES, RECORD_BYTES, History, check_record
+
+Floats = NDArray[np.float64]
+Row = tuple[int, str, float, bool, float | None, float | None, bytes]
+
+_FIELDS = [(name, "<" + code) for name, code in zip(History._fields, FIELD_CODES, strict=True)]
+_RECORD = np.dtype([("version", "u1"), *_FIELDS])
+
+
+class Table:
+    """Rows are the fields of `Facts`, in order, and then the history's bytes."""
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.sections: dict[str, int] = {}
+        self._ids, self._codes = array("q"), array("i")
+        self._numbers = array("f")  # weight, is_list, shortest, longest; 0 for no limit
+        self._histories = bytearray()
+        self.extend(rows)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def extend(self, rows: Iterable[Row]) -> None:
+        sections = self.sections
+        for page_id, group, weight, is_list, shortest, longest, history in rows:
+            check_record(history)
+            self._ids.append(page_id)
+            self._codes.append(sections.setdefault(group, len(sections)))
+            self._numbers.extend((weight, is_list, shortest or 0.0, longest or 0.0))
+            self._histories += history
+
+    def set_history(self, row: int, history: History) -> None:
+        self._histories[row * RECORD_BYTES : (row + 1) * RECORD_BYTES] = history.to_bytes()
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        return np.frombuffer(self._ids, np.int64)
+
+    @property
+    def codes(self) -> NDArray[np.int32]:
+        """Each page's section, as its position in `sections`."""
+        return np.frombuffer(self._codes, np.int32)
+
+    @property
+    def numbers(self) -> NDArray[np.float32]:
+        return np.frombuffer(self._numbers, np.float32).reshape(-1, 4)
+
+    @property
+    def histories(self) -> NDArray[Any]:
+        return np.frombuffer(self._histories, _RECORD)
