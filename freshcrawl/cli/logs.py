@@ -2,7 +2,7 @@
 
 import logging
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.log import configure_logging
 
 from freshcrawl.wording import printable
@@ -11,9 +11,9 @@ from freshcrawl.wording import printable
 _CHATTY_LIBRARIES = ("charset_normalizer", "htmldate", "readability", "simhash", "trafilatura")
 
 
-def start_logging(settings: BaseSettings) -> None:
+def start_logging(settings: Settings) -> None:
     """Set up Scrapy's logging for a command that runs no crawler."""
-    configure_logging(settings.copy_to_dict())  # type: ignore[arg-type]
+    configure_logging(settings)
     tune_logging(settings)
 
 

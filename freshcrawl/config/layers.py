@@ -1,4 +1,4 @@
-"""Where a setting comes from: `-s`, then the environment, then freshcrawl.toml, then its default."""
+"""Where a setting comes from: `-s`, the environment, freshcrawl.toml or its default, in order."""
 
 import difflib
 import os

@@ -1,0 +1,1 @@
+"""Private: one record for each URL, and the queue of those that are to be fetched."""

@@ -1,0 +1,194 @@
+"""The interface of a frontier. tests/frontier/test_contract.py holds every store to it.
+
+A page is in one of four stages:
+
+    waiting ──enqueue──► queued ──lease──► leased ──record──► waiting, or retired
+                            ▲                 │
+                            └─────────────────┘ release, or its worker is lost
+
+Every method is atomic and raises FrontierError if the store fails. One object serves one thread
+at a time. Times are Unix seconds on the clock of `now`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from freshcrawl.frontier.page import Outlinks, Page, PlanRow, Revision
+from freshcrawl.frontier.queue import Allowance, Demand, Host, Lane, Lease, Offer, Result, Ticket
+from freshcrawl.frontier.tally import Census, HourlyTally
+
+
+class Frontier(ABC):
+    @abstractmethod
+    def now(self) -> float:
+        """Return the time, on a clock that all of this frontier's workers share."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Queue this worker's leased pages again, drop its claims, and disconnect."""
+
+    # Workers
+
+    @abstractmethod
+    def join(self, job: str, lease_seconds: float) -> float:
+        """Become a worker, and return when the job began: when its live workers' job did, or now.
+
+        A worker that sends no heartbeat for `lease_seconds` is lost, with its leases and claims.
+        """
+
+    @abstractmethod
+    def heartbeat(self) -> bool:
+        """Renew this worker's leases, and queue those of lost workers again.
+
+        Return False if the store had lost this worker, which must then join again.
+        """
+
+    @abstractmethod
+    def claim(self, name: str) -> bool:
+        """Take a task that one live worker at a time may do. Return whether it is ours."""
+
+    @abstractmethod
+    def unclaim(self, name: str) -> None:
+        """Give up a claim, if it is ours."""
+
+    # The queue
+
+    @abstractmethod
+    def add(self, pages: Sequence[Page], lane: Lane) -> None:
+        """Store and queue the pages that are missing, each with its weight as its priority.
+
+        A known page only takes the new `url` and `request`, and the lower of the two depths.
+        """
+
+    @abstractmethod
+    def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
+        """Queue known pages, retired ones too, unless they are leased or were tried since then.
+
+        A page that is already queued takes the ticket if its lane is lower.
+        """
+
+    @abstractmethod
+    def lease(self, demand: Demand) -> Offer:
+        """Lease queued pages whose host is ready: by lane, then by priority, across all hosts.
+
+        A host is ready when it is not held or resting, has fewer leases out than the pace allows,
+        and the longer of the pace's delay and its crawl delay has passed since its last lease and
+        its last turn. Budgeted lanes also need a token, if the demand has an allowance.
+        A worker that the store has lost gets no leases, and an offer that is `busy`.
+        """
+
+    @abstractmethod
+    def record(self, lease: Lease, result: Result) -> bool:
+        """End a lease and store its result. The page keeps its stored weight, depth and request.
+
+        Return False, and store nothing, if the lease is no longer the page's current one.
+        """
+
+    @abstractmethod
+    def release(self, lease: Lease) -> None:
+        """End a lease with nothing learned, and put the page back in its place in the queue."""
+
+    @abstractmethod
+    def balance(self, allowance: Allowance) -> float:
+        """Return the tokens that an allowance holds now."""
+
+    # Hosts
+
+    @abstractmethod
+    def take_turn(self, host: str, delay: float) -> float:
+        """Book the next request to a host, and return the seconds until it may be sent.
+
+        Turns are `delay` apart, whichever workers take them, and none falls before `held_until`.
+        """
+
+    @abstractmethod
+    def host(self, name: str) -> Host:
+        """Return what is known of a host, which for a new one is the defaults."""
+
+    @abstractmethod
+    def update_host(self, name: str, **changes: float | bool) -> None:
+        """Set some fields of a `Host`."""
+
+    @abstractmethod
+    def hosts(self) -> Iterator[Host]:
+        """Yield every host that has a field other than its default."""
+
+    # Reading pages
+
+    @abstractmethod
+    def missing(self, ids: Sequence[int]) -> set[int]:
+        """Return those of the ids that have no page."""
+
+    @abstractmethod
+    def pages(self, ids: Sequence[int]) -> list[Page]:
+        """Return the pages that exist, in no set order."""
+
+    @abstractmethod
+    def links(self, id: int) -> Outlinks:
+        """Return the links that a page had when it was last read."""
+
+    @abstractmethod
+    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[Page]]:
+        """Yield the waiting pages that are due by then, soonest first, `batch` at a time.
+
+        The caller may queue each batch before it takes the next.
+        """
+
+    @abstractmethod
+    def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
+        """Return some of the queued pages, in the order of their lanes, to show to a person."""
+
+    @abstractmethod
+    def census(self) -> dict[str, Census]:
+        """Return the counts of every source that has a page."""
+
+    # Whole sources, a batch at a time, without keeping workers waiting
+
+    @abstractmethod
+    def scan(self, source: str) -> Iterator[Page]:
+        """Yield every page."""
+
+    @abstractmethod
+    def plan_rows(self, source: str) -> Iterator[list[PlanRow]]:
+        """Yield every page, in short."""
+
+    @abstractmethod
+    def graph(self, source: str) -> Iterator[list[tuple[int, bytes]]]:
+        """Yield the id of every page that has links, with their ids as little-endian int64."""
+
+    @abstractmethod
+    def revise(self, source: str, revisions: Sequence[Revision]) -> None:
+        """Set weights and, where `tried_at` still holds, the due time or the queued priority.
+
+        A retired page stays retired.
+        """
+
+    @abstractmethod
+    def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
+        """Store pages from another frontier whole, over any of the same ids, as waiting or retired.
+
+        One that was never tried is queued in the free lane.
+        """
+
+    # Notes and tallies
+
+    @abstractmethod
+    def note(self, source: str, name: str) -> Any:
+        """Return a JSON value that was kept for a source or a job, or None."""
+
+    @abstractmethod
+    def set_note(self, source: str, name: str, value: Any) -> None:
+        """Keep a JSON value, or with None remove it."""
+
+    @abstractmethod
+    def notes(self) -> Iterator[tuple[str, str, Any]]:
+        """Yield the source, name and value of every note."""
+
+    @abstractmethod
+    def add_tally(self, entry: HourlyTally) -> None:
+        """Add to a source's counts for an hour."""
+
+    @abstractmethod
+    def tallies(self, since: float) -> list[HourlyTally]:
+        """Return the counts of the hours that start at `since` or later, earliest first."""

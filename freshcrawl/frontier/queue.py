@@ -1,0 +1,93 @@
+"""The values that pass between a worker and the frontier's queue. Times are Unix seconds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from freshcrawl.frontier.page import Outlinks, Page
+
+
+class Lane(IntEnum):
+    """Why a page is queued. The numbers are stored; a lower one replaces a higher."""
+
+    URGENT = 0  # a start URL, or a page that this run needs an answer from
+    FREE = 1  # a new page, or any page in a batch crawl
+    HINTED = 2  # a feed or a sitemap says that it changed
+    DUE = 3
+
+    @property
+    def is_budgeted(self) -> bool:
+        return self >= Lane.HINTED
+
+
+class Ticket(NamedTuple):
+    """A place in the queue. Within a lane the highest priority goes first."""
+
+    id: int
+    lane: Lane
+    priority: float
+
+
+class Pace(NamedTuple):
+    """How hard a source may press one host."""
+
+    delay: float
+    concurrency: int
+
+
+class Allowance(NamedTuple):
+    """A token bucket, kept under `name`, of which every budgeted lease takes one token."""
+
+    name: str
+    per_second: float
+    burst: float
+    initial: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """What a worker asks for: up to `limit` pages of these sources, from `lanes` in this order."""
+
+    paces: Mapping[str, Pace]
+    limit: int
+    lanes: Sequence[Lane] = tuple(Lane)
+    allowance: Allowance | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    page: Page
+    lane: Lane
+    token: str
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """The answer to a demand. The rest is meant only when there are fewer leases than its limit."""
+
+    leases: Sequence[Lease]
+    ready_in: float | None = None  # until a host's delay ends, of those with pages to give
+    held_for: float | None = None  # until a host's hold ends, likewise
+    funded_in: float | None = None  # until the next token, if pages wait for one
+    busy: bool = False  # some worker holds a lease that this demand's pages may wait for or follow
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """All that a visit changes, to be stored at once or not at all."""
+
+    page: Page
+    links: Outlinks | None = None  # None keeps the links as they are
+    found: Sequence[Page] = ()  # as for `Frontier.add`, in the free lane
+    # Where the page moved to, which becomes its only link. If missing, it is added as waiting,
+    # and takes `links`.
+    successor: Page | None = None
+
+
+class Host(NamedTuple):
+    name: str
+    crawl_delay: float = 0.0  # what its robots.txt asks for
+    held_until: float = 0.0  # what its Retry-After asks for
+    resting_until: float = 0.0  # our own back-off
+    lies: bool = False  # it answered 304 for a page that had changed

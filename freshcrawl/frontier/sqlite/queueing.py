@@ -1,0 +1,149 @@
+"""Moving pages between the stages: waiting, queued, leased and retired."""
+
+import sqlite3
+from abc import ABC
+from collections.abc import Iterable, Sequence
+
+from freshcrawl.frontier.codec import PageRow, encode_links, encode_page
+from freshcrawl.frontier.page import NEVER, Outlinks, Page, Revision
+from freshcrawl.frontier.queue import Allowance, Demand, Lane, Lease, Offer, Result, Ticket
+from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS, Leasing, balance
+from freshcrawl.frontier.sqlite.workers import Workers
+
+_INSERT = (
+    f"INSERT INTO pages ({PAGE_COLUMNS}, waiting) VALUES ({'?, ' * len(PageRow._fields)}?) "
+    "ON CONFLICT DO NOTHING"
+)
+_RECORD = """
+    UPDATE pages SET url = ?, kind = ?, due = ?, tried_at = ?, failures = ?, history = ?,
+        detail = ?, waiting = ? WHERE id = ?"""
+_CLOSE_EMPTY_LINES = """
+    DELETE FROM lines WHERE NOT EXISTS (
+        SELECT 1 FROM queue AS q WHERE q.worker IS NULL
+        AND (q.source, q.host, q.lane) = (lines.source, lines.host, lines.lane))"""
+
+
+class Queueing(Workers, ABC):
+    def add(self, pages: Sequence[Page], lane: Lane) -> None:
+        with self._store as db:
+            _add(db, pages, lane)
+
+    def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
+        with self._store as db:
+            lines = set()
+            for id, lane, priority in tickets:
+                place = db.execute(
+                    "UPDATE pages SET waiting = 0 WHERE id = ? AND tried_at < ? "
+                    "RETURNING source, host",
+                    (id, tried_before),
+                ).fetchone()
+                if place is not None and _queue(db, id, place[0], place[1], lane, priority):
+                    lines.add((place[0], place[1], lane))
+            _open_lines(db, lines)
+            # A page that changed lanes may have left its line empty, which would look like work.
+            db.execute(_CLOSE_EMPTY_LINES)
+
+    def lease(self, demand: Demand) -> Offer:
+        with self._store as db:
+            # Nobody would take back the leases of a worker that has been given up for lost.
+            if not db.execute("SELECT 1 FROM workers WHERE id = ?", (self._worker,)).fetchone():
+                return Offer((), busy=True)
+            return Leasing(db, demand, self._worker, self.now()).offer()
+
+    def record(self, lease: Lease, result: Result) -> bool:
+        row = encode_page(result.page)
+        with self._store as db:
+            ended = db.execute(
+                "DELETE FROM queue WHERE id = ? AND token = ?", (lease.page.id, lease.token)
+            )
+            if not ended.rowcount:
+                return False
+            values = (row.url, row.kind, row.due, row.tried_at, row.failures, row.history)
+            db.execute(_RECORD, (*values, row.detail, row.due != NEVER, row.id))
+            if result.successor is not None:
+                _set_links(db, row.id, Outlinks.to(result.successor.id))
+                added = db.execute(_INSERT, (*encode_page(result.successor), True)).rowcount
+                if added and result.links is not None:
+                    _set_links(db, result.successor.id, result.links)
+            elif result.links is not None:
+                _set_links(db, row.id, result.links)
+            _add(db, result.found, Lane.FREE)
+        return True
+
+    def release(self, lease: Lease) -> None:
+        with self._store as db:
+            released = db.execute(
+                "UPDATE queue SET worker = NULL, token = NULL WHERE id = ? AND token = ? "
+                "RETURNING source, host, lane",
+                (lease.page.id, lease.token),
+            )
+            _open_lines(db, released.fetchall())
+
+    def balance(self, allowance: Allowance) -> float:
+        with self._store as db:
+            return balance(db, allowance, self.now())
+
+    def revise(self, source: str, revisions: Sequence[Revision]) -> None:
+        with self._store as db:
+            db.executemany(
+                "UPDATE pages SET weight = ?3, due = iif(tried_at = ?2 AND due < 9e999, ?4, due) "
+                "WHERE id = ?1",
+                (revision[:4] for revision in revisions),
+            )
+            db.executemany(
+                "UPDATE queue SET priority = ?3 "
+                "WHERE id = ?1 AND (SELECT tried_at FROM pages WHERE id = ?1) = ?2",
+                ((each.id, each.tried_at, each.priority) for each in revisions),
+            )
+
+    def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
+        with self._store as db:
+            for page, links in pages:
+                db.execute("DELETE FROM queue WHERE id = ?", (page.id,))
+                db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
+                if page.tried_at:
+                    db.execute(_INSERT, (*encode_page(page), page.due != NEVER))
+                _set_links(db, page.id, links)
+            _add(db, [page for page, _ in pages if not page.tried_at], Lane.FREE)
+
+
+def _add(db: sqlite3.Connection, pages: Sequence[Page], lane: Lane) -> None:
+    lines = set()
+    for row in map(encode_page, pages):
+        if db.execute(_INSERT, (*row, False)).rowcount:
+            _queue(db, row.id, row.source, row.host, lane, row.weight)
+            lines.add((row.source, row.host, lane))
+        else:
+            db.execute(
+                "UPDATE pages SET url = ?, request = ?, depth = min(depth, ?) WHERE id = ?",
+                (row.url, row.request, row.depth, row.id),
+            )
+    _open_lines(db, lines)
+
+
+def _queue(
+    db: sqlite3.Connection, id: int, source: str, host: str, lane: Lane, priority: float
+) -> bool:
+    """Put a page in a lane, unless it is leased or in a lower one. Return whether it moved."""
+    moved = db.execute(
+        "INSERT INTO queue (id, source, host, lane, priority) VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET lane = excluded.lane, priority = excluded.priority "
+        "WHERE worker IS NULL AND excluded.lane < lane",
+        (id, source, host, int(lane), priority),
+    )
+    return bool(moved.rowcount)
+
+
+def _open_lines(db: sqlite3.Connection, lines: Iterable[tuple[str, str, int]]) -> None:
+    for source, host, lane in lines:
+        if db.execute(
+            "INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", (source, host, lane)
+        ).rowcount:
+            db.execute("INSERT OR IGNORE INTO hosts (name) VALUES (?)", (host,))
+
+
+def _set_links(db: sqlite3.Connection, id: int, links: Outlinks) -> None:
+    if links.ids:
+        db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (id, *encode_links(links)))
+    else:
+        db.execute("DELETE FROM links WHERE id = ?", (id,))

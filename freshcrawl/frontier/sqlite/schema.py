@@ -1,0 +1,83 @@
+"""The tables of the SQLite frontier, and the steps from each format version to the next."""
+
+import sqlite3
+from pathlib import Path
+
+from freshcrawl.errors import FrontierError
+
+# A page counts toward the census through these, so that `status` never scans a million rows.
+_ADD = """articles = articles + (new.kind = 'article'), retired = retired + (new.due = 9e999),
+    failing = failing + (new.failures > 0 AND new.due < 9e999)"""
+_SUBTRACT = _ADD.replace("new.", "old.").replace("+", "-")
+
+_VERSION_1 = (
+    """CREATE TABLE pages (
+        id INTEGER PRIMARY KEY, source TEXT NOT NULL, host TEXT NOT NULL, section TEXT NOT NULL,
+        url TEXT NOT NULL, depth INTEGER NOT NULL, request TEXT, weight REAL NOT NULL,
+        kind TEXT NOT NULL, due REAL NOT NULL, tried_at REAL NOT NULL, failures INTEGER NOT NULL,
+        history BLOB, detail TEXT NOT NULL, waiting INTEGER NOT NULL)""",
+    "CREATE INDEX pages_by_source ON pages (source)",
+    "CREATE INDEX pages_waiting ON pages (source, due) WHERE waiting",
+    "CREATE TABLE links (id INTEGER PRIMARY KEY, ids BLOB NOT NULL, dates BLOB NOT NULL)",
+    """CREATE TABLE queue (
+        id INTEGER PRIMARY KEY, source TEXT NOT NULL, host TEXT NOT NULL, lane INTEGER NOT NULL,
+        priority REAL NOT NULL, worker TEXT, token TEXT)""",
+    "CREATE INDEX queue_order ON queue (source, host, lane, priority) WHERE worker IS NULL",
+    "CREATE INDEX queue_leased ON queue (host, source) WHERE worker IS NOT NULL",
+    # One row for each part of the queue that may hold pages, so that a lease need not search.
+    """CREATE TABLE lines (source TEXT, host TEXT, lane INTEGER,
+        PRIMARY KEY (source, host, lane)) WITHOUT ROWID""",
+    """CREATE TABLE hosts (
+        name TEXT PRIMARY KEY, crawl_delay REAL NOT NULL DEFAULT 0,
+        held_until REAL NOT NULL DEFAULT 0, resting_until REAL NOT NULL DEFAULT 0,
+        lies INTEGER NOT NULL DEFAULT 0, leased_at REAL NOT NULL DEFAULT 0,
+        turn_at REAL NOT NULL DEFAULT 0) WITHOUT ROWID""",
+    """CREATE TABLE workers (
+        id TEXT PRIMARY KEY, job TEXT NOT NULL, began_at REAL NOT NULL, lost_at REAL NOT NULL)""",
+    "CREATE TABLE claims (name TEXT PRIMARY KEY, worker TEXT NOT NULL)",
+    "CREATE TABLE allowances (name TEXT PRIMARY KEY, tokens REAL NOT NULL, at REAL NOT NULL)",
+    """CREATE TABLE notes (source TEXT, name TEXT, value TEXT NOT NULL,
+        PRIMARY KEY (source, name))""",
+    """CREATE TABLE tallies (hour INTEGER, source TEXT, counts TEXT NOT NULL,
+        PRIMARY KEY (hour, source)) WITHOUT ROWID""",
+    """CREATE TABLE census (
+        source TEXT PRIMARY KEY, pages INTEGER DEFAULT 0, articles INTEGER DEFAULT 0,
+        queued INTEGER DEFAULT 0, failing INTEGER DEFAULT 0, retired INTEGER DEFAULT 0
+        ) WITHOUT ROWID""",
+    f"""CREATE TRIGGER page_added AFTER INSERT ON pages BEGIN
+        INSERT INTO census (source) VALUES (new.source) ON CONFLICT DO NOTHING;
+        UPDATE census SET pages = pages + 1, {_ADD} WHERE source = new.source; END""",
+    f"""CREATE TRIGGER page_removed AFTER DELETE ON pages BEGIN
+        UPDATE census SET pages = pages - 1, {_SUBTRACT} WHERE source = old.source; END""",
+    f"""CREATE TRIGGER page_changed AFTER UPDATE OF kind, due, failures ON pages
+        WHEN new.kind != old.kind OR new.failures != old.failures OR max(new.due, old.due) = 9e999
+        BEGIN UPDATE census SET {_SUBTRACT} WHERE source = old.source;
+        UPDATE census SET {_ADD} WHERE source = new.source; END""",
+    """CREATE TRIGGER page_queued AFTER INSERT ON queue BEGIN
+        UPDATE census SET queued = queued + 1 WHERE source = new.source; END""",
+    """CREATE TRIGGER page_dequeued AFTER DELETE ON queue BEGIN
+        UPDATE census SET queued = queued - 1 WHERE source = old.source; END""",
+)
+
+# Released steps never change: a new format is a new step.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1,)
+VERSION = len(MIGRATIONS)
+
+
+def version_of(db: sqlite3.Connection, path: Path) -> int:
+    """Return the file's format version, or refuse a newer one."""
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise FrontierError(
+            f"{path}: the frontier has format version {version}, and this freshcrawl reads up to "
+            f"{VERSION}; upgrade freshcrawl"
+        )
+    return version
+
+
+def migrate(db: sqlite3.Connection, path: Path) -> None:
+    """Bring the file to the current version, inside the caller's transaction."""
+    for step in MIGRATIONS[version_of(db, path) :]:
+        for statement in step:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {VERSION}")

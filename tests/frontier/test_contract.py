@@ -1,0 +1,413 @@
+"""What every frontier must do, whatever it is stored in."""
+
+from array import array
+from dataclasses import replace
+
+import pytest
+
+from freshcrawl.frontier.page import (
+    NEVER,
+    Copy,
+    Outcome,
+    Outlinks,
+    Page,
+    PageKind,
+    Revision,
+    Validators,
+    page_id,
+)
+from freshcrawl.frontier.queue import Allowance, Demand, Host, Lane, Pace, Result, Ticket
+from freshcrawl.frontier.tally import Census, HourlyTally, Tally
+
+FAST = Pace(0, 100)
+LEASE_SECONDS = 30
+
+
+def page(name, host="a.example", source="news", **fields):
+    return Page(page_id(source, f"{host}/{name}"), source, f"https://{host}/{name}", **fields)
+
+
+def demand(limit=100, pace=FAST, **fields):
+    return Demand({"news": pace}, limit, **fields)
+
+
+def names(offer):
+    return [lease.page.url.rpartition("/")[2] for lease in offer.leases]
+
+
+def fetch_all(frontier, due):
+    """Lease whatever is queued and record it as fetched now."""
+    for lease in frontier.lease(demand(1000, Pace(0, 1000))).leases:
+        visited = replace(lease.page, due=due, tried_at=frontier.now())
+        assert frontier.record(lease, Result(visited))
+
+
+def waiting(frontier, by=NEVER):
+    return [each for batch in frontier.waiting("news", by, 100) for each in batch]
+
+
+@pytest.fixture
+def worker(connect):
+    def join(job="job"):
+        frontier = connect()
+        frontier.join(job, LEASE_SECONDS)
+        return frontier
+
+    return join
+
+
+@pytest.fixture
+def frontier(worker):
+    return worker()
+
+
+def test_pages_are_leased_by_lane_then_priority_across_hosts(frontier):
+    frontier.add([page("low", weight=1), page("high", "b.example", weight=9)], Lane.FREE)
+    frontier.add([page("middle", weight=5)], Lane.FREE)
+    frontier.add([page("start", weight=0.1)], Lane.URGENT)
+    assert names(frontier.lease(demand())) == ["start", "high", "middle", "low"]
+
+
+def test_the_demand_chooses_the_lanes_their_order_and_the_sources(frontier):
+    frontier.add([page("new"), page("other", source="blog")], Lane.FREE)
+    frontier.add([page("due")], Lane.DUE)
+    frontier.add([page("start")], Lane.URGENT)
+    assert names(frontier.lease(demand(lanes=(Lane.DUE, Lane.FREE)))) == ["due", "new"]
+
+
+def test_a_leased_page_goes_to_nobody_else(frontier, worker):
+    frontier.add([page("one"), page("two")], Lane.FREE)
+    mine, theirs = frontier.lease(demand(1)), worker().lease(demand())
+    assert sorted(names(mine) + names(theirs)) == ["one", "two"]
+
+
+def test_every_field_of_a_result_is_kept(frontier, connect, clock):
+    frontier.add([page("新闻", request='{"callback":"解析"}', depth=3, weight=0.25)], Lane.FREE)
+    (lease,) = frontier.lease(demand()).leases
+    validators = Validators(lease.page.url, 'W/"\xe9"', "odd date", "ab", 12)
+    visited = replace(
+        lease.page,
+        kind=PageKind.ARTICLE,
+        due=clock.time + 0.123456,
+        tried_at=clock.time,
+        outcome=Outcome.CHANGED,
+        problem="why",
+        failures=2,
+        referrer="https://a.example/",
+        copy=Copy((validators,), "stamp", "digest", "sketch", clock.time, 4, False),
+        history=bytes(range(256)),
+        first_fetched_at=5.0,
+        changes=(6.5, 7.5),
+        prominent={"title": "标题"},
+    )
+    links = Outlinks(array("q", [2**63 - 1, 1]), array("d", [0, 17.5]))
+    assert frontier.record(lease, Result(visited, links, [page("found")]))
+    reader = connect()
+    assert reader.pages([visited.id, 404]) == [visited]
+    assert reader.links(visited.id) == links
+    assert names(frontier.lease(demand())) == ["found"]
+
+
+def test_links_stay_unless_the_result_has_some(frontier, clock):
+    one = page("one")
+    frontier.add([one], Lane.FREE)
+    for links, kept in [(Outlinks.to(7), [7]), (None, [7]), (Outlinks(), [])]:
+        frontier.enqueue([Ticket(one.id, Lane.DUE, 1)], NEVER)
+        (lease,) = frontier.lease(demand()).leases
+        frontier.record(lease, Result(one, links))
+        assert list(frontier.links(one.id).ids) == kept
+
+
+def test_adding_a_known_page_only_renews_how_to_ask_for_it(frontier, clock):
+    frontier.add([page("one", depth=2, request="old")], Lane.FREE)
+    fetch_all(frontier, due=clock.time + 60)
+    frontier.add([page("one", depth=0, request="new")], Lane.FREE)
+    frontier.add([page("one", depth=5, request="new")], Lane.FREE)
+    (known,) = waiting(frontier)
+    assert (known.depth, known.request, known.due) == (0, "new", clock.time + 60)
+    assert not frontier.lease(demand()).leases
+    assert frontier.missing([known.id, 1, 2**63 - 1]) == {1, 2**63 - 1}
+
+
+def test_a_moved_page_hands_its_links_to_a_new_successor_only(frontier, clock):
+    frontier.add([page("old", weight=2), page("older")], Lane.FREE)
+    successor = page("new", due=clock.time + 5, tried_at=clock.time)
+    for lease, link in zip(frontier.lease(demand()).leases, (7, 8), strict=True):
+        result = Result(replace(lease.page, due=NEVER), Outlinks.to(link), successor=successor)
+        frontier.record(lease, result)
+        assert frontier.links(lease.page.id) == Outlinks.to(successor.id)
+    assert waiting(frontier) == [successor]
+    assert frontier.links(successor.id) == Outlinks.to(7)
+
+
+def test_waiting_pages_come_soonest_first_and_can_be_queued_batch_by_batch(frontier, clock):
+    for number in range(7):
+        frontier.add([page(f"p{number}")], Lane.FREE)
+        fetch_all(frontier, due=clock.time + (10 if number < 4 else 100 - number))
+    seen = []
+    for batch in frontier.waiting("news", clock.time + 95, 2):
+        assert len(batch) <= 2
+        seen += [each.due - clock.time for each in batch]
+        frontier.enqueue([Ticket(batch[0].id, Lane.DUE, 1)], NEVER)
+    assert seen == [10, 10, 10, 10, 94, 95]
+    assert len(waiting(frontier)) == 4
+
+
+def test_a_page_tried_since_the_job_began_is_not_queued_again(frontier, clock):
+    frontier.add([page("one")], Lane.FREE)
+    fetch_all(frontier, due=0)
+    tickets = [Ticket(page("one").id, Lane.FREE, 1), Ticket(404, Lane.FREE, 1)]
+    frontier.enqueue(tickets, tried_before=clock.time)
+    assert not frontier.lease(demand()).leases
+    frontier.enqueue(tickets, tried_before=clock.time + 1)
+    assert names(frontier.lease(demand())) == ["one"]
+    frontier.enqueue(tickets, tried_before=clock.time + 1)
+    assert not frontier.lease(demand()).leases
+
+
+def test_a_queued_page_moves_only_to_a_lower_lane(frontier):
+    frontier.add([page("one")], Lane.DUE)
+    for lane in (Lane.URGENT, Lane.FREE):
+        frontier.enqueue([Ticket(page("one").id, lane, 1)], NEVER)
+    assert frontier.queued("news", 5) == [(page("one"), Lane.URGENT)]
+    offer = frontier.lease(demand(allowance=Allowance("job", 1, 1)))
+    assert [lease.lane for lease in offer.leases] == [Lane.URGENT]
+    assert offer.funded_in is None
+
+
+def test_a_retired_page_waits_for_nothing_but_can_be_queued(frontier):
+    frontier.add([page("one")], Lane.FREE)
+    fetch_all(frontier, due=NEVER)
+    assert waiting(frontier) == []
+    frontier.enqueue([Ticket(page("one").id, Lane.URGENT, 1)], NEVER)
+    assert names(frontier.lease(demand())) == ["one"]
+
+
+def test_a_released_page_keeps_its_place(frontier):
+    frontier.add([page("high", weight=2), page("low")], Lane.FREE)
+    (lease,) = frontier.lease(demand(1)).leases
+    frontier.release(lease)
+    assert not frontier.record(lease, Result(lease.page))
+    assert names(frontier.lease(demand())) == ["high", "low"]
+
+
+def test_closing_gives_leases_back_at_once(frontier, worker):
+    frontier.add([page("one")], Lane.FREE)
+    other = worker()
+    other.lease(demand())
+    other.close()
+    assert names(frontier.lease(demand())) == ["one"]
+
+
+def test_a_silent_workers_pages_go_to_others_and_it_cannot_record_late(frontier, worker, clock):
+    frontier.add([page("one")], Lane.FREE)
+    late = worker()
+    (stale,) = late.lease(demand()).leases
+    clock.time += LEASE_SECONDS - 1
+    assert frontier.heartbeat()
+    offer = frontier.lease(demand())
+    assert offer.busy and not offer.leases
+    clock.time += 2
+    assert frontier.heartbeat()
+    (fresh,) = frontier.lease(demand()).leases
+    assert not late.record(stale, Result(stale.page, Outlinks.to(1), [page("found")]))
+    late.release(stale)
+    assert frontier.missing([page("found").id])
+    assert frontier.record(fresh, Result(fresh.page))
+    assert not frontier.lease(demand()).busy
+
+
+def test_a_lost_worker_gets_nothing_until_it_joins_again(frontier, worker, clock):
+    late = worker()
+    clock.time += LEASE_SECONDS + 1
+    frontier.heartbeat()
+    frontier.add([page("one")], Lane.FREE)
+    offer = late.lease(demand())
+    assert offer.busy and not offer.leases
+    assert not late.heartbeat()
+    late.join("job", LEASE_SECONDS)
+    assert names(late.lease(demand())) == ["one"]
+
+
+def test_heartbeats_keep_a_lease_for_as_long_as_the_work_takes(frontier, worker, clock):
+    frontier.add([page("one")], Lane.FREE)
+    other = worker()
+    (lease,) = frontier.lease(demand()).leases
+    for _ in range(5):
+        clock.time += LEASE_SECONDS / 2
+        assert frontier.heartbeat() and other.heartbeat()
+    assert not other.lease(demand()).leases
+    assert frontier.record(lease, Result(lease.page))
+
+
+def test_a_worker_joins_a_running_job_and_otherwise_begins_one(connect, clock):
+    first, began = connect(), clock.time
+    assert first.join("all", LEASE_SECONDS) == began
+    clock.time += 5
+    second = connect()
+    assert second.join("all", LEASE_SECONDS) == began
+    assert connect().join("due", LEASE_SECONDS) == began + 5
+    first.close()
+    second.close()
+    assert connect().join("all", LEASE_SECONDS) == began + 5
+
+
+def test_one_live_worker_at_a_time_holds_a_claim(frontier, worker, clock):
+    other = worker()
+    assert frontier.claim("plan") and frontier.claim("plan")
+    other.unclaim("plan")
+    assert not other.claim("plan")
+    frontier.unclaim("plan")
+    assert other.claim("plan")
+    clock.time += LEASE_SECONDS + 1
+    frontier.heartbeat()
+    assert frontier.claim("plan")
+
+
+def test_a_hosts_concurrency_holds_across_workers_and_spares_other_hosts(frontier, worker):
+    frontier.add([page(f"p{number}", weight=9) for number in range(5)], Lane.FREE)
+    mine = frontier.lease(demand(pace=Pace(0, 2))).leases
+    assert len(mine) == 2
+    frontier.add([page("elsewhere", "b.example")], Lane.FREE)
+    other = worker()
+    assert names(other.lease(demand(pace=Pace(0, 2)))) == ["elsewhere"]
+    frontier.record(mine[0], Result(mine[0].page))
+    assert len(other.lease(demand(pace=Pace(0, 2))).leases) == 1
+
+
+def test_a_host_that_another_source_fills_is_worth_waiting_for(frontier):
+    frontier.add([page("one"), page("two", source="blog")], Lane.FREE)
+    frontier.lease(Demand({"blog": Pace(0, 1)}, 5))
+    offer = frontier.lease(demand(pace=Pace(0, 1)))
+    assert offer.busy and not offer.leases
+
+
+@pytest.mark.parametrize(("delay", "crawl_delay"), [(10, 0), (0, 10), (2, 10)])
+def test_a_hosts_delay_holds_across_workers(frontier, worker, clock, delay, crawl_delay):
+    frontier.update_host("a.example", crawl_delay=crawl_delay)
+    frontier.add([page("one"), page("two")], Lane.FREE)
+    slow, other = demand(pace=Pace(delay, 8)), worker()
+    offer = frontier.lease(slow)
+    assert (len(offer.leases), offer.ready_in) == (1, 10)
+    clock.time += 4
+    assert other.lease(slow).ready_in == 6
+    clock.time += 6
+    offer = other.lease(slow)
+    assert (len(offer.leases), offer.ready_in) == (1, None)
+
+
+def test_turns_are_spaced_and_put_off_the_next_lease(frontier, worker, clock):
+    other = worker()
+    assert [each.take_turn("a.example", 3) for each in (frontier, other, frontier)] == [0, 3, 6]
+    frontier.add([page("one")], Lane.FREE)
+    assert frontier.lease(demand(pace=Pace(3, 8))).ready_in == 9
+    frontier.update_host("b.example", held_until=clock.time + 20)
+    assert frontier.take_turn("b.example", 0) == 20
+
+
+@pytest.mark.parametrize("field", ["held_until", "resting_until"])
+def test_a_held_host_gives_nothing_until_its_time(frontier, clock, field):
+    frontier.add([page("one")], Lane.URGENT)
+    frontier.update_host("a.example", **{field: clock.time + 20})
+    offer = frontier.lease(demand())
+    assert (offer.leases, offer.held_for, offer.ready_in, offer.busy) == ([], 20, None, False)
+    clock.time += 20
+    assert names(frontier.lease(demand())) == ["one"]
+
+
+def test_host_fields_are_kept_apart(frontier):
+    frontier.add([page("one", "plain.example")], Lane.FREE)
+    frontier.update_host("a.example", lies=True)
+    frontier.update_host("a.example", crawl_delay=1.5)
+    assert frontier.host("a.example") == Host("a.example", crawl_delay=1.5, lies=True)
+    assert frontier.host("new.example") == Host("new.example")
+    assert list(frontier.hosts()) == [frontier.host("a.example")]
+
+
+def test_workers_share_one_allowance_which_only_revisits_spend(frontier, worker, clock):
+    paid = demand(allowance=Allowance("job", per_second=0.5, burst=3, initial=1))
+    frontier.add([page(f"p{number}", weight=number) for number in range(9)], Lane.DUE)
+    frontier.add([page("new")], Lane.FREE)
+    offer = frontier.lease(paid)
+    assert (names(offer), offer.funded_in) == (["new", "p8"], 2)
+    other = worker()
+    clock.time += 5
+    assert names(other.lease(paid)) == ["p7", "p6"]
+    assert frontier.balance(paid.allowance) == 0.5
+    clock.time += 20
+    assert names(frontier.lease(paid)) == ["p5", "p4", "p3"]
+
+
+def test_a_revision_moves_due_times_and_priorities_unless_the_page_moved_on(frontier, clock):
+    frontier.add([page("retired")], Lane.FREE)
+    fetch_all(frontier, due=NEVER)
+    frontier.add([page("planned"), page("refetched")], Lane.FREE)
+    fetch_all(frontier, due=500)
+    frontier.add([page("first", weight=2), page("second")], Lane.FREE)
+    frontier.revise(
+        "news",
+        [
+            Revision(page("planned").id, clock.time, 3, 900, 0),
+            Revision(page("refetched").id, clock.time - 1, 4, 900, 0),
+            Revision(page("retired").id, clock.time, 1, 900, 0),
+            Revision(page("second").id, 0, 7, 0, 7),
+        ],
+    )
+    assert [(each.weight, each.due) for each in waiting(frontier)] == [(4, 500), (3, 900)]
+    second, first = frontier.lease(demand()).leases
+    assert (second.page.weight, first.page.weight) == (7, 2)
+    frontier.revise("news", [Revision(first.page.id, 0, 8, 0, 8)])
+    frontier.record(first, Result(first.page))
+    assert frontier.pages([first.page.id])[0].weight == 8
+
+
+def test_a_source_can_be_read_whole(frontier):
+    pages = [page(f"tech/{number}") for number in range(5100)]
+    frontier.add([*pages, page("other", source="blog")], Lane.FREE)
+    (lease,) = frontier.lease(demand(1)).leases
+    frontier.record(lease, Result(lease.page, Outlinks.to(1, 2)))
+    assert sorted(each.id for each in frontier.scan("news")) == sorted(each.id for each in pages)
+    rows = [row for batch in frontier.plan_rows("news") for row in batch]
+    assert len({row.id for row in rows}) == len(rows) == 5100
+    assert rows[0][1:] == ("a.example/tech", "unknown", 0, 1, 0, 0, 0, None)
+    graph = [edge for batch in frontier.graph("news") for edge in batch]
+    assert graph == [(lease.page.id, b"\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0")]
+
+
+def test_the_census_follows_every_page(frontier):
+    frontier.add([page(name) for name in "abcd"], Lane.FREE)
+    changes = [{"kind": PageKind.ARTICLE}, {"failures": 1}, {"failures": 5, "due": NEVER}]
+    leases = frontier.lease(demand(3)).leases
+    for lease, change in zip(leases, changes, strict=True):
+        frontier.record(lease, Result(replace(lease.page, **change)))
+    assert frontier.census() == {"news": Census(4, articles=1, queued=1, failing=1, retired=1)}
+    frontier.enqueue([Ticket(lease.page.id, Lane.URGENT, 1) for lease in leases], NEVER)
+    for lease in frontier.lease(demand()).leases:
+        frontier.record(lease, Result(replace(lease.page, kind=PageKind.LIST, failures=0, due=1)))
+    assert frontier.census() == {"news": Census(4)}
+
+
+def test_restored_pages_take_up_where_they_were(frontier):
+    frontier.add([page("fetched")], Lane.FREE)
+    fetched = page("fetched", tried_at=5, due=9, kind=PageKind.ARTICLE, history=b"\0h")
+    pages = [(fetched, Outlinks.to(3)), (page("new"), Outlinks())]
+    frontier.restore([*pages, (page("retired", tried_at=5, due=NEVER), Outlinks())])
+    frontier.restore(pages)
+    assert (waiting(frontier), frontier.links(fetched.id)) == ([fetched], Outlinks.to(3))
+    assert frontier.census() == {"news": Census(3, articles=1, queued=1, retired=1)}
+    assert names(frontier.lease(demand())) == ["new"]
+
+
+def test_notes_hold_json(frontier):
+    frontier.set_note("site:a.example:81", "named:b:82", {"词": [1, None]})
+    frontier.set_note("news", "gone", 1)
+    frontier.set_note("news", "gone", None)
+    assert frontier.note("news", "gone") is None
+    assert list(frontier.notes()) == [("site:a.example:81", "named:b:82", {"词": [1, None]})]
+
+
+def test_tallies_add_up_by_hour(frontier):
+    for hour, tally in [(7200, Tally(new=1)), (3600, Tally(fetched=2)), (7200, Tally(new=3))]:
+        frontier.add_tally(HourlyTally("news", hour, tally))
+    assert [entry.hour for entry in frontier.tallies(0)] == [3600, 7200]
+    assert frontier.tallies(3601) == [HourlyTally("news", 7200, Tally(new=4))]
