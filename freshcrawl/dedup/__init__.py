@@ -1,0 +1,1 @@
+"""Private: what makes two articles the same. Pure: no database, clock or network."""

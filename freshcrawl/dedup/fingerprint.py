@@ -1,0 +1,107 @@
+"""What the catalog keeps of an article in order to find its copies."""
+
+import hashlib
+import struct
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from simhash import Simhash
+
+from freshcrawl.dedup.normalise import bare_title, normalise
+from freshcrawl.dedup.shingles import MIN_SHINGLES, Shingled
+from freshcrawl.dedup.text import key_of, media_of, text_of
+
+SIMHASH_BITS = 256
+# The package hashes features one at a time, so it gets the lowest shingles only. Every text picks
+# by the same order, which leaves the samples as alike as the texts are.
+_SIMHASH_FEATURES = 96
+_MAX_PROBES = 192
+_END_PARAGRAPHS = 24  # kept from each end of an article, where a site puts its stock text
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """The part of a fingerprint that depends on which paragraphs are a site's stock text."""
+
+    simhash: bytes
+    probes: list[int]
+    """The text's lowest runs, in rising order. The catalog files it under the first free ones."""
+
+
+class Fingerprint:
+    """The keys and shingles of one article, each worked out when it is first needed."""
+
+    def __init__(self, title: str, content: str, text: str | None = None) -> None:
+        self._title = title
+        self._content = content
+        self._text = text_of(content) if text is None else text
+        self.shingled = Shingled(self._text)
+        self.bare_title = bare_title(title)
+        self._sketches: dict[frozenset[int], Sketch] = {}
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.shingled) < MIN_SHINGLES
+
+    @property
+    def title_key(self) -> int | None:
+        return key_of(self.bare_title) if self.bare_title else None
+
+    @cached_property
+    def body_key(self) -> int | None:
+        """A hash of the normalised body. A short body is told apart by its title and images too."""
+        if not self.is_short:
+            return key_of(self.shingled.letters.tobytes())
+        # A sign or a decimal point may be all that a short notice has of its own.
+        exact = not len(self.shingled.letters) or any(map(str.isdigit, self._text))
+        body = "".join(self._text.split()) if exact else normalise(self._text)
+        media = media_of(self._content)
+        return key_of("\0".join([normalise(self._title), body, *media])) if body or media else None
+
+    @cached_property
+    def paragraphs(self) -> bytes:
+        """The hashes of the first and last paragraphs, packed for `stock_paragraphs`."""
+        every = self.shingled.paragraphs
+        ends = sorted({*every[:_END_PARAGRAPHS], *every[-_END_PARAGRAPHS:]})
+        return struct.pack(f"<{len(ends)}I", *ends)
+
+    def own_part(self, stock: Set[int]) -> NDArray[np.bool_] | None:
+        """Choose the shingles outside `stock`, or return None if too few are left to judge by."""
+        chosen = self.shingled.outside(stock)
+        return chosen if np.count_nonzero(chosen) >= MIN_SHINGLES else None
+
+    def sketch(self, stock: Set[int] = frozenset()) -> Sketch | None:
+        """Return the SimHash and probes of the text less `stock`, or None if it is short."""
+        if self.is_short:
+            return None
+        used = frozenset(self.shingled.paragraphs).intersection(stock)
+        if used not in self._sketches:
+            chosen = self.own_part(used)
+            self._sketches[used] = self._sketch(
+                self.shingled.outside(frozenset()) if chosen is None else chosen
+            )
+        return self._sketches[used]
+
+    def _sketch(self, chosen: NDArray[np.bool_]) -> Sketch:
+        features = map(str, self.shingled.shingles(chosen)[:_SIMHASH_FEATURES].tolist())
+        value = Simhash(features, f=SIMHASH_BITS, hashfunc=_hash_feature).value
+        probes = self.shingled.runs(chosen)[:_MAX_PROBES].view(np.int64)
+        return Sketch(value.to_bytes(SIMHASH_BITS // 8), probes.tolist())
+
+
+def _hash_feature(feature: bytes) -> bytes:
+    return hashlib.blake2s(feature).digest()
+
+
+def distance(one: bytes, other: bytes) -> int:
+    """Count the bits in which two SimHashes differ. Unrelated texts differ in about half."""
+    return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
+
+
+def stock_paragraphs(articles: Iterable[bytes]) -> frozenset[int]:
+    """Return the paragraphs that two or more of a site's distinct articles have in common."""
+    hashes = np.sort(np.frombuffer(b"".join(articles), "<u4"))
+    return frozenset(hashes[1:][hashes[1:] == hashes[:-1]].tolist())

@@ -1,0 +1,122 @@
+"""Folding text so that copies compare equal: NFKC, one case, simplified Chinese, no punctuation.
+
+Each character is looked up in a table that fills as characters are met, which is many times
+faster than running NFKC and OpenCC over every text.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Sort(IntEnum):
+    """What a character does in a text. Those from LETTER on are kept."""
+
+    UNMET = 0
+    INVISIBLE = 1
+    GAP = 2
+    POINT = 3  # a gap, unless it stands between digits
+    LINE_END = 4
+    LETTER = 5
+    DIGIT = 6
+    IDEOGRAPH = 7  # of a script that puts no spaces between words
+
+
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+_BLANK_MARKS = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_LABEL = re.compile(r"\s*(?:[【\[［〖(（][^】\]］〗)）]{1,20}[】\]］〗)）]\s*)+")
+
+_CODE_POINTS = 0x110000
+_folded = np.zeros(_CODE_POINTS, np.uint32)
+_sorts = np.zeros(_CODE_POINTS, np.uint8)
+_complex = np.zeros(_CODE_POINTS, np.bool_)  # folds to several characters, or joins the last
+
+
+def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """Return the folded code point and the Sort of each visible character of `text`."""
+    points = _look_up(text)
+    if _complex.take(points).any():
+        points = _look_up(_compose(text))
+    sorts = _sorts.take(points)
+    visible = sorts != Sort.INVISIBLE.value
+    if not visible.all():
+        points, sorts = points[visible], sorts[visible]
+    return _folded.take(points), sorts
+
+
+def normalise(text: str) -> str:
+    """Return the letters and digits of `text`, folded."""
+    points, sorts = fold(text)
+    return points[sorts >= Sort.LETTER.value].tobytes().decode("utf-32-le")
+
+
+def bare_title(title: str) -> str:
+    """Return a title normalised, less a leading label in brackets such as 【重磅】."""
+    label = _LABEL.match(title)
+    return (normalise(title[label.end() :]) if label else "") or normalise(title)
+
+
+def _look_up(text: str) -> NDArray[np.intp]:
+    points = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4").astype(np.intp)
+    sorts = _sorts.take(points)
+    if not sorts.all():
+        for point in set(points[sorts == Sort.UNMET.value].tolist()):
+            _learn(point)
+    return points
+
+
+def _learn(point: int) -> None:
+    character = chr(point)
+    composed = _compose(character)
+    sorts = [_sort_of(part) for part in composed]
+    joins = unicodedata.category(composed[0]) in ("Mn", "Mc") or 0x1161 <= point <= 0x11FF
+    _complex[point] = max(sorts) >= Sort.LETTER and (joins or len(composed) > 1)
+    first = composed[0]
+    if _HAN.match(first):
+        first = _simplifier()(first)
+    elif sorts[0] is Sort.DIGIT:
+        first = str(unicodedata.decimal(first))
+    _folded[point] = ord(first)
+    # A full-width comma between two numbers divides them, where an ASCII one groups digits.
+    _sorts[point] = Sort.GAP if character == "，" else sorts[0]
+
+
+def _compose(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", text)
+
+
+def _sort_of(character: str) -> Sort:
+    category = unicodedata.category(character)
+    if category == "Cf" or _BLANK_MARKS.match(character):
+        return Sort.INVISIBLE
+    if category == "Nd":
+        return Sort.DIGIT
+    if category[0] in "LMN":
+        return Sort.IDEOGRAPH if _UNSPACED.match(character) else Sort.LETTER
+    return {"\n": Sort.LINE_END, ".": Sort.POINT, ",": Sort.POINT}.get(character, Sort.GAP)
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    """Return a function from a Han character to the one that stands for all its forms.
+
+    Without context 乾 always becomes 干, which is wrong to read and right to compare.
+    """
+    from opencc import OpenCC
+
+    taiwan = OpenCC("tw2s")  # t2s, and also Taiwan's variants such as 著 for 着
+
+    def simplify(character: str) -> str:
+        return str(taiwan.convert(taiwan.convert(character)))[0]
+
+    return simplify

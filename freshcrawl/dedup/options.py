@@ -1,0 +1,38 @@
+"""The gate's switches and thresholds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from freshcrawl.errors import ConfigError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DedupOptions:
+    """Which layers judge an article, and what becomes of a duplicate."""
+
+    url: bool = True
+    """Spellings of one URL are one page. When off, only the very same URL is a revisit."""
+    title: bool = True
+    """An equal title has the two texts compared."""
+    content: bool = True
+    """An equal normalised body is a duplicate."""
+    near: bool = True
+    """Rewritten, padded and shortened copies are looked for."""
+    strict_title: bool = False
+    """An equal title is a duplicate by itself."""
+    on_duplicate: Literal["skip", "overwrite"] = "skip"
+    deferred: bool = False
+    """Store as pending after the URL and hash layers, and leave the rest to `sweep`."""
+    similarity: float = 0.5
+    """The Jaccard similarity of two texts' shingles from which they are duplicates."""
+    containment: float = 0.55
+    """The share of the shorter text found in the longer from which it is held for review."""
+    changed_numbers: float = 0.15
+    """The share of numbers that must differ for like texts to be two reports from a template."""
+
+    def __post_init__(self) -> None:
+        if self.on_duplicate not in ("skip", "overwrite"):
+            raise ConfigError(f'on_duplicate: use "skip" or "overwrite", not {self.on_duplicate!r}')
+        for name in ("similarity", "containment", "changed_numbers"):
+            if not 0 < getattr(self, name) <= 1:
+                raise ConfigError(f"{name}: use a number above 0 and up to 1")

@@ -1,0 +1,48 @@
+"""What the gate says about an article."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class VerdictKind(StrEnum):
+    NEW = "new"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    DUPLICATE = "duplicate"
+    REVIEW = "review"
+    PENDING = "pending"
+    REJECTED = "rejected"
+
+
+class Layer(StrEnum):
+    URL = "url"
+    HASH = "hash"
+    TITLE = "title"
+    NEAR = "near"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """A decision, with its grounds. The ids are those of the CMS's own rows."""
+
+    kind: VerdictKind
+    reason: str
+    url: str | None = None
+    layer: Layer | None = None
+    article_id: int | None = None
+    match_id: int | None = None
+    match_url: str | None = None
+    similarity: float | None = None
+
+    def as_json(self) -> dict[str, str | int | float | None]:
+        """Return the line that `publish --json` prints and the HTTP gate answers with."""
+        return {
+            "url": self.url,
+            "verdict": self.kind.value,
+            "layer": self.layer.value if self.layer else None,
+            "article_id": self.article_id,
+            "match_id": self.match_id,
+            "match_url": self.match_url,
+            "similarity": self.similarity,
+            "reason": self.reason,
+        }
