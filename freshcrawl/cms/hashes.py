@@ -1,0 +1,68 @@
+"""The values of the hash columns, which operators' own SQL and PHP compute the same way.
+
+    $kept = preg_replace('/[\\s\\p{P}\\p{S}]+/u', '', $title);         // or strip_tags($content)
+    $hash = md5(mb_substr($kept, 0, 40, 'UTF-8'));                  // or 500
+
+The gate does not decide by them: articles with a long shared preamble collide.
+"""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+TITLE_CHARACTERS = 40
+CONTENT_CHARACTERS = 500
+
+# What strip_tags() removes. A `<` before white space is text, a `>` inside quotes ends no tag,
+# and a tag that never ends takes the rest with it.
+_MARKUP = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"""
+    r"""|<(?![ \t\n\r\f\v])(?:[^"'>]++|"[^"]*+"?|'[^']*+'?)*+>?|\0""",
+    re.DOTALL,
+)
+# PCRE's \s is category Z and these.
+_OTHER_SPACES = frozenset("\t\n\v\f\r\x85\u180e")
+# Text is filtered in pieces of this many characters, so that a long article costs no more than
+# its beginning.
+_PIECE = 256
+
+
+class _Kept(dict[int, int | None]):
+    """A table for str.translate that drops white space, punctuation and symbols."""
+
+    def __missing__(self, code: int) -> int | None:
+        character = chr(code)
+        dropped = unicodedata.category(character)[0] in "PSZ" or character in _OTHER_SPACES
+        self[code] = None if dropped else code
+        return self[code]
+
+
+_KEPT = _Kept()
+
+
+def title_hash(title: str) -> str:
+    """Return the MD5 of a title's first 40 characters that are no space, punctuation or symbol."""
+    return _digest([title], TITLE_CHARACTERS)
+
+
+def content_hash(content: str) -> str:
+    """Return the same for the first 500 such characters of HTML, less its tags."""
+    return _digest(_between_tags(content), CONTENT_CHARACTERS)
+
+
+def _between_tags(html: str) -> Iterator[str]:
+    start = 0
+    for markup in _MARKUP.finditer(html):
+        yield html[start : markup.start()]
+        start = markup.end()
+    yield html[start:]
+
+
+def _digest(texts: Iterable[str], length: int) -> str:
+    kept = ""
+    for piece in (text[at : at + _PIECE] for text in texts for at in range(0, len(text), _PIECE)):
+        kept += piece.translate(_KEPT)
+        if len(kept) >= length:
+            break
+    return hashlib.md5(kept[:length].encode(errors="replace"), usedforsecurity=False).hexdigest()

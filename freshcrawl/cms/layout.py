@@ -1,0 +1,201 @@
+"""A profile matched against the live tables of one database."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from freshcrawl.cms.columns import Column, Kind, LiveTable, inspect_table, table_names
+from freshcrawl.cms.failures import MissingTable
+from freshcrawl.cms.parts import Part
+from freshcrawl.cms.profile import SHARD, ArticleTable, Profile, RelatedTable, States
+from freshcrawl.cms.rows import State
+from freshcrawl.cms.templates import Template, parse_template
+from freshcrawl.errors import CmsError
+from freshcrawl.wording import one_line
+
+_NUMERIC = (Kind.INTEGER, Kind.NUMBER, Kind.BOOLEAN)
+
+
+@dataclass(frozen=True)
+class Status:
+    """A live status column."""
+
+    column: Column
+    states: States
+
+    def value_for(self, state: State) -> str | int | None:
+        """Return what to write, or None if none of the profile's values suits the column."""
+        values = self.states.values(state)
+        if state is not State.PUBLISHED:
+            values += self.states.draft
+        value = next((value for value in values if self._suits(value)), None)
+        return value if value is None or self.column.kind is Kind.INTEGER else str(value)
+
+    def state_of(self, value: object) -> State:
+        """Where states share a value, the one that it is written for first is read."""
+        return self._readings.get(_spelling(value), self.states.other)
+
+    @cached_property
+    def _readings(self) -> dict[str, State]:
+        ranked = sorted(
+            ((rank, order, _spelling(value)), state)
+            for order, state in enumerate(State)
+            for rank, value in enumerate(self.states.values(state))
+        )
+        return {spelling: state for (_, _, spelling), state in reversed(ranked)}
+
+    def _suits(self, value: str | int) -> bool:
+        if self.column.choices:
+            return str(value) in self.column.choices
+        if self.column.kind in _NUMERIC:
+            return isinstance(value, int)
+        return len(str(value)) <= (self.column.max_chars or len(str(value)))
+
+
+def _spelling(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value).strip().lower()
+
+
+@dataclass(frozen=True, eq=False)
+class Place(Part):
+    """A live table that one of the profile's tables keeps its rows in."""
+
+    spec: ArticleTable
+    # The number in a sharded table's name.
+    shard: str | None = None
+    for_unpublished: bool = False
+
+    @cached_property
+    def on_update(self) -> dict[Column, Template]:
+        return self._present(self.spec.write)
+
+    @cached_property
+    def on_insert(self) -> dict[Column, Template]:
+        return self._present(self.spec.insert) | self.on_update
+
+    @cached_property
+    def status(self) -> Status | None:
+        states = self.spec.state
+        column = self.live.columns.get(states.column.lower()) if states else None
+        return Status(column, states) if column and states else None
+
+    def column_of(self, field: str) -> Column | None:
+        return self._holders.get(field)
+
+    @cached_property
+    def _holders(self) -> dict[str | None, Column]:
+        columns = [*self.on_update.items(), *self.on_insert.items()]
+        return {template.only_field: column for column, template in reversed(columns)}
+
+    def _present(self, values: Mapping[str, str | int]) -> dict[Column, Template]:
+        columns = ((self.live.columns.get(name.lower()), value) for name, value in values.items())
+        return {
+            column: parse_template(value)
+            for column, value in columns
+            if column and not column.is_computed
+        }
+
+
+@dataclass(frozen=True)
+class Layout:
+    profile: Profile
+    prefix: str
+    # For each of the profile's tables, its places. Most have one.
+    tables: tuple[tuple[Place, ...], ...]
+    related: tuple[Part, ...]
+
+    @property
+    def first(self) -> Place:
+        """The table that gives an article its id."""
+        return self.tables[0][0]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return [place for places in self.tables for place in places]
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Every (table, key) that makes up an article, with none inside another."""
+        whole = {(part.name, part.key) for part in self.related if not part.where}
+        own = [place for place in self.places if (place.name, place.key) not in whole]
+        return [*own, *self.related]
+
+    def holders_of(self, field: str) -> list[Place]:
+        """Return the places of the first table that holds this field."""
+        holders = ([each for each in places if each.column_of(field)] for places in self.tables)
+        return next(filter(None, holders), [])
+
+    def column_of(self, field: str) -> Column | None:
+        return next((place.column_of(field) for place in self.holders_of(field)), None)
+
+    @cached_property
+    def status_place(self) -> Place | None:
+        """The place whose status column is the one to read."""
+        return next((place for place in self.places if place.status), None)
+
+    def statement(self, sql: str) -> str:
+        return sql.replace("{prefix}", self.prefix)
+
+
+def bind_layout(connection: Connection, profile: Profile, prefix: str) -> Layout:
+    """Inspect the profile's tables. Raises CmsError if one of them lacks what it must have."""
+    names = table_names(connection)
+    tables = tuple(tuple(_places(connection, spec, prefix, names)) for spec in profile.table)
+    related = (
+        Part(live := inspect_table(connection, name), *_selector(live, spec))
+        for spec in profile.related
+        for name, _ in _matching(prefix + spec.name, names)
+    )
+    return Layout(profile, prefix, tables, tuple(related))
+
+
+def _matching(pattern: str, names: list[str]) -> list[tuple[str, str | None]]:
+    """Return the tables of that name, each with its shard's number if the name leaves one open."""
+    regex = re.escape(SHARD.sub("\0", pattern)).replace("\0", r"(\d+)")
+    for flags in (re.NOFLAG, re.IGNORECASE):
+        if found := [match for name in names if (match := re.fullmatch(regex, name, flags))]:
+            return [(match[0], match[1] if match.groups() else None) for match in found]
+    return []
+
+
+def _places(
+    connection: Connection, spec: ArticleTable, prefix: str, names: list[str]
+) -> Iterator[Place]:
+    for wanted in filter(None, (spec.name, spec.unpublished_name)):
+        found = _matching(prefix + wanted, names)
+        if not found:
+            raise _missing(prefix, wanted, names)
+        for name, shard in found:
+            live = inspect_table(connection, name)
+            optional = {each.lower() for each in spec.optional}
+            for column in [*spec.insert, *spec.write, *([spec.state.column] if spec.state else [])]:
+                if column.lower() not in optional:
+                    _spelled(live, column)
+            yield Place(live, *_selector(live, spec), spec, shard, wanted != spec.name)
+
+
+def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, str | int]]:
+    where = {_spelled(live, name): value for name, value in spec.where.items()}
+    return _spelled(live, spec.key), where
+
+
+def _spelled(live: LiveTable, name: str) -> str:
+    if name.lower() not in live.columns:
+        raise CmsError(
+            f"The CMS's table {live.name} has no column {name}; add it, or name a profile that "
+            f"fits in FRESHCRAWL_CMS_PROFILE (it has {one_line(', '.join(live.columns), 200)})"
+        )
+    return live.columns[name.lower()].name
+
+
+def _missing(prefix: str, wanted: str, names: list[str]) -> MissingTable:
+    others = [name.removesuffix(wanted) for name in names if name.endswith(wanted)]
+    fix = (
+        f"the prefix seems to be wrong: set FRESHCRAWL_CMS_PREFIX to {' or '.join(others[:3])}"
+        if any(others)
+        else "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`"
+    )
+    return MissingTable(f"The CMS database has no table {prefix}{wanted}; {fix}")
