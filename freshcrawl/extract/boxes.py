@@ -1,0 +1,129 @@
+"""A light copy of a page's visible elements, measured so that it can be judged and pruned.
+
+Text is weighed in UTF-8 bytes. A Chinese character then counts as three letters, which is about
+what it says, and one set of thresholds serves both languages.
+"""
+
+from collections.abc import Container, Iterator
+
+from selectolax.lexbor import LexborNode
+
+BLOCKS = frozenset(
+    "address article aside blockquote body caption center dd details dialog div dl dt "
+    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li "
+    "main menu nav ol p pre section summary table tbody td tfoot th thead tr ul".split()
+)
+HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
+INVISIBLE = frozenset(
+    "-comment applet button canvas datalist embed frameset head iframe input link map "
+    "meta noembed noframes object option script select style svg template textarea title "
+    "xml".split()
+)
+_MEDIA = frozenset({"img", "video", "audio"})
+# Deeper elements keep their text and lose their markup, which bounds every recursion over boxes.
+_MAX_DEPTH = 180
+
+
+class Box:
+    """An element. `weight` is all its text, `linked` the part in links, `media` a count."""
+
+    __slots__ = (
+        "attrs",
+        "children",
+        "has_blocks",
+        "linked",
+        "media",
+        "node",
+        "parts",
+        "tag",
+        "weight",
+    )
+
+    def __init__(self, tag: str, node: LexborNode | None = None) -> None:
+        self.tag = tag
+        self.node = node
+        self.attrs: dict[str, str | None] = node.attributes if node else {}
+        self.parts: list[Box | str] = []
+        self.children: list[Box] = []
+        self.weight = self.linked = 0
+        self.media = int(tag in _MEDIA)
+        self.has_blocks = False
+
+    @property
+    def is_block(self) -> bool:
+        """Whether it breaks the line, as a `<span>` around paragraphs does too."""
+        return self.has_blocks or self.tag in BLOCKS
+
+    def add(self, child: "Box") -> None:
+        self.parts.append(child)
+        self.children.append(child)
+        self.weight += child.weight
+        self.linked += child.linked
+        self.media += child.media
+        if child.has_blocks or child.tag in BLOCKS:
+            self.has_blocks = True
+
+    def add_text(self, text: str) -> None:
+        self.parts.append(text)
+        self.weight += len(text.strip().encode())
+
+    def text(self) -> str:
+        """Return all its text on one line."""
+        pieces = []
+        stack = self.parts[::-1]
+        while stack:
+            part = stack.pop()
+            if isinstance(part, str):
+                pieces.append(part)
+            elif part.tag in BLOCKS or part.tag == "br":
+                stack += (" ", *part.parts[::-1], " ")
+            else:
+                stack += part.parts[::-1]
+        return " ".join("".join(pieces).split())
+
+    def walk(self) -> Iterator["Box"]:
+        """Yield this box and all below it, in the page's order."""
+        stack = [self]
+        while stack:
+            box = stack.pop()
+            yield box
+            stack += box.children[::-1]
+
+
+def build(node: LexborNode, removed: Container[int] = (), depth: int = 0) -> Box:
+    """Copy `node`, less what readers never see and the nodes whose `mem_id` is in `removed`."""
+    box = Box(node.tag or "", node)
+    if depth >= _MAX_DEPTH:
+        _flatten(node, box)
+        return box
+    for child in node.iter(include_text=True):
+        tag = child.tag
+        if tag == "-text":
+            box.add_text(child.text_content or "")
+        elif tag and tag not in INVISIBLE and not (removed and child.mem_id in removed):
+            inner = build(child, removed, depth + 1)
+            if tag != "noscript" or (inner.media and not inner.weight):
+                box.add(inner)
+    if box.tag == "a" and "href" in box.attrs:
+        box.linked = box.weight
+    return box
+
+
+def _flatten(node: LexborNode, box: Box) -> None:
+    for inner in node.traverse(include_text=True):
+        if inner.tag == "img":
+            box.add(Box("img", inner))
+        elif inner.tag in BLOCKS or inner.tag == "br":
+            box.add(Box("br"))
+        elif inner.is_text_node and inner.parent and inner.parent.tag not in INVISIBLE:
+            box.add_text(inner.text_content or "")
+
+
+def paragraphs(lines: list[str]) -> Box:
+    """Return a box with a paragraph for each line."""
+    box = Box("div")
+    for line in lines:
+        paragraph = Box("p")
+        paragraph.add_text(line)
+        box.add(paragraph)
+    return box

@@ -1,0 +1,195 @@
+"""Finds when an article was published, and by whom."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+
+from freshcrawl.extract.boxes import BLOCKS, INVISIBLE
+from freshcrawl.extract.dates import parse_date
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.titles import text_of, tidy
+
+_PUBLISHED_META = ("article:published_time", "datepublished", "og:published_time")
+_OTHER_DATE_META = (
+    "pubdate publishdate publish_date publish-date publishtime og:release_date "
+    "parsely-pub-date sailthru.date article.published citation_publication_date "
+    "dcterms.issued dc.date.issued dcterms.created dc.date date bytedance:published_time "
+    "weibo:article:create_at".split()
+)
+_AUTHOR_META = ("author", "article:author", "og:article:author", "dc.creator", "parsely-author")
+_JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
+_JSON_AUTHOR = re.compile(
+    r'"author"\s*:\s*\[?\s*(?:\{[^{}]{0,400}?"name"\s*:\s*)?("(?:[^"\\]|\\.){2,200}")'
+)
+# Pages that fill in their byline with a script, WeChat's among them, keep it in a variable.
+_SCRIPT_DATE = re.compile(
+    r"""(?:var ct|publish_?(?:time|date)|pub_?(?:time|date)|create_?time)["']?\s*[:=]\s*["']?"""
+    r"(1\d{9}(?:\d{3})?\b|\d{4}-\d\d-\d\d[\dT :+.Z-]{0,20})",
+    re.I,
+)
+_URL_DATE = re.compile(r"[/_t-]((?:19|20)\d\d)[/-]?(0[1-9]|1[0-2])[/-]?([0-3]\d)(?=[/_.-]|$)")
+_LABELLED = re.compile(
+    r"(?:发布|發布|發佈|发表|發表|发稿)(?:时间|時間|日期|于|於)|published|posted", re.I
+)
+_NOT_PUBLISHED = re.compile(
+    r"^\W*(?:last )?(?:updated|modified)|今天是|当前时间|现在时间|today is|time now", re.I
+)
+_CLOCK = re.compile(r"clock|\bnow\b|today|current|server", re.I)
+_AUTHOR = re.compile(
+    r"(?:作者|记者|記者|撰文|撰稿)\s*[:：/]\s*([^\s:：|/,，)）]{2,20})(?![^\s:：]*[:：])"
+    r"|(?:^|[|·,] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
+)
+_AUTHOR_NODES = "[rel=author], [itemprop=author], .author, .author-name, .byline, #js_name"
+_DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
+_MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
+_MAX_NODES = 250  # how far from the headline a byline is looked for
+_MAX_AUTHOR = 60  # characters
+
+
+class Byline:
+    """The date and the author of one page. Each comes with the rule that found it."""
+
+    def __init__(self, doc: Document, headline: LexborNode | None, container: LexborNode | None):
+        self._doc = doc
+        self._start = headline or container
+        self._container = container
+
+    def published(self) -> tuple[datetime, str] | None:
+        for text, rule in self._date_claims():
+            if date := parse_date(text):
+                return date, rule
+        return None
+
+    def is_dated(self) -> bool:
+        """Say whether the page gives one date for itself, where a list gives one for each link."""
+        if "article:published_time" in self._doc.meta:
+            return True
+        dated = [line for line in self._lines if _is_dateline(line) and parse_date(line)]
+        return 0 < len(dated) <= 2
+
+    def author(self) -> tuple[str, str] | None:
+        for text, rule in self._author_claims():
+            name = re.sub(r"^(?:by\b|作者)\s*[:：]?\s*", "", tidy(text), flags=re.I)
+            if 1 < len(name) <= _MAX_AUTHOR and "://" not in name:
+                return name, rule
+        return None
+
+    def _date_claims(self) -> Iterator[tuple[str, str]]:
+        doc = self._doc
+        yield from self._meta(_PUBLISHED_META)
+        if match := _JSON_DATE.search(doc.html):
+            yield match[1], "JSON-LD datePublished"
+        for node in doc.tree.css("[itemprop~=datePublished], time[pubdate]")[:1]:
+            yield date_text(node), "datePublished"
+        yield from ((line, "the byline") for line in self._lines if _is_dateline(line))
+        yield from self._meta(_OTHER_DATE_META)
+        yield from ((text, "a date beside the article") for text in self._dates_around())
+        for script in doc.tree.tags("script"):
+            if match := _SCRIPT_DATE.search(script.text()):
+                yield match[1], "a script's variable"
+        if match := _URL_DATE.search(doc.url):
+            yield "-".join(match.groups()), "the URL"
+
+    def _dates_around(self) -> Iterator[str]:
+        """Yield marked-up dates from ever wider surroundings, short of the site's own header."""
+        scope = self._container
+        for _ in range(4):
+            if scope is None or (scope.tag == "body" and scope is not self._container):
+                return
+            nodes = scope.css(_DATE_NODES)
+            if len(nodes) <= 4:  # more are the dates of a list of other articles
+                for node in nodes:
+                    if not _is_aside(node, scope) and _is_dateline(text := date_text(node)):
+                        yield text
+            for line in scope.text(separator=" ").split("\n")[-20:]:
+                if (
+                    len(line) < _MAX_LINE
+                    and (label := _LABELLED.search(line))
+                    and _is_dateline(line)
+                ):
+                    yield line[label.end() :][:40]
+            scope = scope.parent
+
+    def _author_claims(self) -> Iterator[tuple[str, str]]:
+        for line in self._lines:
+            if match := _AUTHOR.search(line):
+                yield match[1] or match[2], "the byline"
+        if match := _JSON_AUTHOR.search(self._doc.html):
+            with suppress(ValueError):
+                yield json.loads(match[1]).encode(errors="ignore").decode(), "JSON-LD author"
+        yield from self._meta(_AUTHOR_META)
+        if node := self._doc.tree.css_first(_AUTHOR_NODES):
+            yield text_of(node), "an element marked as the author"
+
+    def _meta(self, names: tuple[str, ...] | list[str]) -> Iterator[tuple[str, str]]:
+        meta = self._doc.meta
+        return ((meta[name], f"<meta> {name}") for name in names if name in meta)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        """The short lines between the headline and the first long paragraph of the body."""
+        lines, line = [], ""
+        in_body = False
+        for node in _following(self._start):
+            in_body = in_body or (
+                self._container is not None and node.mem_id == self._container.mem_id
+            )
+            if node.is_text_node:
+                line += f"{node.text_content} "
+            elif node.tag == "time" and (stamp := node.attrs.get("datetime")):
+                line += f"{stamp} "
+            elif node.tag in BLOCKS and line.strip():
+                line = " ".join(line.split())
+                if len(line.encode()) <= _MAX_LINE:
+                    lines.append(line)
+                elif in_body or len(lines) > 8:
+                    return lines
+                line = ""
+        return [*lines, " ".join(line.split())]
+
+
+def date_text(node: LexborNode) -> str:
+    """Return the most exact form in which `node` gives a date."""
+    attrs = node.attrs
+    return attrs.get("datetime") or attrs.get("content") or node.text(separator=" ")
+
+
+def _is_dateline(line: str) -> bool:
+    line = line.strip()
+    is_sentence = "。" in line or (line.endswith(".") and line.count(" ") > 7)
+    return len(line.encode()) <= _MAX_LINE and not is_sentence and not _NOT_PUBLISHED.search(line)
+
+
+def _is_aside(node: LexborNode | None, scope: LexborNode) -> bool:
+    while node is not None and node.mem_id != scope.mem_id:
+        if _is_skipped(node) or node.tag in ("pre", "code"):
+            return True
+        node = node.parent
+    return False
+
+
+def _is_skipped(node: LexborNode) -> bool:
+    if node.tag in INVISIBLE or node.tag in ("nav", "aside", "pre"):
+        return True
+    return node.is_element_node and bool(_CLOCK.search(f"{node.attrs.get('class')} {node.id}"))
+
+
+def _following(start: LexborNode | None) -> Iterator[LexborNode]:
+    """Yield the nodes after the start tag of `start`, in order, up to the end of the article."""
+    node = start
+    for _ in range(_MAX_NODES):
+        if node is None:
+            return
+        child = None if node.is_text_node or _is_skipped(node) else node.first_child
+        while child is None and node is not None and node.tag not in ("article", "main"):
+            child, node = node.next, node.parent
+        node = child
+        if node is not None:
+            if node.tag == "footer":
+                return
+            yield node

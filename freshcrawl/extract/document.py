@@ -1,0 +1,48 @@
+"""A page, parsed once and shared by everything that reads it."""
+
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from freshcrawl.extract.addresses import Resolver
+from freshcrawl.extract.nesting import check_markup
+
+
+class Document:
+    """The tree of one page. Readers never change it.
+
+    Raises Unreadable if `html` is past the limits of `freshcrawl.extract.nesting`.
+    """
+
+    def __init__(self, html: str, url: str) -> None:
+        check_markup(html)
+        self.html = html
+        self.url = url
+        self.tree = LexborHTMLParser(html)
+        base = self.tree.css_first("base[href]")
+        declared = base and Resolver(url).resolve(base.attrs.sget("href"))
+        self.base = declared or url
+        self.resolve = Resolver(self.base).resolve
+
+    @cached_property
+    def anchors(self) -> list[tuple[LexborNode, str]]:
+        """Each `<a>` that has an `href`, with that `href` as written."""
+        return [(node, href) for node in self.tree.tags("a") if (href := node.attrs.get("href"))]
+
+    @cached_property
+    def meta(self) -> dict[str, str]:
+        """The first `content` of each `<meta>`, by its name in lower case."""
+        found: dict[str, str] = {}
+        for node in self.tree.tags("meta"):
+            attributes = node.attributes
+            if content := (attributes.get("content") or "").strip():
+                for key in ("name", "property", "itemprop", "http-equiv"):
+                    if name := attributes.get(key):
+                        found.setdefault(name.strip().lower(), content)
+        return found
+
+    @cached_property
+    def title(self) -> str:
+        """The text of `<title>`."""
+        node = self.tree.css_first("title")
+        return " ".join(node.text().split()) if node else ""

@@ -1,0 +1,124 @@
+"""Articles that a site splits over several pages.
+
+A link's label is not enough: manuals and novels say 下一页 for the next chapter. Its URL must also
+be this page's own with the page number changed.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.reading import Extracted
+
+MAX_PAGES = 100  # of one article; whoever follows `next_page` stops here
+
+_NUMBER = r"([1-9]\d?|100)"
+_IN_QUERY = re.compile(
+    rf"(?<=[?&])(?:page|paged|page_?(?:no|num|index)|pg|pn|p|cpage)={_NUMBER}(?:&|$)", re.I
+)
+_IN_PATH = re.compile(
+    rf"(?:[_-](?:p|page)?|/page[/_-]?|/(?=\d+/?$)){_NUMBER}(?=(?:\.[a-z]{{3,5}}|/)?$)", re.I
+)
+_MAY_BE_PAGED = re.compile(r"[_=/-](?:p|page)?\d{1,3}(?:$|[&#/])|[_-](?:p|page)?\d{1,3}\.|^\d+/?$")
+_SURELY_PAGED = re.compile(r"page[\w/=-]{0,7}\d|\d\d_\d\d?\.\w+$", re.I)
+_INDEX = re.compile(r"/(?:index\.\w+)?(?=\?|$)")
+_DECORATION = re.compile(r"[\s\[\]()（）【】<>«»‹›←→]+")
+_NEXT_PAGE = re.compile(r"[下后後]一?[页頁]|nextpage")
+_PREVIOUS_PAGE = re.compile(r"[上前]一?[页頁]|prev(?:ious)?page")
+_ONWARD = ("next", "continue", "continuereading", "")
+_BACK = ("prev", "previous")
+_PAGE_LABEL = re.compile(r"(?:第|page)?(\d+)[页頁]?")
+_TITLE_SUFFIX = re.compile(r"\s*(?:[(（]\d\d?(?:/\d+)?[)）]|[(（_-]?\s*第\d+[页頁][)）]?)$")
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """A URL as the address of a whole article and a page number, which is 0 where it has none."""
+
+    stem: str
+    number: int
+
+
+@lru_cache(maxsize=1024)
+def _place(url: str) -> _Place:
+    if match := _IN_QUERY.search(url):
+        stem = (url[: match.start()] + url[match.end() :]).rstrip("?&")
+        return _Place(stem, int(match[1]))
+    path, mark, query = url.partition("?")
+    if match := _IN_PATH.search(path, path.find("/", 8) + 1):
+        return _Place(path[: match.start()] + path[match.end() :] + mark + query, int(match[1]))
+    return _Place(url, 0)
+
+
+def _same(first: str, second: str) -> bool:
+    return first == second or _INDEX.sub("", first) == _INDEX.sub("", second)
+
+
+def _labelled(doc: Document, numbered: bool) -> Iterator[tuple[str, str]]:
+    """Yield the URL and the bare label of each link that could belong to a pager."""
+    for node, href in doc.anchors:
+        if numbered and not _MAY_BE_PAGED.search(href):
+            continue
+        text = node.text().strip() or node.attrs.get("title")
+        if text and len(text) < 30 and (url := doc.resolve(href)):
+            yield url.partition("#")[0], _DECORATION.sub("", text).lower()
+
+
+def _number_in(label: str) -> int | None:
+    match = _PAGE_LABEL.fullmatch(label.replace("一", "1"))
+    return int(match[1]) if match else None
+
+
+def next_page(doc: Document) -> str | None:
+    """Return the URL of the next page of the article on `doc`, if it has one."""
+    here = _place(doc.url)
+    for url, label in _labelled(doc, numbered=True):
+        there = _place(url)
+        says_page = _NEXT_PAGE.fullmatch(label) is not None
+        if there.number in (1, 2) and _same(there.stem, doc.url):
+            # Some systems count from zero, so that `_1` is the second page.
+            if says_page or _number_in(label) == 2 or (there.number == 2 and label in _ONWARD):
+                return url
+        elif here.number and there.number == here.number + 1 and _same(there.stem, here.stem):
+            says_page = says_page or _number_in(label) in (there.number, there.number + 1)
+            if (says_page or label in _ONWARD) and (
+                _SURELY_PAGED.search(url) or first_page(doc) or (says_page and here.number == 1)
+            ):
+                return url
+    return None
+
+
+def first_page(doc: Document) -> str | None:
+    """Return the URL of the first page, if `doc` is a later page of an article or of a list."""
+    here = _place(doc.url)
+    if not here.number:
+        return None
+    follows_another = False
+    for url, label in _labelled(doc, numbered=False):
+        there = _Place(url, 0) if _same(url, here.stem) else _place(url)
+        if not _same(there.stem, here.stem) or there.number >= here.number:
+            continue
+        is_sure = there.number == 0 or _SURELY_PAGED.search(doc.url) is not None
+        goes_back = _PREVIOUS_PAGE.fullmatch(label) or (is_sure and label in _BACK)
+        if there.number <= 1 and (_number_in(label) == 1 or (goes_back and here.number <= 2)):
+            # `?page=1` is another name for the address that lists link to.
+            return here.stem if there.number and _IN_QUERY.search(url) else url
+        follows_another = follows_another or bool(goes_back)
+    return here.stem if follows_another and _SURELY_PAGED.search(doc.url) else None
+
+
+def join(parts: Sequence[Extracted]) -> Extracted:
+    """Return one article from its pages, given in order. A page that repeats one is left out."""
+    pages = list({part.content: part for part in parts}.values())
+    first = parts[0]
+    return replace(
+        first,
+        title=_TITLE_SUFFIX.sub("", first.title) if len(pages) > 1 else first.title,
+        content="\n".join(page.content for page in pages),
+        text="\n".join(page.text for page in pages if page.text),
+        published_at=next((part.published_at for part in parts if part.published_at), None),
+        author=next((part.author for part in parts if part.author), None),
+        next_page=None,
+    )

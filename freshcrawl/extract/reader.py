@@ -1,0 +1,238 @@
+"""Reads a page: says what kind it is, and extracts its article."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from selectolax.lexbor import LexborNode
+
+from freshcrawl.extract import boxes, kinds, paging, pruning
+from freshcrawl.extract.boxes import Box
+from freshcrawl.extract.bylines import Byline, date_text
+from freshcrawl.extract.dates import parse_date
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.kinds import Look
+from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.learning import Lessons
+from freshcrawl.extract.reading import Extracted, Kind, Reading
+from freshcrawl.extract.refusals import MAX_NOTICE, refusal
+from freshcrawl.extract.rules import Rules
+from freshcrawl.extract.sanitize import write
+from freshcrawl.extract.selecting import Match, Selection
+from freshcrawl.extract.titles import Headline, find_headline, text_of, tidy
+from freshcrawl.urls import section_of
+
+
+@dataclass(frozen=True, slots=True)
+class _Body:
+    """An article's container, what to leave out of it, and the rule that found it."""
+
+    container: Box
+    dropped: set[Box]
+    rule: str
+
+
+class ArticleReader:
+    """Reads the pages of one source.
+
+    An article's text depends only on its page and on `rules`, never on what was read before. A
+    learned selector only recognises articles that have too little text to be told on their own.
+    """
+
+    def __init__(self, rules: Rules, learned: Any = None) -> None:
+        self._rules = rules
+        self._lessons = Lessons(learned)
+
+    @property
+    def learned(self) -> dict[str, Any]:
+        """What the reader has learned, for JSON and for a later reader's constructor."""
+        return self._lessons.stored()
+
+    def read(self, doc: Document, *, expect_article: bool = False) -> Reading:
+        """Read `doc`. With `expect_article` it is never taken for a list."""
+        page = _Page(doc, self._rules)
+        if self._rules.content and (body := page.selected_body(self._rules.content)):
+            if not expect_article and kinds.is_list(body.container, body.dropped):
+                return Reading(Kind.LIST)
+            return page.reading(body)
+        found = self._guess(page, expect_article)
+        if isinstance(found, Kind):
+            is_miss = self._rules.content and expect_article and found is Kind.EMPTY
+            return Reading(found, missed=("content",) if is_miss else ())
+        reading = page.reading(found)
+        if self._rules.content and reading.article:
+            # Guessing instead would hide the broken selector, and rewrite rows that were right.
+            return Reading(Kind.EMPTY, missed=("content", *reading.missed))
+        return reading
+
+    def _guess(self, page: "_Page", expect_article: bool) -> _Body | Kind:
+        doc, headline = page.doc, page.headline
+        if doc.tree.body is None:  # a frameset
+            return Kind.EMPTY if expect_article else Kind.LIST
+        layout = Layout(boxes.build(doc.tree.body, page.removed), headline.node)
+        container = layout.container()
+        if container is None or container.node is None:
+            return self._sparse(page, layout, expect_article)
+        dropped = pruning.furniture(container, layout)
+        dropped |= pruning.never_content(container, headline.text)
+        if not expect_article:
+            is_dated = page.byline(container.node).is_dated()
+            look = kinds.look_of(doc, layout, container, dropped, headline.text, is_dated)
+            if look is Look.SPARSE:
+                return self._sparse(page, layout, expect_article)
+            if look is Look.LIST:
+                return page.notice(container) or Kind.LIST
+        learned = self._lessons.observe(section_of(doc.url), doc, container.node)
+        return _Body(container, dropped, f"learned selector {learned}" if learned else "the layout")
+
+    def _sparse(self, page: "_Page", layout: Layout, expect_article: bool) -> _Body | Kind:
+        """Decide on a page with next to no prose, such as a one-line notice or a set of photos."""
+        if notice := page.notice(layout.body):
+            return notice
+        known = self._lessons.find(section_of(page.doc.url), page.doc)
+        if known and layout.headline and known[0].tag != "body" and not expect_article:
+            container = boxes.build(known[0], page.removed)
+            dropped = pruning.furniture(container, Layout(container, page.headline.node))
+            dropped |= pruning.never_content(container, page.headline.text)
+            if not kinds.is_list(container, dropped):
+                return _Body(container, dropped, f"learned selector {known[1]}")
+        return Kind.LIST if page.doc.anchors and not expect_article else Kind.EMPTY
+
+
+class _Page:
+    """One reading in progress: the source's selectors first, and a guess where there is none."""
+
+    def __init__(self, doc: Document, rules: Rules) -> None:
+        self.doc = doc
+        self._rules = rules
+        self._selection = Selection(doc)
+        self._missed: list[str] = []
+        self._found_by: dict[str, str] = {}
+        self._byline: Byline | None = None
+        self.removed = {
+            match.mem_id
+            for selector in rules.remove
+            for match in self._selection.all(selector)
+            if not isinstance(match, str)
+        }
+        self.headline = self._headline()
+
+    def selected_body(self, selector: str) -> _Body | None:
+        matches = self._selection.all(selector)
+        nodes = _outermost([match for match in matches if not isinstance(match, str)], self.removed)
+        if len(nodes) == 1:
+            container = boxes.build(nodes[0], self.removed)
+        elif matches:
+            container = boxes.paragraphs([match for match in matches if isinstance(match, str)])
+            for node in nodes:
+                container.add(boxes.build(node, self.removed))
+        else:
+            return None
+        dropped = pruning.never_content(container, self.headline.text)
+        return _Body(container, dropped, f"selector {selector}")
+
+    def notice(self, box: Box) -> Kind | None:
+        if box.weight - box.linked > MAX_NOTICE:
+            return None
+        lines = (b.text() for b in box.walk() if not b.has_blocks and b.is_block and not b.linked)
+        return refusal(self.doc, self.headline.text, "\n".join(lines) or box.text())
+
+    def byline(self, container: LexborNode | None) -> Byline:
+        self._byline = self._byline or Byline(self.doc, self.headline.node, container)
+        return self._byline
+
+    def reading(self, body: _Body) -> Reading:
+        content, text = write(body.container, self.doc, body.dropped, self._rules.replace)
+        if notice := refusal(self.doc, self.headline.text, text):
+            return Reading(notice)
+        if not text and "src=" not in content:
+            return Reading(Kind.EMPTY)
+        title = self.headline.text or tidy(text.partition("\n")[0])[:60]
+        for old, new in self._rules.replace:
+            title = title.replace(old, new)
+        self._found_by.update(title=self.headline.rule, content=body.rule)
+        byline = self.byline(body.container.node)
+        published, author = self._published(byline), self._author(byline)
+        article = Extracted(
+            title.strip(), content, text, published, author, self._next_page(), self._found_by
+        )
+        return Reading(Kind.ARTICLE, article, tuple(self._missed))
+
+    def _headline(self) -> Headline:
+        if selector := self._rules.title:
+            for match in self._selection.all(selector):
+                if text := _text(match):
+                    node = None if isinstance(match, str) else match
+                    return Headline(text, node, f"selector {selector}")
+            self._missed.append("title")
+        return find_headline(self.doc)
+
+    def _published(self, byline: Byline) -> datetime | None:
+        found = None
+        if selector := self._rules.published:
+            texts = (
+                m if isinstance(m, str) else date_text(m) for m in self._selection.all(selector)
+            )
+            if date := next(filter(None, map(parse_date, texts)), None):
+                found = date, f"selector {selector}"
+            else:
+                self._missed.append("published")
+        if not (found := found or byline.published()):
+            return None
+        date, self._found_by["published_at"] = found
+        if date.tzinfo is None and self._rules.timezone:
+            return date.replace(tzinfo=ZoneInfo(self._rules.timezone))
+        return date
+
+    def _author(self, byline: Byline) -> str | None:
+        found = None
+        if selector := self._rules.author:
+            if name := next(filter(None, map(_text, self._selection.all(selector))), None):
+                found = name, f"selector {selector}"
+            else:
+                self._missed.append("author")
+        if not (found := found or byline.author()):
+            return None
+        name, self._found_by["author"] = found
+        return name
+
+    def _next_page(self) -> str | None:
+        """A selector that matches nothing is no miss here: most articles have one page."""
+        if selector := self._rules.next_page:
+            references = filter(None, map(_reference, self._selection.all(selector)))
+            urls = (url.partition("#")[0] for url in map(self.doc.resolve, references) if url)
+            url = next((url for url in urls if url != self.doc.url), None)
+        else:
+            url = paging.next_page(self.doc)
+        if url:
+            self._found_by["next_page"] = f"selector {selector}" if selector else "the pager"
+        return url
+
+
+def _text(match: Match) -> str:
+    if isinstance(match, str):
+        return tidy(match)
+    return tidy(match.attrs.sget("content")) if match.tag == "meta" else text_of(match)
+
+
+def _reference(match: Match) -> str | None:
+    if isinstance(match, str):
+        return match
+    link = match.css_first("[href]")
+    return link.attrs.get("href") if link else None
+
+
+def _outermost(nodes: list[LexborNode], removed: set[int]) -> list[LexborNode]:
+    """Return the nodes that are not removed and lie inside none of the others."""
+    if len(nodes) == 1:
+        return nodes
+    taken = {node.mem_id for node in nodes} | removed
+    found = []
+    for node in nodes:
+        above = node.parent
+        while above is not None and above.mem_id not in taken:
+            above = above.parent
+        if above is None and node.mem_id not in removed:
+            found.append(node)
+    return found

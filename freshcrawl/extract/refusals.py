@@ -1,0 +1,77 @@
+"""Recognises pages that answer 200 and say "not found" or "prove that you are human"."""
+
+import re
+
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.reading import Kind
+from freshcrawl.extract.titles import title_parts
+
+MAX_NOTICE = 700  # bytes of text; a longer page is an article, perhaps about such notices
+_BRIEF = 250  # bytes; under a neutral title, only so short a text can be a notice
+
+_APOLOGY = (
+    r"(?:(?:oops|whoops|sorry|error|http"
+    r"|[很非常]*抱歉|对不起|對不起|哎呀|错误|出错[了啦]?|404|410)\W*){0,4}"
+)
+_THING = r"(?:页面|頁面|网页|網頁|文章|内容|內容|文档|文件|信息|资源|新闻|稿件|帖子|主题|链接)"
+_GONE = (
+    r"(?:不存在|未找到|[没沒]有?找到|找不到|无法找到|不见|丢失|走丢|已?经?被?(?:发布者|作者)?(?:删除|刪除)"
+    r"|已下线|已过期|已失效|因违规无法查看)"
+)
+_MISSING = (
+    rf"(?:[您你]所?要?(?:访问|訪問|查看|请求|浏览|查找|找)的|指定的?|[该此該本])?"
+    rf"{_THING}(?:可能|暂时|已经?)?{_GONE}"
+    rf"|(?:找不到|未找到|[没沒]有?找到|无法找到)"
+    rf"(?:[该此該]|[您你]要的|相关)?{_THING}"
+    r"|(?:(?:this|that|the|requested) )*(?:page|article|post|story|content|file|url)"
+    r"(?: (?:that )?you(?:.re| are| were| have)? (?:looking for|requested))?"
+    r" (?:(?:was |is )?not found|(?:can.?t|can ?not|could ?n.t|could not) be found"
+    r"|does(?: not|n.t) exist|no longer exists|(?:is )?(?:no longer |not |un)available"
+    r"|(?:has been|was) (?:removed|deleted))"
+    r"|we (?:can.?t|can ?not|could ?n.t|could not) (?:seem to )?find (?:that|the|this|what)(?: page)?"
+)
+_MISSING_TITLE = re.compile(
+    rf"\W*(?:{_APOLOGY}(?:{_MISSING}|not found|nothing found)(?:[或了啦].{{0,12}})?|{_APOLOGY}404)"
+    r"\W*(?:404|error|错误|页面|page)?\W*",
+    re.I,
+)
+_MISSING_TEXT = re.compile(
+    rf"(?:^|\n)\W*{_APOLOGY}(?:but )?(?:{_MISSING}|404\W*(?:not found|$))", re.I
+)
+_BLOCKED_TITLE = re.compile(
+    r"\W*(?:just a moment|attention required|access denied|(?:403 )?forbidden|security check"
+    r"|are you a (?:robot|human)|(?:robot|bot|human) (?:check|verification)|captcha"
+    r"|(?:429 )?too many requests|pardon our interruption|request (?:blocked|rejected)"
+    r"|.{0,4}(?:安全|人机|滑动|访问)(?:验证|驗證|检查)|请?(?:输入)?验证码|访问(?:受限|被拒绝|异常|过于频繁)"
+    r"|环境异常|网站防火墙|禁止访问)\W*",
+    re.I,
+)
+_BLOCKED_TEXT = re.compile(
+    r"(?:verify|confirm|prove) (?:that )?you(?: are|.re) (?:a human|human|not a (?:ro)?bot)"
+    r"|checking your browser|unusual traffic from your|enable javascript and cookies to continue"
+    r"|complete the (?:security check|captcha)|you have been blocked"
+    r"|[您你]的(?:访问|请求|操作|IP).{0,8}(?:频繁|异常|拦截|封禁|限制)|完成验证后即可继续"
+    r"|请(?:先?完成(?:下方|以下)?(?:安全|人机)?验证|输入验证码.{0,4}继续|[拖滑]动.{0,4}滑块)",
+    re.I,
+)
+_CHALLENGE_SCRIPTS = ("_cf_chl_opt", "captcha-delivery.com", "__jsl_clearance", "acw_sc__v2")
+_MAX_HEADING = 80  # characters
+
+
+def refusal(doc: Document, headline: str, text: str) -> Kind | None:
+    """Return NOT_FOUND or BLOCKED if a page with this headline and main text is such a notice."""
+    size = len(text.encode())
+    if size > MAX_NOTICE:
+        return None
+    titles = [t for t in (headline, *title_parts(doc.title)) if len(t) <= _MAX_HEADING]
+    if any(map(_MISSING_TITLE.fullmatch, titles)):
+        return Kind.NOT_FOUND
+    if any(map(_BLOCKED_TITLE.fullmatch, titles)):
+        return Kind.BLOCKED
+    if size > _BRIEF:
+        return None
+    if _MISSING_TEXT.search(text):
+        return Kind.NOT_FOUND
+    if _BLOCKED_TEXT.search(text) or any(mark in doc.html for mark in _CHALLENGE_SCRIPTS):
+        return Kind.BLOCKED
+    return None

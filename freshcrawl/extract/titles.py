@@ -1,0 +1,133 @@
+"""Finds the headline that a reader sees, which is rarely the whole of `<title>`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
+
+from freshcrawl.extract import boxes
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.pruning import is_permalink
+
+MAX_TITLE = 300  # characters
+_MAX_CANDIDATES = 150
+_SEPARATOR = re.compile(
+    r"\s+[-–—·»:/]+\s+|\s*(?:[|｜_]|--)+\s*|(?<=[^\x00-\x7f])[-–]|-(?=[^\x00-\x7f])"
+)
+_NOT_WORD = re.compile(r"[\W_]+")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_NAMED_TITLE = "[class*=tit i], [id*=tit i], [class*=headline i], [itemprop=headline]"
+_SITE_NAME = re.compile(r"logo|site[-_]?(?:title|name)|brand|blog[-_]?(?:title|name)", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    """A title, the element that shows it if there is one, and the rule that found it."""
+
+    text: str
+    node: LexborNode | None
+    rule: str
+
+
+def text_of(node: LexborNode) -> str:
+    """Return the visible text of `node` on one line."""
+    if node.first_child is None or (
+        node.first_child.next is None and node.first_child.is_text_node
+    ):
+        return tidy(node.text())
+    box = boxes.build(node)
+    for inner in box.walk():
+        if is_permalink(inner):
+            inner.parts.clear()
+    return tidy(box.text())
+
+
+def tidy(text: str) -> str:
+    """Return `text` on one line, with no control characters and no longer than a title may be."""
+    return _CONTROL.sub("", " ".join(text.split()))[:MAX_TITLE].strip()
+
+
+def title_parts(title: str) -> list[str]:
+    """Split a `<title>` at the marks that sites put between headline, section and site name."""
+    return [part for part in _SEPARATOR.split(title[: 2 * MAX_TITLE]) if part]
+
+
+def find_headline(doc: Document) -> Headline:
+    """Return the page's headline. Its text is empty if the page has none."""
+    social = doc.meta.get("og:title") or doc.meta.get("twitter:title") or ""
+    claims = [
+        key for claim in (doc.title, social, doc.meta.get("articletitle")) if (key := _key(claim))
+    ]
+    headings = list(_candidates(doc, "h1, h2, h3, h4"))
+    if best := _best_match(headings, claims, 0.3):
+        return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
+    firsts = [(node, text) for node, text in headings if node.tag == "h1"]
+    sentences = [(node, text) for node, text in firsts if len(text.encode()) >= 20]
+    if len({text for _, text in sentences}) == 1:
+        return Headline(sentences[0][1], sentences[0][0], "the only long <h1>")
+    for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
+        if best := _best_match(list(_candidates(doc, selector)), claims, 0.4):
+            return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
+    if firsts:
+        return Headline(firsts[0][1], firsts[0][0], "the first <h1>")
+    claim = social or doc.title
+    if parts := title_parts(claim):
+        return Headline(tidy(max(parts, key=len)), None, "og:title" if social else "<title>")
+    if headings:
+        return Headline(headings[0][1], headings[0][0], "the first heading")
+    return Headline("", None, "nothing")
+
+
+def _key(text: str | None) -> str:
+    return _NOT_WORD.sub("", (text or "")[: 2 * MAX_TITLE]).casefold()
+
+
+def _candidates(doc: Document, selector: str) -> Iterator[tuple[LexborNode, str]]:
+    site = _key(doc.meta.get("og:site_name"))
+    count = 0
+    for node in doc.tree.css(selector):
+        if node.tag not in boxes.HEADINGS and not _is_one_line(node):
+            continue
+        text = text_of(node)
+        if text and not (site and _key(text) == site) and not _names_the_site(node, doc):
+            yield node, text
+        count += 1
+        if count >= _MAX_CANDIDATES:
+            return
+
+
+def _is_one_line(node: LexborNode) -> bool:
+    return all(child.tag in ("br", "i", "em") for child in node.iter()) and (
+        3 < len(node.text(deep=False).strip()) < MAX_TITLE
+    )
+
+
+def _names_the_site(node: LexborNode, doc: Document) -> bool:
+    if node.tag != "h1":
+        return False
+    if _SITE_NAME.search(f"{node.attrs.get('class')} {node.id}"):
+        return True
+    link = node.parent if node.parent and node.parent.tag == "a" else node.css_first("a[href]")
+    url = link and doc.resolve(link.attrs.sget("href") or "#")
+    return bool(url and re.fullmatch(r"https?://[^/]+/?(?:index\.\w+)?", url))
+
+
+def _best_match(
+    candidates: list[tuple[LexborNode, str]], claims: list[str], least: float
+) -> tuple[LexborNode, str] | None:
+    """Return the candidate that makes up most of a claimed title, and `least` of it or more."""
+    best, best_score = None, 0.0
+    for node, text in candidates:
+        key = _key(text)
+        for claim in claims:
+            if not key or key not in claim:
+                continue
+            share, leads = len(key) / len(claim), claim.startswith(key)
+            # A site's name usually ends the title, and can be longer than the headline.
+            score = share + 0.4 * leads + 0.2 * (node.tag == "h1")
+            if (
+                share >= least or (leads and node.tag == "h1" and len(candidates) < 4)
+            ) and score > best_score:
+                best, best_score = (node, text), score
+    return best
