@@ -1,14 +1,38 @@
 """Opening the frontier that the settings name."""
 
+from typing import TYPE_CHECKING
+
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.config import Config
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
+if TYPE_CHECKING:
+    from freshcrawl.frontier.redis.frontier import RedisFrontier
+
 FRONTIER_FILE = "frontier.sqlite3"
 
 
-def open_frontier(config: Config, settings: BaseSettings) -> Frontier:
-    """Return a new connection, which the caller closes."""
+def uses_redis(settings: BaseSettings) -> bool:
+    return bool(settings.get("REDIS_URL"))
+
+
+def open_frontier(config: Config, settings: BaseSettings, *, again: bool = False) -> Frontier:
+    """Return a new connection, which the caller closes.
+
+    With `again`, this process has reached the store before, so that silence now is a restart to
+    wait for and not a wrong address.
+    """
+    if uses_redis(settings):
+        return open_redis_frontier(settings, again=again)
     return SqliteFrontier(config.data_path(FRONTIER_FILE))
+
+
+def open_redis_frontier(settings: BaseSettings, *, again: bool = False) -> "RedisFrontier":
+    # Importing the Redis client takes 80 ms, which a crawl on SQLite need not pay.
+    from freshcrawl.config.redis import redis_client
+    from freshcrawl.frontier.redis.frontier import RedisFrontier
+    from freshcrawl.frontier.redis.link import Link
+
+    return RedisFrontier(Link(redis_client(settings), established=again))

@@ -41,8 +41,12 @@ class Frontier(ABC):
     def heartbeat(self) -> bool:
         """Renew this worker's leases, and queue those of lost workers again.
 
-        Return False if the store had lost this worker, which must then join again.
+        Return False if the store had lost this worker or some of its writes. It must join again.
         """
+
+    @abstractmethod
+    def other_workers(self) -> int:
+        """Return the number of live workers besides this one."""
 
     @abstractmethod
     def claim(self, name: str) -> bool:

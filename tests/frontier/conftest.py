@@ -1,5 +1,8 @@
 import pytest
+import redis
 
+from freshcrawl.frontier.redis.frontier import RedisFrontier
+from freshcrawl.frontier.redis.link import Link
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 
@@ -16,13 +19,17 @@ def clock():
     return Clock()
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "redis"])
 def connect(request, tmp_path, clock):
     """A function that opens one more connection to the same empty frontier."""
     opened = []
 
     def open_one():
-        opened.append(SqliteFrontier(tmp_path / "frontier.sqlite3", clock))
+        if request.param == "redis":
+            url = request.getfixturevalue("redis_server").url
+            opened.append(RedisFrontier(Link(redis.Redis.from_url(url)), clock))
+        else:
+            opened.append(SqliteFrontier(tmp_path / "frontier.sqlite3", clock))
         return opened[-1]
 
     yield open_one

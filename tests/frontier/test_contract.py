@@ -411,3 +411,10 @@ def test_tallies_add_up_by_hour(frontier):
         frontier.add_tally(HourlyTally("news", hour, tally))
     assert [entry.hour for entry in frontier.tallies(0)] == [3600, 7200]
     assert frontier.tallies(3601) == [HourlyTally("news", 7200, Tally(new=4))]
+
+
+def test_only_live_workers_are_counted(frontier, worker, connect, clock):
+    worker()
+    assert (frontier.other_workers(), connect().other_workers()) == (1, 2)
+    clock.time += LEASE_SECONDS + 1
+    assert frontier.other_workers() == 0

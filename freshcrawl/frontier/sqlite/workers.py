@@ -52,6 +52,12 @@ class Workers(Frontier, ABC):
             self._bury_lost(db)
         return bool(renewed)
 
+    def other_workers(self) -> int:
+        with self._store as db:
+            self._bury_lost(db)
+            others = db.execute("SELECT count(*) FROM workers WHERE id != ?", (self._worker,))
+            return int(others.fetchone()[0])
+
     def claim(self, name: str) -> bool:
         with self._store as db:
             self._bury_lost(db)

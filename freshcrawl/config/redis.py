@@ -1,0 +1,58 @@
+"""The Redis client that scrapy-redis's settings describe."""
+
+import re
+from urllib.parse import urlsplit
+
+import redis
+from scrapy.settings import BaseSettings
+from scrapy_redis import get_redis_from_settings
+
+from freshcrawl.config.layers import origin
+from freshcrawl.errors import ConfigError
+
+# scrapy-redis waits 30 s twice over, which is a long time to learn of a mistyped address.
+_DEFAULT_PARAMS = {"socket_connect_timeout": 5, "socket_timeout": 10, "retry_on_timeout": False}
+_FORM = "redis://[:PASSWORD@]HOST[:PORT][/DB], rediss://… or unix:///PATH"
+
+
+def redis_client(settings: BaseSettings) -> redis.Redis:
+    """Return a client that has not connected yet, or raise a ConfigError with no password in it."""
+    url = str(settings["REDIS_URL"]).strip()
+    if problem := _problem_with(url):
+        raise ConfigError(f"{origin(settings, 'REDIS_URL')}: REDIS_URL: {problem}; write {_FORM}")
+    ours = BaseSettings({name: settings[name] for name in settings if _is_passed_on(str(name))})
+    try:
+        params = _DEFAULT_PARAMS | settings.getdict("REDIS_PARAMS") | {"decode_responses": False}
+        ours.update({"REDIS_URL": url, "REDIS_PARAMS": params})
+        client: redis.Redis = get_redis_from_settings(ours)
+        client.connection_pool.make_connection()  # checks the options' names, and opens no socket
+    except (TypeError, ValueError, ImportError, NameError, redis.RedisError) as error:
+        named = re.search(r"(?:keyword argument|value for) ('\w+')", str(error))
+        raise ConfigError(
+            f"REDIS_URL or REDIS_PARAMS: redis-py does not take {named[1] if named else 'them'} as "
+            "given; use the options of redis.Redis, and write REDIS_PARAMS as a table or as JSON"
+        ) from None
+    return client
+
+
+def _is_passed_on(name: str) -> bool:
+    return name.startswith("REDIS_") and name not in ("REDIS_DECODE_RESPONSES", "REDIS_PARAMS")
+
+
+def _problem_with(url: str) -> str | None:
+    """Say what is wrong without quoting any of it: a misplaced password may be in any part."""
+    if not url.lower().startswith(("redis://", "rediss://", "unix://")):
+        return "does not start with a Redis scheme"
+    escaping = "(in a password, write / # ? [ ] as %2F %23 %3F %5B %5D)"
+    try:
+        parts = urlsplit(url)
+        if parts.scheme == "unix":
+            return None if parts.path else "names no socket"
+        if "@" in parts.path + parts.fragment or ("@" in parts.query and "=" not in parts.query):
+            return f"has an @ after its host {escaping}"
+        if not parts.hostname or parts.port == 0:
+            return "names no host and port"
+        parts.hostname.encode("idna")
+    except ValueError:
+        return f"has a bad host or port {escaping}"
+    return None if re.fullmatch(r"/?\d*/?", parts.path) else "its database is not a number"

@@ -1,0 +1,1 @@
+"""Private: the frontier in Redis, for workers on any number of machines."""

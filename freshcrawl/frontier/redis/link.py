@@ -1,0 +1,98 @@
+"""Calls to the frontier's script: one round trip each, done once however often they are sent."""
+
+import hashlib
+import json
+import logging
+import secrets
+import time
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import redis
+from redis.exceptions import NoScriptError, RedisError
+
+from freshcrawl.frontier.redis.failures import address_of, explain, is_loading, is_passing
+
+PATIENCE_SECONDS = 60.0  # enough for a restart that loads some gigabytes
+_LONGEST_PAUSE = 0.5
+_PARTS = ("keys", "pages", "queue", "workers", "leasing", "notes", "inbox", "main")
+
+_dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+logger = logging.getLogger(__name__)
+
+
+@cache
+def _script() -> tuple[str, str]:
+    folder = files("freshcrawl.frontier.redis") / "lua"
+    text = "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _PARTS)
+    return text, hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
+class Link:
+    """One caller's connection. lua/main.lua is the other end.
+
+    A server that does not answer the first call is a wrong address, unless `established` says that
+    another connection has reached it. After that, silence is waited out for `patience` seconds.
+    """
+
+    def __init__(
+        self, client: redis.Redis, *, patience: float = PATIENCE_SECONDS, established: bool = False
+    ) -> None:
+        self.address = address_of(client)
+        self._client, self._patience, self._established = client, patience, established
+        self._caller = secrets.token_hex(8)
+        self._number = self._last_write = 0
+        self._offset = 0.0  # of the server's clock from our monotonic one
+
+    def now(self) -> float:
+        """Return the server's time, and never one before a time that it has told us."""
+        return time.monotonic() + self._offset
+
+    def call(self, name: str, *arguments: Any, at: float | None = None) -> Any:
+        """Run one of the script's operations at the server's time, or else at the time `at`."""
+        self._number += 1
+        request = [self._caller, self._number, self._last_write, at or False, name, *arguments]
+        sent_at = time.monotonic()
+        reply = self._send_patiently(_dumps(request).encode(errors="surrogateescape"))
+        received_at = time.monotonic()
+        server_time, wrote, value = json.loads(reply.decode(errors="surrogateescape"))
+        # The server read its clock between these two moments, which bounds the offset.
+        self._offset = min(max(self._offset, server_time - received_at), server_time - sent_at)
+        if wrote:
+            self._last_write = self._number
+        return value
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _send_patiently(self, request: bytes) -> bytes:
+        deadline, pause = None, 0.02
+        while True:
+            try:
+                reply = self._send(request)
+            except RedisError as error:
+                if not (is_loading(error) or (self._established and is_passing(error))):
+                    raise explain(error, self.address) from None
+                if deadline is None:
+                    deadline = time.monotonic() + self._patience
+                    logger.warning("Redis at %s is away; waiting for it", self.address)
+                elif time.monotonic() > deadline:
+                    self._established = False  # so that shutting down does not wait again
+                    raise explain(error, self.address, waited=self._patience) from None
+                time.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+            else:
+                if deadline is not None:
+                    logger.warning("Redis at %s is back", self.address)
+                self._established = True
+                return reply
+
+    def _send(self, request: bytes) -> bytes:
+        text, digest = _script()
+        reply: Any
+        try:
+            reply = self._client.evalsha(digest, 0, request)
+        except NoScriptError:
+            reply = self._client.eval(text, 0, request)
+        return reply if isinstance(reply, bytes) else str(reply).encode()

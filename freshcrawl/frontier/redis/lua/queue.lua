@@ -1,0 +1,195 @@
+-- Moving pages between the stages: waiting, queued, leased and retired.
+
+local FREE_LANE = 1
+
+local touched_lines = {} -- key -> {lane, name}, for lines whose first page may have changed
+
+local function line_of(page)
+  return page[HOST] .. '/' .. page[SOURCE]
+end
+
+local function split_line(line)
+  return string.match(line, '^([^/]*)/(.*)$')
+end
+
+local function line_key(lane, line)
+  return 'line:' .. lane .. ':' .. line
+end
+
+local function rank_line(lane, line)
+  local head = read('ZREVRANGE', line_key(lane, line), 0, 0, 'WITHSCORES')
+  if head[1] then
+    write('ZADD', 'lines:' .. lane, head[2], line)
+  else
+    write('ZREM', 'lines:' .. lane, line)
+  end
+end
+
+local function change_line(command, lane, line, ...)
+  local key = line_key(lane, line)
+  write(command, key, ...)
+  touched_lines[key] = touched_lines[key] or {lane, line}
+end
+
+local function rank_touched_lines()
+  for _, place in pairs(touched_lines) do rank_line(place[1], place[2]) end
+  touched_lines = {}
+end
+
+local function queue(page, lane, priority)
+  count(page[SOURCE], 'queued', write('HSET', 'queue', page[ID], lane))
+  change_line('ZADD', lane, line_of(page), priority, page[ID])
+end
+
+local function count_leases(line, amount)
+  local host, source = split_line(line)
+  for key, name in pairs({['leased:hosts'] = host, ['leased:sources'] = source}) do
+    if write('HINCRBY', key, name, amount) <= 0 then write('HDEL', key, name) end
+  end
+end
+
+local function end_lease(id, lease)
+  write('HDEL', 'leases', id)
+  count_leases(lease.line, -1)
+end
+
+local function give_back(id, lease)
+  end_lease(id, lease)
+  change_line('ZADD', lease.lane, lease.line, lease.priority, id)
+end
+
+local function current_lease(id, token)
+  local lease = load('leases', id)
+  return lease and lease.token == token and lease
+end
+
+local function dequeue(page)
+  count(page[SOURCE], 'queued', -write('HDEL', 'queue', page[ID]))
+end
+
+function call.add(pages, lane)
+  for _, page in ipairs(pages) do
+    local known = load('pages', page[ID])
+    if known then
+      known[URL], known[REQUEST] = page[URL], page[REQUEST]
+      known[DEPTH] = math.min(known[DEPTH], page[DEPTH])
+      save('pages', known[ID], known)
+    else
+      insert(page)
+      queue(page, lane, page[WEIGHT])
+    end
+  end
+end
+
+function call.enqueue(tickets, tried_before)
+  for _, ticket in ipairs(tickets) do
+    local id, lane, priority = unpack(ticket)
+    local page = load('pages', id)
+    if page and tonumber(page[TRIED_AT]) < tonumber(tried_before) then
+      local old_lane = read('HGET', 'queue', id)
+      if not old_lane then
+        write('ZREM', 'waiting:' .. page[SOURCE], id)
+        queue(page, lane, priority)
+      elseif lane < tonumber(old_lane) and read('HEXISTS', 'leases', id) == 0 then
+        change_line('ZREM', old_lane, line_of(page), id)
+        queue(page, lane, priority)
+      end
+    end
+  end
+end
+
+function call.record(id, token, visited, links, found, successor, successor_links)
+  local lease = current_lease(id, token)
+  if not lease then return false end
+  end_lease(id, lease)
+  local page = load('pages', id)
+  count_page(page, -1)
+  for _, field in ipairs({URL, KIND, DUE, TRIED_AT, FAILURES, HISTORY, DETAIL}) do
+    page[field] = visited[field]
+  end
+  save('pages', id, page)
+  count_page(page, 1)
+  dequeue(page)
+  rest(page)
+  if links then set_links(id, links) end
+  if successor and read('HEXISTS', 'pages', successor[ID]) == 0 then
+    insert(successor)
+    rest(successor)
+    if successor_links then set_links(successor[ID], successor_links) end
+  end
+  call.add(found, FREE_LANE)
+  return true
+end
+
+function call.release(id, token)
+  local lease = current_lease(id, token)
+  if lease then give_back(id, lease) end
+end
+
+local function reprioritise(page, lane, priority)
+  local lease = load('leases', page[ID])
+  if lease then
+    lease.priority = priority
+    save('leases', page[ID], lease)
+  else
+    change_line('ZADD', lane, line_of(page), priority, page[ID])
+  end
+end
+
+function call.revise(revisions)
+  for _, revision in ipairs(revisions) do
+    local id, tried_at, weight, due, priority = unpack(revision)
+    local page = load('pages', id)
+    if page then
+      page[WEIGHT] = weight
+      if tonumber(page[TRIED_AT]) == tonumber(tried_at) then
+        count_page(page, -1)
+        if page[DUE] ~= NEVER then page[DUE] = due end
+        count_page(page, 1)
+        local lane = read('HGET', 'queue', id)
+        if lane then reprioritise(page, lane, priority) else rest(page) end
+      end
+      save('pages', id, page)
+    end
+  end
+end
+
+-- Take a page out of whatever stage it is in.
+local function withdraw(page)
+  local id = page[ID]
+  local lane, lease = read('HGET', 'queue', id), load('leases', id)
+  if lease then end_lease(id, lease) end
+  if lane then change_line('ZREM', lane, line_of(page), id) end
+  dequeue(page)
+  write('ZREM', 'waiting:' .. page[SOURCE], id)
+end
+
+function call.restore(entries)
+  for _, entry in ipairs(entries) do
+    local page, links = unpack(entry)
+    local known = load('pages', page[ID])
+    if known then
+      withdraw(known)
+      count_page(known, -1)
+      save('pages', page[ID], page)
+      count_page(page, 1)
+    else
+      insert(page)
+    end
+    set_links(page[ID], links)
+    if tonumber(page[TRIED_AT]) > 0 then rest(page) else queue(page, FREE_LANE, page[WEIGHT]) end
+  end
+end
+
+function call.queued(source, lanes, limit)
+  local places = {}
+  for _, lane in ipairs(lanes) do
+    for _, line in ipairs(read('ZREVRANGE', 'lines:' .. lane, 0, -1)) do
+      if #places < limit and select(2, split_line(line)) == source then
+        local ids = read('ZREVRANGE', line_key(lane, line), 0, limit - #places - 1)
+        for _, page in ipairs(load_pages(ids)) do places[#places + 1] = {page, lane} end
+      end
+    end
+  end
+  return places
+end

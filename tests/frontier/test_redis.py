@@ -1,0 +1,118 @@
+"""What only a frontier across a network meets: restarts, lost replies and other clocks."""
+
+import threading
+import time
+from contextlib import closing
+
+import pytest
+import redis
+
+from freshcrawl.errors import FrontierError
+from freshcrawl.frontier.page import Page
+from freshcrawl.frontier.queue import Demand, Lane, Pace, Result
+from freshcrawl.frontier.redis.frontier import RedisFrontier
+from freshcrawl.frontier.redis.link import Link
+from freshcrawl.frontier.tally import HourlyTally, Tally
+from tests.support.redis import DURABLE, PASSWORD, RedisServer
+
+PAGES = [Page(number, "news", f"https://a.example/{number}", weight=number) for number in (1, 2)]
+ONE = Demand({"news": Pace(0, 8)}, 1)
+
+
+def worker(server, client=redis.Redis, **options):
+    frontier = RedisFrontier(Link(client.from_url(server.url), **options))
+    frontier.join("job", 3600)
+    return closing(frontier)
+
+
+class LosesEveryOtherReply(redis.Redis):
+    lose = True
+
+    def evalsha(self, *arguments):
+        reply = super().evalsha(*arguments)
+        self.lose = not self.lose
+        if self.lose:
+            raise redis.ConnectionError("the reply was lost")
+        return reply
+
+
+def test_a_call_whose_reply_was_lost_is_done_once(redis_server):
+    with worker(redis_server, LosesEveryOtherReply) as frontier:
+        frontier.add(PAGES, Lane.FREE)
+        frontier.add_tally(HourlyTally("news", 0, Tally(new=1)))
+        for page in reversed(PAGES):
+            (lease,) = frontier.lease(ONE).leases
+            assert lease.page == page
+            assert frontier.record(lease, Result(page))
+        assert frontier.heartbeat() and not frontier.lease(ONE).busy
+        assert frontier.tallies(0)[0].tally.new == 1
+
+
+def test_a_worker_keeps_its_lease_through_a_restart():
+    with RedisServer(*DURABLE) as server, worker(server) as frontier:
+        frontier.add(PAGES, Lane.FREE)
+        (lease,) = frontier.lease(ONE).leases
+        server.kill()
+        restart = threading.Timer(0.2, server.start)
+        restart.start()
+        assert frontier.record(lease, Result(lease.page))
+        restart.join()
+        assert frontier.heartbeat()
+
+
+def test_a_lease_that_an_older_snapshot_brings_back_is_not_stuck():
+    with RedisServer() as server, worker(server) as frontier:
+        frontier.add(PAGES[:1], Lane.FREE)
+        (lease,) = frontier.lease(ONE).leases
+        server.client.save()
+        assert frontier.record(lease, Result(lease.page))
+        server.kill()
+        server.start()
+        assert not frontier.heartbeat()
+        frontier.join("job", 3600)
+        assert [again.page for again in frontier.lease(ONE).leases] == PAGES[:1]
+        assert frontier.heartbeat()
+
+
+def test_a_worker_learns_that_redis_came_back_empty(redis_server):
+    with worker(redis_server) as frontier:
+        frontier.add(PAGES, Lane.FREE)
+        (lease,) = frontier.lease(ONE).leases
+        redis_server.client.flushall()
+        assert not frontier.record(lease, Result(lease.page))
+        assert frontier.lease(ONE).busy and not frontier.claim("plan")
+        assert not frontier.heartbeat()
+
+
+def test_a_redis_that_stays_away_is_an_error_without_the_password():
+    with RedisServer() as server:
+        frontier = RedisFrontier(Link(redis.Redis.from_url(server.url), patience=0.1))
+    with pytest.raises(FrontierError, match=f"127.0.0.1:{server.port}/0 has been away") as caught:
+        frontier.census()
+    assert PASSWORD not in str(caught.value)
+
+
+def test_a_full_redis_is_named_and_takes_no_half_of_a_call():
+    with RedisServer() as server, worker(server) as frontier:
+        server.client.config_set("maxmemory", 1)
+        with pytest.raises(FrontierError, match="raise its maxmemory"):
+            frontier.add(PAGES, Lane.FREE)
+        server.client.config_set("maxmemory", 0)
+        assert frontier.missing([1, 2]) == {1, 2}
+        assert frontier.heartbeat()
+
+
+def test_time_is_the_servers_whatever_this_machines_clock_says(redis_server, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 5.0)
+    with worker(redis_server) as frontier:
+        began_at = frontier.join("job", 30)
+        now = frontier.now()
+        assert 1e9 < began_at <= now <= redis_server.client.time()[0] + 1
+
+
+def test_a_newer_format_is_refused_by_name(redis_server):
+    with worker(redis_server):
+        assert redis_server.client.get("freshcrawl:format") == b"1"
+    redis_server.client.set("freshcrawl:format", 99)
+    with pytest.raises(FrontierError, match=r"format version 99.*upgrade freshcrawl"):
+        worker(redis_server)
