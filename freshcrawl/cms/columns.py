@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from sqlalchemy import Connection, text
 
@@ -136,9 +137,9 @@ def _sqlite_columns(connection: Connection, table: str) -> Iterator[Column]:
 
 def _mysql_columns(connection: Connection, table: str) -> Iterator[Column]:
     for row in connection.execute(_MYSQL_COLUMNS, {"name": table}).all():
-        name, declared, nullable, has_default, extra, length, charset = (
-            value.decode() if isinstance(value, bytes) else value for value in row
-        )
+        # MySQL 8 gives some of these as bytes.
+        values: list[Any] = [each.decode() if isinstance(each, bytes) else each for each in row]
+        name, declared, nullable, has_default, extra, length, charset = values
         counts_characters = declared.startswith(("char", "varchar", "enum", "set"))
         members = re.findall(r"'((?:[^']|'')*)'", declared) if declared.startswith("enum") else ()
         yield Column(

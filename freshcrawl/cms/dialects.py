@@ -122,6 +122,7 @@ def _connect_postgresql(address: Address, lock_seconds: int) -> Any:
         "password": address.password,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value}
+    options.update(address.options)
     connection = psycopg.connect(
         dbname=address.database,
         autocommit=True,
@@ -129,7 +130,7 @@ def _connect_postgresql(address: Address, lock_seconds: int) -> Any:
         application_name="freshcrawl",
         connect_timeout=CONNECT_SECONDS,
         keepalives_idle=60,
-        **(options | dict(address.options)),
+        **options,
     )
     connection.execute(
         "SELECT set_config('timezone', 'UTC', false), set_config('lock_timeout', %s, false),"

@@ -67,7 +67,7 @@ class Edits:
             for column, template in place.on_insert.items()
             if fields.id is not None or column not in self._after_id
         }
-        values |= place.where
+        values |= {name: allowed[0] for name, allowed in place.where.items()}
         values[place.key] = fields.id
         if place.status:
             values[place.status.column.name] = place.status.value_for(state)
@@ -98,7 +98,10 @@ class Edits:
         for places in self._layout.tables:
             for place in places:
                 if place.status and (value := place.status.value_for(state)) is not None:
-                    self._change(connection, place, article_id, {place.status.column.name: value})
+                    values: Values = {place.status.column.name: value}
+                    if state is State.PUBLISHED:
+                        values |= {each.column: each.usual for each in place.status.overrides}
+                    self._change(connection, place, article_id, values)
             if any(len(each) > 1 for each in self._layout.tables):
                 seen |= self._settle(connection, places, article_id, state, seen)
 

@@ -59,12 +59,12 @@ class Spelling:
         return self.store_text(title.strip(), self._title)
 
     def store_text(self, text: str, column: Column) -> str:
-        if self._rules.html_titles:
-            text = fitting.escape_marks(html.escape(text), self._rules.escape)
-        return self.fit(text, column)
+        return self.fit(fitting.escape(text, self._rules.escape_in_titles), column)
 
     def store_content(self, content: str) -> str:
-        escaped = fitting.escape_marks(content, self._rules.escape)
+        if self._rules.join_lines:
+            content = fitting.join_lines(content)
+        escaped = fitting.escape(fitting.storable(content), self._rules.escape)
         return fitting.cut_html(self._in_charset(escaped, self._content), self._content)
 
     def store_url(self, url: str | None, column: Column) -> str | None:
@@ -76,7 +76,7 @@ class Spelling:
         return fitting.cut_text(self._in_charset(text, column), column)
 
     def read_title(self, stored: str) -> str:
-        if self._rules.html_titles:
+        if self._rules.escape_in_titles:
             stored = html.unescape(stored)
         elif self._title.charset:
             stored = _REFERENCE.sub(lambda found: html.unescape(found[0]), stored)
@@ -153,11 +153,11 @@ class Fields:
     def _looked_up(self, name: str, column: Column) -> object:
         kind, _, attribute = name.partition(".")
         record = self.lookups.find(kind, getattr(self.post, kind, None))
-        if (attribute or "id") not in record:
+        if record and (attribute or "id") not in record:
             raise ConfigError(f"The profile uses {{{name}}}, but [{kind}]'s query gives none such")
-        value = record[attribute or "id"]
+        value = record.get(attribute or "id")
         # Without a query the name is the caller's own text, which may have been crawled.
-        if isinstance(value, str) and not attribute and column.kind is Kind.TEXT:
+        if isinstance(value, str) and attribute in ("", "name") and column.kind is Kind.TEXT:
             return self.spelling.store_text(value, column)
         return value
 

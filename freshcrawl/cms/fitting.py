@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 
 from freshcrawl.cms.columns import Column
 
@@ -10,6 +9,8 @@ from freshcrawl.cms.columns import Column
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
 _OPEN_ENTITY = re.compile(r"&#?\w{0,31}\Z", re.ASCII)
+_PRE_OR_BREAK = re.compile(r"(<pre\b.*?(?:</pre>|\Z))|[\r\n][ \t\r\n]*", re.DOTALL)
+_NAMED = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _VOID_TAGS = frozenset({"area", "br", "col", "embed", "hr", "img", "source", "track", "wbr"})
 # Charsets that spend one byte on ASCII and two on anything else. For the rest, UTF-8's size is
 # exact or errs on the safe side.
@@ -17,8 +18,8 @@ _DOUBLE_BYTE = frozenset({"gbk", "gb2312", "big5", "euckr", "sjis", "cp932"})
 
 
 def entities(text: str) -> str:
-    """Return `text` as numeric character references."""
-    return "".join(f"&#{ord(character)};" for character in text)
+    """Return `text` as character references."""
+    return "".join(_NAMED.get(character) or f"&#{ord(character)};" for character in text)
 
 
 def storable(text: str) -> str:
@@ -32,14 +33,14 @@ def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str]
     return text.translate({ord(each): spell(each) for each in lacking}) if lacking else text
 
 
-def escape_marks(html: str, marks: tuple[str, ...]) -> str:
-    """Write each of `marks` as character references, so that the CMS shows it and not obeys it."""
-    return _any_of(marks).sub(lambda found: entities(found[0]), html) if marks else html
+def escape(text: str, marks: re.Pattern[str] | None) -> str:
+    """Write each match as character references, so that the CMS shows it and does not obey it."""
+    return marks.sub(lambda found: entities(found[0]), text) if marks else text
 
 
-@lru_cache
-def _any_of(marks: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, marks)))
+def join_lines(html: str) -> str:
+    """Replace the line breaks outside <pre> with spaces, which a browser shows the same way."""
+    return _PRE_OR_BREAK.sub(lambda found: found[1] or " ", html)
 
 
 def fits(text: str, column: Column) -> bool:

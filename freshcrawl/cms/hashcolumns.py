@@ -20,7 +20,9 @@ def add_hash_columns(writer: Writer) -> list[str]:
     added: list[str] = []
     with writer.database.locked() as connection:
         for place, _, column in _wanted(writer):
-            added += _add(connection, place.name, column)
+            twins = [table for twin in place.spec.twins for table in writer.layout.find(twin)]
+            for table in (*twins, place.name):
+                added += _add(connection, table, column)
     writer.refresh()
     return added
 

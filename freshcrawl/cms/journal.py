@@ -80,6 +80,11 @@ class Journal:
             own = [dict(row) for row in rows if int(row[part.key]) == article_id]
             self._add(connection, part, "rows", ids=[article_id], rows=own)
 
+    def before_count(self, connection: sa.Connection) -> None:
+        """Note that a stored count changes first. Any entry leads to counting afresh."""
+        if self._side is not None and self._layout.profile.counts.add:
+            self._add(connection, self._layout.first, "rows", ids=[], rows=[])
+
     def _add(self, connection: sa.Connection, part: Part, kind: str, **details: object) -> None:
         assert self._side is not None
         entry = {"kind": kind, "part": [part.name, part.key, part.where], **details}
@@ -102,8 +107,8 @@ class Journal:
                 )
             self._undo(connection, json.loads(entry, object_hook=_decode))
             if entry_id == left[-1].id:
-                for statement in self._layout.profile.counts.recount:
-                    connection.execute(sa.text(self._layout.statement(statement)))
+                for statement in self._layout.statements(*self._layout.profile.counts.recount):
+                    connection.execute(statement)
             connection.execute(_REMOVE, {"id": entry_id})
 
     def _undo(self, connection: sa.Connection, entry: dict[str, Any]) -> None:

@@ -5,58 +5,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, TextClause, text
 
-from freshcrawl.cms.columns import Column, Kind, LiveTable, inspect_table, table_names
+from freshcrawl.cms.columns import Column, LiveTable, inspect_table, table_names
 from freshcrawl.cms.failures import MissingTable
 from freshcrawl.cms.parts import Part
-from freshcrawl.cms.profile import SHARD, ArticleTable, Profile, RelatedTable, States
-from freshcrawl.cms.rows import State
+from freshcrawl.cms.profile import SHARD, ArticleTable, Profile, RelatedTable
+from freshcrawl.cms.status import Status
 from freshcrawl.cms.templates import Template, parse_template
 from freshcrawl.errors import CmsError
 from freshcrawl.wording import one_line
 
-_NUMERIC = (Kind.INTEGER, Kind.NUMBER, Kind.BOOLEAN)
-
-
-@dataclass(frozen=True)
-class Status:
-    """A live status column."""
-
-    column: Column
-    states: States
-
-    def value_for(self, state: State) -> str | int | None:
-        """Return what to write, or None if none of the profile's values suits the column."""
-        values = self.states.values(state)
-        if state is not State.PUBLISHED:
-            values += self.states.draft
-        value = next((value for value in values if self._suits(value)), None)
-        return value if value is None or self.column.kind is Kind.INTEGER else str(value)
-
-    def state_of(self, value: object) -> State:
-        """Where states share a value, the one that it is written for first is read."""
-        return self._readings.get(_spelling(value), self.states.other)
-
-    @cached_property
-    def _readings(self) -> dict[str, State]:
-        ranked = sorted(
-            ((rank, order, _spelling(value)), state)
-            for order, state in enumerate(State)
-            for rank, value in enumerate(self.states.values(state))
-        )
-        return {spelling: state for (_, _, spelling), state in reversed(ranked)}
-
-    def _suits(self, value: str | int) -> bool:
-        if self.column.choices:
-            return str(value) in self.column.choices
-        if self.column.kind in _NUMERIC:
-            return isinstance(value, int)
-        return len(str(value)) <= (self.column.max_chars or len(str(value)))
-
-
-def _spelling(value: object) -> str:
-    return str(int(value) if isinstance(value, bool) else value).strip().lower()
+# An article cannot be stored without the columns that hold these.
+_ESSENTIAL = ("title", "content", "source_url")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +39,15 @@ class Place(Part):
 
     @cached_property
     def status(self) -> Status | None:
-        states = self.spec.state
-        column = self.live.columns.get(states.column.lower()) if states else None
-        return Status(column, states) if column and states else None
+        return Status.of(self.live, self.spec.state)
+
+    @cached_property
+    def lacking(self) -> list[str]:
+        """The columns that the profile expects and the table lacks, which are passed over."""
+        spec = self.spec
+        named = [*spec.insert, *spec.write, *([spec.state.column] if spec.state else [])]
+        known = {*self.live.columns, *(name.lower() for name in spec.optional)}
+        return [name for name in named if name.lower() not in known]
 
     def column_of(self, field: str) -> Column | None:
         return self._holders.get(field)
@@ -106,6 +73,8 @@ class Layout:
     # For each of the profile's tables, its places. Most have one.
     tables: tuple[tuple[Place, ...], ...]
     related: tuple[Part, ...]
+    # All the tables of the database.
+    names: list[str]
 
     @property
     def first(self) -> Place:
@@ -136,20 +105,29 @@ class Layout:
         """The place whose status column is the one to read."""
         return next((place for place in self.places if place.status), None)
 
-    def statement(self, sql: str) -> str:
-        return sql.replace("{prefix}", self.prefix)
+    def find(self, name: str) -> list[str]:
+        """Return the live tables that a name in the profile stands for."""
+        return [found for found, _ in _matching(self.prefix + name, self.names)]
+
+    def statements(self, *queries: str | None) -> list[TextClause]:
+        """Return the profile's SQL with its prefix, less any that needs a table the site lacks."""
+        return [
+            text(sql.replace("{prefix}", self.prefix))
+            for sql in queries
+            if sql and all(map(self.find, re.findall(r"\{prefix\}(\w+)", sql)))
+        ]
 
 
 def bind_layout(connection: Connection, profile: Profile, prefix: str) -> Layout:
     """Inspect the profile's tables. Raises CmsError if one of them lacks what it must have."""
     names = table_names(connection)
     tables = tuple(tuple(_places(connection, spec, prefix, names)) for spec in profile.table)
-    related = (
-        Part(live := inspect_table(connection, name), *_selector(live, spec))
-        for spec in profile.related
-        for name, _ in _matching(prefix + spec.name, names)
-    )
-    return Layout(profile, prefix, tables, tuple(related))
+    related = []
+    for spec in profile.related:
+        for name, _ in _matching(prefix + spec.name, names):
+            live = inspect_table(connection, name)
+            related.append(Part(live, *_selector(live, spec)))
+    return Layout(profile, prefix, tables, tuple(related), names)
 
 
 def _matching(pattern: str, names: list[str]) -> list[tuple[str, str | None]]:
@@ -170,14 +148,13 @@ def _places(
             raise _missing(prefix, wanted, names)
         for name, shard in found:
             live = inspect_table(connection, name)
-            optional = {each.lower() for each in spec.optional}
-            for column in [*spec.insert, *spec.write, *([spec.state.column] if spec.state else [])]:
-                if column.lower() not in optional:
+            for column in filter(None, map(spec.column_of, _ESSENTIAL)):
+                if column not in spec.optional:
                     _spelled(live, column)
             yield Place(live, *_selector(live, spec), spec, shard, wanted != spec.name)
 
 
-def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, str | int]]:
+def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, tuple[str | int, ...]]]:
     where = {_spelled(live, name): value for name, value in spec.where.items()}
     return _spelled(live, spec.key), where
 

@@ -7,8 +7,6 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from html import unescape
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from sqlalchemy import text
-
 from freshcrawl.cms.database import Database
 from freshcrawl.cms.layout import Layout
 from freshcrawl.cms.profile import Lookup
@@ -50,15 +48,17 @@ class Lookups:
         return UTC
 
     def _site(self) -> Record:
-        query = self._layout.profile.site.query
-        return next(iter(self._records(query)), {}) if query else {}
+        site = self._layout.profile.site
+        return next(iter(self.records(site.query)), site.fallback)
 
     def _one(self, kind: str, wanted: str | None) -> Record:
         lookup: Lookup = getattr(self._layout.profile, kind)
         name = str(wanted).strip() if wanted else lookup.default
         if lookup.query is None:
             return {"id": name, "name": name}
-        records = self._records(lookup.query)
+        records = self.records(lookup.query)
+        if not records and lookup.fallback and name in (None, str(lookup.fallback.get("id"))):
+            return lookup.fallback
         if not records:
             raise ConfigError(f"The CMS has no {kind} for articles; add one in its back office")
         if not {"id", "name"} <= records[0].keys():
@@ -67,10 +67,14 @@ class Lookups:
             )
         return records[0] if name is None else _choose(kind, str(name), records)
 
-    def _records(self, query: str) -> list[Record]:
+    def records(self, query: str | None) -> list[Record]:
+        """Return the rows of one of the profile's queries."""
         with self._database.reading() as connection:
-            rows = connection.execute(text(self._layout.statement(query))).mappings()
-            return [{name.lower(): value for name, value in row.items()} for row in rows]
+            return [
+                {name.lower(): value for name, value in row.items()}
+                for statement in self._layout.statements(query)
+                for row in connection.execute(statement).mappings()
+            ]
 
 
 def _choose(kind: str, wanted: str, records: list[Record]) -> Record:

@@ -1,6 +1,6 @@
 """One live table's share of an article, and the statements that reach it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,7 @@ class Part:
 
     live: LiveTable
     key: str
-    where: Mapping[str, str | int]
+    where: Mapping[str, Sequence[str | int]]
 
     @property
     def name(self) -> str:
@@ -53,7 +53,11 @@ class Part:
 
     @cached_property
     def belongs(self) -> sa.ColumnElement[bool]:
-        return self.equals(self.where)
+        conditions = (
+            self.table.c[name].in_([untyped(value) for value in values])
+            for name, values in self.where.items()
+        )
+        return sa.and_(sa.true(), *conditions)
 
     @cached_property
     def of_one(self) -> sa.ColumnElement[bool]:

@@ -59,6 +59,9 @@ class States(Table):
     ignore: _Values = ()
     # How any other value is read.
     other: Annotated[State, BeforeValidator(lambda given: str(given).lower())] = State.DRAFT
+    # Other columns that make a row a draft, or trashed, unless they hold these values.
+    draft_unless: dict[_Name, _Constant] = Field(default_factory=dict)
+    trashed_unless: dict[_Name, _Constant] = Field(default_factory=dict)
 
     def values(self, state: State) -> tuple[str | int, ...]:
         values: tuple[str | int, ...] = getattr(self, state.value)
@@ -71,11 +74,12 @@ class RelatedTable(Table):
     name: _Name
     # The column that holds the article's id.
     key: _Name
-    where: dict[_Name, _Constant] = Field(default_factory=dict)
+    # Each column must hold one of its values.
+    where: dict[_Name, Annotated[_Values, Field(min_length=1)]] = Field(default_factory=dict)
 
 
 class ArticleTable(RelatedTable):
-    """A table that gets one row for each article. `where` is also written into that row."""
+    """A table that gets one row for each article. The first values of `where` are written."""
 
     # The table that holds the row in place of `name` while the article is not published.
     unpublished_name: _Name | None = None
@@ -83,8 +87,10 @@ class ArticleTable(RelatedTable):
     insert: dict[_Name, _Template] = Field(default_factory=dict)
     # Written with a new article, and again at each update.
     write: dict[_Name, _Template] = Field(default_factory=dict)
-    # Columns that a site may lack.
+    # Columns that a site may lack without a warning.
     optional: Several[_Name] = ()
+    # Tables that the CMS copies whole rows to, which must therefore get any column that is added.
+    twins: Several[_Name] = ()
     state: States | None = None
 
     def column_of(self, field: str) -> str | None:
@@ -103,11 +109,14 @@ class Lookup(Table):
     # Gives `id` and `name`, and perhaps `alias`. Its first row is the default.
     query: str | None = None
     default: _Constant | None = None
+    # Stands in for the default while the query finds nothing.
+    fallback: dict[_Name, _Constant] = Field(default_factory=dict)
 
 
 class Site(Table):
     # Gives one row. `timezone` or `utc_offset` (in hours) sets the clock of {date:local}.
     query: str | None = None
+    fallback: dict[_Name, _Constant] = Field(default_factory=dict)
 
 
 class Counts(Table):
@@ -120,12 +129,14 @@ class Counts(Table):
 
 
 class Text(Table):
-    # The CMS prints titles and summaries as they are stored, so they are stored escaped.
-    html_titles: bool = False
-    # Text that the CMS would take for its own markup.
-    escape: Several[Annotated[str, Field(min_length=1)]] = ()
+    # What the CMS would take for markup, and so is written as character references: in the
+    # content, and in titles, summaries and names.
+    escape: re.Pattern[str] | None = None
+    escape_in_titles: re.Pattern[str] | None = None
     # The CMS's own markup, such as a page break, which is read as a line break.
     markup: re.Pattern[str] | None = None
+    # The CMS turns each line break of the HTML into <br>, so they are written as spaces.
+    join_lines: bool = False
 
 
 class Profile(Table):

@@ -93,10 +93,12 @@ class Reader:
             for field in _FIELDS
             if place in self._layout.holders_of(field)
         }
+        names = {field: column.name for field, column in columns.items() if column}
         source = self._layout.status_place
         if source and place.spec is source.spec and place.status:
-            columns["status"] = place.status.column
-        return [place.table.c[each.name].label(name) for name, each in columns.items() if each]
+            names["status"] = place.status.column.name
+            names |= {f"override_{n}": each.column for n, each in enumerate(place.status.overrides)}
+        return [place.table.c[name].label(label) for label, name in names.items()]
 
     def _read(self, connection: sa.Connection, ids: Sequence[int]) -> list[Row]:
         first, *others = self._selects
@@ -110,10 +112,11 @@ class Reader:
     def _row(self, article_id: int, stored: dict[str, Any]) -> Row:
         place = self._layout.status_place
         status = place.status if place else None
+        others = [value for label, value in stored.items() if label.startswith("override_")]
         return Row(
             article_id,
             self._spelling.read_title(as_text(stored["title"])),
             self._spelling.read_content(as_text(stored["content"])),
             as_text(stored.get("source_url")).strip() or None,
-            status.state_of(stored.get("status")) if status else State.PUBLISHED,
+            status.state_of(stored.get("status"), others) if status else State.PUBLISHED,
         )

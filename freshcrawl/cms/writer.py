@@ -1,5 +1,6 @@
 """The one writer of a CMS's own tables, whatever its profile."""
 
+import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -17,6 +18,8 @@ from freshcrawl.cms.reader import Reader, batches
 from freshcrawl.cms.rows import Post, Row, State
 from freshcrawl.errors import ConfigError
 
+logger = logging.getLogger(__name__)
+
 
 class Writer:
     """Writes articles as the database's target describes, by the columns that are live now.
@@ -29,6 +32,13 @@ class Writer:
         self.database = database
         self._create = create
         self.refresh()
+        for place in self.layout.places:
+            if place.lacking:
+                logger.warning(
+                    "The CMS's table %s has no column %s, which is passed over; check the profile",
+                    place.name,
+                    " or ".join(place.lacking),
+                )
 
     def refresh(self) -> None:
         """Look at the live tables again, after they were altered."""
@@ -36,7 +46,7 @@ class Writer:
         self._spelling = Spelling(self.database, layout)
         self._lookups = Lookups(self.database, layout)
         self._url_column = layout.column_of("source_url")
-        self._counts = [sa.text(layout.statement(each)) for each in layout.profile.counts.add]
+        self._counts = layout.statements(*layout.profile.counts.add)
         self.rows = Reader(self.database, layout, self._spelling)
         self.journal = Journal(self.database, layout, self._is_edited)
         self._edits = Edits(layout, self.journal)
@@ -111,9 +121,10 @@ class Writer:
             row = self.rows.read(article_id)
             if row is None or row.state is self.reads_as(state):
                 return
+            self.journal.before_count(connection)
+            self.count(connection, article_id, -(row.state is State.PUBLISHED), 0)
             self._edits.set_state(connection, article_id, state)
-            change = (state is State.PUBLISHED) - (row.state is State.PUBLISHED)
-            self.count(connection, article_id, change, 0)
+            self.count(connection, article_id, int(state is State.PUBLISHED), 0)
 
     def delete(self, ids: Iterable[int]) -> None:
         """Remove articles with their side rows. An id that is no article's is passed over."""
