@@ -43,6 +43,7 @@ class Backup:
     def create(self) -> None:
         """Make the tables that are missing. On MySQL this commits any open transaction."""
         with self._database.locked() as connection:
+            _refuse_cascades(connection, self._writer.layout.parts)
             existing = set(table_names(connection))
             quote = connection.dialect.identifier_preparer.quote
             engine = "ENGINE = InnoDB" if self._database.dialect is Dialect.MYSQL else ""
@@ -125,6 +126,21 @@ class Backup:
                 if (name := self._name_for(part)) in existing
             ]
         return self._pairs
+
+
+def _refuse_cascades(connection: sa.Connection, parts: Sequence[Part]) -> None:
+    """Raise ConfigError if deleting an article would change rows that no backup holds."""
+    if connection.dialect.name == Dialect.SQLITE:
+        return  # it follows foreign keys only on a connection that asks for that
+    covered = {part.name for part in parts}
+    for (_, table), keys in sa.inspect(connection).get_multi_foreign_keys().items():
+        for key in keys if table not in covered else ():
+            action = key.get("options", {}).get("ondelete", "")
+            if key["referred_table"] in covered and action.startswith(("CASCADE", "SET")):
+                raise ConfigError(
+                    f"Removing an article would also change rows of {table}, which could not be "
+                    "restored; add that table to a copy of the profile as [[related]]"
+                )
 
 
 def _copy_rows(connection: sa.Connection, source: Part, target: Part, ids: Sequence[int]) -> None:

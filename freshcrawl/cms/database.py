@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError, StatementError
 from freshcrawl.cms import dialects
 from freshcrawl.cms.failures import ConnectionLost, Locked, RefusedValue, explain
 from freshcrawl.cms.target import CmsTarget, Dialect
-from freshcrawl.errors import CmsError
+from freshcrawl.errors import CmsError, ConfigError
 
 # Long enough for a server to restart. A first connection is tried once, so a typo fails at once.
 RESTART_SECONDS = 20.0
@@ -138,6 +138,11 @@ class Database:
                     self._has_connected = True
                 first_step()
                 return self._connection
+            except OSError as error:
+                raise ConfigError(
+                    f"FRESHCRAWL_CMS_URL: a certificate file cannot be used ({error.strerror}); "
+                    "check the paths after ?"
+                ) from None
             except (DBAPIError, self._driver_error) as error:
                 self.close()
                 if not (self._has_connected and isinstance(self._explain(error), ConnectionLost)):

@@ -1,6 +1,9 @@
 """What differs between the three databases: how to connect, and how to take the lock."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from freshcrawl.cms.target import Address, Dialect
@@ -18,6 +21,7 @@ ANSWER_SECONDS = 3600
 _ADVISORY_KEY = 0x6672657368637277
 # MySQL's lock names are shared by all databases of a server, and hold 64 characters.
 _LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
+_LOCAL_HOSTS = ("", "localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,8 @@ def _connect_sqlite(address: Address, lock_seconds: int) -> Any:
 def _connect_mysql(address: Address, lock_seconds: int) -> Any:
     import pymysql
 
-    options: dict[str, Any] = {name: value for name, value in address.options if name != "charset"}
-    if "ssl_ca" in options:
-        options |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
-    connection = pymysql.connect(
+    log_in = partial(
+        pymysql.connect,
         host=address.host or "localhost",
         port=address.port or 3306,
         user=address.user or None,
@@ -94,8 +96,8 @@ def _connect_mysql(address: Address, lock_seconds: int) -> Any:
         # PyMySQL's connect_timeout does not cover the greeting, which another service never sends.
         read_timeout=CONNECT_SECONDS,
         write_timeout=LOCK_SECONDS,
-        **options,
     )
+    connection = _negotiate_tls(log_in, address)
     connection._read_timeout = ANSWER_SECONDS
     with connection.cursor() as cursor:
         # Strict, so that nothing is cut in silence; zero dates stay legal, as WordPress uses them.
@@ -110,6 +112,20 @@ def _connect_mysql(address: Address, lock_seconds: int) -> Any:
         if not cursor.fetchall()[0][0]:
             cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
     return connection
+
+
+def _negotiate_tls(log_in: Callable[..., Any], address: Address) -> Any:
+    from pymysql import OperationalError
+
+    options: dict[str, Any] = {name: value for name, value in address.options if name != "charset"}
+    if "ssl_ca" in options:
+        return log_in(**options, ssl_verify_cert=True, ssl_verify_identity=True)
+    if address.host in _LOCAL_HOSTS and "ssl_cert" not in options:
+        # Offering TLS costs 30 ms to load the system's certificates, and guards nothing here.
+        # A server that insists on it refuses this attempt.
+        with suppress(OperationalError):
+            return log_in(**options, ssl_disabled=True)
+    return log_in(**options)
 
 
 def _connect_postgresql(address: Address, lock_seconds: int) -> Any:

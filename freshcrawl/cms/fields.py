@@ -117,12 +117,12 @@ class Fields:
         if column.kind is Kind.TEXT:
             return self.spelling.fit(str(value), column)
         if column.kind is Kind.INTEGER and not re.fullmatch(r"-?\d+", str(value)):
-            if template.only_field in ("category", "author"):
+            if template.only_field == "category":
                 raise ConfigError(
-                    f"The CMS keeps the {template.only_field} as a number, in the column "
-                    f"{column.name}; give its id, not {value!r}"
+                    f"The CMS keeps the category as a number, in the column {column.name}; "
+                    f"give its id, not {value!r}"
                 )
-            return value or 0
+            return None
         return value
 
     def _field(self, field: Field, column: Column) -> object:
@@ -143,6 +143,9 @@ class Fields:
                 return self.spelling.store_text(_summary(self.post.content), column)
             case "image":
                 return self.spelling.store_url(_first_image(self.post.content), column)
+            case "byline":
+                name = self.post.author or self.lookups.author(None).get("name")
+                return self.spelling.store_text(str(name), column) if name else None
             case "slug":
                 return _slug(self.post.title, self.id)
             case name if name in TIMES:
@@ -152,7 +155,10 @@ class Fields:
 
     def _looked_up(self, name: str, column: Column) -> object:
         kind, _, attribute = name.partition(".")
-        record = self.lookups.find(kind, getattr(self.post, kind, None))
+        if kind == "author":
+            record = self.lookups.author(self.post.author)
+        else:
+            record = self.lookups.find(kind, self.post.category if kind == "category" else None)
         if record and (attribute or "id") not in record:
             raise ConfigError(f"The profile uses {{{name}}}, but [{kind}]'s query gives none such")
         value = record.get(attribute or "id")

@@ -15,11 +15,11 @@ TITLE_CHARACTERS = 40
 CONTENT_CHARACTERS = 500
 
 # What strip_tags() removes. A `<` before white space is text, a `>` inside quotes ends no tag,
-# and a tag that never ends takes the rest with it.
+# tags may nest, and one that never ends takes the rest with it.
+_IN_TAG = r"""(?:[^"'<>]++|"[^"]*+"?|'[^']*+'?|<(?=[ \t\n\r\f\v]))*+(?P<stop>[<>]?)"""
+_REST_OF_TAG = re.compile(_IN_TAG)
 _MARKUP = re.compile(
-    r"""<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"""
-    r"""|<(?![ \t\n\r\f\v])(?:[^"'>]++|"[^"]*+"?|'[^']*+'?)*+>?|\0""",
-    re.DOTALL,
+    rf"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|\x00|<(?![ \t\n\r\f\v]){_IN_TAG}", re.DOTALL
 )
 # PCRE's \s is category Z and these.
 _OTHER_SPACES = frozenset("\t\n\v\f\r\x85\u180e")
@@ -53,9 +53,13 @@ def content_hash(content: str) -> str:
 
 def _between_tags(html: str) -> Iterator[str]:
     start = 0
-    for markup in _MARKUP.finditer(html):
+    while markup := _MARKUP.search(html, start):
         yield html[start : markup.start()]
         start = markup.end()
+        depth = 2 if markup["stop"] == "<" else 0
+        while depth and (rest := _REST_OF_TAG.match(html, start)):
+            start = rest.end()
+            depth += {"<": 1, ">": -1, "": -depth}[rest["stop"]]
     yield html[start:]
 
 

@@ -121,13 +121,30 @@ class Layout:
 def bind_layout(connection: Connection, profile: Profile, prefix: str) -> Layout:
     """Inspect the profile's tables. Raises CmsError if one of them lacks what it must have."""
     names = table_names(connection)
+    for spec in profile.table:
+        for wanted in filter(None, (spec.name, spec.unpublished_name)):
+            if not _matching(prefix + wanted, names):
+                raise _missing(prefix + wanted, prefixes_of(profile, names), prefix)
     tables = tuple(tuple(_places(connection, spec, prefix, names)) for spec in profile.table)
     related = []
-    for spec in profile.related:
-        for name, _ in _matching(prefix + spec.name, names):
+    for side in profile.related:
+        for name, _ in _matching(prefix + side.name, names):
             live = inspect_table(connection, name)
-            related.append(Part(live, *_selector(live, spec)))
+            related.append(Part(live, *_selector(live, side)))
     return Layout(profile, prefix, tables, tuple(related), names)
+
+
+def prefixes_of(profile: Profile, names: list[str]) -> list[str]:
+    """Return the prefixes under which the database has all of the profile's tables."""
+    first = profile.table[0].name
+    candidates = (name.removesuffix(first) for name in names if name.endswith(first))
+    return [
+        prefix
+        for prefix in candidates
+        if not prefix.startswith("freshcrawl_")
+        and (prefix.endswith("_") or len(profile.table) > 1)
+        and all(_matching(prefix + spec.name, names) for spec in profile.table)
+    ]
 
 
 def _matching(pattern: str, names: list[str]) -> list[tuple[str, str | None]]:
@@ -143,10 +160,7 @@ def _places(
     connection: Connection, spec: ArticleTable, prefix: str, names: list[str]
 ) -> Iterator[Place]:
     for wanted in filter(None, (spec.name, spec.unpublished_name)):
-        found = _matching(prefix + wanted, names)
-        if not found:
-            raise _missing(prefix, wanted, names)
-        for name, shard in found:
+        for name, shard in _matching(prefix + wanted, names):
             live = inspect_table(connection, name)
             for column in filter(None, map(spec.column_of, _ESSENTIAL)):
                 if column not in spec.optional:
@@ -168,11 +182,8 @@ def _spelled(live: LiveTable, name: str) -> str:
     return live.columns[name.lower()].name
 
 
-def _missing(prefix: str, wanted: str, names: list[str]) -> MissingTable:
-    others = [name.removesuffix(wanted) for name in names if name.endswith(wanted)]
-    fix = (
-        f"the prefix seems to be wrong: set FRESHCRAWL_CMS_PREFIX to {' or '.join(others[:3])}"
-        if any(others)
-        else "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`"
-    )
-    return MissingTable(f"The CMS database has no table {prefix}{wanted}; {fix}")
+def _missing(table: str, fitting: list[str], prefix: str) -> MissingTable:
+    fix = "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`"
+    if others := [each for each in fitting if each != prefix]:
+        fix = f"the prefix seems wrong, so set FRESHCRAWL_CMS_PREFIX to {' or '.join(others[:3])}"
+    return MissingTable(f"The CMS database has no table {table}; {fix}")

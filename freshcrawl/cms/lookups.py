@@ -38,6 +38,14 @@ class Lookups:
             self._found[kind, wanted] = self._site() if kind == "site" else self._one(kind, wanted)
         return self._found[kind, wanted]
 
+    def author(self, byline: str | None) -> Record:
+        """Return the user that `byline` names, or the default: most bylines are no user's name."""
+        try:
+            return self.find("author", byline)
+        except ConfigError:
+            default = self._found["author", byline] = self.find("author")
+            return default
+
     def zone(self) -> tzinfo:
         """Return the time zone that the CMS keeps its local times in."""
         site = self.find("site")

@@ -17,8 +17,9 @@ class State(StrEnum):
 class Post:
     """What to write: a plain-text title and sanitised HTML.
 
-    `category` and `author` are each an id or a name, and None means the CMS's default. A time
-    without a zone is taken as UTC.
+    `category` and `author` are each an id or a name, and None means the CMS's default. An
+    author who is no user of the CMS is kept as a byline, where the CMS has one. A time without a
+    zone is taken as UTC.
     """
 
     title: str

@@ -10,7 +10,7 @@ from freshcrawl.wording import did_you_mean
 TIMES = ("published", "date", "now")
 FIELDS = (
     *("id", "title", "content", "summary", "image", "slug", "source_url"),
-    *("title_hash", "content_hash", "category", "author", *TIMES),
+    *("title_hash", "content_hash", "category", "author", "byline", *TIMES),
 )
 # Each of these also offers the columns of its query, as in {category.parent}.
 LOOKUPS = ("category", "author", "site")

@@ -199,6 +199,14 @@ def test_empirecms_can_still_move_whole_rows_after_the_hash_columns_are_added(op
         assert ask(writer, f"SELECT COUNT(*) FROM phome_ecms_news{target}") == [(1,)]
 
 
+def test_a_byline_that_names_no_user_is_kept_and_the_default_user_publishes(open_cms):
+    writer = open_cms("dedecms")
+    writer.insert(replace(POST, author="记者 <张三>"))
+    assert ask(writer, "SELECT mid, writer FROM dede_archives") == [(1, "记者 &lt;张三&gt;")]
+    with pytest.raises(ConfigError, match="no author 'editr'; did you mean editor"):
+        writer.check_names(None, "editr")
+
+
 def test_dedecms_cuts_a_title_at_sixty_characters_and_outside_a_reference(open_cms):
     writer = open_cms("dedecms")
     assert writer.insert(Post("长" * 70, "a")).title == "长" * 60

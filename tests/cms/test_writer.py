@@ -181,6 +181,18 @@ def test_a_backup_restores_the_table_exactly(database):
     assert not later.exists()
 
 
+@pytest.mark.parametrize("cms_url", ["mariadb", "postgresql"], indirect=True)
+def test_no_backup_is_made_that_would_miss_rows_deleted_in_cascade(database):
+    writer = existing_table(database)
+    sql(
+        database.target.url,
+        "CREATE TABLE likes (article INT,"
+        " FOREIGN KEY (article) REFERENCES cs_article (id) ON DELETE CASCADE)",
+    )
+    with pytest.raises(ConfigError, match="rows of likes"):
+        Backup(writer, "kept").create()
+
+
 def test_a_copy_that_differs_is_refused(sqlite_url):
     with Database(CmsTarget(sqlite_url)) as database:
         writer = Writer(database)

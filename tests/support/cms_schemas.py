@@ -84,7 +84,12 @@ _EMPIRE_NEWS = [
     numbers("stb", default=1),
     strings("CHAR", title=100, filename=36, username=20, titleurl=200, smalltext=255),
 ]
-_EMPIRE_DATA = [numbers("id classid dokey"), required("newstext", "MEDIUMTEXT"), "PRIMARY KEY (id)"]
+_EMPIRE_DATA = [
+    numbers("id classid dokey"),
+    required("newstext", "MEDIUMTEXT"),
+    strings(writer=30),
+    "PRIMARY KEY (id)",
+]
 _EMPIRECMS = {
     "phome_ecms_news_index": [
         f"id {ID}",
