@@ -3,7 +3,6 @@
 import hashlib
 import struct
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,23 +11,14 @@ from simhash import Simhash
 
 from freshcrawl.dedup.normalise import bare_title, normalise
 from freshcrawl.dedup.shingles import MIN_SHINGLES, Shingled
+from freshcrawl.dedup.simhashes import BITS, Sketch
 from freshcrawl.dedup.text import key_of, media_of, text_of
 
-SIMHASH_BITS = 256
 # The package hashes features one at a time, so it gets the lowest shingles only. Every text picks
 # by the same order, which leaves the samples as alike as the texts are.
 _SIMHASH_FEATURES = 96
 _MAX_PROBES = 192
 _END_PARAGRAPHS = 24  # kept from each end of an article, where a site puts its stock text
-
-
-@dataclass(frozen=True, slots=True)
-class Sketch:
-    """The part of a fingerprint that depends on which paragraphs are a site's stock text."""
-
-    simhash: bytes
-    probes: list[int]
-    """The text's lowest runs, in rising order. The catalog files it under the first free ones."""
 
 
 class Fingerprint:
@@ -87,18 +77,13 @@ class Fingerprint:
 
     def _sketch(self, chosen: NDArray[np.bool_]) -> Sketch:
         features = map(str, self.shingled.shingles(chosen)[:_SIMHASH_FEATURES].tolist())
-        value = Simhash(features, f=SIMHASH_BITS, hashfunc=_hash_feature).value
+        value = Simhash(features, f=BITS, hashfunc=_hash_feature).value
         probes = self.shingled.runs(chosen)[:_MAX_PROBES].view(np.int64)
-        return Sketch(value.to_bytes(SIMHASH_BITS // 8), probes.tolist())
+        return Sketch(value.to_bytes(BITS // 8), probes.tolist())
 
 
 def _hash_feature(feature: bytes) -> bytes:
     return hashlib.blake2s(feature).digest()
-
-
-def distance(one: bytes, other: bytes) -> int:
-    """Count the bits in which two SimHashes differ. Unrelated texts differ in about half."""
-    return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
 
 
 def stock_paragraphs(articles: Iterable[bytes]) -> frozenset[int]:

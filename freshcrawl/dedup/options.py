@@ -25,7 +25,7 @@ class DedupOptions:
     """Store as pending after the URL and hash layers, and leave the rest to `sweep`."""
     similarity: float = 0.5
     """The Jaccard similarity of two texts' shingles from which they are duplicates."""
-    containment: float = 0.55
+    containment: float = 0.8
     """The share of the shorter text found in the longer from which it is held for review."""
     changed_numbers: float = 0.15
     """The share of numbers that must differ for like texts to be two reports from a template."""

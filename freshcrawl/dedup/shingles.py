@@ -36,7 +36,9 @@ class Shingled:
         self._sorts = sorts.take(places)
         self._tokens = _hash_tokens(self.letters, starts)
         # The first token of each paragraph, and then the end.
-        self._bounds = distinct(np.searchsorted(places, np.flatnonzero(sorts == Sort.LINE_END.value)))
+        self._bounds = distinct(
+            np.searchsorted(places, np.flatnonzero(sorts == Sort.LINE_END.value))
+        )
         self._shingles, self._widths = self._cut()
 
     def __len__(self) -> int:
@@ -86,11 +88,15 @@ class Shingled:
     def numbers(self, chosen: NDArray[np.bool_]) -> dict[int, set[int]]:
         """Return the numbers found in each context: two tokens either side, numbers masked."""
         is_number = self._sorts == Sort.DIGIT.value
-        masked = np.pad(np.where(is_number, np.uint64(1), self._tokens), 2)
+        masked = np.where(is_number, np.uint64(1), self._tokens)
         places = np.flatnonzero(is_number & np.append(chosen, chosen[-1:]))
+        after = np.searchsorted(self._bounds, places, side="right")
+        first, end = self._bounds[after - 1], self._bounds[after]
         contexts = np.zeros(len(places), np.uint64)
-        for offset in (0, 1, 3, 4):
-            contexts = contexts * _BASE + masked[places + offset]
+        for beside in (places - 2, places - 1, places + 1, places + 2):
+            # A context ends with its paragraph, so that it is the same in a shuffled copy.
+            inside = (beside >= first) & (beside < end)
+            contexts = contexts * _BASE + masked.take(beside, mode="clip") * inside
         found: dict[int, set[int]] = {}
         for context, number in zip(contexts.tolist(), self._tokens[places].tolist(), strict=True):
             found.setdefault(context, set()).add(number)
@@ -106,7 +112,7 @@ def distinct(values: NDArray[_T]) -> NDArray[_T]:
 
 
 def _token_starts(sorts: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    starts = sorts == Sort.IDEOGRAPH.value
+    starts: NDArray[np.bool_] = sorts == Sort.IDEOGRAPH.value
     starts[1:] |= sorts[1:] != sorts[:-1]
     digits = sorts == Sort.DIGIT.value
     starts[2:] &= ~(digits[2:] & digits[:-2] & (sorts[1:-1] == Sort.POINT.value))

@@ -18,11 +18,13 @@ _MARKUP = re.compile(rf"<(?:(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*+)?/?|/[a-z]\w*+\s
 _BLOCK = re.compile(rf"</?(?:{_BLOCKS})\b[^<>]*+>", re.I)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*+>")
 _UNSEEN = re.compile(
-    rf'<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1\s*>|\Z)|p class="{CREDIT_CLASS}">.*?(?:</p>|\Z))',
+    rf"<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1\s*>|\Z)|"
+    rf'p class="{CREDIT_CLASS}">.*?(?:</p>|\Z))',
     re.I | re.S,
 )
 _ADDRESS = re.compile(r"""<[^<>]*?\s(src|href)\s*+=\s*+["']?([^"'<>\s]++)""", re.I)
 _WIDE_SPACE = re.compile("[\x85\xa0\xad\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]")
+_VISIBLE = re.compile(r"[^\s\xad\u200b-\u200f\u2060\ufeff]")
 
 
 def as_html(content: str) -> str:
@@ -45,6 +47,11 @@ def text_of(content: str) -> str:
 def media_of(content: str) -> list[str]:
     """Return the addresses of the images, videos and sounds in `content`."""
     return [address for name, address in _ADDRESS.findall(content) if name.lower() == "src"]
+
+
+def is_blank(content: str, text: str) -> bool:
+    """Tell whether there is nothing to see in `content`, whose `text_of` is `text`."""
+    return not _VISIBLE.search(text) and not media_of(content)
 
 
 def version_of(title: str, content: str, text: str) -> int:

@@ -21,6 +21,17 @@ class Layer(StrEnum):
     NEAR = "near"
 
 
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """That one article is a copy of another. If it is not `sure`, a person decides."""
+
+    sure: bool
+    similarity: float | None
+    grounds: str
+    sure_but_for_site: bool = False
+    """The only doubt is that a site may well have meant to publish both."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
     """A decision, with its grounds. The ids are those of the CMS's own rows."""

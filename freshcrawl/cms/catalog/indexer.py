@@ -1,0 +1,247 @@
+"""Keeping the catalog true to a table that editors and other programs write to as well."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from freshcrawl.cms.catalog.inquiry import Inquiry, stock_key
+from freshcrawl.cms.catalog.record import Record, Standing, Tie, digest_of
+from freshcrawl.cms.catalog.store import Catalog
+from freshcrawl.cms.catalog.subject import Subject
+from freshcrawl.cms.rows import Row, State
+from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import VerdictKind
+
+Progress = Callable[[float, float], None]
+
+BATCH = 200  # rows for each turn in the critical section: a quarter of a second
+# A row can appear below the highest id: WordPress takes the id when its editor opens. Such rows are
+# looked for among this many ids, first at start-up and then every second. `sweep` finds the rest.
+_FIRST_WINDOW, _WINDOW = 20_000, 300
+_WINDOW_SECONDS = 1.0
+_THRESHOLDS = ("similarity", "containment", "changed_numbers")
+_MILLION = 1_000_000
+
+
+class Indexer:
+    """Indexes rows that the gate did not write. It never writes to the CMS's own tables."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._rows = catalog.writer.rows
+        self._window = _FIRST_WINDOW
+        self._window_due = 0.0
+        self._settled_at: object = None
+        self.adopted = 0
+        """How many rows it has met for the first time."""
+
+    def catch_up(self) -> bool:
+        """Index some of the rows that others have added, and tell whether there were none."""
+        stamp = self._catalog.outside_writes()
+        if stamp is not None and stamp == self._settled_at:
+            return True
+        top = self._catalog.first("row_id IS NOT NULL ORDER BY row_id DESC")
+        highest = top.row_id or 0 if top else 0
+        # The top row is read again because its id is the one that a database may give out twice.
+        rows = self._rows.scan(max(highest - 1, 0), BATCH)
+        if top and not (rows and rows[0].id == highest and digest_of(rows[0]) == top.indexed_as):
+            self._refresh_top()
+            return False
+        if self._square(rows, [top] if top else []):
+            return False
+        if time.monotonic() >= self._window_due:
+            if self._square(self._unseen_below(highest), []):
+                return False
+            self._window, self._window_due = _WINDOW, time.monotonic() + _WINDOW_SECONDS
+            self._settled_at = stamp
+        return True
+
+    def _refresh_top(self) -> None:
+        records = self._catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {BATCH}")
+        rows = self._rows.read_many(record.row_id or 0 for record in records)
+        self._square(rows, records)
+
+    def _unseen_below(self, highest: int) -> list[Row]:
+        after = max(highest - self._window, 0)
+        ids = set(self._rows.ids(after, self._window))
+        known = self._catalog.run("SELECT row_id FROM @records WHERE row_id > ?", after)
+        return self._rows.read_many(sorted(ids.difference(line[0] for line in known))[:BATCH])
+
+    def reconcile(self, progress: Progress | None = None, *, by_hand: bool = False) -> None:
+        """Read every row, and index the new and the changed. Each batch is committed by itself.
+
+        With `by_hand`, new rows are left for `sweep` to judge even if they predate the catalog.
+        """
+        total, done = self._rows.count(), 0
+        after: int | None = 0
+        while after is not None:
+            with self._catalog.db.locked():
+                rows = self._rows.scan(after, BATCH)
+                span, ends = ("AND row_id <= ?", [rows[-1].id]) if rows else ("", [])
+                self._square(rows, self._catalog.where(f"row_id > ? {span}", after, *ends), by_hand)
+            after, done = rows[-1].id if rows else None, done + len(rows)
+            if progress:
+                progress(done, max(total, done))
+
+    def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
+        """Bring the catalog up to date, with every row's tie found by the options' thresholds."""
+        with self._catalog.db.locked():
+            wanted = {name: round(getattr(options, name) * _MILLION) for name in _THRESHOLDS}
+            if any(getattr(self.thresholds(), name) != wanted[name] / _MILLION for name in wanted):
+                for name, amount in wanted.items():
+                    self._catalog.set_fact(name, amount)
+                self._catalog.run("UPDATE @records SET tie = 'unknown', tie_id = NULL")
+        self.reconcile(progress)
+        usual = self.thresholds()
+        self.visit(
+            "tie = 'unknown'",
+            lambda record, row: self._find_tie(
+                record, Subject.of_row(row, record.url), usual, True
+            ),
+        )
+
+    def thresholds(self) -> DedupOptions:
+        """Return the options by which ties are found: all layers, and the last audit's numbers."""
+        facts = self._catalog.facts()
+        given: dict[str, Any] = {n: facts[n] / _MILLION for n in _THRESHOLDS if n in facts}
+        return DedupOptions(**given)
+
+    def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
+        """Call `visitor`, under the lock, for each row whose record meets a condition."""
+        after = 0
+        while True:
+            with self._catalog.db.locked():
+                for _ in range(BATCH):
+                    stored = self._catalog.first(
+                        f"row_id > ? AND {condition} ORDER BY row_id", after
+                    )
+                    if stored is None or stored.row_id is None:
+                        return
+                    after = stored.row_id
+                    row = self._rows.read(after)
+                    record = self.refresh(stored, row)
+                    if row is not None and record.row_id is not None:
+                        visitor(record, row)
+
+    def cleared(self, subject: Subject, options: DedupOptions) -> dict[str, Any]:
+        """Return the fields of an article that `options` let in, so that an audit may skip it."""
+        thorough = options.url and options.title and options.content and options.near
+        usual = self.thresholds()
+        same = all(getattr(options, name) == getattr(usual, name) for name in _THRESHOLDS)
+        return {
+            "tie": Tie.NONE if thorough and same else Tie.UNKNOWN,
+            "stock_key": stock_key(subject.site) if options.near else None,
+        }
+
+    def _square(
+        self, rows: Sequence[Row], records: Sequence[Record], by_hand: bool = False
+    ) -> bool:
+        """Make `records` describe `rows`, and tell whether anything had to change."""
+        by_id = {row.id: row for row in rows}
+        now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
+        known = {record.row_id for record in now}
+        unseen = [row for row in rows if row.id not in known]
+        options = self.thresholds() if unseen else DedupOptions()
+        for row in unseen:
+            self._adopt(row, options, by_hand or row.id > self._catalog.inherited)
+        return bool(unseen) or now != list(records)
+
+    def _is_top(self, record: Record) -> bool:
+        return self._catalog.first("row_id > ?", record.row_id) is None
+
+    def refresh(self, record: Record, row: Row | None) -> Record:
+        """Return the record as it must be for what now stands at its row id."""
+        if row is None:
+            return self.detach(record)
+        if digest_of(row) != record.indexed_as:
+            subject = Subject.of_row(row, record.url)
+            inquiry = Inquiry(self._catalog, subject, DedupOptions(), bool, record)
+            same_url = row.source_url is not None and row.source_url == record.url
+            if self._may_be_reused(row) and not same_url and not inquiry.resembles(record):
+                return self.detach(record)
+            record = self.refile(record, inquiry, indexed_as=digest_of(row))
+        if row.state is not record.row_state:
+            record = self._note_state(record, row.state)
+        return record
+
+    def _may_be_reused(self, row: Row) -> bool:
+        # Besides tables that reuse ids, TRUNCATE and an older MySQL's restart reset the counter.
+        return self._catalog.writer.reuses_ids or row.source_url is not None
+
+    def _note_state(self, record: Record, state: State) -> Record:
+        changes: dict[str, Any] = {"row_state": state}
+        if State.TRASHED in (state, record.row_state):
+            self._catalog.untie(record)
+            changes |= {"tie": Tie.UNKNOWN, "tie_id": None}
+        hidden = record.standing in (Standing.UNPUBLISHED, Standing.DEFERRED)
+        if hidden and state is State.PUBLISHED:
+            changes |= {"standing": Standing.STORED, "reviewed": True, "verdict": VerdictKind.NEW}
+            changes["reason"] = "published by an editor"
+        return self._catalog.change(record, **changes)
+
+    def refile(self, record: Record, inquiry: Inquiry, **changes: Any) -> Record:
+        """Give a record the fingerprint of its row's new text."""
+        self._catalog.untie(record)
+        self._catalog.anchor(record, inquiry.free_anchors())
+        changes |= inquiry.keys() | inquiry.near_keys() | {"tie": Tie.UNKNOWN, "tie_id": None}
+        return self._catalog.change(record, **changes)
+
+    def detach(self, record: Record, **changes: Any) -> Record:
+        """Note that a record's row is gone. The record stays, so that the article stays out."""
+        self._catalog.untie(record)
+        if (record.row_id or 0) > self._catalog.fact("highest"):
+            self._catalog.set_fact("highest", record.row_id or 0)
+        deleted = {"standing": Standing.DELETED, "verdict": VerdictKind.DUPLICATE}
+        changes = changes or deleted | {"reason": "an editor deleted it"}
+        return self._catalog.change(record, row_id=None, former_row_id=record.row_id, **changes)
+
+    def _adopt(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
+        subject = Subject.of_row(row)
+        digest = digest_of(row)
+        record = Record(
+            standing=Standing.ADDED if by_hand else Standing.STORED,
+            row_id=row.id,
+            row_state=row.state,
+            title=row.title[:MAX_TITLE_CHARS],
+            url=row.source_url[:MAX_URL_CHARS] if row.source_url and subject.url_key else None,
+            url_key=subject.url_key,
+            site=subject.site,
+            version=subject.version,
+            written=digest,
+            indexed_as=digest,
+            verdict=VerdictKind.NEW,
+            reason="added outside freshcrawl" if by_hand else "was in the CMS before freshcrawl",
+        )
+        self._find_tie(record, subject, options, not self._is_top(record))
+        self.adopted += 1
+
+    def _find_tie(
+        self, record: Record, subject: Subject, options: DedupOptions, look_up: bool
+    ) -> None:
+        """Store a record with its fingerprint and its closest tie to a row with a lower id."""
+        row_id = record.row_id or 0
+
+        def is_lower(other: Record) -> bool:
+            return other.is_living and (other.row_id or 0) < row_id
+
+        inquiry = Inquiry(self._catalog, subject, options, is_lower, record)
+        for other in inquiry.nominees() if look_up else ():
+            if (other.row_id or 0) > row_id:
+                self._catalog.change(other, tie=Tie.UNKNOWN, tie_id=None)
+        changes = inquiry.keys() | inquiry.near_keys() | _tie_of(inquiry, record, subject)
+        anchors = inquiry.free_anchors()
+        self._catalog.anchor(self._catalog.save(record, **changes), anchors)
+
+
+def _tie_of(inquiry: Inquiry, record: Record, subject: Subject) -> dict[str, Any]:
+    closest = inquiry.closest if record.is_living else None
+    if closest is None:
+        teaches = stock_key(subject.site) if record.is_living else record.stock_key
+        return {"tie": Tie.NONE, "tie_layer": None, "tie_id": None, "stock_key": teaches}
+    return {
+        "tie": Tie.SURE if closest.finding.sure else Tie.DOUBTFUL,
+        "tie_layer": (inquiry.by_url or closest).layer,
+        "tie_id": closest.record.id,
+        "stock_key": record.stock_key if record.reviewed else None,
+    }

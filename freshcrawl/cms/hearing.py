@@ -1,0 +1,228 @@
+"""Deciding what becomes of an article. Nothing here writes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from freshcrawl.cms.case import Case, Step, sanitized
+from freshcrawl.cms.catalog.inquiry import Inquiry, Match
+from freshcrawl.cms.catalog.record import Record, Standing, digest_of
+from freshcrawl.cms.catalog.store import Catalog
+from freshcrawl.cms.catalog.subject import Subject, key_of_url
+from freshcrawl.cms.rows import Row, State
+from freshcrawl.dedup.intake import Unfit
+from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
+
+SKIPPED = "already exists, skipped"
+
+
+class Action(Enum):
+    NONE = auto()
+    INSERT = auto()
+    CONFIRM = auto()  # the row already says what the article says
+    UPDATE = auto()
+    HOLD_UPDATE = auto()
+    SET_ASIDE = auto()
+    OVERWRITE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """A verdict, and what must be done to make it true. `match` is the article that it names."""
+
+    action: Action
+    kind: VerdictKind
+    reason: str
+    layer: Layer | None = None
+    match: Record | None = None
+    similarity: float | None = None
+    moves: bool = False
+    """The match takes the article's URL."""
+
+    def verdict(self, url: str | None) -> Verdict:
+        row_id = self.match.row_id if self.match else None
+        is_own = self.action is Action.HOLD_UPDATE or self.kind in _OF_OWN_ROW
+        return Verdict(
+            kind=self.kind,
+            reason=self.reason,
+            url=url,
+            layer=self.layer,
+            article_id=row_id if is_own else None,
+            match_id=row_id,
+            match_url=self.match.url if self.match else None,
+            similarity=self.similarity,
+        )
+
+
+_OF_OWN_ROW = (VerdictKind.UPDATED, VerdictKind.UNCHANGED)
+NEVER_MATCHED = (Standing.UNPUBLISHED, Standing.REMOVED, Standing.OUTSIDE)
+
+
+class Hearing:
+    """One case against one revision of the catalog. With `afresh`, no earlier verdict stands."""
+
+    def __init__(self, catalog: Catalog, case: Case, revision: int, afresh: bool = False) -> None:
+        self._catalog = catalog
+        self._afresh = afresh
+        self.case = case
+        self.revision = revision
+        self.inquiry = Inquiry(
+            catalog, case.subject, case.options, lambda record: record.standing not in NEVER_MATCHED
+        )
+
+    @cached_property
+    def own(self) -> Record | None:
+        """The record of the article's URL, or of a URL that is known to redirect to it."""
+        key, url = self.case.identity, self.case.article.url
+        records = self._catalog.at(key)
+        if not self.case.options.url:
+            records = [record for record in records if record.url == url]
+        # An address such as /latest redirects to another article every day.
+        return _best(r for r in records if r.url_key == key or self.inquiry.resembles(r))
+
+    @cached_property
+    def _former(self) -> Record | None:
+        """The record of a URL that now redirects to the article's."""
+        keys = {key for url in self.case.article.aliases if (key := key_of_url(url))}
+        records = self._catalog.among("url_key", keys - {self.case.identity})
+        return _best(filter(self.inquiry.resembles, records))
+
+    def rule(self) -> Ruling | None:
+        """Return the ruling of the steps asked for so far, or None if they let the article in."""
+        own, former = self.own, self._former
+        if former and former.standing is not Standing.OUTSIDE and not _had_row(own, former):
+            return self._revisit(former, moves=True)
+        if own and own.standing is not Standing.OUTSIDE:
+            return self._revisit(own, moves=False)
+        earlier = own or former
+        if earlier and earlier.version == self.case.subject.version and not self._afresh:
+            return self._repeat(earlier)
+        match = self.inquiry.by_hash if Step.HASH in self.case.steps else None
+        if match is None and Step.NEAR in self.case.steps and not self.case.options.deferred:
+            match = self.inquiry.by_wording
+        return self._copy_of(match) if match else None
+
+    def admit(self) -> Ruling:
+        if self.case.options.deferred:
+            return Ruling(Action.INSERT, VerdictKind.PENDING, "stored as pending until the sweep")
+        return Ruling(Action.INSERT, VerdictKind.NEW, "no stored article matches it")
+
+    def _repeat(self, record: Record) -> Ruling:
+        match = self._catalog.get(record.match_id)
+        kind, reason = record.verdict, record.reason
+        if kind in _OF_OWN_ROW:
+            kind, reason = VerdictKind.UNCHANGED, "has not changed since it overwrote its match"
+        return Ruling(Action.NONE, kind, reason, record.layer, match, record.similarity)
+
+    def _revisit(self, stored: Record, moves: bool) -> Ruling:
+        if stored.standing in (Standing.UNPUBLISHED, Standing.REMOVED):
+            return self._repeat(stored)
+        record, row = self._catalog.current(stored)
+        if row is None or row.state is State.TRASHED:
+            reason = f"an editor {'trashed' if row else 'deleted'} it, so it stays out"
+            return Ruling(Action.SET_ASIDE, VerdictKind.DUPLICATE, reason, Layer.URL, record)
+        moved = f"moved here from {record.url}" if moves else ""
+        if record.version == self.case.subject.version or self._already_says(row):
+            kind = VerdictKind.UPDATED if moves else VerdictKind.UNCHANGED
+            reason = moved or "the article has not changed"
+            return Ruling(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
+        if digest_of(row) != record.written:
+            reason = f"held for review: the source changed, but an editor has changed {record.name}"
+            kind = VerdictKind.REVIEW
+            return Ruling(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
+        reason = f"{moved}, and changed" if moves else "the article has changed at its source"
+        return Ruling(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
+
+    def _already_says(self, row: Row) -> bool:
+        """Compare with a row that may be cut to its columns, or written by another program."""
+        wanted = Subject(*self._catalog.writer.preview(self.case.post(row.title)), None).version
+        if Subject.of_row(row).version == wanted:
+            return True
+        try:
+            clean = sanitized(row.content, self.case.article.url or "")
+        except Unfit:
+            return False
+        return Subject(row.title, clean, None).version == wanted
+
+    def _copy_of(self, match: Match) -> Ruling:
+        record, finding = match.record, match.finding
+        if self._has_moved(match):
+            return self._revisit(record, moves=True)
+        grounds = f"matches {record.name}: {finding.grounds}"
+        skip = Ruling(
+            Action.SET_ASIDE,
+            VerdictKind.DUPLICATE,
+            f"{SKIPPED}; it {grounds}",
+            match.layer,
+            record,
+            finding.similarity,
+        )
+        refused = self.own and self.own.reviewed and self.own.match_id == record.id
+        if refused:
+            return skip
+        if not finding.sure:
+            return replace(skip, kind=VerdictKind.REVIEW, reason=f"held for review; it {grounds}")
+        if self.case.options.on_duplicate == "overwrite":
+            return self._overwrite(skip, record, grounds)
+        return skip
+
+    def _has_moved(self, match: Match) -> bool:
+        site = self.case.subject.site
+        if not match.record.gone or site is None or site != match.record.site:
+            return False
+        return match.finding.sure or match.finding.sure_but_for_site
+
+    def _overwrite(self, skip: Ruling, stored: Record, grounds: str) -> Ruling:
+        record, row = self._catalog.current(stored)
+        if row is None or row.state is State.TRASHED:
+            return skip
+        if self._already_says(row):
+            reason = f"nothing to overwrite; it {grounds}"
+            return replace(skip, kind=VerdictKind.UNCHANGED, reason=reason)
+        if digest_of(row) != record.written:
+            reason = f"held for review, since an editor has changed its match; it {grounds}"
+            return replace(skip, kind=VerdictKind.REVIEW, reason=reason)
+        reason = f"overwrote its match; it {grounds}"
+        return replace(skip, action=Action.OVERWRITE, kind=VerdictKind.UPDATED, reason=reason)
+
+
+def _had_row(own: Record | None, former: Record) -> bool:
+    return own is not None and own.id != former.id and own.standing is not Standing.OUTSIDE
+
+
+def _best(records: Iterable[Record]) -> Record | None:
+    """Choose among the records of one URL, of which an old table may have several."""
+    return min(
+        records,
+        key=lambda r: (r.standing in NEVER_MATCHED, not r.is_living, r.row_id or 0),
+        default=None,
+    )
+
+
+def judge_edit(catalog: Catalog, case: Case, row_id: int) -> Verdict:
+    """Judge what an editor is about to save as the row `row_id`, against the other rows."""
+    own = catalog.first("row_id = ?", row_id)
+
+    def admits(other: Record) -> bool:
+        if own and (own.id in (other.tie_id, other.match_id) or _was_cleared(own, other)):
+            return False
+        is_loose_draft = other.standing is Standing.ADDED and other.row_state is not State.PUBLISHED
+        return other.is_living and other.standing not in NEVER_MATCHED and not is_loose_draft
+
+    url = case.article.url
+    match = Inquiry(catalog, case.subject, case.options, admits, own).closest
+    if match is None:
+        reason = "no other article matches it"
+        return Verdict(kind=VerdictKind.NEW, reason=reason, url=url, article_id=row_id)
+    finding = match.finding
+    kind = VerdictKind.DUPLICATE if finding.sure else VerdictKind.REVIEW
+    reason = f"it matches {match.record.name}: {finding.grounds}"
+    ruling = Ruling(Action.NONE, kind, reason, match.layer, match.record, finding.similarity)
+    return replace(ruling.verdict(url), article_id=row_id)
+
+
+def _was_cleared(own: Record, other: Record) -> bool:
+    return (
+        own.reviewed and own.standing is Standing.STORED and other.id in (own.match_id, own.tie_id)
+    )
