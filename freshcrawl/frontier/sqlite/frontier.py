@@ -90,8 +90,8 @@ class SqliteFrontier(Queueing):
 
     def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
         places: list[tuple[int, int]] = []
-        lines = self._store.read("SELECT * FROM lines WHERE source = ? ORDER BY lane", source)
-        for line in lines:
+        query = "SELECT source, host, lane FROM lines WHERE source = ? ORDER BY lane, priority DESC"
+        for line in self._store.read(query, source):
             places += self._store.read(
                 "SELECT id, lane FROM queue WHERE source = ? AND host = ? AND lane = ? "
                 "AND worker IS NULL ORDER BY priority DESC LIMIT ?",

@@ -8,6 +8,7 @@ from freshcrawl.frontier.codec import PageRow, encode_links, encode_page
 from freshcrawl.frontier.page import NEVER, Outlinks, Page, Revision
 from freshcrawl.frontier.queue import Allowance, Demand, Lane, Lease, Offer, Result, Ticket
 from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS, Leasing, balance
+from freshcrawl.frontier.sqlite.lines import Line, rank_lines
 from freshcrawl.frontier.sqlite.workers import Workers
 
 _INSERT = (
@@ -17,10 +18,6 @@ _INSERT = (
 _RECORD = """
     UPDATE pages SET url = ?, kind = ?, due = ?, tried_at = ?, failures = ?, history = ?,
         detail = ?, waiting = ? WHERE id = ?"""
-_CLOSE_EMPTY_LINES = """
-    DELETE FROM lines WHERE NOT EXISTS (
-        SELECT 1 FROM queue AS q WHERE q.worker IS NULL
-        AND (q.source, q.host, q.lane) = (lines.source, lines.host, lines.lane))"""
 
 
 class Queueing(Workers, ABC):
@@ -30,7 +27,7 @@ class Queueing(Workers, ABC):
 
     def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
         with self._store as db:
-            lines = set()
+            places = set()
             for id, lane, priority in tickets:
                 place = db.execute(
                     "UPDATE pages SET waiting = 0 WHERE id = ? AND tried_at < ? "
@@ -38,10 +35,9 @@ class Queueing(Workers, ABC):
                     (id, tried_before),
                 ).fetchone()
                 if place is not None and _queue(db, id, place[0], place[1], lane, priority):
-                    lines.add((place[0], place[1], lane))
-            _open_lines(db, lines)
-            # A page that changed lanes may have left its line empty, which would look like work.
-            db.execute(_CLOSE_EMPTY_LINES)
+                    places.add(place)
+            # A page that changed lanes has left one line for another.
+            rank_lines(db, (Line(source, host, lane) for source, host in places for lane in Lane))
 
     def lease(self, demand: Demand) -> Offer:
         with self._store as db:
@@ -77,7 +73,7 @@ class Queueing(Workers, ABC):
                 "RETURNING source, host, lane",
                 (lease.page.id, lease.token),
             )
-            _open_lines(db, released.fetchall())
+            rank_lines(db, released.fetchall())
 
     def balance(self, allowance: Allowance) -> float:
         with self._store as db:
@@ -95,15 +91,20 @@ class Queueing(Workers, ABC):
                 "WHERE id = ?1 AND (SELECT tried_at FROM pages WHERE id = ?1) = ?2",
                 ((each.id, each.tried_at, each.priority) for each in revisions),
             )
+            lines = db.execute("SELECT source, host, lane FROM lines WHERE source = ?", (source,))
+            rank_lines(db, lines.fetchall())
 
     def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
         with self._store as db:
+            lines = []
             for page, links in pages:
-                db.execute("DELETE FROM queue WHERE id = ?", (page.id,))
+                query = "DELETE FROM queue WHERE id = ? RETURNING source, host, lane"
+                lines += db.execute(query, (page.id,)).fetchall()
                 db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
                 if page.tried_at:
                     db.execute(_INSERT, (*encode_page(page), page.due != NEVER))
                 _set_links(db, page.id, links)
+            rank_lines(db, lines)
             _add(db, [page for page, _ in pages if not page.tried_at], Lane.FREE)
 
 
@@ -112,13 +113,13 @@ def _add(db: sqlite3.Connection, pages: Sequence[Page], lane: Lane) -> None:
     for row in map(encode_page, pages):
         if db.execute(_INSERT, (*row, False)).rowcount:
             _queue(db, row.id, row.source, row.host, lane, row.weight)
-            lines.add((row.source, row.host, lane))
+            lines.add(Line(row.source, row.host, lane))
         else:
             db.execute(
                 "UPDATE pages SET url = ?, request = ?, depth = min(depth, ?) WHERE id = ?",
                 (row.url, row.request, row.depth, row.id),
             )
-    _open_lines(db, lines)
+    rank_lines(db, lines)
 
 
 def _queue(
@@ -132,14 +133,6 @@ def _queue(
         (id, source, host, int(lane), priority),
     )
     return bool(moved.rowcount)
-
-
-def _open_lines(db: sqlite3.Connection, lines: Iterable[tuple[str, str, int]]) -> None:
-    for source, host, lane in lines:
-        if db.execute(
-            "INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", (source, host, lane)
-        ).rowcount:
-            db.execute("INSERT OR IGNORE INTO hosts (name) VALUES (?)", (host,))
 
 
 def _set_links(db: sqlite3.Connection, id: int, links: Outlinks) -> None:

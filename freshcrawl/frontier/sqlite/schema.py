@@ -24,9 +24,10 @@ _VERSION_1 = (
         priority REAL NOT NULL, worker TEXT, token TEXT)""",
     "CREATE INDEX queue_order ON queue (source, host, lane, priority) WHERE worker IS NULL",
     "CREATE INDEX queue_leased ON queue (host, source) WHERE worker IS NOT NULL",
-    # One row for each part of the queue that may hold pages, so that a lease need not search.
-    """CREATE TABLE lines (source TEXT, host TEXT, lane INTEGER,
+    # One row for each part of the queue that holds pages, so that a lease need not search.
+    """CREATE TABLE lines (source TEXT, host TEXT, lane INTEGER, priority REAL NOT NULL,
         PRIMARY KEY (source, host, lane)) WITHOUT ROWID""",
+    "CREATE INDEX lines_order ON lines (lane, priority)",
     """CREATE TABLE hosts (
         name TEXT PRIMARY KEY, crawl_delay REAL NOT NULL DEFAULT 0,
         held_until REAL NOT NULL DEFAULT 0, resting_until REAL NOT NULL DEFAULT 0,

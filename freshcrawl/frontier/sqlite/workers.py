@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.sqlite.lines import rank_lines
 from freshcrawl.frontier.sqlite.store import Store
 
 
@@ -91,16 +92,12 @@ class Workers(Frontier, ABC):
             return True
 
     def _bury(self, db: sqlite3.Connection, worker: str) -> None:
-        held = "worker IS NOT NULL AND worker = ?"
-        db.execute(
-            "INSERT OR IGNORE INTO lines SELECT source, host, lane "
-            f"FROM queue INDEXED BY queue_leased WHERE {held}",
+        released = db.execute(
+            "UPDATE queue INDEXED BY queue_leased SET worker = NULL, token = NULL "
+            "WHERE worker IS NOT NULL AND worker = ? RETURNING source, host, lane",
             (worker,),
         )
-        db.execute(
-            f"UPDATE queue INDEXED BY queue_leased SET worker = NULL, token = NULL WHERE {held}",
-            (worker,),
-        )
+        rank_lines(db, released.fetchall())
         db.execute("DELETE FROM claims WHERE worker = ?", (worker,))
         db.execute("DELETE FROM workers WHERE id = ?", (worker,))
         with suppress(OSError):
