@@ -16,11 +16,13 @@ CONTENT_CHARACTERS = 500
 
 # What strip_tags() removes. A `<` before white space is text, a `>` inside quotes ends no tag,
 # tags may nest, and one that never ends takes the rest with it.
-_IN_TAG = r"""(?:[^"'<>]++|"[^"]*+"?|'[^']*+'?|<(?=[ \t\n\r\f\v]))*+(?P<stop>[<>]?)"""
-_REST_OF_TAG = re.compile(_IN_TAG)
+_OPENING = r"<(?![ \t\n\r\f\v])"
 _MARKUP = re.compile(
-    rf"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|\x00|<(?![ \t\n\r\f\v]){_IN_TAG}", re.DOTALL
+    rf"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|\x00|{_OPENING}"
+    r"""(?:(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>|(?P<malformed>))""",
+    re.DOTALL,
 )
+_SIGNIFICANT = re.compile(rf"""["'>]|{_OPENING}""")
 # PCRE's \s is category Z and these.
 _OTHER_SPACES = frozenset("\t\n\v\f\r\x85\u180e")
 # Text is filtered in pieces of this many characters, so that a long article costs no more than
@@ -55,12 +57,23 @@ def _between_tags(html: str) -> Iterator[str]:
     start = 0
     while markup := _MARKUP.search(html, start):
         yield html[start : markup.start()]
-        start = markup.end()
-        depth = 2 if markup["stop"] == "<" else 0
-        while depth and (rest := _REST_OF_TAG.match(html, start)):
-            start = rest.end()
-            depth += {"<": 1, ">": -1, "": -depth}[rest["stop"]]
+        start = markup.end() if markup["malformed"] is None else _end_of_tag(html, markup.end())
     yield html[start:]
+
+
+def _end_of_tag(html: str, start: int) -> int:
+    quote, depth = "", 0
+    for found in _SIGNIFICANT.finditer(html, start):
+        mark = found[0]
+        if mark == ">" and depth:
+            depth -= 1
+        elif mark == ">" and not quote:
+            return found.end()
+        elif mark == "<":
+            depth += not quote
+        elif mark != ">" and quote in ("", mark):
+            quote = "" if quote else mark
+    return len(html)
 
 
 def _digest(texts: Iterable[str], length: int) -> str:
