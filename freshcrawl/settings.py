@@ -18,6 +18,65 @@ FRESHCRAWL_IMAGES_URL = None
 FRESHCRAWL_TOKEN = None
 
 BOT_NAME = "freshcrawl"
+SPIDER_MODULES = ["freshcrawl.spiders"]
+NEWSPIDER_MODULE = "freshcrawl.spiders"
 COMMANDS_MODULE = "freshcrawl.commands"
+SPIDER_LOADER_CLASS = "freshcrawl.spiderloader.SourceLoader"
+SCHEDULER = "freshcrawl.scheduler.FrontierScheduler"
+ADDONS = {"freshcrawl.config.layers.LayersAddon": 0}
+EXTENSIONS = {
+    "freshcrawl.network.guard.AddressGuard": 10,
+    "freshcrawl.crawl.run.Run": 20,
+    "freshcrawl.crawl.feedback.Feedback": 30,
+    # Switched off below as well. None also spares their imports, a fifth of a second a run.
+    "scrapy.extensions.remote_control.RemoteControl": None,
+    "scrapy.extensions.telnet.TelnetConsole": None,
+}
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "freshcrawl.middlewares.offsite.OffsiteMiddleware": 50,
+    "freshcrawl.middlewares.source.SourceMiddleware": 60,
+    "freshcrawl.middlewares.robots.RobotsMiddleware": 100,
+    "freshcrawl.middlewares.encoding.EncodingMiddleware": 540,
+    "freshcrawl.middlewares.conditional.ConditionalMiddleware": 560,
+    "freshcrawl.middlewares.politeness.PolitenessMiddleware": 950,
+}
+SPIDER_MIDDLEWARES = {"freshcrawl.middlewares.collector.CollectorMiddleware": 10}
+ITEM_PIPELINES = {
+    "freshcrawl.pipelines.gate.UrlPipeline": 700,
+    "freshcrawl.pipelines.gate.HashPipeline": 710,
+    "freshcrawl.pipelines.gate.SimHashPipeline": 720,
+    "freshcrawl.pipelines.gate.CmsPipeline": 800,
+}
+
+# Polite.
 USER_AGENT = f"freshcrawl/{__version__}"
+ROBOTSTXT_OBEY = True
+DOWNLOAD_DELAY = 0.5
+DOWNLOAD_DELAY_JITTER = 0
+CONCURRENT_REQUESTS_PER_DOMAIN = 2
+CONCURRENT_REQUESTS = 64  # so that a few slow hosts cannot fill the downloader
+# Scrapy asks for English, and a site in several languages would then not give its own.
+DEFAULT_REQUEST_HEADERS = {
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+}
+
+# Safe.
+DOWNLOAD_HANDLERS = {
+    **dict.fromkeys(("http", "https"), "freshcrawl.network.handler.GuardedHttpHandler"),
+    **dict.fromkeys(("data", "file", "ftp", "s3")),
+}
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_MAXSIZE = 15 * 1024 * 1024
+DOWNLOAD_TIMEOUT = 30
+REDIRECT_MAX_TIMES = 10
+REMOTE_CONTROL_ENABLED = False
+TELNETCONSOLE_ENABLED = False
+
+# Scrapy starts this many tasks for every response, and the pipelines never wait anyway.
+CONCURRENT_ITEMS = 1
+FEED_EXPORT_ENCODING = "utf-8"
 LOG_LEVEL = "INFO"
+LOG_FORMATTER = "freshcrawl.crawl.logformatter.QuietFormatter"
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"  # the page's record is logged, with its cause

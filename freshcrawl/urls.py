@@ -82,3 +82,8 @@ def section_of(url: str) -> str:
     folder, slash, _ = parts.path.lstrip("/").partition("/")
     name = re.sub(r"\d+", "#", folder[:40]) if slash else ""
     return f"{_host(parts.scheme, parts.netloc)}/{name}"
+
+
+def without_credentials(url: str) -> str:
+    """Return `url` less any `user:password@`."""
+    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)

@@ -40,6 +40,7 @@ class Outcome(StrEnum):
     EXCLUDED = "excluded"  # by the source's rules
     REFUSED = "refused"  # it leads to a private address
     UNREACHABLE = "unreachable"  # the host's fault, not the page's
+    UNSTORED = "unstored"  # fetched, but an article of it did not reach the CMS
     FAILED = "failed"
 
     @property

@@ -1,6 +1,6 @@
 """Counts of what crawls did, and of what the frontier holds."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 
@@ -29,7 +29,7 @@ class Tally:
         return self.duplicate_url + self.duplicate_hash + self.duplicate_title + self.duplicate_near
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Tally(*(getattr(self, name) + getattr(other, name) for name in TALLY_FIELDS))
 
 
 TALLY_FIELDS = tuple(field.name for field in fields(Tally))

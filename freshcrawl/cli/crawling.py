@@ -1,0 +1,42 @@
+"""Running a crawler from a command, so that a mistake ends in one line and the right status."""
+
+import asyncio
+import logging
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.settings import Settings
+
+from freshcrawl.cli.logs import tune_logging, wants_scrapy_log
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import did_you_mean
+
+
+def start_process(settings: Settings) -> AsyncCrawlerProcess:
+    logging.disable(logging.NOTSET if wants_scrapy_log(settings) else logging.INFO)  # the banner
+    try:
+        process = AsyncCrawlerProcess(settings)
+    except OSError as error:
+        raise ConfigError(f"{error.filename}: {error.strerror}; check the path") from None
+    finally:
+        logging.disable(logging.NOTSET)
+    tune_logging(settings)
+    return process
+
+
+def spider_named(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
+    names = process.spider_loader.list()
+    if name not in names:
+        is_url = "://" in name
+        advice = f"use `crawl site -a url={name}`" if is_url else did_you_mean(name, names)
+        raise ConfigError(f'no spider or source file is named "{name}"; {advice}')
+    return process.spider_loader.load(name)
+
+
+def crawl(process: AsyncCrawlerProcess, crawler: Crawler, **arguments: Any) -> None:
+    """Run the crawler to its end, and raise whatever kept it from starting."""
+    task: asyncio.Task[None] = process.crawl(crawler, **arguments)
+    process.start()
+    if task.done() and not task.cancelled() and (error := task.exception()):
+        raise error

@@ -1,0 +1,11 @@
+"""`bench`: Scrapy's own, kept away from the frontier and the CMS."""
+
+from typing import Any, ClassVar
+
+from scrapy.commands import bench
+
+from freshcrawl.config.looking import ONLY_LOOKING
+
+
+class Command(bench.Command):
+    default_settings: ClassVar[dict[str, Any]] = bench.Command.default_settings | ONLY_LOOKING

@@ -1,0 +1,1 @@
+"""Private: a running crawl, from the lease of a page to its record."""

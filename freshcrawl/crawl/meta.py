@@ -1,0 +1,9 @@
+"""The keys that freshcrawl reads and sets in `Request.meta`."""
+
+INLINE = "freshcrawl_inline"
+"""Public. Fetch the request whenever it is yielded, as part of the page that yielded it."""
+
+SOURCE = "freshcrawl_source"  # the name of the source
+FLIGHT = "freshcrawl_flight"  # its number in the ledger
+ROBOTS = "freshcrawl_robots"  # it fetches a robots.txt
+FEED = "freshcrawl_feed"  # it was announced as a feed or a sitemap

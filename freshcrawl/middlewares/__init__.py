@@ -1,0 +1,1 @@
+"""Private, but for their paths in the settings: one concern for each middleware."""

@@ -1,0 +1,115 @@
+"""robots.txt, as RFC 9309 has it.
+
+Scrapy's middleware lets requests slip past while the file is on its way, reads a server error as
+"allow all", and never fetches the file again.
+"""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+from urllib.parse import urljoin
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import RobotParser
+from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import build_from_crawler, load_object
+
+from freshcrawl.crawl.faults import Forbidden, Postponed, RobotsUnreachable, describe_error
+from freshcrawl.crawl.meta import ROBOTS, SOURCE
+from freshcrawl.network.guard import PrivateAddress
+
+CACHE_SECONDS = 24 * 3600  # section 2.4
+RETRY_SECONDS = 60
+MAX_BYTES = 512 * 1024  # section 2.5 asks for 500 KiB at least
+
+_SITEMAP = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Rules:
+    expires: float
+    parser: RobotParser | None = None  # None allows everything
+    sitemaps: tuple[str, ...] = ()
+    refusal: Callable[[], IgnoreRequest] | None = None
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler, clock: Callable[[], float] = time.monotonic) -> None:
+        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self._crawler, self._clock = crawler, clock
+        self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"]
+        self._rules: dict[str, asyncio.Future[_Rules]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_obey_robotstxt"):
+            return
+        origin = _origin(request)
+        fetch = self._rules.get(origin)
+        if fetch is None or (fetch.done() and fetch.result().expires <= self._clock()):
+            fetch = self._rules[origin] = asyncio.ensure_future(self._fetch(origin, request))
+        rules = fetch.result() if fetch.done() else await asyncio.shield(fetch)
+        if rules.refusal:
+            raise rules.refusal()
+        if rules.parser and not rules.parser.allowed(request.url, self._agent):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Forbidden("robots.txt forbids it")
+
+    def sitemaps(self, request: Request) -> tuple[str, ...]:
+        """Return the sitemaps that robots.txt named, for a request that has passed through."""
+        fetch = self._rules.get(_origin(request))
+        return fetch.result().sitemaps if fetch and fetch.done() else ()
+
+    async def _fetch(self, origin: str, cause: Request) -> _Rules:
+        meta = {key: cause.meta[key] for key in (SOURCE, "proxy") if key in cause.meta}
+        meta |= {"dont_obey_robotstxt": True, "allow_offsite": True, ROBOTS: True}
+        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta)
+        self._crawler.stats.inc_value("robotstxt/request_count")
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except (PrivateAddress, Postponed) as error:
+            return _Rules(0, refusal=partial(type(error), *error.args))
+        except IgnoreRequest:  # endless redirects, which section 2.3.1.2 counts as no file
+            return _Rules(self._clock() + CACHE_SECONDS)
+        except Exception as error:
+            return self._unreachable(describe_error(error))
+        if response.status >= 500 or response.status == 429:
+            return self._unreachable(f"HTTP {response.status}")
+        if response.status >= 300:
+            return _Rules(self._clock() + CACHE_SECONDS)
+        return await self._parse(response.body[:MAX_BYTES], origin, cause)
+
+    def _unreachable(self, why: str) -> _Rules:
+        problem = f"robots.txt could not be read ({why}), so the host is left alone for now"
+        return _Rules(self._clock() + RETRY_SECONDS, refusal=partial(RobotsUnreachable, problem))
+
+    async def _parse(self, body: bytes, origin: str, cause: Request) -> _Rules:
+        # Scrapy's parsers drop a whole file that is not UTF-8, for one GBK comment.
+        body = body.decode("utf-8-sig", "replace").encode()
+        parser_class = load_object(self._crawler.settings["ROBOTSTXT_PARSER"])
+        parser = build_from_crawler(parser_class, self._crawler, body)
+        await self._crawler.signals.send_catch_log_async(
+            signals.robots_parsed, robotparser=parser, request=cause
+        )
+        sitemaps = []
+        for found in _SITEMAP.findall(body):
+            with suppress(ValueError):
+                sitemaps.append(urljoin(origin, found.decode()))
+        return _Rules(self._clock() + CACHE_SECONDS, parser, tuple(sitemaps))
+
+
+def _origin(request: Request) -> str:
+    url = urlparse_cached(request)
+    return f"{url.scheme}://{url.netloc}"

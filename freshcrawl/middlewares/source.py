@@ -1,0 +1,87 @@
+"""A source's own rules for its requests: scope, headers, cookies, credentials and proxy.
+
+They are applied at each download and never stored, so the frontier holds no secret and an edit
+to a source file counts at once.
+"""
+
+from typing import Self
+from urllib.parse import unquote, urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http.request import NO_CALLBACK
+from w3lib.http import basic_auth_header
+
+from freshcrawl.config.source import Source
+from freshcrawl.crawl.faults import Excluded
+from freshcrawl.crawl.meta import FEED, INLINE
+from freshcrawl.crawl.scope import Scope
+from freshcrawl.spiders.base import ArticleSpider
+from freshcrawl.urls import host_of
+
+
+class SourceMiddleware:
+    def __init__(self, spider: ArticleSpider) -> None:
+        self._spider = spider
+        self._given_cookies: set[tuple[str, str]] = set()
+        self._logins: dict[str, dict[str, bytes]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not isinstance(crawler.spider, ArticleSpider):
+            raise NotConfigured
+        return cls(crawler.spider)
+
+    def process_request(self, request: Request) -> None:
+        reader = self._spider._reader_of(request)
+        source, scope = reader.source, reader.scope
+        if request.callback is not NO_CALLBACK and not request.meta.get("is_start_request"):
+            _check_scope(request, scope)
+        if source.proxy:
+            request.meta.setdefault("proxy", source.proxy)
+        if source.headers or source.cookies:
+            self._dress(request, source, scope.is_on_site(request.url))
+        if source.name not in self._logins:
+            self._logins[source.name] = _logins(source)
+        if self._logins[source.name] and (
+            login := self._logins[source.name].get(host_of(request.url))
+        ):
+            request.headers[b"Authorization"] = login
+
+    def _dress(self, request: Request, source: Source, is_on_site: bool) -> None:
+        """Headers and cookies may be secrets, so a redirect does not take them to another site."""
+        for name, value in source.headers.items():
+            if is_on_site or name.lower() == "user-agent":
+                request.headers[name] = value
+            else:
+                request.headers.pop(name, None)
+        # Once is enough: the jar keeps them, and the site may renew them.
+        place = (source.name, host_of(request.url))
+        if is_on_site and source.cookies and place not in self._given_cookies:
+            self._given_cookies.add(place)
+            request.cookies = [
+                {"name": name, "value": value, "path": "/"}
+                for name, value in source.cookies.items()
+            ]
+
+
+def _check_scope(request: Request, scope: Scope) -> None:
+    earlier = request.meta.get("redirect_urls")
+    if earlier and scope.is_on_site(earlier[0]) and not scope.is_on_site(request.url):
+        raise Excluded(f"it redirects to {host_of(request.url)}, which is not in links.hosts")
+    needs_no_allow = earlier or FEED in request.meta or INLINE in request.meta
+    if scope.is_denied(request.url) if needs_no_allow else not scope.admits(request.url):
+        raise Excluded("links.deny or links.allow leaves it out")
+
+
+def _logins(source: Source) -> dict[str, bytes]:
+    """Return the Authorization header for each host whose start URL has a user name."""
+    named = (url for url in source.start_urls if "@" in url)
+    return {
+        host_of(url): basic_auth_header(
+            unquote(parts.username), unquote(parts.password or ""), "utf-8"
+        )
+        for url in named
+        if (parts := urlsplit(url)).username
+    }

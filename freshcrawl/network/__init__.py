@@ -1,0 +1,1 @@
+"""Private: where the crawler may connect."""

@@ -1,0 +1,1 @@
+"""Spiders. Put your own in this folder."""

@@ -1,0 +1,216 @@
+"""The spider behind `site`, `sources`, every source file, and a user's own `ArticleSpider`."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
+
+from freshcrawl.config.seeds import check_source
+from freshcrawl.config.source import Source
+from freshcrawl.crawl.faults import FINAL_OUTCOMES, Fault, fault_of_error
+from freshcrawl.crawl.meta import INLINE, SOURCE
+from freshcrawl.crawl.reading import SourceReader, fault_of_reading
+from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.visit import Findings
+from freshcrawl.extract import paging
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.links import feed_links
+from freshcrawl.extract.reading import Extracted, Kind
+from freshcrawl.frontier.page import Outcome, PageKind
+from freshcrawl.items import ArticleItem, SanitizedHtml
+from freshcrawl.middlewares.robots import RobotsMiddleware
+from freshcrawl.urls import site_of, url_key, without_credentials
+
+_LEARNED_NOTE = "learned"
+_SITES_NOTE = "sites"
+
+
+@dataclass
+class _Story:
+    """An article being put together from its pages."""
+
+    first: Response
+    findings: Findings
+    parts: list[Extracted]
+    keys: set[str]  # of the URLs of the pages so far
+
+    def leads_on_to(self, url: str) -> bool:
+        try:
+            return site_of(url) == site_of(self.first.url) and url_key(url) not in self.keys
+        except ValueError:
+            return False
+
+
+class ArticleSpider(Spider):
+    """A site in a few lines: set `name`, `start_urls` and any other key of a source file."""
+
+    mode = "due"
+    _source_keys: ClassVar = tuple(key for key in Source.model_fields if key != "name")
+
+    def refine(self, article: ArticleItem, response: Response) -> ArticleItem | None:
+        """Override this to change an article, or return None to leave it out."""
+        return article
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        # Scrapy would decode every page a second time to look for what `links` finds anyway.
+        settings.set("METAREFRESH_ENABLED", False, priority="project")
+        super().update_settings(settings)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        crawler.signals.connect(spider._save_learned, signals.spider_closed)
+        return spider
+
+    @cached_property
+    def freshcrawl_sources(self) -> list[Source]:
+        keys = {key: getattr(self, key) for key in self._source_keys if hasattr(self, key)}
+        return [check_source(self.name, keys, f"{type(self).__module__}.{type(self).__name__}")]
+
+    @cached_property
+    def _run(self) -> Run | None:
+        return self.crawler.get_extension(Run)
+
+    @cached_property
+    def _readers(self) -> dict[str, SourceReader]:
+        if self._run is None:
+            return {source.name: SourceReader(source) for source in self.freshcrawl_sources}
+        frontier, readers = self._run.frontier, {}
+        for name, source in self._run.job.sources.items():
+            readers[name] = SourceReader(source, frontier.note(name, _LEARNED_NOTE))
+            readers[name].scope.add_sites(frontier.note(name, _SITES_NOTE) or ())
+        return readers
+
+    def _reader_of(self, carrier: Request | Response) -> SourceReader:
+        return self._readers.get(carrier.meta.get(SOURCE, "")) or next(iter(self._readers.values()))
+
+    async def start(self) -> AsyncIterator[Any]:
+        for name, reader in self._readers.items():
+            for url in reader.source.start_urls:
+                yield Request(without_credentials(url), dont_filter=True, meta={SOURCE: name})
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
+        reader = self._reader_of(response)
+        is_start = bool(response.meta.get("is_start_request"))
+        if is_start and not reader.scope.is_on_site(response.url):
+            self._adopt_site(reader, site_of(response.url))
+        try:
+            if listing := reader.listing(response):
+                yield Findings(PageKind.LIST, reader.listed_links(listing, is_start))
+            elif doc := reader.document(response):
+                yield from self._parse_page(reader, doc, response, is_start)
+            else:
+                yield Findings(PageKind.OTHER)
+        except Unreadable as why:
+            yield Findings(PageKind.OTHER, fault=Fault(Outcome.FAILED, str(why)))
+
+    def _parse_page(
+        self, reader: SourceReader, doc: Document, response: Response, is_start: bool
+    ) -> Iterator[Any]:
+        reading = reader.read(doc)
+        missed = reading.missed if reading.article or reading.missed else None
+        fault = fault_of_reading(reading)
+        if fault and not reading.missed:
+            yield Findings(PageKind.OTHER, fault=fault)
+            return
+        findings = self._survey(reader, doc, response, is_start)
+        findings = replace(findings, fault=fault, missed=missed)
+        if reading.article is None:
+            yield findings
+        elif first := paging.first_page(doc):
+            yield replace(findings, kind=PageKind.OTHER, links=findings.links | reader.link(first))
+        else:
+            story = _Story(response, findings, [reading.article], {url_key(response.url)})
+            yield from self._continue(reader, story)
+
+    def _survey(
+        self, reader: SourceReader, doc: Document, response: Response, is_start: bool
+    ) -> Findings:
+        """Return what a page offers apart from its article."""
+        has_hot_words = self._run is not None and self._run.config.hot_words is not None
+        links = reader.page_links(doc, anchors=has_hot_words)
+        if is_start and reader.source.links.feeds:
+            robots = self.crawler.get_downloader_middleware(RobotsMiddleware)
+            sitemaps = robots.sitemaps(response.request) if robots and response.request else ()
+            links |= reader.feed_links([*feed_links(doc), *sitemaps])
+        if not has_hot_words:
+            return Findings(PageKind.LIST, links)
+        from freshcrawl.extract.prominent import prominent_text
+
+        return Findings(PageKind.LIST, links, prominent=prominent_text(doc))
+
+    def _continue(self, reader: SourceReader, story: _Story) -> Iterator[Any]:
+        url = story.parts[-1].next_page
+        if not url or len(story.parts) >= paging.MAX_PAGES or not story.leads_on_to(url):
+            yield from self._finish(reader, story)
+            return
+        story.keys.add(url_key(url))
+        for id in reader.link(url):  # it is fetched with its article, and not by itself
+            story.findings.links.pop(id, None)
+        meta = {INLINE: True, SOURCE: reader.source.name, "handle_httpstatus_list": [404, 410]}
+        yield Request(
+            url, self._parse_part, errback=self._part_failed, meta=meta, cb_kwargs={"story": story}
+        )
+
+    def _parse_part(self, response: Response, story: _Story) -> Iterator[Any]:
+        reader = self._reader_of(response)
+        try:
+            doc = reader.document(response) if response.status < 400 else None
+            reading = reader.articles.read(doc, expect_article=True) if doc else None
+        except Unreadable as why:
+            yield replace(story.findings, fault=Fault(Outcome.FAILED, f"{response.url}: {why}"))
+            return
+        if reading and reading.kind is not Kind.NOT_FOUND and (fault := fault_of_reading(reading)):
+            yield replace(story.findings, fault=fault)  # half an article must not replace a whole
+        elif reading and reading.article and reading.article.text != story.parts[0].text:
+            story.parts.append(reading.article)
+            yield from self._continue(reader, story)
+        else:  # the pager promised a page too many
+            yield from self._finish(reader, story)
+
+    def _part_failed(self, failure: Failure) -> Iterator[Any]:
+        """Publish the pages in hand if the next one can never be had."""
+        request: Request = failure.request  # type: ignore[attr-defined]
+        if failure.value and fault_of_error(failure.value).outcome in FINAL_OUTCOMES:
+            story = request.cb_kwargs["story"]
+            # An errback's output passes no spider middleware, which is where findings are taken.
+            if self._run and (flight := self._run.ledger.flight_of(request)):
+                flight.visit.take(story.findings)
+            yield from self._article(self._reader_of(request), story)
+
+    def _finish(self, reader: SourceReader, story: _Story) -> Iterator[Any]:
+        yield story.findings
+        yield from self._article(reader, story)
+
+    def _article(self, reader: SourceReader, story: _Story) -> Iterator[ArticleItem]:
+        whole = paging.join(story.parts) if len(story.parts) > 1 else story.parts[0]
+        article = ArticleItem(
+            title=whole.title,
+            content=SanitizedHtml(whole.content),
+            url=story.first.url.partition("#")[0],
+            published_at=whole.published_at,
+            author=whole.author,
+            source=reader.source.name,
+        )
+        if refined := self.refine(article, story.first):
+            yield refined
+
+    def _adopt_site(self, reader: SourceReader, site: str) -> None:
+        """Take in the site that a start URL redirects to."""
+        reader.scope.add_sites([site])
+        if self._run:
+            frontier, name = self._run.frontier, reader.source.name
+            frontier.set_note(name, _SITES_NOTE, [*(frontier.note(name, _SITES_NOTE) or ()), site])
+
+    def _save_learned(self) -> None:
+        if self._run and not self._run.failure:
+            for name, reader in self._readers.items():
+                self._run.frontier.set_note(name, _LEARNED_NOTE, reader.articles.learned)
