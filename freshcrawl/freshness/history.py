@@ -24,24 +24,31 @@ class History(NamedTuple):
 
     born: float  # the first fetch
     fetched: float  # the latest fetch
-    changed_at: float  # the latest change, estimated unless `dated`
+    changed_at: float  # the latest change that is known, or else `born`
+    slack: float = 0.0  # `changed_at` may be this far out, either way
+    dated: bool = False  # `changed_at` comes from an honest Last-Modified
     visits: int = 0  # fetches after the first
     changes: int = 0  # visits that found a change
     gap: float = 0.0  # days between the last two fetches
-    hits: float = 0.0  # evidence of changes, fading with age
-    watched: float = 0.0  # days in which `hits` were seen, fading alike
-    quiet: float = 0.0  # sum of the gaps that ended without a change
-    changed_squares: float = 0.0  # sum of the squares of the other gaps
-    exposure: float = 0.0  # sum of the days from each change, or else the fetch before, to a visit
-    spacing: float = 0.0  # sum of the days between the changes that were found
+    # Evidence for the change model (see `rates`); all four fade with age.
+    hits: float = 0.0  # changes put down to the page's steady rate
+    watched: float = 0.0  # days in which they were seen
+    echoes: float = 0.0  # changes put down to the change before them
+    echo_chances: float = 0.0  # the echoes that a strength of 1 would have given
+    # Plain sums for the published estimators.
+    quiet: float = 0.0  # the gaps that ended without a change
+    changed_squares: float = 0.0  # the squares of the other gaps
+    exposure: float = 0.0  # days from each change, or else from the fetch before, to a visit
+    spacing: float = 0.0  # days between the changes that were found
     spacing_squares: float = 0.0
-    degree: float = 0.0  # sum of the degrees of those changes
+    # List pages only.
     links: float = 0.0  # links to articles at the latest fetch
-    arrivals: float = 0.0  # new links, fading with age
-    listened: float = 0.0  # days in which they arrived, fading alike
-    memo: float = 0.0  # a policy's own number
-    memo_owner: int = 0  # checksum of that policy's name
-    dated: bool = False  # `changed_at` comes from an honest Last-Modified
+    arrivals: float = 0.0  # recent new links
+    listened: float = 0.0  # days in which they arrived
+    peak: float = 0.0  # new links a day at the busiest recent time
+    # The policy's own.
+    memo: float = 0.0
+    memo_owner: int = 0  # checksum of the name of the policy that wrote `memo`
 
     def to_bytes(self) -> bytes:
         return _RECORD.pack(VERSION, *self)
@@ -53,7 +60,7 @@ class History(NamedTuple):
 
 
 # One struct code for each field. Moments need doubles: days since 1970, to the microsecond.
-FIELD_CODES = "dddIIfffffffffffffH?"
+FIELD_CODES = "dddf?II" + "f" * 15 + "H"
 _RECORD = struct.Struct("<B" + FIELD_CODES)
 RECORD_BYTES = _RECORD.size
 

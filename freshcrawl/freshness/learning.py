@@ -2,69 +2,70 @@
 
 import math
 
+from freshcrawl.freshness import lists, rates
 from freshcrawl.freshness.history import History, Observation
+from freshcrawl.freshness.plan import LONGEST_MEMORY, Plan
 
-MEMORY_DAYS = 180.0  # evidence fades by 1/e in this time, because pages change their habits
-MEMORY_HITS = 20.0  # and no more than this many changes count, however quickly they came
-MEMORY_LINKS = 30.0  # new links that fix a list page's rate to within a fifth
-UNKNOWN_DEGREE = 0.5  # when a fetch cannot tell how much changed
+OWN_SHARE = 0.3  # of a change that a mass edit explains: such pages tend to be touched again
 
 
 def first_history(seen: Observation) -> History:
     """Start a history. A page last modified long ago has been seen not to change since."""
     dated = seen.last_modified is not None
     changed_at = seen.at if seen.last_modified is None else min(seen.last_modified, seen.at)
-    watched = min(seen.at - changed_at, MEMORY_DAYS)
-    return History(seen.at, seen.at, changed_at, watched=watched, links=seen.links, dated=dated)
+    watched = min(seen.at - changed_at, LONGEST_MEMORY)
+    return History(seen.at, seen.at, changed_at, dated=dated, watched=watched, links=seen.links)
 
 
-def next_history(old: History, seen: Observation, prior_days: float) -> History:
-    """Add a revisit. The page's section counts as one change in `prior_days`."""
+def next_history(
+    old: History, seen: Observation, plan: Plan, section_rate: float, suspicion: float = 0.0
+) -> History:
+    """Add a revisit. `suspicion` is the chance that a known mass edit has touched the page."""
     at = max(seen.at, old.fetched)  # clocks are set back, and workers' clocks differ
     gap = at - old.fetched
-    fade = math.exp(-gap / MEMORY_DAYS)
-    hits, watched = old.hits * fade, old.watched * fade
-    arrivals, listened = _arrivals(old, seen, gap, fade)
+    listing = lists.listen(old, seen, gap)
     if not seen.changed:
         return History(
-            old.born, at, old.changed_at, old.visits + 1, old.changes, gap, hits, watched + gap,
+            old.born, at, old.changed_at, old.slack, old.dated, old.visits + 1, old.changes, gap,
+            *_after_quiet(old, plan, gap, gap),
             old.quiet + gap, old.changed_squares, old.exposure + gap, old.spacing,
-            old.spacing_squares, old.degree, seen.links or old.links, arrivals, listened,
-            old.memo, old.memo_owner, old.dated,
+            old.spacing_squares, *listing, old.memo, old.memo_owner,
         )  # fmt: skip
     if seen.last_modified is not None and old.fetched <= seen.last_modified <= at:
-        dated, since = True, at - seen.last_modified
-        hits, watched = hits + 1, watched + since
+        dated, since, slack = True, at - seen.last_modified, 0.0
     else:
-        dated, since = False, gap / 2
-        shape, days = _after_undated_change(1 + hits, prior_days + watched, gap)
-        hits, watched = shape - 1, max(days - prior_days, watched)
-    keep = MEMORY_HITS / max(hits, MEMORY_HITS)
+        dated, since, slack = False, gap / 2, gap / 2
     spacing = at - since - old.changed_at
     return History(
-        old.born, at, at - since, old.visits + 1, old.changes + 1, gap, hits * keep,
-        watched * keep, old.quiet, old.changed_squares + gap * gap, old.exposure + since,
-        old.spacing + spacing, old.spacing_squares + spacing * spacing,
-        old.degree + (UNKNOWN_DEGREE if seen.degree is None else seen.degree),
-        seen.links or old.links, arrivals, listened, old.memo, old.memo_owner, dated,
+        old.born, at, at - since, slack, dated, old.visits + 1, old.changes + 1, gap,
+        *_after_change(old, plan, section_rate, suspicion, gap, since if dated else None),
+        old.quiet, old.changed_squares + gap * gap, old.exposure + since, old.spacing + spacing,
+        old.spacing_squares + spacing * spacing, *listing, old.memo, old.memo_owner,
     )  # fmt: skip
 
 
-def _after_undated_change(shape: float, days: float, gap: float) -> tuple[float, float]:
-    """Return the Gamma with the mean and variance of Gamma(shape, days) × (1 − exp(−λ·gap))."""
-    log_u = math.log1p(gap / days)
-    if log_u < 1e-6:  # the limit for a gap too short to hold two changes
-        return shape + 1, days
-    z0, z1, z2 = (-math.expm1(-(shape + k) * log_u) for k in range(3))
-    mean = shape / days * z1 / z0
-    variance = shape * (shape + 1) / days**2 * z2 / z0 - mean * mean
-    return mean * mean / variance, mean / variance
+def _after_quiet(
+    old: History, plan: Plan, gap: float, days: float
+) -> tuple[float, float, float, float]:
+    """Fade the evidence over `gap`, of which the last `days` were watched."""
+    fade = math.exp(-gap / plan.memory)
+    chances = math.log1p(days / (rates.echo_age(old, plan) + gap - days))
+    watched = min(old.watched, plan.memory) * fade + days
+    return old.hits * fade, watched, old.echoes * fade, old.echo_chances * fade + chances
 
 
-def _arrivals(old: History, seen: Observation, gap: float, fade: float) -> tuple[float, float]:
-    if seen.links and seen.new_links >= seen.links:
-        # Every link is new, so an unknown number scrolled off: forget the old rate, guess high.
-        return 2.0 * seen.new_links, gap
-    arrivals, listened = old.arrivals * fade + seen.new_links, old.listened * fade + gap
-    keep = MEMORY_LINKS / max(arrivals, MEMORY_LINKS)
-    return arrivals * keep, listened * keep
+def _after_change(
+    old: History, plan: Plan, section_rate: float, suspicion: float, gap: float, since: float | None
+) -> tuple[float, float, float, float]:
+    """Share a change among its possible causes by their likelihood: one step of online EM."""
+    steady = rates.steady_rate(old, section_rate, plan)
+    age = rates.echo_age(old, plan) + gap - (gap / 2 if since is None else since)
+    echo = rates.echo_strength(old, plan) / age
+    expected = (steady + echo) * gap
+    # Last-Modified hides all before it; without one, the gap held at least one change.
+    count = expected / -math.expm1(-expected) if since is None and expected else 1.0
+    if suspicion > 0:
+        count *= OWN_SHARE + (1 - OWN_SHARE) * expected / (expected + suspicion)
+    hits, watched, echoes, chances = _after_quiet(old, plan, gap, gap if since is None else since)
+    share = steady / (steady + echo)
+    return hits + count * share, watched, echoes + count * (1 - share), chances

@@ -7,7 +7,7 @@ functions each formula is written once, typed as if for floats, and serves both.
 import math
 from typing import Any, cast
 
-_SCALARS = (float, int, bool)
+_SCALARS = frozenset((float, int, bool))
 _MAX_EXPONENT = 700.0  # math.exp overflows just above this
 
 
@@ -27,6 +27,10 @@ def expm1(x: float) -> float:
     if type(x) in _SCALARS:
         return math.expm1(x if x < _MAX_EXPONENT else _MAX_EXPONENT)
     return cast(float, _numpy().expm1(_numpy().minimum(x, _MAX_EXPONENT)))
+
+
+def log(x: float) -> float:
+    return math.log(x) if type(x) in _SCALARS else cast(float, _numpy().log(x))
 
 
 def log1p(x: float) -> float:
@@ -50,3 +54,8 @@ def either(condition: bool, x: float, y: float) -> float:
     if type(condition) is bool:
         return x if condition else y
     return cast(float, _numpy().where(condition, x, y))
+
+
+def sqrt(x: float) -> float:
+    root: float = x**0.5
+    return root

@@ -1,8 +1,8 @@
 """What a replan decides for the whole collection, and the allowance that enforces its budget."""
 
 import json
-import math
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 
 from freshcrawl.errors import FrontierError
 
@@ -13,8 +13,13 @@ USUAL_SHORTEST = 300 * SECOND
 SHORTEST_SHARE = 1 / 10  # of the mean revisit, where a large budget needs less than 5 minutes
 LONGEST_REVISITS = 8.0  # no page waits for more than this many mean revisits
 PRIOR_REVISITS = 10.0  # until there is evidence, a page changes once in this many mean revisits
-SAVED_DAYS = 12.0  # under half a month, so that no 30 days can hold 1.5 times their share
+SAVED_DAYS = 14.0  # under half a month, so that no 30 days can hold 1.5 times their share
 REPLANS_PER_REVISIT = 3.0
+LONGEST_MEMORY = 365.0  # days; pages change their habits
+MEMORY_REVISITS = 50.0  # the memory of a crawl that revisits in minutes or hours
+FIRST_ECHO = 0.2  # the echo's strength until there is evidence
+FEWEST_REVISITS = 20  # in one plan's lifetime; fewer teach too little to plan again
+MIN_SAVED = 2.0  # tokens; with room for only one, every wait would waste some
 FIRST_PAGES = 100  # the size assumed of a collection that has not been counted yet
 
 
@@ -34,6 +39,20 @@ class Allowance:
 
 
 @dataclass(frozen=True)
+class MassEdit:
+    """Many pages of one site changed at about the same moment."""
+
+    site: str
+    at: float
+    share: float  # of the site's pages
+    section_shares: dict[str, float]  # where fetches have shown more
+
+
+def site_of(section: str) -> str:
+    return section.partition("/")[0]
+
+
+@dataclass(frozen=True)
 class Plan:
     """The few numbers that let each page be scheduled without looking at the others."""
 
@@ -43,11 +62,14 @@ class Plan:
     budget: float  # revisits a day
     budget_is_derived: bool
     pages: int
-    rate: float  # changes a day of a typical page
+    rate: float  # steady changes a day of a typical page
+    echo: float = FIRST_ECHO  # see `rates`
     stretch: float = 1.0  # scales all intervals to the budget; see `price`
     pace: float = 1.0  # revisits to plan for each one that is to happen
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
     section_rates: dict[str, float] = field(default_factory=dict)
+    edits: tuple[MassEdit, ...] = ()
+    suspects: int = 0  # pages that are due only because of those edits
 
     @classmethod
     def first(cls, policy: str, budget: float | None, now: float = 0.0) -> "Plan":
@@ -56,12 +78,14 @@ class Plan:
         rate = daily / FIRST_PAGES / PRIOR_REVISITS
         return cls(policy, now, now, daily, budget is None, 0, rate)
 
-    @property
+    @cached_property
     def revisit(self) -> float:
-        """The mean revisit: pages ÷ budget."""
+        """The mean revisit: pages ÷ budget, or the week from which a budget was derived."""
+        if self.budget_is_derived:
+            return USUAL_REVISIT
         return (self.pages or FIRST_PAGES) / self.budget
 
-    @property
+    @cached_property
     def price(self) -> float:
         """The freshness, in weight × days, that a fetch must buy.
 
@@ -69,24 +93,30 @@ class Plan:
         """
         return self.rate * (self.stretch * self.revisit) ** 2 / 2
 
-    @property
+    @cached_property
     def shortest(self) -> float:
         return min(USUAL_SHORTEST, self.revisit * SHORTEST_SHARE)
 
-    @property
+    @cached_property
     def longest(self) -> float:
-        return LONGEST_REVISITS * (USUAL_REVISIT if self.budget_is_derived else self.revisit)
+        return LONGEST_REVISITS * self.revisit
 
-    @property
+    @cached_property
+    def memory(self) -> float:
+        """The days in which evidence fades by 1/e."""
+        return min(LONGEST_MEMORY, MEMORY_REVISITS * self.revisit)
+
+    @cached_property
     def lifetime(self) -> float:
         """The days after which the plan should be made again."""
-        return self.revisit / REPLANS_PER_REVISIT
+        days = max(self.allowance.cap / REPLANS_PER_REVISIT, FEWEST_REVISITS) / self.budget
+        return min(days, SAVED_DAYS / REPLANS_PER_REVISIT)
 
-    @property
+    @cached_property
     def allowance(self) -> Allowance:
         """Unspent revisits keep, up to one for each page: enough for a run from any cron."""
         saved = min(self.pages or FIRST_PAGES, self.budget * SAVED_DAYS)
-        return Allowance(self.budget, max(2.0, math.floor(saved)))
+        return Allowance(self.budget, max(MIN_SAVED, saved))
 
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})
@@ -101,7 +131,8 @@ class Plan:
                     f"the frontier holds a plan of version {version}, and this freshcrawl reads "
                     f"version {VERSION}; upgrade freshcrawl"
                 )
-            return cls(**values)
+            edits = tuple(MassEdit(**edit) for edit in values.pop("edits"))
+            return cls(**values, edits=edits)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise FrontierError(
                 "the frontier holds a damaged plan; delete it and crawl again"

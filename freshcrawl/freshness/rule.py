@@ -1,6 +1,7 @@
 """The full interface that the planner drives. Users' policies are adapted to it."""
 
-from freshcrawl.freshness.maths import larger
+import weakref
+
 from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.freshness.policy import Policy
@@ -11,12 +12,26 @@ class Rule(Policy):
 
     name = ""
     knows_lists = True  # list pages follow the list-page rule instead
-    remembers = False
+    follows_edits = False  # saves some of the budget for the pages that a mass edit touched
+    remembers = False  # has a `remember` of its own
+
+    def __init__(self) -> None:
+        self._intervals: dict[int, float] = {}
 
     def wait(self, page: Page, plan: Plan) -> float:
         """Return the days from the latest fetch to the next. It must not fall as stretch rises."""
-        return self.interval(page) * plan.stretch
+        if isinstance(page.luck, float):
+            return self.interval(page) * plan.stretch
+        # A replan tries several stretches on the same arrays, and the intervals are costly.
+        key = id(page.luck)
+        if key not in self._intervals:
+            self._intervals[key] = self.interval(page)
+            weakref.finalize(page.luck, self._intervals.pop, key)
+        return self._intervals[key] * plan.stretch
 
     def value(self, page: Page, plan: Plan, age: float) -> float:
-        """Return the worth of a fetch `age` days after the latest: the price, when just due."""
-        return plan.price * age / larger(self.wait(page, plan), plan.shortest)
+        """Return the worth of a fetch `age` days after the latest, in the units of the price.
+
+        A policy with no idea of worth ranks pages by how overdue they are.
+        """
+        return 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshcrawl.freshness.history import FIELD_CODES, RECORD_BYTES, History, check_record
+from freshcrawl.freshness.plan import site_of
 
 Floats = NDArray[np.float64]
 Row = tuple[int, str, float, bool, float | None, float | None, bytes]
@@ -21,8 +22,10 @@ class Table:
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.sections: dict[str, int] = {}
+        self.sites: dict[str, int] = {}
+        self._section_sites = array("i")
         self._ids, self._codes = array("q"), array("i")
-        self._numbers = array("f")  # weight, is_list, shortest, longest; 0 for no limit
+        self._numbers = array("f")
         self._histories = bytearray()
         self.extend(rows)
 
@@ -34,7 +37,10 @@ class Table:
         for page_id, group, weight, is_list, shortest, longest, history in rows:
             check_record(history)
             self._ids.append(page_id)
-            self._codes.append(sections.setdefault(group, len(sections)))
+            if group not in sections:
+                sections[group] = len(sections)
+                self._section_sites.append(self.sites.setdefault(site_of(group), len(self.sites)))
+            self._codes.append(sections[group])
             self._numbers.extend((weight, is_list, shortest or 0.0, longest or 0.0))
             self._histories += history
 
@@ -51,7 +57,17 @@ class Table:
         return np.frombuffer(self._codes, np.int32)
 
     @property
+    def section_sites(self) -> NDArray[np.int32]:
+        """Each section's site, as its position in `sites`."""
+        return np.frombuffer(self._section_sites, np.int32)
+
+    @property
+    def is_list(self) -> NDArray[np.bool_]:
+        return self.numbers[:, 1] > 0
+
+    @property
     def numbers(self) -> NDArray[np.float32]:
+        """Each page's weight, is_list, shortest and longest; 0 stands for no limit."""
         return np.frombuffer(self._numbers, np.float32).reshape(-1, 4)
 
     @property

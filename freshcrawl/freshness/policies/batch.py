@@ -1,11 +1,11 @@
-"""The policies that others are measured against."""
+"""The periodic full crawl."""
 
 from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.rule import Rule
 
 
 class Batch(Rule):
-    """Every page in turn."""
+    """Every page in turn, whatever its history."""
 
     name = "batch"
     knows_lists = False

@@ -1,0 +1,130 @@
+"""Finding mass edits: moments at which far more pages changed than their rates explain.
+
+Every page fetched since such a moment is a sample of whether the edit touched its kind, so the
+pages not yet fetched can be given a chance of being stale. A scan statistic (Kulldorff's
+likelihood ratio) finds the moments, within each site and within each section.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshcrawl.freshness.plan import MassEdit, Plan
+from freshcrawl.freshness.table import Floats, Table
+
+LOOK_BACK = 2.0  # mean revisits; by then most pages have been fetched anyway
+WIDTH = 0.02  # of the mean revisit: changes this close together are one edit
+SIGNIFICANCE = 6.0  # log likelihood ratio
+MAX_EDITS = 12  # the clearest ones; each costs a pass over the pages
+SITE_SAMPLES = 2.0  # the site's share counts as so many samples of each section
+DOUBT = 1.0  # samples assumed untouched, so that no share reaches 1
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """The articles revisited lately. Times count from the start of the look-back."""
+
+    section: NDArray[np.int32]
+    site: NDArray[np.int32]
+    fetched: Floats
+    earliest: Floats  # an edit that began between these two would explain the latest change
+    latest: Floats
+    chance: Floats  # of such a coincidence by the page's own rate
+
+
+def find_edits(plan: Plan, table: Table, rates: Floats) -> tuple[tuple[MassEdit, ...], Floats]:
+    """Return the recent mass edits, and each page's chance that one has made its copy stale."""
+    span = LOOK_BACK * plan.revisit
+    start = plan.made - span
+    samples = _samples(plan, table, rates, start)
+    moments = _scan(samples, samples.site, span)
+    if len(table.sections) > len(table.sites):
+        moments += _scan(samples, samples.section, span)
+    unexplained = np.ones(len(samples.site), np.bool_)
+    untouched, edits = np.ones(len(table)), []
+    for _, anchor in sorted(moments, reverse=True):
+        if not unexplained[anchor]:
+            continue
+        site, at = int(samples.site[anchor]), float(samples.latest[anchor])
+        tested = (samples.site == site) & (samples.fetched >= at) & (samples.earliest <= at)
+        touched = tested & (samples.latest >= at) & unexplained
+        unexplained &= ~touched
+        edit, shares = _measure(table, samples, site, start + at, tested, touched)
+        untouched *= 1 - shares[table.codes] * (table.histories["fetched"] < edit.at)
+        edits.append(edit)
+        if len(edits) == MAX_EDITS:
+            break
+    return tuple(edits), np.where(table.is_list, 0.0, 1 - untouched)
+
+
+def _samples(plan: Plan, table: Table, rates: Floats, start: float) -> _Samples:
+    all_pages = table.histories
+    rows = np.flatnonzero(
+        (all_pages["fetched"] > start) & (all_pages["visits"] > 0) & ~table.is_list
+    )
+    slack, width = all_pages["slack"][rows], WIDTH * plan.revisit
+    changed_at = np.where(
+        all_pages["changes"][rows] > 0, all_pages["changed_at"][rows] - start, -np.inf
+    )
+    blur = np.where(all_pages["dated"][rows], 0.0, all_pages["gap"][rows]) + width
+    codes = table.codes[rows]
+    fetched = all_pages["fetched"][rows] - start
+    return _Samples(
+        codes,
+        table.section_sites[codes],
+        fetched,
+        changed_at - slack - width,
+        np.minimum(changed_at + slack, fetched),
+        -np.expm1(-rates[rows] * blur),
+    )
+
+
+def _scan(samples: _Samples, keys: NDArray[np.int32], span: float) -> list[tuple[float, int]]:
+    """Return (evidence, sample) for each change that many others with its key coincide with."""
+    changed = np.flatnonzero(samples.latest > 0)
+    if len(changed) < 2:
+        return []
+    # One axis for all keys, each in a stretch of its own, so that one sort serves them all.
+    offset = keys * (2 * span)
+    at, end = (offset + samples.latest)[changed], offset[changed] + 1.5 * span
+    chance = samples.chance
+    fetched = _beyond((offset + np.minimum(samples.fetched, span)), chance, at, end, "left")
+    hidden = _beyond(
+        (offset + np.maximum(samples.earliest, 0))[changed], chance[changed], at, end, "right"
+    )
+    later = _beyond(at, chance[changed], at, end, "left")
+    touched, expected = later[0] - hidden[0], np.maximum(fetched[1] - hidden[1], 1e-12)
+    # The change that proposed the moment is no evidence for it.
+    others = np.maximum(touched - 1, expected)
+    evidence = others * np.log(others / expected) - (others - expected)
+    clear = np.flatnonzero(evidence > SIGNIFICANCE)
+    return list(zip(evidence[clear].tolist(), changed[clear].tolist(), strict=True))
+
+
+def _beyond(times: Floats, chances: Floats, at: Floats, end: Floats, side: Any) -> tuple[Any, Any]:
+    """Count the times between each `at` and its `end`, and sum their chances."""
+    order = np.argsort(times)
+    times, sums = times[order], np.concatenate(([0.0], np.cumsum(chances[order])))
+    first, last = np.searchsorted(times, at, side), np.searchsorted(times, end)
+    return last - first, sums[last] - sums[first]
+
+
+def _measure(
+    table: Table, samples: _Samples, site: int, at: float, tested: Any, touched: Any
+) -> tuple[MassEdit, Floats]:
+    """Estimate the share that an edit touched, for the site and for each section by its code."""
+    sections, count = samples.section[tested], len(table.sections)
+    chance = samples.chance[tested]
+    excess = np.bincount(sections, touched[tested] - chance, count)
+    room = np.bincount(sections, 1 - chance, count)
+    # Sections count nearly alike, or one that was swept clean would speak for the whole site.
+    say = 1 / (room + SITE_SAMPLES)
+    share = max(0.0, float((excess @ say) / ((room + DOUBT / count) @ say)))
+    shares = np.maximum(excess + SITE_SAMPLES * share, 0.0) / (room + SITE_SAMPLES)
+    shares = np.where(table.section_sites == site, np.minimum(shares, 0.99), 0.0)
+    named = {
+        n: s for n, s, r in zip(table.sections, shares.tolist(), room.tolist(), strict=True) if r
+    }
+    return MassEdit(list(table.sites)[site], at, share, named), shares

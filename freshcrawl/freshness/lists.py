@@ -1,0 +1,79 @@
+"""List pages, feeds and sitemaps, which are worth the new articles that they reveal."""
+
+import math
+
+from freshcrawl.freshness.history import History, Observation
+from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller
+from freshcrawl.freshness.page import Page
+from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
+
+RECENT_LINKS = 30.0  # the rate is that of the latest so many new links: good to a fifth
+PEAK_DAYS = 30.0  # a busy spell is remembered over nights, weekends and holidays
+PRIOR_LINKS = 0.25  # a list that has shown nothing new may still do so
+ARTICLE_WORTH = 2.0  # a missing article is as bad as this many stale pages of the list's weight
+FIRST_LOOK = 1 / 500  # of the mean revisit (20 minutes in a week): nothing is known of a new list
+PATIENCE = 2.0  # no wait is longer than this many times the span on which the rate rests
+SAFE_DEVIATIONS = 4.0  # room for chance in the number of links that arrive during one wait
+LINKS_PER_VISIT = 2.0  # what a derived budget provides for
+URGENCY = 100.0  # articles about to scroll off go before any ordinary revisit
+
+
+def listen(old: History, seen: Observation, gap: float) -> tuple[float, float, float, float]:
+    """Return the history's (links, arrivals, listened, peak) after a revisit."""
+    links = seen.links or old.links
+    if not (seen.new_links or old.arrivals):
+        return links, 0.0, old.listened + gap, 0.0
+    arrivals, listened = old.arrivals + seen.new_links, old.listened + gap
+    peak = old.peak * math.exp(-gap / PEAK_DAYS)
+    if gap and seen.new_links:
+        # One crowded visit speaks for itself, less what chance explains.
+        burst = seen.new_links - math.sqrt(seen.new_links)
+        if seen.new_links >= links > 1:  # all are new, so more have scrolled off: guess high
+            burst = 2.0 * seen.new_links
+        peak = max(peak, burst / gap, (arrivals - 1) / listened)
+    keep = RECENT_LINKS / max(arrivals, RECENT_LINKS)
+    return links, arrivals * keep, listened * keep, peak
+
+
+def arrival_rate(history: History, plan: Plan) -> float:
+    """Return the estimated new links a day."""
+    days = smaller(history.listened, plan.memory) + FIRST_LOOK * plan.revisit
+    share = days / (history.listened + FIRST_LOOK * plan.revisit)
+    return (history.arrivals * share + PRIOR_LINKS) / days
+
+
+def safe_wait(history: History, plan: Plan) -> float:
+    """Return the longest wait in which no article is likely to scroll off."""
+    links = larger(history.links, 1.0)
+    half = SAFE_DEVIATIONS / 2
+    room = smaller(links / 2, ((links + half * half) ** 0.5 - half) ** 2)  # n + z·√n = links
+    scrolling = larger(room, 0.5) / larger(history.peak, arrival_rate(history, plan))
+    learning = larger(FIRST_LOOK * plan.revisit, PATIENCE * (history.fetched - history.born))
+    return smaller(scrolling, learning)
+
+
+def wait(page: Page, plan: Plan) -> float:
+    """Solve `worth` = price, which is x − ln(1 + x) = goal with x = days ÷ mean revisit."""
+    goal = -log1p(-smaller(plan.price / _full_worth(page, plan), 1 - 1e-9))
+    x = (2 * goal) ** 0.5 + goal * 2 / 3  # the series' first terms; one Newton step does the rest
+    x -= (x - log1p(x) - goal) * (1 + x) / x
+    return smaller(x * plan.revisit, safe_wait(page.history, plan))
+
+
+def worth(page: Page, plan: Plan, age: float) -> float:
+    """Return (r·v/μ)·(1 − e^(−μt)·(1 + μt)), where news ages at μ = 1 ÷ mean revisit."""
+    x = age / plan.revisit
+    plain = _full_worth(page, plan) * (-expm1(-x) - x * exp(-x))
+    # A waiting page keeps its place until the next plan, so look that far ahead.
+    at_risk = (page.history.peak > 0) & (age + plan.lifetime >= safe_wait(page.history, plan))
+    return plain + either(at_risk, URGENCY * plan.price, 0.0)
+
+
+def needed_wait(history: History, plan: Plan) -> float:
+    """Return the interval that a derived budget provides for."""
+    prompt = smaller(LINKS_PER_VISIT / arrival_rate(history, plan), USUAL_REVISIT)
+    return smaller(prompt, safe_wait(history, plan))
+
+
+def _full_worth(page: Page, plan: Plan) -> float:
+    return arrival_rate(page.history, plan) * ARTICLE_WORTH * page.weight * plan.revisit**2

@@ -1,0 +1,150 @@
+"""Traces: records of when each page of a collection changed. See docs/scheduling.md."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+from freshcrawl.errors import ConfigError
+from freshcrawl.textfiles import decode_text
+from freshcrawl.wording import one_line
+
+MAX_TRACE_BYTES = 256 * 2**20  # unpacked; about a million pages with ten changes each
+MAX_HORIZON = 36_525.0  # a century; more is surely a time in seconds
+MAX_NUMBER = 1e12
+
+
+@dataclass(frozen=True, slots=True)
+class TracedPage:
+    name: str
+    changes: tuple[float, ...]
+    weight: float = 1.0
+    group: str = ""
+    born: float = 0.0
+    prev_change: float | None = None  # the latest change before `born`; None means `born`
+    site: str = ""
+
+
+@dataclass(frozen=True)
+class Trace:
+    horizon: float
+    pages: tuple[TracedPage, ...]
+    dated: bool = True  # fetches reveal an honest Last-Modified
+
+    @property
+    def mean_pages(self) -> float:
+        """The number of pages, averaged over the time."""
+        return sum(self.horizon - page.born for page in self.pages) / self.horizon
+
+
+class _BadLine(Exception):
+    pass
+
+
+def parse_trace(data: bytes, origin: str) -> Trace:
+    """Read JSON lines, gzipped or not, or raise a ConfigError that names the line at fault."""
+    header: Trace | None = None
+    pages: dict[str, TracedPage] = {}
+    for number, line in enumerate(_text(data, origin).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            values = _object(line)
+            if header is None:
+                header = _header(values)
+                continue
+            page = _page(values, header.horizon)
+            if pages.setdefault(page.name, page) is not page:
+                raise _BadLine(f"the page {one_line(page.name, 80)!r} is listed twice")
+        except _BadLine as error:
+            raise ConfigError(f"{origin}: line {number}: {error}") from None
+    if header is None or not pages:
+        raise ConfigError(
+            f"{origin}: no pages; a trace is a header line, then a line for each page"
+        )
+    trace = Trace(header.horizon, tuple(pages.values()), header.dated)
+    if not any(page.weight and page.born < trace.horizon for page in trace.pages):
+        raise ConfigError(f"{origin}: no page has a weight above 0 and is born before the horizon")
+    return trace
+
+
+def trace_lines(trace: Trace) -> Iterator[str]:
+    """Yield the lines that `parse_trace` reads."""
+    yield json.dumps({"horizon": trace.horizon, "last_modified": trace.dated})
+    for page in trace.pages:
+        values = {"page": page.name, "weight": page.weight, "site": page.site, "group": page.group}
+        times = {"born": page.born, "prev_change": page.prev_change, "changes": page.changes}
+        yield json.dumps(values | times)
+
+
+def _text(data: bytes, origin: str) -> str:
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_TRACE_BYTES + 1)
+        if len(data) > MAX_TRACE_BYTES:
+            raise ConfigError(f"{origin}: larger than {MAX_TRACE_BYTES >> 20} MB; sample its pages")
+        return decode_text(data)
+    except (OSError, EOFError, zlib.error):
+        raise ConfigError(
+            f"{origin}: the gzip data is cut short or damaged; copy it again"
+        ) from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{origin}: not text; a trace is JSON lines, gzipped or not") from None
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        values = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "too large")
+        raise _BadLine(f"not JSON ({reason}); each line should be one whole object") from None
+    if not isinstance(values, dict):
+        raise _BadLine("should be a JSON object, in {braces}")
+    return {key.strip().lower(): value for key, value in values.items() if value is not None}
+
+
+def _header(values: dict[str, Any]) -> Trace:
+    if "horizon" not in values:
+        raise _BadLine('the first line should be a header, such as {"horizon": 730}')
+    horizon = _number(values["horizon"], "horizon, in days,", 0.0, MAX_HORIZON)
+    if not horizon:
+        raise _BadLine("horizon should be more than 0 days")
+    dated = values.get("last_modified", True)
+    if not isinstance(dated, bool):
+        raise _BadLine("last_modified should be true or false")
+    return Trace(horizon, (), dated)
+
+
+def _page(values: dict[str, Any], horizon: float) -> TracedPage:
+    if "page" not in values or not isinstance(values.get("changes"), list):
+        raise _BadLine('a page needs a name and a list of times: {"page": "a", "changes": [1.5]}')
+    born = _number(values.get("born", 0.0), "born", 0.0, horizon)
+    changes = tuple(_number(at, "each change", born, horizon) for at in values["changes"])
+    if changes != tuple(sorted(changes)):
+        raise _BadLine("changes should be in ascending order")
+    before = values.get("prev_change")
+    return TracedPage(
+        _name(values["page"], "page"),
+        changes,
+        _number(values.get("weight", 1.0), "weight", 0.0, MAX_NUMBER),
+        _name(values.get("group", ""), "group"),
+        born,
+        None if before is None else _number(before, "prev_change", -MAX_NUMBER, born),
+        _name(values.get("site", ""), "site"),
+    )
+
+
+def _name(value: Any, key: str) -> str:
+    if type(value) not in (str, int):
+        raise _BadLine(f"{key} should be text, not {one_line(json.dumps(value), 40)}")
+    return str(value)
+
+
+def _number(value: Any, key: str, least: float, most: float) -> float:
+    if type(value) not in (int, float) or not least <= value <= most:
+        found = one_line(json.dumps(value), 40)
+        raise _BadLine(f"{key} should be a number from {least:g} to {most:g}, not {found}")
+    return float(value)
