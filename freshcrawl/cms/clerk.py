@@ -59,8 +59,7 @@ class Clerk:
         standing = Standing.DEFERRED if deferred else Standing.STORED
         record = self._catalog.save(own, standing=standing, **changes)
         if deferred:
-            bare = replace(case.kept, article=replace(case.article, content=""))
-            self._catalog.keep(record, bare)
+            self._catalog.keep(record, case.kept.without_text())
             return record
         self._catalog.anchor(record, inquiry.free_anchors())
         if own:
@@ -115,10 +114,9 @@ class Clerk:
         out_of_trash = record.verdict is VerdictKind.DUPLICATE
         if ruling.kind is VerdictKind.UPDATED or record.holds_update or out_of_trash:
             changes |= _noted(ruling)
-            if record.standing is Standing.DEFERRED:
-                changes["verdict"] = VerdictKind.PENDING
-            else:
-                self._catalog.keep(record, None)
+            waits = record.standing is Standing.DEFERRED
+            changes["verdict"] = VerdictKind.PENDING if waits else ruling.kind
+            self._catalog.keep(record, case.kept.without_text() if waits else None)
         if ruling.action is Action.UPDATE or (
             ruling.moves and self._has_stale_credit(case, record)
         ):

@@ -30,6 +30,10 @@ class DedupOptions:
     changed_numbers: float = 0.15
     """The share of numbers that must differ for like texts to be two reports from a template."""
 
+    @property
+    def all_layers(self) -> bool:
+        return self.url and self.title and self.content and self.near
+
     def __post_init__(self) -> None:
         if self.on_duplicate not in ("skip", "overwrite"):
             raise ConfigError(f'on_duplicate: use "skip" or "overwrite", not {self.on_duplicate!r}')

@@ -126,11 +126,10 @@ class Indexer:
 
     def cleared(self, subject: Subject, options: DedupOptions) -> dict[str, Any]:
         """Return the fields of an article that `options` let in, so that an audit may skip it."""
-        thorough = options.url and options.title and options.content and options.near
         usual = self.thresholds()
         same = all(getattr(options, name) == getattr(usual, name) for name in _THRESHOLDS)
         return {
-            "tie": Tie.NONE if thorough and same else Tie.UNKNOWN,
+            "tie": Tie.NONE if options.all_layers and same else Tie.UNKNOWN,
             "stock_key": stock_key(subject.site) if options.near else None,
         }
 

@@ -1,7 +1,7 @@
 """What the catalog knows about one article."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
@@ -109,6 +109,10 @@ class Kept:
     article: Article
     options: DedupOptions
     version: int
+
+    def without_text(self) -> Self:
+        """Return what is still needed of it once its text stands in a pending row."""
+        return replace(self, article=replace(self.article, content=""))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, default=datetime.isoformat)

@@ -1,0 +1,56 @@
+"""`freshcrawl backfill`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import progress, say, say_json
+from freshcrawl.wording import count
+
+if TYPE_CHECKING:
+    from freshcrawl.cms.writer import Writer
+
+
+class Command(ToolCommand):
+    """Index the articles that the CMS already holds.
+
+    It can be stopped and run again, and changes the CMS's own tables only with --add-columns.
+    """
+
+    usage = "[--add-columns] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument
+        add(
+            "--add-columns",
+            action="store_true",
+            help="add, fill and index title_hash and content_hash",
+        )
+        add("--json", action="store_true", help="print the counts as JSON")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.cms.gate import Gate
+
+        with Gate.open(self.config.cms) as gate:
+            with progress("Indexing") as advance:
+                gate.indexer.survey(self.config.dedup.options(), advance)
+            articles, indexed = gate.writer.rows.count(), gate.indexer.adopted
+            added = _add_columns(gate.writer, articles) if opts.add_columns else []
+        if opts.json:
+            say_json({"articles": articles, "indexed": indexed, "added": added})
+            return
+        say(f"{gate.writer.name} has {count(articles, 'article')}, {indexed:,} newly indexed.")
+        for name in added:
+            say(f"Added {name}.")
+        say("Next: `freshcrawl audit` counts the duplicates among them.")
+
+
+def _add_columns(writer: "Writer", total: int) -> list[str]:
+    from freshcrawl.cms.hashcolumns import add_hash_columns, fill_hash_columns
+
+    added, done = add_hash_columns(writer), 0
+    with progress("Filling the hash columns") as advance:
+        for number in fill_hash_columns(writer):
+            done += number
+            advance(done, total)
+    return added

@@ -1,0 +1,97 @@
+"""`freshcrawl cleanup`."""
+
+import argparse
+import time
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import progress, say, say_json, say_table
+from freshcrawl.commands.audit import show_pairs
+from freshcrawl.errors import CmsError
+from freshcrawl.wording import count
+
+if TYPE_CHECKING:
+    from freshcrawl.cms.gate import Gate
+
+_SHOWN = 20
+
+
+class Command(ToolCommand):
+    """Remove duplicate rows into a backup table, or put them back.
+
+    Without --apply it only lists them. The lowest id of each group stays, and so does any row on
+    which the gate would ask a person.
+    """
+
+    usage = "[--apply | --undo BACKUP | --backups] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_mutually_exclusive_group().add_argument
+        add("--apply", action="store_true", help="back the rows up and remove them")
+        add("--undo", metavar="BACKUP", help="put the rows of a backup back")
+        add("--backups", action="store_true", help="list the backups")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.cms.gate import Gate
+
+        with Gate.open(self.config.cms) as gate:
+            if opts.undo is not None:
+                _undo(gate, opts)
+            elif opts.backups:
+                _list_backups(gate, opts)
+            else:
+                self._clean(gate, opts)
+
+    def _clean(self, gate: "Gate", opts: argparse.Namespace) -> None:
+        from freshcrawl.cms import cleanup
+
+        with progress("Comparing") as advance:
+            removals = cleanup.plan(gate, self.config.dedup.options(), advance)
+        result = cleanup.Cleaned(len(removals), None)
+        if opts.apply:
+            with progress("Removing") as advance:
+                result = cleanup.apply(gate, removals, advance)
+        if opts.json:
+            rows = [asdict(each.pair) for each in removals]
+            say_json(asdict(result) | {"applied": opts.apply, "rows": rows})
+        elif result.backup:
+            say(f"Moved {count(result.removed, 'row')} from {gate.writer.name} to {result.backup}.")
+            say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
+        elif removals:
+            show_pairs(each.pair for each in removals[:_SHOWN])
+            rest = " (--json lists them all)" if len(removals) > _SHOWN else ""
+            say(f"\n--apply would remove {count(len(removals), 'row')}{rest}. Nothing was changed.")
+        else:
+            say(f"{gate.writer.name} has no row to remove.")
+
+
+def _undo(gate: "Gate", opts: argparse.Namespace) -> None:
+    from freshcrawl.cms.cleanup import undo
+
+    with progress("Restoring") as advance:
+        result = undo(gate, opts.undo, advance)
+    if opts.json:
+        say_json(asdict(result) | {"backup": opts.undo})
+    else:
+        say(f"Put {count(result.restored, 'row')} back into {gate.writer.name}.")
+    if result.blocked:
+        ids = ", ".join(map(str, result.blocked[:_SHOWN]))
+        raise CmsError(
+            f"{count(len(result.blocked), 'row')} stayed in {opts.undo} because newer rows have "
+            f"the same ids ({ids}); give those other ids and run this again"
+        )
+
+
+def _list_backups(gate: "Gate", opts: argparse.Namespace) -> None:
+    from freshcrawl.cms.cleanup import backups
+
+    found = backups(gate)
+    if opts.json:
+        say_json({"backups": [asdict(each) for each in found]})
+    elif found:
+        rows = [(b.name, time.strftime("%F %R", time.gmtime(b.made_at)), b.articles) for b in found]
+        say_table(["backup", "made (UTC)", ">rows"], rows)
+    else:
+        say("There is no backup.")

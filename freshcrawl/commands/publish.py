@@ -1,0 +1,110 @@
+"""`freshcrawl publish`."""
+
+import argparse
+import io
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json, warn
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import count, one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.dedup.article import Article
+    from freshcrawl.dedup.intake import Unfit
+    from freshcrawl.dedup.options import DedupOptions
+    from freshcrawl.dedup.verdict import Verdict
+
+
+class Command(ToolCommand):
+    """Send articles from a JSON Lines file through the gate.
+
+    Each line is {"url": ..., "title": ..., "content": ...}. The URL is optional, and the content
+    is HTML or plain text. The exit status is 1 if any line is rejected.
+    """
+
+    usage = "FILE.jsonl [--dry-run] [--deferred] [--source NAME] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument
+        add("file", metavar="FILE", help="the articles, or - for standard input")
+        add("--dry-run", action="store_true", help="give the verdicts and store nothing")
+        add("--deferred", action="store_true", help="store as pending, for `sweep` to judge")
+        add("--source", metavar="NAME", help="use this source's [dedup] and [cms] tables")
+        add("--json", action="store_true", help="print a line of JSON for each article")
+
+    def execute(self, opts: argparse.Namespace) -> int:
+        from freshcrawl.cms.gate import Gate
+        from freshcrawl.cms.rehearsal import rehearse
+        from freshcrawl.dedup.lines import read_articles
+
+        blank, options = self._terms(opts)
+        tally = Counter[str]()
+        with _open(opts.file) as stream, Gate.open(self.config.cms) as gate:
+            gate.writer.check_names(blank.category, blank.author)
+            with rehearse(gate) if opts.dry_run else nullcontext(gate.publish) as publish:
+                for number, line in read_articles(stream):
+                    verdict = _judge(number, line, blank, lambda each: publish(each, options))
+                    tally[verdict.kind] += 1
+                    _show(verdict, opts.json)
+        parts = "".join(f", {number:,} {kind}" for kind, number in tally.items())
+        ending = " Nothing was stored." if opts.dry_run else ""
+        warn(f"{count(tally.total(), 'article')}{parts.replace(',', ':', 1)}.{ending}")
+        return int(tally["rejected"] > 0)
+
+    def _terms(self, opts: argparse.Namespace) -> tuple["Article", "DedupOptions"]:
+        """Return an empty article with what the source gives every article, and the options."""
+        from freshcrawl.config.seeds import find_source
+        from freshcrawl.dedup.article import Article
+
+        blank, options = Article("", ""), self.config.dedup.options()
+        if opts.source:
+            source = find_source(self.config.seeds_dir, opts.source)
+            options, cms = source.dedup.options(self.config.dedup), source.cms
+            blank = replace(blank, source=source.name, draft=cms.draft, credit=cms.credit)
+            blank = replace(blank, category=cms.category, author=cms.author)
+        return blank, replace(options, deferred=options.deferred or opts.deferred)
+
+
+def _open(name: str) -> io.BufferedReader:
+    try:
+        return cast(io.BufferedReader, sys.stdin.buffer if name == "-" else Path(name).open("rb"))
+    except OSError as error:
+        raise ConfigError(f"{name}: cannot be read ({error.strerror}); check the path") from None
+
+
+def _judge(
+    number: int,
+    line: "Article | Unfit",
+    blank: "Article",
+    publish: Callable[["Article"], "Verdict"],
+) -> "Verdict":
+    from freshcrawl.cms.failures import RefusedValue
+    from freshcrawl.dedup.verdict import Verdict, VerdictKind
+
+    if isinstance(line, Exception):
+        verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(line))
+    else:
+        try:
+            verdict = publish(replace(blank, title=line.title, content=line.content, url=line.url))
+        except RefusedValue as error:
+            verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(error), url=line.url)
+    if verdict.kind is VerdictKind.REJECTED:
+        return replace(verdict, reason=f"line {number}: {verdict.reason}")
+    return verdict
+
+
+def _show(verdict: "Verdict", as_json: bool) -> None:
+    if as_json:
+        say_json(verdict.as_json())
+        return
+    row = f"#{verdict.article_id}" if verdict.article_id else ""
+    reason = "" if verdict.kind in ("new", "pending", "unchanged") else verdict.reason
+    details = "  ".join(one_line(part, 600) for part in (row, verdict.url, reason) if part)
+    say(f"{verdict.kind:<10}{details}".rstrip())

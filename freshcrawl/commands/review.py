@@ -1,0 +1,133 @@
+"""`freshcrawl review`."""
+
+import argparse
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json, say_table
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import count, one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.cms.gate import Gate
+    from freshcrawl.cms.verdicts import Entry
+
+_EVERY = 2**31 - 1
+_LISTED = 50
+_MAX_ID_DIGITS = 18  # fits a 64-bit column
+
+
+class Command(ToolCommand):
+    """List the articles that are held for review, and accept or reject them.
+
+    An ID is a number from the list, an article's URL, or `all` for every held article. Accepting
+    also publishes an article that was skipped.
+    """
+
+    usage = "[--accept ID... | --reject ID... | --show ID | --skipped | --search TEXT] [options]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_mutually_exclusive_group().add_argument
+        add("--accept", nargs="+", metavar="ID", help="publish these articles")
+        add("--reject", nargs="+", metavar="ID", help="call these articles duplicates")
+        add("--show", metavar="ID", help="print an article's text beside that of its match")
+        add("--skipped", action="store_true", help="list the skipped articles")
+        add("--search", metavar="TEXT", help="list the verdicts whose title or URL holds TEXT")
+        add = parser.add_argument
+        add("--source", metavar="NAME", help="only those of this source or site")
+        add("--limit", type=int, metavar="N", help=f"list N articles ({_LISTED}; all with --json)")
+        add("--json", action="store_true", help="print a line of JSON for each article")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.cms.gate import Gate
+
+        if opts.limit is not None and not 0 < opts.limit <= _EVERY:
+            raise ConfigError("--limit: give a number from 1 up")
+        with Gate.open(self.config.cms) as gate:
+            if opts.accept or opts.reject:
+                _decide(gate, opts)
+            elif opts.show is not None:
+                _compare(gate, opts)
+            else:
+                _list(gate, opts)
+
+
+def _ids(gate: "Gate", words: list[str], source: str | None) -> list[int]:
+    """Return the ids that the words name, or raise before anything is decided."""
+    from freshcrawl.cms.verdicts import find, search
+    from freshcrawl.dedup.verdict import VerdictKind
+
+    ids: list[int] = []
+    for word in words:
+        if word.lower() == "all":
+            ids += [e.id for e in reversed(search(gate, "", VerdictKind.REVIEW, source, _EVERY))]
+        elif entry := find(
+            gate, int(word) if word.isdecimal() and len(word) <= _MAX_ID_DIGITS else word
+        ):
+            ids.append(entry.id)
+        else:
+            raise ConfigError(f"no article is known as {one_line(word)}; `review` lists their ids")
+    return list(dict.fromkeys(ids))
+
+
+def _decide(gate: "Gate", opts: argparse.Namespace) -> None:
+    from freshcrawl.cms.review import accept, reject
+
+    ids = _ids(gate, opts.accept or opts.reject, opts.source)
+    for entry_id in ids:
+        entry = accept(gate, entry_id) if opts.accept else reject(gate, entry_id)
+        if opts.json:
+            say_json(entry.as_json())
+        else:
+            row = f" (article {entry.article_id})" if entry.article_id else ""
+            say(f"{entry.id}  {one_line(entry.title, 60)}{row}: {one_line(entry.reason)}")
+    if not (ids or opts.json):
+        say("Nothing is held for review.")
+
+
+def _compare(gate: "Gate", opts: argparse.Namespace) -> None:
+    from freshcrawl.cms.verdicts import comparison
+    from freshcrawl.dedup.text import text_of
+
+    for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
+        entry = both.entry
+        if opts.json:
+            say_json(
+                entry.as_json() | {"content": both.content, "match_content": both.match_content}
+            )
+            continue
+        say(f"{entry.id}  {one_line(entry.reason, 600)}\n")
+        sides = (
+            [title or "", url or "", *filter(str.strip, text_of(content).splitlines())]
+            for title, url, content in (
+                (entry.title, entry.url, both.content),
+                (entry.match_title, entry.match_url, both.match_content),
+            )
+        )
+        say_table(["article", "its match"], zip_longest(*sides, fillvalue=""))
+
+
+def _list(gate: "Gate", opts: argparse.Namespace) -> None:
+    from freshcrawl.cms.verdicts import search
+    from freshcrawl.dedup.verdict import VerdictKind
+
+    kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW
+    limit = opts.limit or (_EVERY if opts.json else _LISTED)
+    found = search(
+        gate, opts.search or "", kind if opts.search is None else None, opts.source, limit
+    )
+    if opts.json:
+        for entry in found:
+            say_json(entry.as_json())
+    elif found:
+        say_table([">id", "verdict", "article", "its match", "reason"], map(_cells, found))
+        more = "; --limit shows more" if len(found) == limit else ""
+        say(f"\n{count(len(found), 'article')}{more}. Next: --show ID, --accept ID or --reject ID.")
+    else:
+        say("No article fits." if opts.skipped or opts.search else "Nothing is held for review.")
+
+
+def _cells(entry: "Entry") -> list[object]:
+    article = f"{one_line(entry.title, 60)} {entry.url or ''}"
+    return [entry.id, entry.verdict, article, one_line(entry.match_title or "", 60), entry.reason]

@@ -1,0 +1,38 @@
+"""`freshcrawl sweep`."""
+
+import argparse
+from dataclasses import asdict
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import progress, say, say_json
+from freshcrawl.wording import count
+
+
+class Command(ToolCommand):
+    """Judge pending rows and rows that were added by hand.
+
+    A duplicate is unpublished, never deleted. Run it hourly from cron.
+    """
+
+    usage = "[--all] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--all", action="store_true", help="also judge the older rows that an audit counts")
+        add("--json", action="store_true", help="print the counts as JSON")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.cms.gate import Gate
+        from freshcrawl.cms.sweep import sweep
+
+        with Gate.open(self.config.cms) as gate, progress("Sweeping") as advance:
+            swept = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
+        if opts.json:
+            say_json(asdict(swept))
+            return
+        say(
+            f"Judged {count(swept.judged, 'row')}: {swept.published:,} published, "
+            f"{swept.unpublished:,} unpublished as duplicates, {swept.review:,} held for review."
+        )
+        if swept.review:
+            say("`freshcrawl review` lists the held ones.")
