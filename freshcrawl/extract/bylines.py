@@ -32,21 +32,25 @@ _SCRIPT_DATE = re.compile(
     r"(1\d{9}(?:\d{3})?\b|\d{4}-\d\d-\d\d[\dT :+.Z-]{0,20})",
     re.I,
 )
-_URL_DATE = re.compile(r"[/_t-]((?:19|20)\d\d)[/-]?(0[1-9]|1[0-2])[/-]?([0-3]\d)(?=[/_.-]|$)")
+_URL_DATE = re.compile(
+    r"[/_t-]((?:19|20)\d\d)(?!/\d{4}[^/])[/-]?(0[1-9]|1[0-2])(?!/\d+\.)[/-]?([0-3]\d)(?=[/_.-]|$)"
+)
 _LABELLED = re.compile(
     r"(?:发布|發布|發佈|发表|發表|发稿)(?:时间|時間|日期|于|於)|published|posted", re.I
 )
 _NOT_PUBLISHED = re.compile(
     r"^\W*(?:last )?(?:updated|modified)|今天是|当前时间|现在时间|today is|time now", re.I
 )
+_YEARLESS = re.compile(r"(?<![\d-])(?:\d\d-)?(\d\d?)[-月](\d\d?)(?!\d)")
 _CLOCK = re.compile(r"clock|\bnow\b|today|current|server", re.I)
 _AUTHOR = re.compile(
     r"(?:作者|记者|記者|撰文|撰稿)\s*[:：/]\s*([^\s:：|/,，)）]{2,20})(?![^\s:：]*[:：])"
-    r"|(?:^|[|·,] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
+    r"|(?:^|[|·] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
 )
 _AUTHOR_NODES = "[rel=author], [itemprop=author], .author, .author-name, .byline, #js_name"
 _DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
 _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
+_MAX_BODY_LINES = 5  # a byline inside the container comes early
 _MAX_NODES = 250  # how far from the headline a byline is looked for
 _MAX_AUTHOR = 60  # characters
 
@@ -75,7 +79,7 @@ class Byline:
     def author(self) -> tuple[str, str] | None:
         for text, rule in self._author_claims():
             name = re.sub(r"^(?:by\b|作者)\s*[:：]?\s*", "", tidy(text), flags=re.I)
-            if 1 < len(name) <= _MAX_AUTHOR and "://" not in name:
+            if 1 < len(name) <= _MAX_AUTHOR and not re.search(r"://|@|^\d+$", name):
                 return name, rule
         return None
 
@@ -88,12 +92,20 @@ class Byline:
             yield date_text(node), "datePublished"
         yield from ((line, "the byline") for line in self._lines if _is_dateline(line))
         yield from self._meta(_OTHER_DATE_META)
+        yield from ((text, "the byline, with the year of a <meta>") for text in self._completed())
         yield from ((text, "a date beside the article") for text in self._dates_around())
         for script in doc.tree.tags("script"):
             if match := _SCRIPT_DATE.search(script.text()):
                 yield match[1], "a script's variable"
         if match := _URL_DATE.search(doc.url):
             yield "-".join(match.groups()), "the URL"
+
+    def _completed(self) -> Iterator[str]:
+        """Yield the dates in `<meta>` tags that agree with a byline which names no full year."""
+        for line in self._lines:
+            if day := _YEARLESS.search(line):
+                ending = f"-{int(day[1]):02}-{int(day[2]):02}"
+                yield from (text for text in self._doc.meta.values() if text[4:10] == ending)
 
     def _dates_around(self) -> Iterator[str]:
         """Yield marked-up dates from ever wider surroundings, short of the site's own header."""
@@ -134,20 +146,24 @@ class Byline:
     def _lines(self) -> list[str]:
         """The short lines between the headline and the first long paragraph of the body."""
         lines, line = [], ""
-        in_body = False
+        in_body, lines_in_body = False, 0
         for node in _following(self._start):
             in_body = in_body or (
                 self._container is not None and node.mem_id == self._container.mem_id
             )
             if node.is_text_node:
                 line += f"{node.text_content} "
+            elif lines_in_body and node.tag in ("ul", "ol", "table"):  # dates of other articles
+                break
             elif node.tag == "time" and (stamp := node.attrs.get("datetime")):
                 line += f"{stamp} "
             elif node.tag in BLOCKS and line.strip():
                 line = " ".join(line.split())
-                if len(line.encode()) <= _MAX_LINE:
+                is_long = len(line.encode()) > _MAX_LINE
+                if not is_long:
                     lines.append(line)
-                elif in_body or len(lines) > 8:
+                    lines_in_body += in_body
+                if lines_in_body > _MAX_BODY_LINES or (is_long and (in_body or len(lines) > 8)):
                     return lines
                 line = ""
         return [*lines, " ".join(line.split())]

@@ -18,8 +18,9 @@ MAX_ENTRIES = 200_000  # four times the sitemap protocol's limit
 _MAX_TAGS = 3_000_000
 _HEAD_BYTES = 4_096
 
-_ROOT = re.compile(r"<!--.*?-->|<(?![?!])(?:[\w-]+:)?([\w-]+)", re.S)
+_ROOT = re.compile(r"<!--.*?-->|<(?:[\w-]+:)?([\w-]+)", re.S)
 _ROOTS = frozenset({"rss", "feed", "rdf", "urlset", "sitemapindex"})
+_NESTED_ENTITY = re.compile(r"<!ENTITY\s[^>]*&(?!#)")
 _HTML_START = re.compile(rb"\s*<(?:!doctype\s+html|html)", re.I)
 _URL_LINE = re.compile(r"\s*https?://\S+[ \t]*(?:[\r\n]|$)")
 # Real feeds are often not well-formed (a bare &, a cut-off end), and only a few elements matter,
@@ -63,7 +64,7 @@ def read_listing(body: bytes, url: str, content_type: str | None = None) -> List
     body = _unpack(body)
     head = decode(body[:_HEAD_BYTES], forced="utf-8" if 0 not in body[:4] else None)
     root = next((name.lower() for name in _ROOT.findall(head) if name), None)
-    if re.search(r"""<!ENTITY\s[^>]*&(?!#)""", head) or (root is None and "<!ENTITY" in head):
+    if (root in _ROOTS and _NESTED_ENTITY.search(head)) or (root is None and "<!ENTITY" in head):
         raise Unreadable("the XML defines entities in terms of other entities")
     if root in _ROOTS:
         entries = _xml_entries(decode(body, content_type), Resolver(url))

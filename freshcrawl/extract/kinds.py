@@ -1,12 +1,15 @@
 """Tells articles from the pages that only lead to them."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from urllib.parse import urlsplit
 
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.layout import Layout, is_linked_heading
+from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.names import Role, role_of
+from freshcrawl.extract.teasers import opens_with_title
 
 # All in bytes of text.
 _LONG = 1_200  # an article whatever surrounds it
@@ -15,9 +18,9 @@ _TEASER = 700  # the most that follows each linked heading of a list
 
 _HOME = re.compile(r"/?(?:(?:index|default|home)\.\w+)?")
 _LIST_PATH = re.compile(
-    r"/(?:tags?|category|categories|author|topics?|channel|column|list)/[^/]*/?(?:index\.\w+)?$"
+    r"/(?:tags?|category|categories|author|topics?|channel|column|list)/(?!\d+\.)[^/]*/?(?:index\.\w+)?$"
     r"|/(?:archives?|search|login|signin|register|sitemap|list(?:[_-][\d_-]+)?)(?:/|\.\w+)?$"
-    r"|/page/\d+/?$|^/\d{4}(?:/\d\d)?/$",
+    r"|/page/\d+/$|^/\d{4}(?:/\d\d)?/$",
     re.I,
 )
 _LIST_QUERY = re.compile(r"(?:^|&)(?:s|q|wd|keywords?|query|tag|cat)=", re.I)
@@ -43,10 +46,45 @@ def is_list(container: Box, dropped: set[Box]) -> bool:
         return False
     weight, linked = kept(container, dropped)
     if linked > 0.55 * weight:
-        return True
-    headings = [box for box in container.walk() if box.tag in HEADINGS and box not in dropped]
-    leading = sum(map(is_linked_heading, headings))
-    return leading >= max(2, 0.6 * len(headings)) and weight < _TEASER * leading
+        return _sentence_weight(container) < 2 * _LONG  # a long text may also list many links
+    return _is_run_of_summaries(container)
+
+
+def _lines(container: Box) -> Iterator[Box]:
+    """Yield the innermost blocks that have text and are not furniture."""
+    stack = [container]
+    while stack:
+        box = stack.pop()
+        if box.weight and (box is container or role_of(box) < Role.FURNITURE):
+            if box.has_blocks:
+                stack += box.children[::-1]
+            elif box.is_block:
+                yield box
+
+
+def _sentence_weight(container: Box) -> int:
+    return sum(
+        line.weight - line.linked
+        for line in _lines(container)
+        if line.tag == "p" and line.weight - line.linked > _SHORT and not opens_with_title(line)
+    )
+
+
+def _is_run_of_summaries(container: Box) -> bool:
+    """Say whether, after at most a paragraph, every few lines begin with another page's title."""
+    lead_in = 0
+    summaries: list[int] = []
+    for line in _lines(container):
+        if opens_with_title(line):
+            summaries.append(0)
+        if summaries:
+            summaries[-1] += line.weight - line.linked
+        elif line.weight - line.linked > _SHORT and line.tag not in HEADINGS:
+            lead_in += 1
+            if lead_in > 1 or line.weight > _LONG / 2:
+                return False
+    is_brief = all(weight < _TEASER for weight in summaries)
+    return is_brief and sum(weight > _SHORT / 2 for weight in summaries) >= 2 + lead_in
 
 
 def kept(box: Box, dropped: set[Box]) -> tuple[int, int]:
@@ -66,28 +104,44 @@ def look_of(
     doc: Document, layout: Layout, container: Box, dropped: set[Box], title: str, is_dated: bool
 ) -> Look:
     """Judge a page by its container, by what else it shows, and by its address and title."""
-    if is_list(container, dropped) or _is_among_teasers(layout, container):
+    if _is_among_teasers(layout, container) or is_list(container, dropped):
         return Look.LIST
     weight, linked = kept(container, dropped)
-    prose = weight - linked
-    listed = _listed(layout)
-    is_declared = doc.meta.get("og:type") == "article" or "article:published_time" in doc.meta
+    prose, listed = weight - linked, _listed(layout)
     if _is_named_a_list(doc, title):
         stands_alone = prose > _LONG or (is_dated and prose > 3 * _SHORT)
-        return Look.ARTICLE if stands_alone and prose > 2 * listed else Look.LIST
-    if prose >= _LONG:
-        return Look.ARTICLE if is_dated or layout.headline or prose > listed / 2 else Look.LIST
-    if prose < _SHORT or layout.measures[container].prose < _SHORT / 4:
+        is_article = stands_alone and prose > 2 * listed
+    elif prose >= _LONG:
+        is_article = is_dated or layout.headline is not None or prose > listed / 2
+    elif prose < (_SHORT if listed > _SHORT else _SHORT / 2):
         return Look.SPARSE if listed < 4 * _SHORT or is_dated else Look.LIST
-    if layout.headline is None:
-        return Look.ARTICLE if prose > max(listed, 3 * _SHORT) else Look.LIST
-    if is_dated or is_declared or _is_in_article(layout, container):
-        return Look.ARTICLE
-    if doc.tree.css_first("input[type=password]") and prose < 5 * _SHORT:
-        return Look.LIST
-    paragraphs = sum(box.tag in ("p", "br") and box not in dropped for box in container.walk())
-    # One paragraph above a list of links introduces a section. Several are a story.
-    return Look.ARTICLE if listed < prose * (6 if paragraphs > 1 else 0.5) else Look.LIST
+    elif layout.headline is None:
+        is_article = prose > max(listed, 3 * _SHORT)
+    elif is_dated or doc.meta.get("og:type") == "article":
+        is_article = True
+    else:
+        is_article = _is_short_story(layout, container, dropped, prose, listed)
+    return Look.ARTICLE if is_article else Look.LIST
+
+
+def _is_short_story(
+    layout: Layout, container: Box, dropped: set[Box], prose: int, listed: int
+) -> bool:
+    """Tell a short story from the words above a list or a form, which are one paragraph."""
+    inside = list(container.walk())
+    if container.node and container.node.css_first("input[type=password i]") and prose < 4 * _SHORT:
+        return False
+    if container.linked < container.weight / 2 and any(
+        box.tag == "article" for box in layout.around(container)
+    ):
+        return True
+    paragraphs = sum(box.tag == "br" for box in inside) + sum(
+        line not in dropped and line.linked < line.weight / 2 and line.tag not in HEADINGS
+        for line in _lines(container)
+    )
+    if paragraphs > 1:
+        return paragraphs > 2 or listed < 10 * prose
+    return listed < prose * (3 if prose > _LONG / 3 else 0.5)
 
 
 def _is_named_a_list(doc: Document, title: str) -> bool:
@@ -110,23 +164,15 @@ def _listed(layout: Layout) -> int:
     return total
 
 
-def _around(layout: Layout, box: Box | None) -> list[Box]:
-    found = []
-    while box is not None:
-        found.append(box)
-        box = layout.measures[box].parent
-    return found
-
-
 def _is_among_teasers(layout: Layout, container: Box) -> bool:
-    if any(layout.measures[box].is_teaser for box in _around(layout, container)):
+    if any(layout.measures[box].is_teaser for box in layout.around(container)):
         return True
-    inside = (layout.measures.get(box) for box in container.walk())
-    teased = sum(m.prose / m.trust for m in inside if m and m.is_teaser and m.trust)
-    return teased > 2 * layout.measures[container].prose / (layout.measures[container].trust or 1)
-
-
-def _is_in_article(layout: Layout, container: Box) -> bool:
-    return container.linked < container.weight / 2 and any(
-        box.tag == "article" for box in _around(layout, container)
-    )
+    teased, stack = 0, [container]
+    while stack:
+        box = stack.pop()
+        if measure := layout.measures.get(box):
+            if measure.is_teaser:
+                teased += box.weight
+            elif measure.trust >= layout.measures[container].trust:
+                stack += box.children
+    return teased > 0.6 * container.weight and layout.measures[container].prose < _LONG

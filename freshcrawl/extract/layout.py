@@ -5,35 +5,30 @@ The best element, near the headline and outside the site's furniture, is the see
 upward for as long as that adds more of the same article than of anything else.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.names import Role, is_hidden, role_of
+from freshcrawl.extract.teasers import signature, teasers_in
 
-_LABEL = 25  # bytes that each run of text forfeits, so that menus and labels count for nothing
-_DECAY = 0.5  # what is left of a child's score one level up
-_TRUST = {
-    Role.BODY: 1.0,
-    Role.PLAIN: 1.0,
-    Role.DETAIL: 0.5,
-    Role.FURNITURE: 0.2,
-    Role.COMMENTS: 0.05,
-}
+_TRUST = {Role.DETAIL: 0.5, Role.FURNITURE: 0.2, Role.COMMENTS: 0.05}
 _TEASER_TRUST = 0.1
-_MIN_TEASERS = 3
-_MAX_TEASER = 900  # bytes, for one that has no linked heading
-_TITLE_LINK = 12  # bytes: four Chinese characters, or two words
-_NEAR_HEADLINE = 1500  # bytes of text after the headline, at which a seed's score is down a third
+_DECAY = 0.5  # what is left of a child's score one level up
+# In bytes of text.
+_LABEL = 25  # what each run of text forfeits, so that menus and labels count for next to nothing
+_MAX_DOUBTED = 4_000  # text in furniture or hidden counts as no longer than this
+_NEAR_HEADLINE = 1_500  # this far after the headline, a seed's score is down by a third
+_MAX_LEFTOVER = 1_200
+_SENTENCE = 60
 # Elements that are part of a text's flow, and so never all of an article.
 _FLOW = HEADINGS | frozenset("p pre blockquote ul ol li dl dt dd figure figcaption".split())
 
 
 @dataclass(slots=True)
 class Measure:
-    """What the survey of a page found for one block."""
+    """What is known of one block."""
 
     parent: Box | None
     start: int  # bytes of text before it
@@ -44,7 +39,7 @@ class Measure:
 
 
 class Layout:
-    """The blocks of one page, measured."""
+    """The blocks of one page that have text, measured."""
 
     def __init__(self, body: Box, headline: LexborNode | None) -> None:
         self.body = body
@@ -52,74 +47,116 @@ class Layout:
         self._above_headline = _path_to(body, headline.mem_id) if headline else []
         self.headline = self._above_headline[0] if self._above_headline else None
         self._measure(body, Measure(None, 0, 1.0))
+        measured = [box for box in self._above_headline if box in self.measures]
+        self.headline_start = self.measures[measured[0]].start if measured else None
+        self._article = next(
+            (b for b in measured if _is_landmark(b) and self.measures[b].prose > _SENTENCE), None
+        )
 
     def container(self) -> Box | None:
         """Return the element that holds the article, or None if the page has no prose."""
-        headline = next(
-            (self.measures[b] for b in self._above_headline if b in self.measures), None
-        )
         seed, best = None, 0.0
         for box, measure in self.measures.items():
-            if measure.focus > best / 2 and box.tag not in _FLOW:
-                score = measure.focus * _prior(box, measure, headline)
+            if measure.focus > best / 2 and not self._is_flow(box):
+                score = measure.focus * self._prior(box, measure)
                 if score > best:
                     seed, best = box, score
-        return seed and self._grow(seed)
+        container = seed and self._grow(self._unwrapped(seed))
+        return None if container is None or self._is_leftover(container) else container
+
+    def around(self, box: Box) -> list[Box]:
+        """Return `box` and the blocks around it, innermost first."""
+        found = [box]
+        while parent := self.measures[found[-1]].parent:
+            found.append(parent)
+        return found
+
+    def _unwrapped(self, box: Box) -> Box:
+        """Return the innermost element that has all the prose of `box`."""
+        prose = self.measures[box].prose
+        for child in box.children:
+            measure = self.measures.get(child)
+            if measure and measure.prose == prose and not self._is_flow(child):
+                return self._unwrapped(child)
+        return box
+
+    def _is_leftover(self, box: Box) -> bool:
+        """Say whether `box` won only because the article is missing, as a footer then does."""
+        if box.weight > _MAX_LEFTOVER or self.headline is None:
+            return False
+        measure = self.measures[box]
+        return measure.trust < _TRUST[Role.DETAIL] or measure.prose < 0.02 * box.weight
+
+    def _is_flow(self, box: Box) -> bool:
+        """Some sites lay out their columns as a list, which then holds the headline too."""
+        return box.tag in _FLOW and (box is self.headline or box not in self._above_headline)
 
     def _measure(self, box: Box, measure: Measure) -> None:
         self.measures[box] = measure
-        teasers = _teasers(box) if len(box.children) >= _MIN_TEASERS else ()
-        position, run, run_linked = measure.start, 0, 0
-        own = nested = strongest = 0.0
+        if not box.has_blocks:
+            if box.tag not in HEADINGS:
+                measure.prose = measure.focus = _prose(box.weight, box.linked) * measure.trust
+            return
+        teasers = teasers_in(box) if box.linked and len(box.children) > 1 else ()
+        position, run, run_linked, own = measure.start, 0, 0, 0.0
         for part in box.parts:
             if isinstance(part, str):
                 run += len(part.strip().encode())
             elif not part.is_block:
-                run += part.weight
-                run_linked += part.linked
-            else:
-                own += _prose(run, run_linked) * measure.trust
+                run, run_linked = run + part.weight, run_linked + part.linked
+            elif part.weight:
+                own += _prose(run, run_linked)
                 position, run, run_linked = position + run, 0, 0
-                inner = self._open(part, box, position, part in teasers)
+                self._measure(part, self._opened(part, box, position, part in teasers))
                 position += part.weight
-                measure.prose += inner.prose
-                if part.tag in _FLOW or not part.has_blocks:
-                    measure.focus += inner.focus
-                else:
-                    nested += inner.focus
-                    strongest = max(strongest, inner.focus)
-        if box.tag not in HEADINGS and box.tag != "a":
-            own += _prose(run, run_linked) * measure.trust
-            measure.prose += own
-            # A wrapper around a single child passes its score on, less a little to lose the tie.
-            passed = 0.99 if nested == strongest and not measure.focus + own else _DECAY
-            measure.focus += own + nested * passed
-        else:
-            measure.prose = measure.focus = 0.0
+        if box.linked < box.weight:
+            self._total(box, measure, (own + _prose(run, run_linked)) * measure.trust)
 
-    def _open(self, box: Box, parent: Box, start: int, is_teaser: bool) -> Measure:
+    def _opened(self, box: Box, parent: Box, start: int, is_teaser: bool) -> Measure:
         measure = Measure(parent, start, self.measures[parent].trust)
-        if not box.weight:
-            return measure
         if box not in self._above_headline:
+            role = Role.FURNITURE if is_hidden(box) else role_of(box)
             measure.is_teaser = is_teaser
-            measure.trust *= _TEASER_TRUST if is_teaser else _TRUST[role_of(box)]
-            if is_hidden(box):
-                measure.trust *= _TRUST[Role.FURNITURE]
-        self._measure(box, measure)
+            if is_teaser or role in _TRUST:
+                trust = _TEASER_TRUST if is_teaser else _TRUST[role]
+                measure.trust *= trust * min(1.0, _MAX_DOUBTED / box.weight)
         return measure
+
+    def _total(self, box: Box, measure: Measure, own: float) -> None:
+        measure.prose = own
+        nested = []
+        for child in box.children:
+            if inner := self.measures.get(child):
+                measure.prose += inner.prose
+                if not child.has_blocks or self._is_flow(child):
+                    own += inner.focus
+                elif inner.focus:
+                    nested.append(inner.focus)
+        # A wrapper around a single child passes its score on, less a little so as to lose the tie.
+        measure.focus = own + sum(nested) * (0.99 if len(nested) == 1 and not own else _DECAY)
+
+    def _prior(self, box: Box, measure: Measure) -> float:
+        prior = 1.5 if role_of(box) is Role.BODY else 1.0
+        prior *= 1 - 0.7 * box.linked / box.weight
+        if self._article and self._article not in self.around(box):
+            prior *= 0.15
+        if self.headline_start is None:
+            return prior
+        if measure.start + box.weight <= self.headline_start:
+            return prior * 0.3
+        distance = max(0, measure.start - self.headline_start)
+        return prior * (0.33 + 0.67 / (1 + distance / _NEAR_HEADLINE))
 
     def _grow(self, seed: Box) -> Box:
         container = inner = seed
         gain = noise = 0.0
-        while (outer := self.measures[inner].parent) is not None:
-            if inner.tag in ("article", "main") or inner.attrs.get("role") == "main":
+        for outer in self.around(seed)[1:]:
+            if _is_landmark(inner):
                 break
             more, other = self._beside(inner, outer)
             gain, noise = gain + more, noise + other
-            held = self.measures[container].prose
-            is_section = inner is container and _is_section(inner, outer)
-            if is_section or (gain > 0 and noise <= gain + 0.05 * held):
+            is_part = inner is container and self._is_part(inner, outer)
+            if is_part or (gain > 0 and noise <= gain + 0.05 * self.measures[container].prose):
                 container, gain, noise = outer, 0.0, 0.0
             inner = outer
         return container
@@ -132,13 +169,22 @@ class Layout:
             measure = self.measures.get(sibling)
             if sibling is inner or measure is None or sibling is self.headline:
                 continue
-            if measure.trust < trust:  # pruned later in any case
+            if measure.trust < trust:  # it will be pruned
                 continue
-            if _is_kin(sibling, inner) and sibling.linked < sibling.weight / 2:
+            precedes_headline = measure.start < (self.headline_start or 0)
+            if _is_kin(sibling, inner) and not precedes_headline:
                 gain += measure.prose
             else:
                 noise += sibling.weight * trust
         return gain, noise
+
+    def _is_part(self, inner: Box, outer: Box) -> bool:
+        """Say whether `inner` is by its markup only a part of `outer`."""
+        if self._is_flow(inner) or self._is_flow(outer):
+            return inner.weight > outer.weight / 2 or not outer.linked > outer.weight / 2
+        is_section = inner.tag == "section" or signature(inner)[1] in ("section", "sect")
+        has_heading = any(child.tag in HEADINGS for child in outer.children)
+        return is_section and has_heading and outer.tag != "body"
 
 
 def _path_to(body: Box, node_id: int) -> list[Box]:
@@ -151,99 +197,25 @@ def _path_to(body: Box, node_id: int) -> list[Box]:
     return []
 
 
+def _is_landmark(box: Box) -> bool:
+    return box.tag in ("article", "main") or box.attrs.get("role") == "main"
+
+
 def _prose(weight: int, linked: int) -> float:
     if linked > 0.6 * weight:
         return 0.0
     return max(0.1 * (weight - linked), weight - linked - _LABEL)
 
 
-def _prior(box: Box, measure: Measure, headline: Measure | None) -> float:
-    prior = 1.5 if role_of(box) is Role.BODY else 1.0
-    prior *= 1 - 0.7 * box.linked / box.weight
-    if headline is None:
-        return prior
-    if measure.start + box.weight <= headline.start:
-        return prior * 0.3
-    distance = max(0, measure.start - headline.start)
-    return prior * (0.33 + 0.67 / (1 + distance / _NEAR_HEADLINE))
-
-
-def _signature(box: Box) -> tuple[str, str]:
-    classes = (box.attrs.get("class") or "").split(maxsplit=1)
-    return box.tag, classes[0].rstrip("0123456789") if classes else ""
-
-
 def _is_kin(sibling: Box, inner: Box) -> bool:
+    """Say whether `sibling` goes on with the text of `inner`."""
+    if sibling.linked > sibling.weight / 2:
+        return False
+    if inner.tag in ("table", "tr", "td") and sibling.tag == inner.tag:  # a page laid out in tables
+        return sibling.weight > 5 * _SENTENCE
     if sibling.tag in _FLOW or sibling.tag == "table":
         return True
-    tag, name = _signature(inner)
-    if _signature(sibling) != (tag, name):
+    tag, name = signature(inner)
+    if signature(sibling) != (tag, name):
         return False
     return bool(name) or tag == "section" or not (sibling.attrs.get("id") or inner.attrs.get("id"))
-
-
-def _is_section(inner: Box, outer: Box) -> bool:
-    """Say whether `inner` is by its markup only a part of `outer`."""
-    if inner.tag in _FLOW or outer.tag in _FLOW:
-        return True
-    is_division = inner.tag == "section" or _signature(inner)[1] in ("section", "sect")
-    return is_division and outer.tag != "body" and any(c.tag in HEADINGS for c in outer.children)
-
-
-def _teasers(box: Box) -> set[Box]:
-    """Return the children that stand for other pages: alike, and each led by a link."""
-    led = [
-        child
-        for child in box.children
-        if child.linked >= 4 and child.tag != "p" and child.is_block and _is_led_by_link(child)
-    ]
-    if len(led) < _MIN_TEASERS - 1:
-        return set()
-    alike = Counter(_signature(child) for child in box.children if child.weight)
-    counts = Counter(map(_signature, led))
-    return {
-        child
-        for child in led
-        if counts[key := _signature(child)]
-        >= max(_MIN_TEASERS - (key[0] == "article"), 0.6 * alike[key])
-    }
-
-
-def _is_led_by_link(box: Box) -> bool:
-    for count, inner in enumerate(box.walk()):
-        if inner.tag in HEADINGS and inner.weight:
-            return is_linked_heading(inner) or _has_link_away(box, whole=True)
-        if count > 30:
-            break
-    return box.weight <= _MAX_TEASER and box.tag != "dl" and _starts_with_link(box)
-
-
-def is_linked_heading(box: Box) -> bool:
-    """Say whether `box` is a heading that is all a link to another page."""
-    return box.tag in HEADINGS and box.linked > 0.7 * box.weight and _has_link_away(box)
-
-
-def _has_link_away(box: Box, whole: bool = False) -> bool:
-    return any(
-        inner.tag == "a"
-        and "#" not in (inner.attrs.get("href") or "#")
-        and (inner.has_blocks or not whole)
-        for inner in box.walk()
-    )
-
-
-def _starts_with_link(box: Box) -> bool:
-    """Say whether a title link comes before any sentence, on a line of its own."""
-    for part in box.parts:
-        if isinstance(part, str):
-            if len(part.strip().encode()) > _LABEL:
-                return False
-        elif part.tag == "a" and part.weight >= _TITLE_LINK:
-            own = sum(len(text.strip()) for text in box.parts if isinstance(text, str))
-            stands_alone = own <= _LABEL or any(child.tag == "br" for child in box.children)
-            return stands_alone and _has_link_away(part)
-        elif part.linked >= _TITLE_LINK:
-            return _starts_with_link(part)
-        elif part.weight > _LABEL:
-            return False
-    return False

@@ -136,6 +136,8 @@ def _path_grows(path: str) -> bool:
     segments = [segment for segment in path.split("/") if segment]
     if len(segments) > MAX_PATH_DEPTH or "////" in path:
         return True
+    if len(segments) > 5 and segments[-6:-2] == segments[-4:]:
+        return True
     words = [segment for segment in segments if not segment.isdigit()]  # /2011/11/11/11 is fine
     if len(set(words)) == len(words):
         return False

@@ -20,6 +20,7 @@ class Role(IntEnum):
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _COMMENTS = frozenset("comment comments commentlist disqus respond replies pinglun cmt".split())
 _FURNITURE = frozenset(
+    "rollover tooltip "
     "ad ads adv advert advertisement advertising adsbygoogle adbox aside banner "
     "breadcrumb breadcrumbs clock consent cookie copyright crumb crumbs cta dfp "
     "disclaimer ewm foot footer gg guanggao hot login masthead menu modal nav navbar "
@@ -31,7 +32,8 @@ _FURNITURE = frozenset(
     "xgyd".split()
 )
 _DETAIL = frozenset(
-    "author bio byline clicks counter date dateline editor hits keywords likes meta "
+    "author bio byline clicks counter credit credits "
+    "date dateline editor hits keywords likes meta "
     "metadata postmeta pubtime rating tags time timestamp tools viewcount views vote".split()
 )
 _BODY_NAME = re.compile(
@@ -85,12 +87,22 @@ def _role_named(names: str) -> Role:
 
 def _is_bookmark(box: Box, name: str) -> bool:
     """Say whether the id is made from a heading, as for a manual's section on comments."""
-    if box.tag in HEADINGS or box.tag == "dt":
+    if box.tag in HEADINGS or box.tag in ("a", "dt"):
         return True
     heading = next((child for child in box.children[:4] if child.tag in HEADINGS), None)
     return heading is not None and any(
         inner.attrs.get("href") == f"#{name}" for inner in heading.children
     )
+
+
+def is_permalink(box: Box) -> bool:
+    """Say whether `box` is the ¶ or # that manuals put beside a heading."""
+    return box.tag == "a" and box.weight <= 4 and box.text() in ("¶", "#", "§", "🔗", "\u200b")
+
+
+def is_caption(box: Box) -> bool:
+    """Say whether `box` is marked as the caption of a picture."""
+    return box.tag == "figcaption" or "caption" in (box.attrs.get("class") or "").lower()
 
 
 def is_hidden(box: Box) -> bool:

@@ -27,6 +27,7 @@ _CLOSED_BY_NEXT = frozenset("a p li dt dd tr td th option".split())
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
 _INLINE = _FORMATTING | {"a", "span", "label", "form"}
 _SCOPES = frozenset("ul ol dl table select".split())
+_ITEMS = frozenset({"li", "dd", "dt"})
 _REACH = 8  # how far down the stack an implied or misnested end tag is looked for
 
 
@@ -74,7 +75,8 @@ class _OpenElements:
             return
         if name in _CLOSED_BY_NEXT and name in names[-_REACH:]:
             since = names[self._last(name) :]
-            if _SCOPES.isdisjoint(since):
+            is_in_item = name in _ITEMS and ("li" in since) == ("dd" in since or "dt" in since)
+            if _SCOPES.isdisjoint(since) and not is_in_item:
                 self.close(name)
         if name in _FORMATTING and (name, attributes) not in self._unclosed:
             self._unclosed.append((name, attributes))

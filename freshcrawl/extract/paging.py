@@ -22,7 +22,10 @@ _IN_PATH = re.compile(
     rf"(?:[_-](?:p|page)?|/page[/_-]?|/(?=\d+/?$)){_NUMBER}(?=(?:\.[a-z]{{3,5}}|/)?$)", re.I
 )
 _MAY_BE_PAGED = re.compile(r"[_=/-](?:p|page)?\d{1,3}(?:$|[&#/])|[_-](?:p|page)?\d{1,3}\.|^\d+/?$")
-_SURELY_PAGED = re.compile(r"page[\w/=-]{0,7}\d|\d\d_\d\d?\.\w+$", re.I)
+# Numbers that count the pages of one article, and numbers that may as well count articles.
+_SURELY_PAGED = re.compile(r"[?&]c?page\w*=\d|\d\d_\d\d?\.\w+$", re.I)
+_LIKELY_PAGED = re.compile(r"(?:(?<!page)_|\d-)\d\d?\.\w+$", re.I)
+_HOME = re.compile(r"https?://[^/]+/?(?:index\.\w+)?")
 _INDEX = re.compile(r"/(?:index\.\w+)?(?=\?|$)")
 _DECORATION = re.compile(r"[\s\[\]()（）【】<>«»‹›←→]+")
 _NEXT_PAGE = re.compile(r"[下后後]一?[页頁]|nextpage")
@@ -43,13 +46,16 @@ class _Place:
 
 @lru_cache(maxsize=1024)
 def _place(url: str) -> _Place:
-    if match := _IN_QUERY.search(url):
-        stem = (url[: match.start()] + url[match.end() :]).rstrip("?&")
-        return _Place(stem, int(match[1]))
     path, mark, query = url.partition("?")
-    if match := _IN_PATH.search(path, path.find("/", 8) + 1):
-        return _Place(path[: match.start()] + path[match.end() :] + mark + query, int(match[1]))
-    return _Place(url, 0)
+    if matches := list(_IN_QUERY.finditer(url)):
+        match = matches[-1]
+        stem = (url[: match.start()] + url[match.end() :]).rstrip("?&")
+    elif found := _IN_PATH.search(path, path.find("/", 8) + 1):
+        match = found
+        stem = path[: match.start()] + path[match.end() :] + mark + query
+    else:
+        return _Place(url, 0)
+    return _Place(url, 0) if _HOME.fullmatch(stem) else _Place(stem, int(match[1]))
 
 
 def _same(first: str, second: str) -> bool:
@@ -82,12 +88,14 @@ def next_page(doc: Document) -> str | None:
             if says_page or _number_in(label) == 2 or (there.number == 2 and label in _ONWARD):
                 return url
         elif here.number and there.number == here.number + 1 and _same(there.stem, here.stem):
-            says_page = says_page or _number_in(label) in (there.number, there.number + 1)
-            if (says_page or label in _ONWARD) and (
-                _SURELY_PAGED.search(url) or first_page(doc) or (says_page and here.number == 1)
-            ):
+            is_onward = says_page or label in _ONWARD or (_number_in(label) or 0) > here.number
+            if is_onward and (_is_paged(url, says_page) or first_page(doc)):
                 return url
     return None
+
+
+def _is_paged(url: str, label_says_page: bool) -> bool:
+    return bool(_SURELY_PAGED.search(url) or (label_says_page and _LIKELY_PAGED.search(url)))
 
 
 def first_page(doc: Document) -> str | None:
@@ -95,18 +103,24 @@ def first_page(doc: Document) -> str | None:
     here = _place(doc.url)
     if not here.number:
         return None
-    follows_another = False
+    first = None
     for url, label in _labelled(doc, numbered=False):
-        there = _Place(url, 0) if _same(url, here.stem) else _place(url)
-        if not _same(there.stem, here.stem) or there.number >= here.number:
-            continue
-        is_sure = there.number == 0 or _SURELY_PAGED.search(doc.url) is not None
-        goes_back = _PREVIOUS_PAGE.fullmatch(label) or (is_sure and label in _BACK)
-        if there.number <= 1 and (_number_in(label) == 1 or (goes_back and here.number <= 2)):
+        says_page = _PREVIOUS_PAGE.fullmatch(label) is not None
+        goes_back, is_first = says_page or label in _BACK, _number_in(label) == 1
+        if _same(url, here.stem):
+            if is_first or (says_page and here.number <= 2):
+                return url
+            if goes_back and _is_paged(doc.url, label_says_page=here.number == 2):
+                return url
+        elif _same((there := _place(url)).stem, here.stem) and there.number < here.number:
+            if not _is_paged(doc.url, says_page):
+                continue
             # `?page=1` is another name for the address that lists link to.
-            return here.stem if there.number and _IN_QUERY.search(url) else url
-        follows_another = follows_another or bool(goes_back)
-    return here.stem if follows_another and _SURELY_PAGED.search(doc.url) else None
+            if there.number == 1 and (is_first or goes_back) and not _IN_QUERY.search(url):
+                first = url if is_first or not first else first
+            elif is_first or goes_back:
+                first = first or here.stem
+    return first
 
 
 def join(parts: Sequence[Extracted]) -> Extracted:

@@ -28,7 +28,8 @@ _MISSING = (
     r" (?:(?:was |is )?not found|(?:can.?t|can ?not|could ?n.t|could not) be found"
     r"|does(?: not|n.t) exist|no longer exists|(?:is )?(?:no longer |not |un)available"
     r"|(?:has been|was) (?:removed|deleted))"
-    r"|we (?:can.?t|can ?not|could ?n.t|could not) (?:seem to )?find (?:that|the|this|what)(?: page)?"
+    r"|we (?:can.?t|can ?not|could ?n.t|could not) (?:seem to )?find "
+    r"(?:that|the|this|what)(?: page)?"
 )
 _MISSING_TITLE = re.compile(
     rf"\W*(?:{_APOLOGY}(?:{_MISSING}|not found|nothing found)(?:[或了啦].{{0,12}})?|{_APOLOGY}404)"

@@ -145,7 +145,7 @@ class Renderer:
     def _media(self, box: Box, tag: str) -> str:
         sources = (_source(inner, self._resolve) for inner in box.walk())
         url = next(filter(None, sources), None)
-        is_pixel = box.attrs.get("width") in ("0", "1") and box.attrs.get("src") == url
+        is_pixel = box.attrs.get("width") in ("0", "1") and "data-src" not in box.attrs
         parent = box.node.parent if box.node else None
         is_fallback = parent is not None and parent.tag == "noscript" and url == self._last_image
         if url is None or is_pixel or is_fallback:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes
+from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.pruning import is_permalink
+from freshcrawl.extract.names import is_permalink
 
 MAX_TITLE = 300  # characters
+_MAX_BYLINE = 100  # characters
 _MAX_CANDIDATES = 150
 _SEPARATOR = re.compile(
     r"\s+[-–—·»:/]+\s+|\s*(?:[|｜_]|--)+\s*|(?<=[^\x00-\x7f])[-–]|-(?=[^\x00-\x7f])"
@@ -18,6 +20,7 @@ _SEPARATOR = re.compile(
 _NOT_WORD = re.compile(r"[\W_]+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _NAMED_TITLE = "[class*=tit i], [id*=tit i], [class*=headline i], [itemprop=headline]"
+_OWN_HEADING = "article h1, main h1, body > h1, article > h2:first-child"
 _SITE_NAME = re.compile(r"logo|site[-_]?(?:title|name)|brand|blog[-_]?(?:title|name)", re.I)
 
 
@@ -59,13 +62,15 @@ def find_headline(doc: Document) -> Headline:
     claims = [
         key for claim in (doc.title, social, doc.meta.get("articletitle")) if (key := _key(claim))
     ]
-    headings = list(_candidates(doc, "h1, h2, h3, h4"))
-    if best := _best_match(headings, claims, 0.3):
+    headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
+    if best := _best_match([h for h in headings if h[0].tag != "h5"], claims, 0.3):
         return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
     firsts = [(node, text) for node, text in headings if node.tag == "h1"]
     sentences = [(node, text) for node, text in firsts if len(text.encode()) >= 20]
     if len({text for _, text in sentences}) == 1:
         return Headline(sentences[0][1], sentences[0][0], "the only long <h1>")
+    if len(dated := [(n, text) for n, text in headings if _precedes_date(n, text)]) == 1:
+        return Headline(dated[0][1], dated[0][0], "the only heading above a date")
     for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
         if best := _best_match(list(_candidates(doc, selector)), claims, 0.4):
             return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
@@ -103,10 +108,22 @@ def _is_one_line(node: LexborNode) -> bool:
     )
 
 
+def _precedes_date(node: LexborNode, text: str) -> bool:
+    after = node.next
+    while after is not None and not after.is_element_node:
+        after = after.next
+    if after is None or len(text.encode()) < 20 or node.css_first("a[href]"):
+        return False
+    line = " ".join(after.text().split())
+    return len(line) < _MAX_BYLINE and parse_date(line) is not None
+
+
 def _names_the_site(node: LexborNode, doc: Document) -> bool:
     if node.tag != "h1":
         return False
     if _SITE_NAME.search(f"{node.attrs.get('class')} {node.id}"):
+        return True
+    if node.css_matches("body > header h1, #header h1") and doc.tree.css_first(_OWN_HEADING):
         return True
     link = node.parent if node.parent and node.parent.tag == "a" else node.css_first("a[href]")
     url = link and doc.resolve(link.attrs.sget("href") or "#")
@@ -125,9 +142,9 @@ def _best_match(
                 continue
             share, leads = len(key) / len(claim), claim.startswith(key)
             # A site's name usually ends the title, and can be longer than the headline.
-            score = share + 0.4 * leads + 0.2 * (node.tag == "h1")
+            score = share + 0.4 * leads + 0.4 * (node.tag == "h1")
             if (
-                share >= least or (leads and node.tag == "h1" and len(candidates) < 4)
+                share >= least or (leads and node.tag in ("h1", "h2") and len(candidates) < 4)
             ) and score > best_score:
                 best, best_score = (node, text), score
     return best

@@ -1,0 +1,162 @@
+import pytest
+
+from freshcrawl.extract.reading import Kind
+from tests.extract.pages import (
+    CHINESE,
+    CHINESE_TITLE,
+    ENGLISH,
+    FOOTER,
+    NAV,
+    TITLE,
+    link_list,
+    page,
+    paragraphs,
+    read,
+    story,
+)
+
+H1 = f"<h1>{TITLE}</h1>"
+MENU = "<div>" + " | ".join(f'<a href="/s{n}/">Section {n}</a>' for n in range(12)) + "</div>"
+
+
+def repeated(template, count=6, lines=ENGLISH):
+    return "".join(
+        template.format(
+            link=f'<a href="/p/{n}.html">Story number {n} from the town</a>',
+            text=lines[n % 3],
+            all=paragraphs(lines * 3),
+            href=f"/p/{n}.html",
+        )
+        for n in range(count)
+    )
+
+
+ARTICLES = {
+    "bare": page(H1 + paragraphs()),
+    "two paragraphs between links": page(MENU + H1 + paragraphs(ENGLISH[:2]) + link_list(5)),
+    "sixty links after it": page(NAV + H1 + paragraphs() + link_list(60, "Story")),
+    "sixty links beside it": story(after=f"<div>{link_list(60)}</div>"),
+    "in an article element": page(f"{NAV}<article>{H1}{paragraphs()}</article>{link_list()}"),
+    "one sentence in an article element": page(f"{NAV}<article>{H1}<p>{ENGLISH[0]}</p></article>"),
+    "one paragraph": page(f"{NAV}{H1}<p>{' '.join(ENGLISH)}</p>{FOOTER}"),
+    "one paragraph and a link home": page(f'{H1}<p>{ENGLISH[0]}</p><a href="/">Home</a>'),
+    "one long paragraph and related links": page(
+        f"{H1}<p>{' '.join(ENGLISH * 2)}</p>{link_list(9)}"
+    ),
+    "tiny": page(
+        "<h1>Page 3</h1><p>This is page three.</p><p>It has two lines of text.</p>", "Page 3"
+    ),
+    "no heading": page(f"{NAV}<div>{paragraphs()}</div>"),
+    "dated flash": page(
+        f"{MENU}<h1>{CHINESE_TITLE}</h1><div>2024-03-05 10:20 来源：本报</div>"
+        f"<div><p>{CHINESE[0]}</p></div>{link_list(30)}",
+        CHINESE_TITLE,
+    ),
+    "lines in a table cell": page(
+        f"<table><tr><td>{MENU}</td></tr><tr><td><b>{CHINESE_TITLE}</b></td></tr>"
+        f"<tr><td>{'<br><br>'.join(CHINESE)}</td></tr></table>",
+        f"{CHINESE_TITLE}_示例网",
+    ),
+    "more teasers than text": story(after=repeated("<div><h3>{link}</h3><p>{text}</p></div>", 12)),
+    "about missing pages": page(
+        f"<h1>404 Not Found</h1>{paragraphs(ENGLISH * 5)}", "404 Not Found"
+    ),
+    "404 in the headline": page(f"<h1>404 runners finish race</h1>{paragraphs()}", "404 runners"),
+    "missing in the headline": page(
+        f"<h1>走失老人未找到</h1>{paragraphs(CHINESE)}", "走失老人未找到"
+    ),
+    "with a login box": story(after='<form><input type="password"></form>'),
+}
+LISTS = {
+    "links": f"<h1>Local</h1>{link_list(20)}",
+    "two links": f"<h1>Local</h1>{link_list(2)}",
+    "introduced links": f"<h1>Local</h1><p>{ENGLISH[0]}</p>{link_list(10)}",
+    "introduction in a box": f"<h1>Local</h1><div><p>{ENGLISH[0]}</p></div><div>{link_list()}</div>",
+    "introduction in an article": f"<article><h1>Local</h1><p>{ENGLISH[0]}</p>{link_list()}</article>",
+    "cards": "<h1>Local</h1>" + repeated('<div class="card"><h2>{link}</h2><p>{text}</p></div>'),
+    "two cards": "<h1>Local</h1>" + repeated("<article><h2>{link}</h2><p>{text}</p></article>", 2),
+    "flat summaries": "<h1>Local</h1>" + repeated("<h2>{link}</h2><p>{text} {text}</p>"),
+    "rows": "<h1>本地</h1><ul>" + repeated("<li>{link}<p>{text}</p></li>", 9, CHINESE) + "</ul>",
+    "dated rows": "<h1>Local</h1><ul>"
+    + repeated("<li>{link} <span>2024-03-05</span></li>")
+    + "</ul>",
+    "summaries on the link's line": "<h1>Local</h1><ul>"
+    + repeated("<li>{link} – {text}</li>")
+    + "</ul>",
+    "paragraphs led by links": "<h1>Local</h1>" + repeated("<p>{link}<br>{text}</p>"),
+    "definitions": "<h1>Local</h1><dl>" + repeated("<dt>{link}</dt><dd>{text}</dd>") + "</dl>",
+    "read more": "<h1>Local</h1>"
+    + repeated('<div><h2>A story</h2><p>{text}</p><a href="{href}">Read more</a></div>'),
+    "whole posts": "<h1>A blog</h1>"
+    + repeated("<article><h2>{link}</h2><time>2024-03-05</time>{all}</article>", 3),
+    "cards that are links": "<h1>Local</h1>"
+    + repeated('<a href="{href}"><h3>A story</h3><p>{text}</p></a>'),
+    "table": "<h1>通知</h1><table>"
+    + repeated("<tr><td>{link}</td><td>2024-03-05</td></tr>")
+    + "</table>",
+    "login": "<h1>Members</h1><p>Please give your name and your password to go on reading.</p>"
+    '<form><input name="u"><input type="password"></form>',
+    "search": f"<h1>Search results</h1><p>{ENGLISH[0]}</p>",
+}
+
+
+@pytest.mark.parametrize("name", ARTICLES)
+def test_an_article_is_recognised(name):
+    assert read(ARTICLES[name]).kind is Kind.ARTICLE
+
+
+@pytest.mark.parametrize("furniture", ["", NAV + FOOTER])
+@pytest.mark.parametrize("name", LISTS)
+def test_a_list_is_not_an_article(name, furniture):
+    assert read(page(LISTS[name] + furniture, "Local - Example Gazette")).kind is Kind.LIST
+
+
+@pytest.mark.parametrize("path", ["/", "/index.html", "/tag/ferry/", "/page/2/", "/?s=ferry"])
+def test_a_welcome_at_the_address_of_a_list_is_not_an_article(path):
+    html = page(f"<h1>Welcome</h1>{paragraphs()}{link_list(4)}", "Welcome")
+    assert read(html, f"https://news.example{path}").kind is Kind.LIST
+
+
+@pytest.mark.parametrize("path", ["/?p=12", "/archives/12/", "/category/12.html", "/page/12"])
+def test_a_story_is_an_article_at_an_address_that_resembles_a_list(path):
+    assert read(story(), f"https://news.example{path}").kind is Kind.ARTICLE
+
+
+def test_expecting_an_article_skips_the_decision():
+    html = page(LISTS["introduced links"])
+    assert ENGLISH[0] in read(html, expect_article=True).article.text
+
+
+@pytest.mark.parametrize("rules", [{}, {"content": "div.article"}, {"expect_article": True}])
+@pytest.mark.parametrize(
+    ("heading", "text", "kind"),
+    [
+        ("404 Not Found", "", Kind.NOT_FOUND),
+        ("Page not found", " ".join(ENGLISH), Kind.NOT_FOUND),
+        ("Oops! That page can’t be found.", "Maybe try a search?", Kind.NOT_FOUND),
+        ("Example Gazette", "Sorry, the page you requested does not exist.", Kind.NOT_FOUND),
+        ("404 - 页面不存在", "请检查您输入的网址是否正确，或者返回首页继续浏览。", Kind.NOT_FOUND),
+        ("提示信息", "抱歉，您访问的文章不存在或已被删除！", Kind.NOT_FOUND),
+        ("", "该内容已被发布者删除", Kind.NOT_FOUND),
+        ("找不到網頁", "", Kind.NOT_FOUND),
+        ("Just a moment...", "Enable JavaScript and cookies to continue", Kind.BLOCKED),
+        ("news.example", "Please verify you are a human to go on.", Kind.BLOCKED),
+        ("安全验证", "请拖动滑块完成拼图", Kind.BLOCKED),
+        ("提示", "您的访问过于频繁，请稍后再试。", Kind.BLOCKED),
+    ],
+)
+def test_a_notice_is_not_published(heading, text, kind, rules):
+    body = f'{NAV}<div class="article"><h1>{heading}</h1><p>{text}</p></div>{FOOTER}'
+    assert read(page(body, heading), **rules).kind is kind
+
+
+@pytest.mark.parametrize(
+    "html", ["", " \n", page(""), page('<div id="app"></div><script>go()</script>')]
+)
+def test_a_page_with_nothing_on_it_is_empty(html):
+    assert read(html).kind is Kind.EMPTY
+
+
+@pytest.mark.parametrize("rules", [{}, {"content": "div.article"}, {"expect_article": True}])
+def test_a_template_that_lost_its_text_gives_no_article(rules):
+    assert read(story(""), **rules).article is None

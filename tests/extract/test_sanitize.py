@@ -1,0 +1,103 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from freshcrawl.extract.sanitize import image_urls, replace_images, sanitize
+from tests.extract.pages import paragraphs, read, story
+
+BASE = "https://news.example/a/b.html"
+PHOTO = '<img src="https://news.example/a/big.jpg">'
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ('<p class="x" style="color:red" onclick="go()">Hi<script>go()</script></p>', "<p>Hi</p>"),
+        ('<p><a href="#note">1</a></p>', f'<p><a href="{BASE}#note">1</a></p>'),
+        ('<p><a href="//b.example/">1</a></p>', '<p><a href="https://b.example/">1</a></p>'),
+        ('<p><a href=" java\nscript:go()">1</a></p>', "<p>1</p>"),
+        ("<div>One</div><div> Two<br>\n2 <br></div><p> </p>", "<p>One</p>\n<p>Two<br>2</p>"),
+        ("One & two\r\n\r\n1 < 2", "<p>One &amp; two</p>\n<p>1 &lt; 2</p>"),
+        ("<pre>a\n  <b>b</b>\n</pre>", "<pre>a\n  <b>b</b>\n</pre>"),
+        ("<p>a\x1b[31m\x00b</p>", "<p>a[31mb</p>"),
+        (
+            '<video><source src="v.mp4"></video>',
+            '<p><video src="https://news.example/a/v.mp4" controls=""></video></p>',
+        ),
+    ],
+)
+def test_only_plain_markup_is_kept(html, expected):
+    assert sanitize(html, BASE) == expected
+    assert sanitize(expected, BASE) == expected
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<img src="blank.gif" data-src="big.jpg">',
+        '<img src="data:image/gif;base64,R0lG" data-original="big.jpg">',
+        '<img srcset="small.jpg 200w, big.jpg 900w">',
+        '<img src="big.jpg" data-src="true">',
+        '<img class="lazy"><noscript><img src="big.jpg"></noscript>',
+        '<img data-src="big.jpg"><noscript><img src="big.jpg"></noscript>',
+        '<picture><source srcset="big.webp"><img src="big.jpg"></picture>',
+        '<img src="big.jpg"><img src="count.gif" width="1" height="1">',
+    ],
+)
+def test_a_lazy_image_is_resolved_once(html):
+    assert sanitize(f"<p>{html}</p>", BASE) == f"<p>{PHOTO}</p>"
+
+
+def test_without_a_base_only_absolute_urls_stay():
+    assert sanitize(f'<p><a href="/x">x</a><img src="y.png">{PHOTO}</p>', "") == f"<p>x{PHOTO}</p>"
+
+
+def test_images_are_listed_and_moved():
+    content = sanitize(
+        '<img alt="x" src="1.jpg?a=1&b=2"><img src="2.jpg"> &lt;img src="3.jpg">', BASE
+    )
+    first, second = image_urls(content)
+    assert first == "https://news.example/a/1.jpg?a=1&b=2"
+    assert image_urls(replace_images(content, {first: '/up/"1".jpg'})) == ['/up/"1".jpg', second]
+
+
+TAGS = "a img p div script style iframe svg math noscript template table td form video pre base"
+NAMES = ["href", "src", "data-src", "srcset", "onerror", "ONCLICK", "style", "title", "xlink:href"]
+VALUES = [
+    "javascript:go()",
+    " JaVa\tScRiPt:go()",
+    "&#106;avascript:go()",
+    "\x01javascript:go()",
+    "data:text/html,x",
+    "vbscript:x",
+    "//b.example/",
+    "#n",
+    "x.png",
+    "'><script>go()</script>",
+    "</noscript><img src=x onerror=go()>",
+    "http://[",
+    "mailto:a@b.example",
+]
+tags = st.sampled_from(TAGS.split(" "))
+markup = st.lists(
+    st.builds('<{} {}="{}">'.format, tags, st.sampled_from(NAMES), st.sampled_from(VALUES))
+    | st.builds("</{}>".format, tags)
+    | st.sampled_from(["<!--", "-->", "<![CDATA[", "<", "text", "&lt;script&gt;"])
+    | st.text(max_size=4),
+    max_size=15,
+).map("".join)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(markup)
+def test_no_script_handler_or_odd_url_survives(html):
+    found = read(story(paragraphs() + html), expect_article=True).article
+    for content in (sanitize(html, BASE), found.content if found else ""):
+        for node in LexborHTMLParser(content).css("body *"):
+            assert node.tag not in ("script", "style", "iframe", "svg", "math", "form", "base")
+            for name, value in node.attributes.items():
+                assert not name.startswith("on") and name != "style"
+                assert name not in ("href", "src") or re.match("https?://|mailto:", value)
