@@ -1,0 +1,1 @@
+"""Private: the gate over HTTP, and the console."""

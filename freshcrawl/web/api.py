@@ -1,0 +1,140 @@
+"""The gate's routes, as openapi.json describes them."""
+
+import json
+import logging
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from freshcrawl.cms.failures import RefusedValue
+from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
+from freshcrawl.dedup.intake import Unfit
+from freshcrawl.dedup.lines import _parse_json, parse_article
+from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.errors import FreshcrawlError
+from freshcrawl.textfiles import decode_text
+from freshcrawl.web.access import bears_token
+from freshcrawl.web.service import Service
+
+logger = logging.getLogger(__name__)
+
+# The longest content that the gate takes, in Chinese, is 12 MB of UTF-8.
+MAX_BODY_BYTES = 16 * 2**20
+_MAX_ID_DIGITS = 18  # what a 64-bit column is sure to hold
+
+_Judge = Callable[[Service, Article, int | None], Verdict]
+
+
+class _TooLarge(Unfit):
+    pass
+
+
+async def check(request: Request) -> Response:
+    return await _answer(request, _check)
+
+
+async def publish(request: Request) -> Response:
+    return await _answer(request, _publish)
+
+
+def health(request: Request) -> Response:
+    """Anyone may ask, so the cause of a failure goes only to the log."""
+    try:
+        if Service.of(request).probe():
+            return JSONResponse({"status": "ok"})
+        logger.error("The CMS's table is gone")
+    except FreshcrawlError as error:
+        logger.error("%s", error)
+    return JSONResponse({"status": "down", "reason": "the CMS is unreachable"}, 503)
+
+
+def description(request: Request) -> Response:
+    if not bears_token(request, Service.of(request).token):
+        return unauthorised()
+    document = files("freshcrawl.web").joinpath("openapi.json").read_bytes()
+    return Response(document, media_type="application/json")
+
+
+def unauthorised() -> Response:
+    reason = "send the header Authorization: Bearer TOKEN, with the token of this server"
+    return JSONResponse({"reason": reason}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+ROUTES = (
+    Route("/api/check", check, methods=["POST"]),
+    Route("/api/publish", publish, methods=["POST"]),
+    Route("/api/openapi.json", description),
+    Route("/healthz", health),
+)
+
+
+def _check(service: Service, article: Article, article_id: int | None) -> Verdict:
+    return service.gate.check(article, service.config.dedup.options(), article_id)
+
+
+def _publish(service: Service, article: Article, article_id: int | None) -> Verdict:
+    if article_id:
+        raise Unfit('"article_id" is for /api/check: the CMS saves a row that is being edited')
+    return service.gate.publish(article, service.config.dedup.options())
+
+
+async def _answer(request: Request, judge: _Judge) -> Response:
+    service = Service.of(request)
+    if not bears_token(request, service.token):
+        return unauthorised()
+    try:
+        body = await _read_body(request)
+        verdict = await run_in_threadpool(lambda: judge(service, *_parse(body)))
+    except (Unfit, RefusedValue) as error:
+        refusal = Verdict(kind=VerdictKind.REJECTED, reason=str(error))
+        return _respond(refusal, 413 if isinstance(error, _TooLarge) else 400)
+    except FreshcrawlError as error:
+        logger.error("%s", error)
+        return JSONResponse({"reason": str(error)}, 503)
+    return _respond(verdict, 400 if verdict.kind is VerdictKind.REJECTED else 200)
+
+
+def _respond(verdict: Verdict, status: int) -> Response:
+    line = json.dumps(verdict.as_json(), ensure_ascii=False) + "\n"
+    return Response(line.encode(errors="replace"), status, media_type="application/json")
+
+
+async def _read_body(request: Request) -> bytes:
+    too_large = _TooLarge(f"the body is larger than {MAX_BODY_BYTES // 2**20} MB")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    except ClientDisconnect:
+        raise Unfit("the body was cut off") from None
+    return bytes(body)
+
+
+def _parse(body: bytes) -> tuple[Article, int | None]:
+    try:
+        given = _parse_json(decode_text(body))
+    except UnicodeDecodeError:
+        raise Unfit("not UTF-8, UTF-16 or GBK text") from None
+    article = parse_article(given)
+    if len(article.content) > MAX_CONTENT_CHARS:
+        raise _TooLarge(f"the content is longer than {MAX_CONTENT_CHARS:,} characters")
+    return article, _row_id(given.get("article_id"))
+
+
+def _row_id(given: Any) -> int | None:
+    """PHP's forms and drivers give numbers as strings."""
+    if given is None or given == "":
+        return None
+    digits = str(given) if type(given) in (int, str) else ""
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= _MAX_ID_DIGITS):
+        raise Unfit('"article_id" must be the id of a row, or 0 for a new one')
+    return int(digits)
