@@ -1,0 +1,1 @@
+../../php/FreshcrawlGate.php
