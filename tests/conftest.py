@@ -4,4 +4,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.project", "tests.support.redis", "tests.support.databases"]
+pytest_plugins = [
+    "tests.support.project",
+    "tests.support.redis",
+    "tests.support.databases",
+    "tests.support.gates",
+]
