@@ -48,6 +48,7 @@ ITEM_PIPELINES = {
     "freshcrawl.pipelines.gate.HashPipeline": 710,
     "freshcrawl.pipelines.gate.SimHashPipeline": 720,
     "freshcrawl.pipelines.gate.CmsPipeline": 800,
+    "freshcrawl.pipelines.redis.RedisOutputPipeline": 900,
 }
 
 # Polite.

@@ -16,7 +16,7 @@ class SourceLoader(SpiderLoader):
     def __init__(self, settings: BaseSettings) -> None:
         super().__init__(settings)
         self._clashes: dict[str, str] = {}
-        for name, files in source_files(Config.from_settings(settings).seeds_dir).items():
+        for name, files in source_files(Config.from_settings(settings).seeds).items():
             if name in self._spiders:
                 self._clashes[name] = f'{files[0]}: a spider is named "{name}" too; rename the file'
             else:

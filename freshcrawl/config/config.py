@@ -1,6 +1,8 @@
 """The product's settings as one checked value."""
 
 import json
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -90,6 +92,15 @@ class Config(Table):
                 "name a folder that you can write to"
             ) from None
         return self.data_dir / name
+
+    @property
+    def seeds(self) -> Traversable:
+        """The source files: the seeds folder, or failing that those in a scrapyd egg."""
+        if self.seeds_dir == Path("seeds").absolute() and not self.seeds_dir.exists():
+            deployed = files("freshcrawl") / "deployed_seeds"
+            if deployed.is_dir():
+                return deployed
+        return self.seeds_dir
 
     @property
     def cms(self) -> CmsTarget:

@@ -25,15 +25,17 @@ class Starts:
         for source, host in self._named:
             self._run.frontier.set_note(source, _note_of(host), True)
         for pages in self._planted.values():
-            self._queue(pages)
+            self._queue(pages, began_at)
 
     def name(self, request: Request) -> None:
         """Allow a start request's host. Raises ValueError unless its URL is http(s)."""
-        frontier, host = self._run.frontier, host_of(request.url)
-        source = self._run.job.source(request.meta.get(SOURCE)).name
+        self._name(self._run.job.source(request.meta.get(SOURCE)).name, request.url)
+
+    def _name(self, source: str, url: str) -> None:
+        frontier, host = self._run.frontier, host_of(url)
         if (source, host) not in self._named:
             self._named.add((source, host))
-            self._guard.name(request.url)
+            self._guard.name(url)
             frontier.set_note(source, _note_of(host), True)
             # The start URL is the probe that shows whether a resting host is back.
             frontier.update_host(host, resting_until=0)
@@ -43,12 +45,18 @@ class Starts:
         planted.append(page)
         if len(planted) <= KEPT_START_URLS:
             self._run.scoreboard.vitals(page.source).start_ids = [each.id for each in planted]
-        self._queue([page])
+        self._queue([page], self._began_at)
 
-    def _queue(self, pages: list[Page]) -> None:
+    def feed(self, pages: list[Page], fed_at: float) -> None:
+        """Queue start URLs that came during the run, also those that it has fetched already."""
+        for page in pages:
+            self._name(page.source, page.url)
+        self._queue(pages, fed_at)
+
+    def _queue(self, pages: list[Page], tried_before: float) -> None:
         self._run.frontier.add(pages, Lane.URGENT)
         tickets = [Ticket(page.id, Lane.URGENT, page.weight) for page in pages]
-        self._run.frontier.enqueue(tickets, tried_before=self._began_at)
+        self._run.frontier.enqueue(tickets, tried_before)
 
     def _was_named(self, host: str) -> bool:
         frontier = self._run.frontier

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from freshcrawl.config.stores import uses_redis
 from freshcrawl.crawl import outcomes
 from freshcrawl.crawl.dispatch import Dispatch
 from freshcrawl.crawl.faults import Fault
@@ -23,6 +24,7 @@ from freshcrawl.network.guard import AddressGuard
 logger = logging.getLogger(__name__)
 
 _LONGEST_BEAT_SECONDS = 2.0  # also how soon a pause, a new plan or a dead worker is noticed
+_INBOX_SECONDS = 0.05  # between looks at a start_urls key that had entries
 _FIRST_PLAN_SECONDS = 30.0  # a shorter `due` or `all` run plans only as it ends
 
 
@@ -34,6 +36,13 @@ class Worker:
         self._heart: asyncio.TimerHandle | None = None
         self._sends_referrers = crawler.settings.getbool("REFERER_ENABLED")
         self._awaits_plan = False
+        self._began_at = NEVER
+        self._read_inbox: Callable[[], bool] = lambda: False
+        self._was_fed = False
+        if uses_redis(crawler.settings) and crawler.spider:
+            from freshcrawl.crawl.inbox import Inbox
+
+            self._read_inbox = Inbox(run, self._starts, crawler.spider).read
 
     def start(self) -> None:
         run = self._run
@@ -83,6 +92,10 @@ class Worker:
             return
         dispatch.next_due, recorder.next_due = min(dispatch.next_due, recorder.next_due), NEVER
         dispatch.refill(room)
+        if self._was_fed or dispatch.ask_again_in is None:
+            self._was_fed = self._read_inbox()
+            if self._was_fed:
+                dispatch.ask_again_in = 0.0 if dispatch.ask_again_in == 0 else _INBOX_SECONDS
 
     def next_request(self) -> Request | None:
         while self.dispatch.leases:
@@ -116,6 +129,8 @@ class Worker:
     def _join(self) -> None:
         run = self._run
         began_at = run.frontier.join(f"{run.job.name} {run.job.mode}", run.config.lease_seconds)
+        # To join again is not to begin again: `all` would fetch every page a second time.
+        began_at = self._began_at = min(began_at, self._began_at)
         run.recorder.once_since = NEVER if run.job.mode is Mode.WATCH else began_at
         run.schedule.store_terms(run.frontier)
         run.discovery.forget()
@@ -138,6 +153,9 @@ class Worker:
             self.dispatch.read_pauses()
             self.dispatch.look_ahead()
             self._replan()
+            if self._crawler.crawling and self._read_inbox():
+                self._was_fed = True
+                self._wake()
         except FreshcrawlError as error:
             run.fail(error)
         else:

@@ -29,7 +29,7 @@ from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.urls import site_of, url_key, without_credentials
 
 _LEARNED_NOTE = "learned"
-_SITES_NOTE = "sites"
+_SITE_NOTE = "site:"  # and its name; one note each, as several workers may write at once
 
 
 @dataclass
@@ -86,7 +86,9 @@ class ArticleSpider(Spider):
         frontier, readers = self._run.frontier, {}
         for name, source in self._run.job.sources.items():
             readers[name] = SourceReader(source, frontier.note(name, _LEARNED_NOTE))
-            readers[name].scope.add_sites(frontier.note(name, _SITES_NOTE) or ())
+        for name, note, _ in frontier.notes():
+            if name in readers and note.startswith(_SITE_NOTE):
+                readers[name].scope.add_sites([note.removeprefix(_SITE_NOTE)])
         return readers
 
     def _reader_of(self, carrier: Request | Response) -> SourceReader:
@@ -100,8 +102,8 @@ class ArticleSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         reader = self._reader_of(response)
         is_start = bool(response.meta.get("is_start_request"))
-        if is_start and not reader.scope.is_on_site(response.url):
-            self._adopt_site(reader, site_of(response.url))
+        if not reader.scope.is_on_site(response.url):
+            self._adopt_site(reader, site_of(response.url), is_start)
         try:
             if listing := reader.listing(response):
                 yield Findings(PageKind.LIST, reader.listed_links(listing, is_start))
@@ -203,12 +205,17 @@ class ArticleSpider(Spider):
         if refined := self.refine(article, story.first):
             yield refined
 
-    def _adopt_site(self, reader: SourceReader, site: str) -> None:
-        """Take in the site that a start URL redirects to."""
-        reader.scope.add_sites([site])
-        if self._run:
-            frontier, name = self._run.frontier, reader.source.name
-            frontier.set_note(name, _SITES_NOTE, [*(frontier.note(name, _SITES_NOTE) or ()), site])
+    def _adopt_site(self, reader: SourceReader, site: str, is_start: bool) -> None:
+        """Take in the site that a start URL led to, in this worker or in another."""
+        name = reader.source.name
+        if is_start:
+            reader.scope.add_sites([site])
+            if self._run:
+                self._run.frontier.set_note(name, _SITE_NOTE + site, True)
+        while self._run and site and not is_start:
+            if self._run.frontier.note(name, _SITE_NOTE + site):
+                reader.scope.add_sites([site])
+            site = site.partition(".")[2]
 
     def _save_learned(self) -> None:
         if self._run and not self._run.failure:

@@ -1,8 +1,11 @@
 """`scrapy crawl site -a url=URL`."""
 
-from typing import Any
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
 
 from freshcrawl.config.source import Source
+from freshcrawl.config.stores import uses_redis
 from freshcrawl.config.values import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.spiders.base import ArticleSpider
@@ -17,12 +20,21 @@ class SiteSpider(ArticleSpider):
 
     def __init__(self, url: str = "", mode: str = "due", **others: Any) -> None:
         refuse_arguments(others, ("url", "mode"))
+        super().__init__(mode=mode, **others)
         if not url.strip():
-            raise ConfigError("-a url: is missing; add -a url=https://news.example/")
+            self.freshcrawl_sources = [Source(name=self.name)]
+            return
         try:
             url = start_url(url)
         except ValueError as error:
             raise ConfigError(f"-a url: {error}") from None
-        super().__init__(mode=mode, **others)
         self.freshcrawl_job = f"site:{site_of(url)}"
         self.freshcrawl_sources = [Source(name=self.freshcrawl_job, start_urls=(url,))]
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        # On Redis, a worker with no URL of its own crawls what is pushed to `site:start_urls`.
+        if not spider.freshcrawl_sources[0].start_urls and not uses_redis(crawler.settings):
+            raise ConfigError("-a url: is missing; add -a url=https://news.example/")
+        return spider

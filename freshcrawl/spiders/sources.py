@@ -29,7 +29,7 @@ class SourceFileSpider(ArticleSpider):
 
     @property
     def _folder(self) -> Traversable:
-        return Config.from_settings(self.settings).seeds_dir
+        return Config.from_settings(self.settings).seeds
 
     @cached_property
     def freshcrawl_sources(self) -> list[Source]:

@@ -181,6 +181,19 @@ class RedisFrontier(Frontier):
             entries.append(HourlyTally(source, int(hour), Tally(**_numbers(counts))))
         return entries
 
+    # Lists, sets and sorted sets that other programs fill
+
+    def key_types(self, keys: Sequence[str]) -> dict[str, str]:
+        """Return Redis's name for the type of each of the keys that exist."""
+        return dict(self._call("key_types", keys))
+
+    def peek(self, key: str, limit: int) -> list[bytes]:
+        """Return a key's first entries, and leave them there."""
+        return [entry.encode(errors="surrogateescape") for entry in self._call("peek", key, limit)]
+
+    def remove(self, key: str, entries: Sequence[bytes]) -> None:
+        self._call("remove", key, [entry.decode(errors="surrogateescape") for entry in entries])
+
 
 def _numbers(counts: dict[str, str]) -> dict[str, int]:
     return {name: int(counts[name]) for name in counts}

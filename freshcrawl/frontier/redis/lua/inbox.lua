@@ -2,7 +2,6 @@
 -- An entry is read first and removed later, once it is safely a page.
 
 local PEEK = {
-  none = function() return {} end,
   list = function(key, limit) return redis.call('LRANGE', key, 0, limit - 1) end,
   set = function(key, limit) return redis.call('SRANDMEMBER', key, limit) end,
   zset = function(key, limit) return redis.call('ZREVRANGE', key, 0, limit - 1) end,
@@ -13,9 +12,18 @@ local REMOVE = {
   zset = function(key, entry) redis.call('ZREM', key, entry) end,
 }
 
+function call.key_types(keys)
+  local types = {}
+  for _, key in ipairs(keys) do
+    local type = redis.call('TYPE', key).ok
+    if type ~= 'none' then types[key] = type end
+  end
+  return types
+end
+
 function call.peek(key, limit)
   local peek = PEEK[redis.call('TYPE', key).ok]
-  return peek and peek(key, limit) or false
+  return peek and peek(key, limit) or {}
 end
 
 function call.remove(key, entries)
