@@ -8,7 +8,7 @@ from freshcrawl.crawl.visit import Visit
 from freshcrawl.crawl.vitals import Vitals
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import Outcome, Page, PageKind
+from freshcrawl.frontier.page import Outcome, Page
 from freshcrawl.frontier.tally import TALLY_FIELDS, HourlyTally, Tally
 
 _COUNTED_VERDICTS = {
@@ -51,11 +51,9 @@ class Scoreboard:
             tally.skipped += 1
         else:
             tally.errors += 1
-        vitals.saw_outcome(after.outcome, after.tried_at)
+        vitals.saw_visit(before, after)
         if visit.findings and visit.findings.missed is not None:
             vitals.saw_selectors(visit.findings.missed)
-        if after.kind is PageKind.ARTICLE and before.kind is not PageKind.ARTICLE:
-            vitals.saw_new_article(after.tried_at)
 
     def count_verdict(self, source: str, verdict: Verdict) -> None:
         name = _COUNTED_VERDICTS.get(verdict.kind)

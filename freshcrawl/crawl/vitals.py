@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Self
 
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import Outcome
+from freshcrawl.frontier.page import Page, PageKind
 
 _NOTE = "vitals"
 KEPT_START_URLS = 20  # enough to tell whether a source's way in still works
@@ -14,11 +14,13 @@ KEPT_START_URLS = 20  # enough to tell whether a source's way in still works
 class Vitals:
     start_ids: list[int] = field(default_factory=list)
     crawled_at: float | None = None
-    first_article_at: float | None = None
-    last_article_at: float | None = None  # when a page first gave an article
-    article_days: int = 0  # the days on which that happened
-    blocked: int = 0  # visits in a row that the site refused
-    missed: dict[str, int] = field(default_factory=dict)  # by selector: articles in a row
+    first_item_at: float | None = None
+    last_item_at: float | None = None  # when a page last gave an item for the first time
+    item_days: int = 0  # the days on which that happened
+    # Since an article was last fetched: the pages that began to fail, by their outcome.
+    lost: dict[str, int] = field(default_factory=dict)  # those that held an article
+    denied: dict[str, int] = field(default_factory=dict)  # the others
+    missed: dict[str, int] = field(default_factory=dict)  # articles in a row, by failing selector
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
@@ -27,17 +29,20 @@ class Vitals:
     def save(self, frontier: Frontier, source: str) -> None:
         frontier.set_note(source, _NOTE, asdict(self))
 
-    def saw_outcome(self, outcome: Outcome, now: float) -> None:
-        self.crawled_at = now
-        if outcome is Outcome.BLOCKED:
-            self.blocked += 1
-        elif outcome.succeeded:
-            self.blocked = 0
+    def saw_visit(self, before: Page, after: Page) -> None:
+        self.crawled_at = now = after.tried_at
+        if after.failures and after.outcome:
+            counts = self.lost if before.kind is PageKind.ARTICLE else self.denied
+            counts[after.outcome] = counts.get(after.outcome, 0) + (after.failures == 1)
+        elif after.kind is PageKind.ARTICLE:
+            self.lost, self.denied = {}, {}
+        if _yields(after) and not _yields(before):
+            self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
+            self.first_item_at, self.last_item_at = self.first_item_at or now, now
 
     def saw_selectors(self, missed: tuple[str, ...]) -> None:
         self.missed = {name: self.missed.get(name, 0) + 1 for name in missed}
 
-    def saw_new_article(self, now: float) -> None:
-        self.article_days += now // 86400 != (self.last_article_at or 0) // 86400
-        self.first_article_at = self.first_article_at or now
-        self.last_article_at = now
+
+def _yields(page: Page) -> bool:
+    return page.copy is not None and bool(page.copy.digest)

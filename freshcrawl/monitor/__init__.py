@@ -1,0 +1,1 @@
+"""Private: how the sources are doing, for `status`, `doctor` and the console."""

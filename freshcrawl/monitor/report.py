@@ -1,0 +1,100 @@
+"""Each source's state, and what is due next."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.resources.abc import Traversable
+
+from freshcrawl.config.seeds import read_source, source_files
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.vitals import Vitals
+from freshcrawl.errors import ConfigError
+from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.page import NEVER, Page
+from freshcrawl.frontier.queue import Lane
+from freshcrawl.frontier.tally import Census, Tally
+from freshcrawl.monitor.health import Finding, Problem, Start, diagnose
+from freshcrawl.monitor.pausing import is_paused
+
+
+class State(StrEnum):
+    NEW = "new"  # never crawled
+    OK = "ok"
+    PAUSED = "paused"
+    ATTENTION = "attention"
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    """Times are Unix seconds."""
+
+    name: str
+    state: State
+    findings: tuple[Finding, ...]
+    has_file: bool
+    start_urls: tuple[str, ...]  # the first few, as last crawled
+    census: Census
+    last_day: Tally
+    crawled_at: float | None
+    last_article_at: float | None
+    next_due: float | None
+
+
+@dataclass(frozen=True)
+class DuePage:
+    page: Page
+    lane: Lane | None  # None until it has fallen due and been queued
+
+
+def source_reports(frontier: Frontier, seeds_dir: Traversable) -> list[SourceReport]:
+    """Report on every source that has a file or a page, those that need attention first."""
+    files, census = source_files(seeds_dir), frontier.census()
+    last_day: defaultdict[str, Tally] = defaultdict(Tally)
+    for entry in frontier.tallies(frontier.now() - DAY):
+        last_day[entry.source] += entry.tally
+    reports = [
+        _report(frontier, name, files.get(name), census.get(name, Census()), last_day[name])
+        for name in sorted(files.keys() | census.keys())
+    ]
+    return sorted(reports, key=lambda report: report.state is not State.ATTENTION)
+
+
+def _report(
+    frontier: Frontier, name: str, files: list[Traversable] | None, census: Census, last_day: Tally
+) -> SourceReport:
+    vitals, paused = Vitals.load(frontier, name), is_paused(frontier, name)
+    pages = frontier.pages(vitals.start_ids)
+    starts = [Start(page, bool(frontier.links(page.id).ids)) for page in pages]
+    findings = [] if paused else diagnose(vitals, census, starts)
+    if files:
+        try:
+            read_source(name, files)
+        except ConfigError as error:
+            findings = [Finding(Problem.BROKEN_FILE, {"error": str(error)})]
+    state = State.PAUSED if paused else State.OK if vitals.crawled_at else State.NEW
+    soonest = next(frontier.waiting(name, NEVER, 1), None)
+    return SourceReport(
+        name=name,
+        state=State.ATTENTION if findings else state,
+        findings=tuple(findings),
+        has_file=bool(files),
+        start_urls=tuple(page.url for page in pages),
+        census=census,
+        last_day=last_day,
+        crawled_at=vitals.crawled_at,
+        last_article_at=vitals.last_item_at,
+        next_due=frontier.now() if census.queued else soonest[0].due if soonest else None,
+    )
+
+
+def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[DuePage]:
+    """Return the pages that are queued, and then those that fall due soonest."""
+    queued, waiting = [], []
+    for source in sources:
+        if not is_paused(frontier, source):
+            queued += [DuePage(*each) for each in frontier.queued(source, limit)]
+            waiting += next(frontier.waiting(source, NEVER, limit), [])
+    queued.sort(key=lambda each: each.lane or 0)
+    waiting.sort(key=lambda page: page.due)
+    return [*queued, *(DuePage(page, None) for page in waiting)][:limit]
