@@ -5,8 +5,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 pytest_plugins = [
+    "tests.support.databases",
     "tests.support.project",
     "tests.support.redis",
-    "tests.support.databases",
     "tests.support.gates",
 ]
