@@ -87,6 +87,7 @@ class Gate:
 
         def judge() -> Verdict:
             if article_id is not None:
+                self.indexer.expect(article_id)
                 return judge_edit(self.catalog, case, article_id)
             hearing = Hearing(self.catalog, case, self.catalog.revision)
             return (hearing.rule() or hearing.admit()).verdict(case.article.url)

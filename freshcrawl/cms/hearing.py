@@ -205,7 +205,7 @@ def judge_edit(catalog: Catalog, case: Case, row_id: int) -> Verdict:
     own = catalog.first("row_id = ?", row_id)
 
     def admits(other: Record) -> bool:
-        if own and (own.id in (other.tie_id, other.match_id) or _was_cleared(own, other)):
+        if own and (_is_original_of(own, other) or _was_cleared(own, other)):
             return False
         is_loose_draft = other.standing is Standing.ADDED and other.row_state is not State.PUBLISHED
         return other.is_living and other.standing not in NEVER_MATCHED and not is_loose_draft
@@ -220,6 +220,11 @@ def judge_edit(catalog: Catalog, case: Case, row_id: int) -> Verdict:
     reason = f"it matches {match.record.name}: {finding.grounds}"
     ruling = Ruling(Action.NONE, kind, reason, match.layer, match.record, finding.similarity)
     return replace(ruling.verdict(url), article_id=row_id)
+
+
+def _is_original_of(own: Record, other: Record) -> bool:
+    outranks = own.row_state is State.PUBLISHED or other.row_state is not State.PUBLISHED
+    return outranks and own.id in (other.tie_id, other.match_id)
 
 
 def _was_cleared(own: Record, other: Record) -> bool:

@@ -28,7 +28,7 @@ def read_articles(stream: io.BufferedReader) -> Iterator[tuple[int, Article | Un
             continue
         try:
             if decoded := (line if encoding else _decode(line)).strip(_PADDING):
-                yield number, parse_article(_parse_json(decoded))
+                yield number, parse_article(parse_json(decoded))
         except Unfit as unfit:
             yield number, unfit
 
@@ -48,7 +48,8 @@ def _decode(line: str) -> str:
         raise Unfit("not UTF-8, UTF-16 or GBK text") from None
 
 
-def _parse_json(line: str) -> Any:
+def parse_json(line: str) -> Any:
+    """Return the value of a line of JSON, or raise Unfit."""
     try:
         return json.loads(line, strict=False)
     except json.JSONDecodeError as error:
@@ -69,3 +70,6 @@ def parse_article(value: Any) -> Article:
         if not isinstance(each, str | None):
             raise Unfit(f'"{name}" must be a string')
     return Article(title or "", content or "", url)
+
+
+_parse_json = parse_json

@@ -33,6 +33,7 @@ _UNSPACED = re.compile(
 )
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 _BLANK_MARKS = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_LOOSE_ACCENT = re.compile(" [\u0300-\u036f]+")  # what NFKC makes of a sign such as ´
 _LABEL = re.compile(r"\s*(?:[【\[［〖(（][^】\]］〗)）]{1,20}[】\]］〗)）]\s*)+")
 
 _CODE_POINTS = 0x110000
@@ -92,7 +93,7 @@ def _learn(point: int) -> None:
 
 def _compose(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold()
-    return unicodedata.normalize("NFKC", text)
+    return _LOOSE_ACCENT.sub(" ", unicodedata.normalize("NFKC", text))
 
 
 def _sort_of(character: str) -> Sort:

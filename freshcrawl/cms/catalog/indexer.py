@@ -20,6 +20,8 @@ BATCH = 200  # rows for each turn in the critical section: a quarter of a second
 # looked for among this many ids, first at start-up and then every second. `sweep` finds the rest.
 _FIRST_WINDOW, _WINDOW = 20_000, 300
 _WINDOW_SECONDS = 1.0
+_SAVE_SECONDS = 60.0
+_MAX_EXPECTED = 20  # editors saving at once
 _THRESHOLDS = ("similarity", "containment", "changed_numbers")
 _MILLION = 1_000_000
 
@@ -33,6 +35,7 @@ class Indexer:
         self._window = _FIRST_WINDOW
         self._window_due = 0.0
         self._settled_at: object = None
+        self._expected: dict[int, float] = {}
         self.adopted = 0
         """How many rows it has met for the first time."""
 
@@ -50,12 +53,24 @@ class Indexer:
             return False
         if self._square(rows, [top] if top else []):
             return False
+        if self._expected and self._square_expected():
+            return False
         if time.monotonic() >= self._window_due:
             if self._square(self._unseen_below(highest), []):
                 return False
             self._window, self._window_due = _WINDOW, time.monotonic() + _WINDOW_SECONDS
             self._settled_at = stamp
         return True
+
+    def expect(self, row_id: int) -> None:
+        """Look at a row again in the next minute: an editor is about to save it."""
+        self._expected[row_id] = time.monotonic() + _SAVE_SECONDS
+
+    def _square_expected(self) -> bool:
+        latest = sorted(self._expected.items(), key=lambda pair: pair[1])[-_MAX_EXPECTED:]
+        self._expected = {row_id: end for row_id, end in latest if end > time.monotonic()}
+        ids = dict(latest).keys()
+        return self._square(self._rows.read_many(ids), self._catalog.among("row_id", ids))
 
     def _refresh_top(self) -> None:
         records = self._catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {BATCH}")

@@ -1,0 +1,245 @@
+"""The gate's time and memory as its store grows, beside SimhashIndex and MinHash LSH.
+
+    python -m benchmarks.gate_scale DATA_DIR [--sizes 100000 1000000] [--cms-url URL]
+
+Publishing a million articles takes half an hour, so the store is filled in bulk with short rows,
+random keys and random anchors. The timed articles are real ones from DATA_DIR (see
+benchmarks.dedup). A share of their runs is first given to random records, as common phrases would
+be in a store of real text. A database named by --cms-url must be empty.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+from freshcrawl.cms import cleanup, verdicts
+from freshcrawl.cms.audit import last_audit
+from freshcrawl.cms.catalog.inquiry import ANCHORS
+from freshcrawl.cms.catalog.record import digest_of
+from freshcrawl.cms.catalog.schema import prefix_for
+from freshcrawl.cms.gate import Gate
+from freshcrawl.cms.rows import Row, State
+from freshcrawl.cms.target import CmsTarget
+from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.fingerprint import Fingerprint
+from freshcrawl.dedup.text import as_html
+
+COMMON_RUNS = 0.25
+SURPLUS = 0.1  # of the filler rows, for the audit to count
+CHUNK = 50_000
+RECORD_COLUMNS = (
+    "id row_id url title site url_key title_key body_key stock_key simhash paragraphs indexed_as"
+    " tie tie_layer tie_id standing row_state verdict reason gone reviewed decided_at"
+)
+
+
+def insert(gate, table, columns, lines):
+    marks = ", ".join(["?" if gate.db.dialect == "sqlite" else "%s"] * len(columns.split()))
+    statement = f"INSERT INTO {table} ({', '.join(columns.split())}) VALUES ({marks})"
+    with gate.db.locked() as connection:
+        connection.connection.cursor().executemany(statement, lines)
+
+
+def filler(record_id, row_id, first_id, chance):
+    """Return a row and its record."""
+    site = f"filler{row_id % 500}.example"
+    url, title = f"https://{site}/news/{row_id}.html", f"The headline of filler article {row_id}"
+    digest = digest_of(Row(row_id, title, "<p>Filler</p>", url, State.PUBLISHED))
+    keys = [chance.getrandbits(63) for _ in range(3)]
+    is_surplus = record_id > first_id and chance.random() < SURPLUS
+    tie = (
+        ("sure", "near", chance.randrange(first_id, record_id))
+        if is_surplus
+        else ("none", None, None)
+    )
+    return (title, "<p>Filler</p>", url), (
+        *(record_id, row_id, url, title, site, *keys, row_id % 500),
+        *(chance.randbytes(32), chance.randbytes(60), digest, *tie),
+        *("stored", "published", "new", "no stored article matches it", 0, 0, int(time.time())),
+    )
+
+
+def fill(url, size, articles):
+    chance = random.Random(size)
+    with Gate.open(CmsTarget(url)) as gate:
+        prefix, first = prefix_for(gate.writer.name), gate.catalog.revision + 1
+        highest = gate.writer.rows.highest_id()
+        count = size - gate.writer.rows.count()
+        for start in range(0, count, CHUNK):
+            numbers = range(start, min(start + CHUNK, count))
+            made = [filler(first + n, highest + 1 + n, first, chance) for n in numbers]
+            insert(gate, "cs_article", "title content source_url", [row for row, _ in made])
+            insert(gate, f"{prefix}_records", RECORD_COLUMNS, [record for _, record in made])
+        numbers = np.random.default_rng(size)
+        runs = np.sort(numbers.integers(-(2**63), 2**63, count * ANCHORS))
+        for some in np.array_split(runs, len(runs) // (CHUNK * ANCHORS) + 1):
+            owners = numbers.integers(first, first + count, len(some)).tolist()
+            insert(
+                gate,
+                f"{prefix}_anchors",
+                "run record_id",
+                list(zip(some.tolist(), owners, strict=True)),
+            )
+        sketches = (Fingerprint(each.title, as_html(each.content)).sketch() for each in articles)
+        probes = {run for sketch in sketches if sketch for run in sketch.probes}
+        common = [
+            run
+            for run in probes
+            if run % 100 < 100 * COMMON_RUNS and not gate.catalog.owners([run])
+        ]
+        insert(gate, f"{prefix}_anchors", "run record_id", [(r, first + r % count) for r in common])
+        with gate.db.locked():
+            gate.catalog.set_fact("revision", first + count)
+
+
+def timed(work, items):
+    """Return the median and 95th percentile of wall time, the mean of CPU time, and peak memory."""
+    work(items[0])
+    walls, cpu = [], time.process_time()
+    for item in items[1:]:
+        started = time.perf_counter()
+        work(item)
+        walls.append((time.perf_counter() - started) * 1000)
+    cpu = (time.process_time() - cpu) * 1000 / len(walls)
+    return (
+        f"median {statistics.median(walls):5.2f} ms  p95 {statistics.quantiles(walls, n=20)[-1]:5.2f} ms"
+        f"  CPU {cpu:5.2f} ms  memory {peak_megabytes():5,.0f} MB"
+    )
+
+
+def peak_megabytes():
+    # ru_maxrss would include what the parent held when it started this process.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def time_gate(url, articles):
+    with Gate.open(CmsTarget(url)) as gate:
+        return timed(gate.publish, articles)
+
+
+def time_simhash(size, articles):
+    from simhash import Simhash, SimhashIndex
+
+    index = SimhashIndex([(str(n), Simhash(random.getrandbits(64))) for n in range(size)], k=3)
+
+    def judge(article):
+        fingerprint = Simhash(Simhash(0)._tokenize(article.content))
+        index.get_near_dups(fingerprint) or index.add(article.url, fingerprint)
+
+    return timed(judge, articles)
+
+
+def time_minhash(size, articles):
+    from datasketch import LeanMinHash, MinHashLSH
+
+    from benchmarks.dedup import minhash_of
+
+    index, sketch = MinHashLSH(threshold=0.5, num_perm=128), LeanMinHash(minhash_of("filler"))
+    numbers = np.random.default_rng(1)
+    for number in range(size):
+        sketch.hashvalues = numbers.integers(2**32, size=128, dtype=sketch.hashvalues.dtype)
+        index.insert(number, sketch)
+
+    def judge(article):
+        sketch = minhash_of(article.content)
+        index.query(sketch) or index.insert(article.url, sketch, check_duplication=False)
+
+    return timed(judge, articles)
+
+
+def time_start(url, size, folder):
+    line = json.dumps(
+        {"title": f"Start-up at {size}", "content": " ".join(f"w{size}x{n}" for n in range(99))}
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "freshcrawl",
+        "publish",
+        "-",
+        "-s",
+        f"FRESHCRAWL_CMS_URL={url}",
+    ]
+    started, cpu = time.perf_counter(), children_cpu()
+    subprocess.run(command, input=line, text=True, cwd=folder, check=True, capture_output=True)
+    return f"{time.perf_counter() - started:.2f} s, CPU {children_cpu() - cpu:.2f} s"
+
+
+def children_cpu():
+    return sum(os.times()[2:4])
+
+
+def time_queries(url):
+    queries = {
+        "search": lambda gate: verdicts.search(gate, "no such words"),
+        "held": verdicts.held,
+        "counts": verdicts.counts,
+        "daily counts": lambda gate: verdicts.daily_counts(gate, 0),
+        "audit": last_audit,
+        "cleanup preview": cleanup.preview,
+    }
+    with Gate.open(CmsTarget(url)) as gate:
+        for name, query in queries.items():
+            started = time.perf_counter()
+            query(gate)
+            yield f"{name} {(time.perf_counter() - started) * 1000:.0f}"
+
+
+def apart(function, *arguments):
+    """Run in a new process, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def samples(folder, parts):
+    """Deal the clusters out, so that each size gets articles and copies that are new to the store."""
+    dealt = [[] for _ in range(parts)]
+    for path in sorted(folder.glob("*.jsonl.gz")):
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            for line in map(json.loads, file):
+                dealt[line["cluster"] % parts].append(
+                    Article(line["title"], line["content"], line["url"])
+                )
+    return dealt
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--peers-up-to", type=int, default=100_000, metavar="SIZE")
+    parser.add_argument("--cms-url")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        url = args.cms_url or f"sqlite:///{folder}/cms.sqlite3"
+        with Gate.open(CmsTarget(url)) as gate:
+            if gate.writer.rows.highest_id():
+                parser.error("--cms-url: the database holds articles; give an empty one")
+        for size, articles in zip(
+            sorted(args.sizes), samples(args.folder, len(args.sizes)), strict=True
+        ):
+            fill(url, size, articles)
+            print(f"{size:,} stored, {len(articles):,} timed")
+            print(f"  freshcrawl, with its write   {apart(time_gate, url, articles)}")
+            if size <= args.peers_up_to:
+                print(f"  SimhashIndex, in memory      {apart(time_simhash, size, articles)}")
+                print(f"  MinHash LSH, in memory       {apart(time_minhash, size, articles)}")
+            print(f"  `publish` of one line        {time_start(url, size, folder)}")
+            print(f"  queries (ms)                 {', '.join(time_queries(url))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
