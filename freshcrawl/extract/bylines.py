@@ -39,7 +39,9 @@ _LABELLED = re.compile(
     r"(?:发布|發布|發佈|发表|發表|发稿)(?:时间|時間|日期|于|於)|published|posted", re.I
 )
 _NOT_PUBLISHED = re.compile(
-    r"^\W*(?:last )?(?:updated|modified)|今天是|当前时间|现在时间|today is|time now", re.I
+    r"^\W*(?:last )?(?:updated|modified)|\b(?:generated|rendered|server time)\b"
+    r"|今天是|当前时间|现在时间|today is|time now",
+    re.I,
 )
 _YEARLESS = re.compile(r"(?<![\d-])(?:\d\d-)?(\d\d?)[-月](\d\d?)(?!\d)")
 _CLOCK = re.compile(r"clock|\bnow\b|today|current|server", re.I)
@@ -50,6 +52,7 @@ _AUTHOR = re.compile(
 _AUTHOR_NODES = "[rel=author], [itemprop=author], .author, .author-name, .byline, #js_name"
 _DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
 _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
+_MAX_STANDFIRSTS = 2  # sentences that may stand between a headline and its byline
 _MAX_BODY_LINES = 5  # a byline inside the container comes early
 _MAX_NODES = 250  # how far from the headline a byline is looked for
 _MAX_AUTHOR = 60  # characters
@@ -144,29 +147,37 @@ class Byline:
 
     @cached_property
     def _lines(self) -> list[str]:
-        """The short lines between the headline and the first long paragraph of the body."""
-        lines, line = [], ""
-        in_body, lines_in_body = False, 0
-        for node in _following(self._start):
-            in_body = in_body or (
-                self._container is not None and node.mem_id == self._container.mem_id
-            )
-            if node.is_text_node:
-                line += f"{node.text_content} "
-            elif lines_in_body and node.tag in ("ul", "ol", "table"):  # dates of other articles
+        """The short lines between the headline and the article's first sentences."""
+        lines: list[str] = []
+        sentences = lines_in_body = 0
+        for line, in_body in _lines_after(self._start, self._container):
+            is_sentence = _is_sentence(line)
+            sentences += is_sentence
+            lines_in_body += in_body
+            if (is_sentence and in_body) or sentences > _MAX_STANDFIRSTS:
                 break
-            elif node.tag == "time" and (stamp := node.attrs.get("datetime")):
-                line += f"{stamp} "
-            elif node.tag in BLOCKS and line.strip():
-                line = " ".join(line.split())
-                is_long = len(line.encode()) > _MAX_LINE
-                if not is_long:
-                    lines.append(line)
-                    lines_in_body += in_body
-                if lines_in_body > _MAX_BODY_LINES or (is_long and (in_body or len(lines) > 8)):
-                    return lines
-                line = ""
-        return [*lines, " ".join(line.split())]
+            if not is_sentence and lines_in_body <= _MAX_BODY_LINES:
+                lines.append(line)
+        return lines
+
+
+def _lines_after(
+    start: LexborNode | None, container: LexborNode | None
+) -> Iterator[tuple[str, bool]]:
+    """Yield each line of text from `start` on, and whether `container` has begun since."""
+    line, in_body = "", False
+    container_id = container.mem_id if container else None
+    for node in _following(start):
+        if node.is_text_node:
+            line += f"{node.text_content} "
+        elif node.tag == "time" and (stamp := node.attrs.get("datetime")):
+            line += f"{stamp} "
+        elif node.tag in BLOCKS:
+            if line.strip():
+                yield " ".join(line.split(maxsplit=_MAX_LINE)), in_body
+            line = ""
+            in_body = in_body or node.mem_id == container_id
+    yield " ".join(line.split()), in_body
 
 
 def date_text(node: LexborNode) -> str:
@@ -175,10 +186,14 @@ def date_text(node: LexborNode) -> str:
     return attrs.get("datetime") or attrs.get("content") or node.text(separator=" ")
 
 
+def _is_sentence(line: str) -> bool:
+    is_long = len(line.encode()) > _MAX_LINE
+    return is_long or "。" in line or (line.endswith(".") and line.count(" ") > 7)
+
+
 def _is_dateline(line: str) -> bool:
-    line = line.strip()
-    is_sentence = "。" in line or (line.endswith(".") and line.count(" ") > 7)
-    return len(line.encode()) <= _MAX_LINE and not is_sentence and not _NOT_PUBLISHED.search(line)
+    line = " ".join(line.split())
+    return not _is_sentence(line) and not _NOT_PUBLISHED.search(line)
 
 
 def _is_aside(node: LexborNode | None, scope: LexborNode) -> bool:

@@ -47,12 +47,12 @@ _ASCII_RUN = re.compile(rb"([\x00-\x7f]{4})[\x00-\x7f]+")
 
 # The most frequent characters of Chinese (in both scripts), Japanese and Korean. They make up a
 # quarter or more of real text, and next to none of text read in the wrong encoding.
-_FREQUENT = re.compile(
-    "[，。、：的一是不了在人有我他这這个個们們中来來上大为為和国國地到以说說时時要就出会會可也"
+_FREQUENT = frozenset(
+    "，。、：的一是不了在人有我他这這个個们們中来來上大为為和国國地到以说說时時要就出会會可也"
     "你对對生能而子那得于於着下自之年过過发發后後作里用道行所然家种種事成方多经經法学學如都同"
     "现現当當没沒动動面起看定天分还還进進好小部其些主样理心本前开開但因只从從想实實日月新闻聞"
     "文章网網页頁首市公司标標题題内內容正第测測试試"
-    "のにはをたがでてとしれさいるかなすまンスー이다는의에을를하고가지한로서기사]"
+    "のにはをたがでてとしれさいるかなすまンスー이다는의에을를하고가지한로서기사"
 )
 _MIN_FREQUENT_SHARE = 0.08
 _MAX_BROKEN_SHARE = 0.1  # of the non-ASCII characters; a wrong reading as UTF-8 breaks most
@@ -142,7 +142,7 @@ def _reading(sample: bytes, codec: str) -> tuple[float, float, int]:
     """Return the broken and the frequent share of the non-ASCII characters, and their number."""
     text = sample.decode(codec, "replace")
     count = max(1, len(text) - len(text.encode("ascii", "ignore")))
-    return text.count("\ufffd") / count, len(_FREQUENT.findall(text)) / count, count
+    return text.count("\ufffd") / count, sum(map(_FREQUENT.__contains__, text)) / count, count
 
 
 def _detect(body: bytes, sample: bytes) -> str:

@@ -40,14 +40,19 @@ class Look(Enum):
     SPARSE = auto()  # too little text to say; a learned selector may know better
 
 
-def is_list(container: Box, dropped: set[Box]) -> bool:
+def is_list(doc: Document, container: Box, dropped: set[Box]) -> bool:
     """Say whether what is kept of `container` is mostly links, or summaries under links."""
     if not container.linked:
         return False
     weight, linked = kept(container, dropped)
     if linked > 0.55 * weight:
         return _sentence_weight(container) < 2 * _LONG  # a long text may also list many links
-    return _is_run_of_summaries(container)
+    return _is_run_of_summaries(container) and not _is_declared(doc)
+
+
+def _is_declared(doc: Document) -> bool:
+    """Say whether the markup gives the page one date of publication, as a round-up has."""
+    return "article:published_time" in doc.meta or doc.html.count("datePublished") == 1
 
 
 def _lines(container: Box) -> Iterator[Box]:
@@ -104,7 +109,7 @@ def look_of(
     doc: Document, layout: Layout, container: Box, dropped: set[Box], title: str, is_dated: bool
 ) -> Look:
     """Judge a page by its container, by what else it shows, and by its address and title."""
-    if _is_among_teasers(layout, container) or is_list(container, dropped):
+    if _is_among_teasers(layout, container) or is_list(doc, container, dropped):
         return Look.LIST
     weight, linked = kept(container, dropped)
     prose, listed = weight - linked, _listed(layout)

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.names import Role, is_hidden, role_of
+from freshcrawl.extract.phrases import SITE_LINE
 from freshcrawl.extract.teasers import signature, teasers_in
 
 _TRUST = {Role.DETAIL: 0.5, Role.FURNITURE: 0.2, Role.COMMENTS: 0.05}
@@ -82,7 +83,7 @@ class Layout:
 
     def _is_leftover(self, box: Box) -> bool:
         """Say whether `box` won only because the article is missing, as a footer then does."""
-        if box.weight > _MAX_LEFTOVER or self.headline is None:
+        if box.weight > _MAX_LEFTOVER:
             return False
         measure = self.measures[box]
         return measure.trust < _TRUST[Role.DETAIL] or measure.prose < 0.02 * box.weight
@@ -128,6 +129,8 @@ class Layout:
         for child in box.children:
             if inner := self.measures.get(child):
                 measure.prose += inner.prose
+                if inner.trust < measure.trust:
+                    continue
                 if not child.has_blocks or self._is_flow(child):
                     own += inner.focus
                 elif inner.focus:
@@ -169,7 +172,7 @@ class Layout:
             measure = self.measures.get(sibling)
             if sibling is inner or measure is None or sibling is self.headline:
                 continue
-            if measure.trust < trust:  # it will be pruned
+            if measure.trust < trust or _is_counter(sibling):  # it will be pruned
                 continue
             precedes_headline = measure.start < (self.headline_start or 0)
             if _is_kin(sibling, inner) and not precedes_headline:
@@ -205,6 +208,11 @@ def _prose(weight: int, linked: int) -> float:
     if linked > 0.6 * weight:
         return 0.0
     return max(0.1 * (weight - linked), weight - linked - _LABEL)
+
+
+def _is_counter(box: Box) -> bool:
+    """Say whether `box` is a clock, a view count or a like line, which must not sway anything."""
+    return box.weight < 2 * _SENTENCE and SITE_LINE.match(box.text()) is not None
 
 
 def _is_kin(sibling: Box, inner: Box) -> bool:

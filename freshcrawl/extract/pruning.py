@@ -111,7 +111,7 @@ class _Pruner:
         if role >= Role.FURNITURE:
             return role is Role.COMMENTS or not self._is_embedded(box)
         if role is Role.DETAIL and box.weight < _MAX_NOTICE:
-            return not (self._is_manual and box.tag == "p")
+            return not self._is_manual
         if box.tag == "form" or (box.tag == "header" and parent.tag == "body" and box.linked):
             return True
         if self._is_manual or not box.weight:
@@ -193,7 +193,7 @@ def _is_manual(container: Box, layout: Layout) -> bool:
 def _is_site_line(box: Box) -> bool:
     if box.weight > _MAX_NOTICE:
         return False
-    text = box.text()
+    text = box.text() if box.children else str(box.parts[0]).strip()
     if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and phrases.SITE_LINE.match(text):
         return True
     if box.linked > box.weight / 2:

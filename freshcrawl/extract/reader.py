@@ -53,7 +53,7 @@ class ArticleReader:
         """Read `doc`. With `expect_article` it is never taken for a list."""
         page = _Page(doc, self._rules)
         if self._rules.content and (body := page.selected_body(self._rules.content)):
-            if not expect_article and kinds.is_list(body.container, body.dropped):
+            if not expect_article and kinds.is_list(doc, body.container, body.dropped):
                 return Reading(Kind.LIST)
             return page.reading(body)
         found = self._guess(page, expect_article)
@@ -95,7 +95,7 @@ class ArticleReader:
             container = boxes.build(known[0], page.removed)
             dropped = pruning.furniture(container, Layout(container, page.headline.node))
             dropped |= pruning.never_content(container, page.headline.text)
-            if not kinds.is_list(container, dropped):
+            if not kinds.is_list(page.doc, container, dropped):
                 return _Body(container, dropped, f"learned selector {known[1]}")
         return Kind.LIST if page.doc.anchors and not expect_article else Kind.EMPTY
 

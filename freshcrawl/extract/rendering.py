@@ -32,8 +32,7 @@ _LAZY_SOURCES = (
     "data-echo data-original-src data-url lazy-src lazysrc original zoomfile file _src "
     "data-srcset data-lazy-srcset src srcset".split()
 )
-_CANDIDATE = re.compile(r"([^\s,]\S*?)(?:\s+(\d+(?:\.\d+)?)[wx]\s*(?:,|$)|,\s|\s*$)")
-_MAX_SRCSET = 4_000  # characters
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<!,)\s+(\d{1,5}(?:\.\d{1,5})?)[wx])?")
 _SPACE = re.compile(r"[ \t\r\n\f]{2,}|[\t\r\n\f]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufeff]")
 
@@ -72,6 +71,9 @@ class Renderer:
                 run.append(self._words(part, verbatim))
             elif part in self._dropped:
                 continue
+            elif part.tag == "p" and len(part.parts) == 1 and not (verbatim or part.children):
+                blocks += (self._end_line(run, mark, wrap), self._plain_paragraph(part))
+                run, mark = [], len(self._text)
             elif verbatim or not part.is_block:
                 run.append(self._element(part, verbatim, in_table))
             else:
@@ -83,8 +85,17 @@ class Renderer:
         blocks.append(self._end_line(run, mark, wrap))
         return "\n".join(filter(None, blocks))
 
+    def _plain_paragraph(self, box: Box) -> str:
+        """A short cut for the commonest block, which gives what the long way would."""
+        text = str(box.parts[0]).strip()
+        if self._replace or "  " in text or not text.isprintable():
+            return self._element(box, verbatim=False, in_table=False)
+        self._text.append(text + "\n")
+        return text and f"<p>{escape(text, quote=False)}</p>"
+
     def _end_line(self, run: list[str], mark: int, wrap: bool) -> str:
-        if not run:
+        if not run or (len(run) == 1 and run[0].isspace()):
+            del self._text[mark:]
             return ""
         lines = "".join(self._text[mark:]).split("\n")
         self._text[mark:] = [" ".join(line.split()) + "\n" for line in lines]
@@ -160,8 +171,9 @@ def _source(box: Box, resolve: Resolve) -> str | None:
     for name in _LAZY_SOURCES:
         value = (box.attrs.get(name) or "").strip()
         if value and name.endswith("srcset"):
-            candidates = _CANDIDATE.findall(value[:_MAX_SRCSET])
+            candidates = _CANDIDATE.findall(value)
             value = max(candidates, key=lambda found: float(found[1] or 1), default=("",))[0]
+            value = value.rstrip(",")
         is_address = name == "src" or "/" in value or "." in value
         if value and is_address and (url := resolve(value)):
             return url

@@ -20,6 +20,7 @@ from freshcrawl.extract.titles import find_headline
 
 MAX_PATTERNS = 5
 _ANY = "[^/]+"
+_NOT_A_LIST = r"(?!(?:index|list|page)[\d_.-])"
 _MIN_COVERAGE = 0.9  # patterns that miss more of the articles are worse than guessing
 _LENGTH_TOLERANCE = 0.15  # a selector keeps bylines and the like, which guessing leaves out
 _MAX_DATE_TEXT = 120  # characters
@@ -32,14 +33,16 @@ def article_patterns(article_urls: Iterable[str], other_urls: Iterable[str]) -> 
     """
     articles = list(dict.fromkeys(article_urls))
     others = [url for url in other_urls if url not in articles]
-    groups: dict[tuple[int, str, str], list[list[str]]] = defaultdict(list)
+    groups: dict[tuple[int, str, str], list[str]] = defaultdict(list)
     for url in articles:
         segments, ending = _shape(url)
-        groups[len(segments), segments[-1], ending].append(segments)
+        groups[len(segments), segments[-1], ending].append(url)
     patterns: list[str] = []
-    for (_, _, ending), shapes in sorted(groups.items(), key=lambda group: -len(group[1])):
-        patterns += _generalise(shapes, ending, others)
-    patterns = list(dict.fromkeys(patterns))[:MAX_PATTERNS]
+    # Slugs come first: their pattern also covers the slugs that happen to end in a number.
+    for key in sorted(groups, key=lambda key: (key[1] != _ANY, -len(groups[key]))):
+        urls = [url for url in groups[key] if not any(re.search(p, url) for p in patterns)]
+        if urls and len(patterns) < MAX_PATTERNS:
+            patterns += _generalise([_shape(url)[0] for url in urls], key[2], others)
     covered = sum(any(re.search(pattern, url) for pattern in patterns) for url in articles)
     return patterns if covered >= _MIN_COVERAGE * len(articles) else []
 
@@ -71,7 +74,8 @@ def _generalise(shapes: list[list[str]], ending: str, others: list[str]) -> list
     columns = [sorted(set(column)) for column in zip(*shapes, strict=True)]
     wide = [column[0] if len(column) == 1 else _ANY for column in columns]
     listed = [column[0] if len(column) == 1 else f"(?:{'|'.join(column)})" for column in columns]
-    for segments in (wide, listed):
+    guarded = [*listed[:-1], _NOT_A_LIST + listed[-1]]
+    for segments in (wide, listed, guarded):
         tail = "/" + "/".join(segments) + ending
         rooted = f"//{_ANY}{tail}"
         for pattern in (rooted,) if segments[0] == _ANY else (tail, rooted):
@@ -112,7 +116,7 @@ def _elements(doc: Document, article: Extracted) -> dict[str, LexborNode | None]
     container = Layout(boxes.build(doc.tree.body), headline).container()
     dated = [
         node
-        for node in doc.tree.css("time, span, div, p, em, td, small")
+        for node in doc.tree.css("time, span, div, p, em, i, td, small")
         if article.published_at
         and len(text := date_text(node).strip()) < _MAX_DATE_TEXT
         and parse_date(text) == article.published_at

@@ -29,6 +29,7 @@ def teasers_in(box: Box) -> set[Box]:
         child
         for child in box.children
         if child.linked
+        and (child.linked < child.weight or child.has_blocks)
         and child.tag != "p"
         and child.is_block
         and child.weight < 0.8 * box.weight
@@ -43,7 +44,9 @@ def teasers_in(box: Box) -> set[Box]:
         if count >= _MIN_TEASERS - (key[0] == "article") and count >= 0.6 * alike[key]
     }
     # An article's body may follow the template of the small boxes around it.
-    heaviest = max(_MAX_PLAIN_TEASER, 10 * sorted(child.weight for child in led)[len(led) // 2])
+    heaviest = max(
+        _MAX_PLAIN_TEASER, 10 * sorted(child.weight for child in led)[(len(led) - 1) // 2]
+    )
     return {child for child in led if signature(child) in common and child.weight <= heaviest}
 
 

@@ -13,6 +13,7 @@ from freshcrawl.extract.names import is_permalink
 
 MAX_TITLE = 300  # characters
 _MAX_BYLINE = 100  # characters
+_MAX_MARKED_UP = 5_000  # characters
 _MAX_CANDIDATES = 150
 _SEPARATOR = re.compile(
     r"\s+[-–—·»:/]+\s+|\s*(?:[|｜_]|--)+\s*|(?<=[^\x00-\x7f])[-–]|-(?=[^\x00-\x7f])"
@@ -39,6 +40,8 @@ def text_of(node: LexborNode) -> str:
         node.first_child.next is None and node.first_child.is_text_node
     ):
         return tidy(node.text())
+    if len(text := node.text()) > _MAX_MARKED_UP:  # a heading that was never closed
+        return tidy(text[:_MAX_MARKED_UP].strip().partition("\n")[0])
     box = boxes.build(node)
     for inner in box.walk():
         if is_permalink(inner):

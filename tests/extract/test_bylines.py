@@ -39,9 +39,7 @@ def test_what_is_not_a_whole_date_gives_none(text):
     "parts",
     [
         {"head": '<meta property="article:published_time" content="2024-03-05T10:20">'},
-        {
-            "head": '<script type="application/ld+json">{"datePublished":"2024-03-05T10:20"}</script>'
-        },
+        {"head": '<script>{"datePublished": "2024-03-05T10:20"}</script>'},
         {"head": '<meta name="PubDate" content="2024-03-05 10:20">'},
         {"byline": '<time datetime="2024-03-05T10:20">Tuesday</time>'},
         {"byline": "<p>Updated 9 April 2024</p><p>Posted 5 March 2024 10:20</p>"},

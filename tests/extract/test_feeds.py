@@ -19,7 +19,8 @@ LISTINGS = {
     "<title>渡轮</title><description><![CDATA[<link>/no</link></item>]]></description>"
     f"<link>\n <![CDATA[{URL}]]> </link><pubDate>Tue, 05 Mar 2024 10:20:00 +0800</pubDate>"
     "</item></channel></rss>",
-    "rss with only a guid": f"<rss><item><guid>{XML_URL}</guid><dc:date>{STAMP}</dc:date></item></rss>",
+    "rss with only a guid": f"<rss><item><guid>{XML_URL}</guid>"
+    f"<dc:date>{STAMP}</dc:date></item></rss>",
     "rdf": f"<rdf:RDF><item><link>{XML_URL}</link><dc:date>{STAMP}</dc:date></item></rdf:RDF>",
     "atom": f'<feed xml:base="{SITE}/"><link href="/"/><entry><source><link href="/no"/></source>'
     '<link rel="replies" href="/no"/><link href="a?x=1&amp;copy=2"/><id>tag:a,1</id>'

@@ -46,7 +46,7 @@ BESIDE = [
     "<p>Views: 1234</p><p>Page generated at 2024-03-09 12:00:01</p>",
     "<div>阅读：1234</div><p>责任编辑：王五</p>",
     f"<h3>Related stories</h3>{link_list()}",
-    f'<div id="comments">{paragraphs(["I took this ferry every day as a child, and loved it."] * 9)}</div>',
+    f'<div id="comments">{paragraphs(["I took this ferry every day as a child."] * 9)}</div>',
     '<div style="display:none">Cheap watches and much else are for sale at this address.</div>',
 ]
 
