@@ -1,7 +1,7 @@
 """The spider behind `site`, `sources`, every source file, and a user's own `ArticleSpider`."""
 
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -14,38 +14,22 @@ from twisted.python.failure import Failure
 from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.faults import FINAL_OUTCOMES, Fault, fault_of_error
-from freshcrawl.crawl.meta import INLINE, SOURCE
+from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.reading import SourceReader, fault_of_reading
 from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.story import Story
 from freshcrawl.crawl.visit import Findings
 from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.links import feed_links
-from freshcrawl.extract.reading import Extracted, Kind
 from freshcrawl.frontier.page import Outcome, PageKind
-from freshcrawl.items import ArticleItem, SanitizedHtml
+from freshcrawl.items import ArticleItem
 from freshcrawl.middlewares.robots import RobotsMiddleware
-from freshcrawl.urls import site_of, url_key, without_credentials
+from freshcrawl.urls import site_of, without_credentials
 
 _LEARNED_NOTE = "learned"
 _SITE_NOTE = "site:"  # and its name; one note each, as several workers may write at once
-
-
-@dataclass
-class _Story:
-    """An article being put together from its pages."""
-
-    first: Response
-    findings: Findings
-    parts: list[Extracted]
-    keys: set[str]  # of the URLs of the pages so far
-
-    def leads_on_to(self, url: str) -> bool:
-        try:
-            return site_of(url) == site_of(self.first.url) and url_key(url) not in self.keys
-        except ValueError:
-            return False
 
 
 class ArticleSpider(Spider):
@@ -130,8 +114,7 @@ class ArticleSpider(Spider):
         elif first := paging.first_page(doc):
             yield replace(findings, kind=PageKind.OTHER, links=findings.links | reader.link(first))
         else:
-            story = _Story(response, findings, [reading.article], {url_key(response.url)})
-            yield from self._continue(reader, story)
+            yield from self._continue(Story(reader, response, reading.article), findings)
 
     def _survey(
         self, reader: SourceReader, doc: Document, response: Response, is_start: bool
@@ -149,60 +132,34 @@ class ArticleSpider(Spider):
 
         return Findings(PageKind.LIST, links, prominent=prominent_text(doc))
 
-    def _continue(self, reader: SourceReader, story: _Story) -> Iterator[Any]:
-        url = story.parts[-1].next_page
-        if not url or len(story.parts) >= paging.MAX_PAGES or not story.leads_on_to(url):
-            yield from self._finish(reader, story)
+    def _continue(self, story: Story, findings: Findings) -> Iterator[Any]:
+        request = story.next_request()
+        if request is None:
+            yield findings
+            yield from self._article(story)
             return
-        story.keys.add(url_key(url))
-        for id in reader.link(url):  # it is fetched with its article, and not by itself
-            story.findings.links.pop(id, None)
-        meta = {INLINE: True, SOURCE: reader.source.name, "handle_httpstatus_list": [404, 410]}
-        yield Request(
-            url, self._parse_part, errback=self._part_failed, meta=meta, cb_kwargs={"story": story}
-        )
+        for id in self._reader_of(request).link(request.url):
+            findings.links.pop(id, None)  # it is fetched with its article, and not by itself
+        state = {"story": story, "findings": findings}
+        yield request.replace(callback=self._parse_part, errback=self._part_failed, cb_kwargs=state)
 
-    def _parse_part(self, response: Response, story: _Story) -> Iterator[Any]:
-        reader = self._reader_of(response)
-        try:
-            doc = reader.document(response) if response.status < 400 else None
-            reading = reader.articles.read(doc, expect_article=True) if doc else None
-        except Unreadable as why:
-            yield replace(story.findings, fault=Fault(Outcome.FAILED, f"{response.url}: {why}"))
-            return
-        if reading and reading.kind is not Kind.NOT_FOUND and (fault := fault_of_reading(reading)):
-            yield replace(story.findings, fault=fault)  # half an article must not replace a whole
-        elif reading and reading.article and reading.article.text != story.parts[0].text:
-            story.parts.append(reading.article)
-            yield from self._continue(reader, story)
-        else:  # the pager promised a page too many
-            yield from self._finish(reader, story)
+    def _parse_part(self, response: Response, story: Story, findings: Findings) -> Iterator[Any]:
+        if fault := story.add(response):
+            yield replace(findings, fault=fault)
+        else:
+            yield from self._continue(story, findings)
 
     def _part_failed(self, failure: Failure) -> Iterator[Any]:
         """Publish the pages in hand if the next one can never be had."""
         request: Request = failure.request  # type: ignore[attr-defined]
         if failure.value and fault_of_error(failure.value).outcome in FINAL_OUTCOMES:
-            story = request.cb_kwargs["story"]
             # An errback's output passes no spider middleware, which is where findings are taken.
             if self._run and (flight := self._run.ledger.flight_of(request)):
-                flight.visit.take(story.findings)
-            yield from self._article(self._reader_of(request), story)
+                flight.visit.take(request.cb_kwargs["findings"])
+            yield from self._article(request.cb_kwargs["story"])
 
-    def _finish(self, reader: SourceReader, story: _Story) -> Iterator[Any]:
-        yield story.findings
-        yield from self._article(reader, story)
-
-    def _article(self, reader: SourceReader, story: _Story) -> Iterator[ArticleItem]:
-        whole = paging.join(story.parts) if len(story.parts) > 1 else story.parts[0]
-        article = ArticleItem(
-            title=whole.title,
-            content=SanitizedHtml(whole.content),
-            url=story.first.url.partition("#")[0],
-            published_at=whole.published_at,
-            author=whole.author,
-            source=reader.source.name,
-        )
-        if refined := self.refine(article, story.first):
+    def _article(self, story: Story) -> Iterator[ArticleItem]:
+        if refined := self.refine(story.item(), story.first):
             yield refined
 
     def _adopt_site(self, reader: SourceReader, site: str, is_start: bool) -> None:

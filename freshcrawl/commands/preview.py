@@ -1,0 +1,98 @@
+"""`preview`: what a crawl would store for some URLs."""
+
+import argparse
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import did_you_mean
+
+if TYPE_CHECKING:
+    from scrapy.crawler import AsyncCrawlerProcess
+
+    from freshcrawl.looking.look import Look
+    from freshcrawl.spiders.base import ArticleSpider
+
+
+class Command(ToolCommand):
+    """Show what would be stored for each URL, and which rule found each field.
+
+    Each URL is read as an article, together with its later pages. Nothing is stored.
+    """
+
+    usage = "URL... [--source NAME] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("urls", nargs="+", metavar="URL", help="the address of an article")
+        parser.add_argument(
+            "--source", metavar="NAME", help="use the rules of this source file or ArticleSpider"
+        )
+        parser.add_argument("--json", action="store_true", help="print a line of JSON for each URL")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        # argparse takes no more URLs once it has met an option.
+        opts.urls += [arg for arg in args if not arg.startswith("-")]
+        super().perform([arg for arg in args if arg.startswith("-")], opts)
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.config.source import Source
+        from freshcrawl.looking.look import look, spider_for, start_looking
+
+        urls = _valid(opts.urls)
+        if all(map(_is_on_this_machine, urls)):  # the default delay is a courtesy to other people
+            self.settings.set("DOWNLOAD_DELAY", 0, priority="project")
+        process = start_looking(self.settings)
+        if opts.source:
+            spider = self._spider_named(process, opts.source)
+        else:
+            spider = spider_for(Source(name="preview", start_urls=urls))
+        look(process, spider, lambda look: _show(look, opts))
+
+    def _spider_named(self, process: "AsyncCrawlerProcess", name: str) -> "type[ArticleSpider]":
+        from freshcrawl.config.seeds import RESERVED_NAMES
+        from freshcrawl.spiders.base import ArticleSpider
+
+        names = [each for each in process.spider_loader.list() if each not in RESERVED_NAMES]
+        if name not in names:
+            advice = did_you_mean(name, names) if names else "`freshcrawl add URL` writes one"
+            raise ConfigError(f'--source: no source "{name}" in {self.config.seeds}; {advice}')
+        spider = process.spider_loader.load(name)
+        if not issubclass(spider, ArticleSpider):
+            raise ConfigError(
+                f'--source: "{name}" reads pages with its own callbacks; '
+                f"try it with `parse --spider {name} URL`"
+            )
+        return spider
+
+
+async def _show(look: "Look", opts: argparse.Namespace) -> None:
+    from freshcrawl.looking.preview import previews
+    from freshcrawl.looking.showing import describe
+
+    async for preview in previews(look, opts.urls):
+        if opts.json:
+            say_json(preview.as_json())
+        else:
+            say(describe(preview, whole_text=True) + "\n")
+
+
+def _valid(texts: list[str]) -> tuple[str, ...]:
+    from freshcrawl.config.values import start_url
+
+    urls = []
+    for text in texts:
+        with suppress(ValueError):
+            urls.append(start_url(text))
+    return tuple(urls)
+
+
+def _is_on_this_machine(url: str) -> bool:
+    name = urlsplit(url).hostname or ""
+    try:
+        return ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"

@@ -1,0 +1,1 @@
+"""Private: `preview` and `add`, which fetch pages as a crawl would and store nothing."""
