@@ -55,6 +55,7 @@ _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
 _MAX_STANDFIRSTS = 2  # sentences that may stand between a headline and its byline
 _MAX_BODY_LINES = 5  # a byline inside the container comes early
 _MAX_NODES = 250  # how far from the headline a byline is looked for
+_MAX_DATE_NODES = 30
 _MAX_AUTHOR = 60  # characters
 
 
@@ -97,6 +98,7 @@ class Byline:
         yield from self._meta(_OTHER_DATE_META)
         yield from ((text, "the byline, with the year of a <meta>") for text in self._completed())
         yield from ((text, "a date beside the article") for text in self._dates_around())
+        yield from ((text, "a date above the headline") for text in self._dates_above())
         for script in doc.tree.tags("script"):
             if match := _SCRIPT_DATE.search(script.text()):
                 yield match[1], "a script's variable"
@@ -117,10 +119,12 @@ class Byline:
             if scope is None or (scope.tag == "body" and scope is not self._container):
                 return
             nodes = scope.css(_DATE_NODES)
-            if len(nodes) <= 4:  # more are the dates of a list of other articles
-                for node in nodes:
-                    if not _is_aside(node, scope) and _is_dateline(text := date_text(node)):
-                        yield text
+            texts = [
+                date_text(node) for node in nodes[:_MAX_DATE_NODES] if not _is_aside(node, scope)
+            ]
+            texts = [text for text in texts if _is_dateline(text) and parse_date(text)]
+            if len(set(map(parse_date, texts))) <= 2:  # more are those of a list of other articles
+                yield from texts
             for line in scope.text(separator=" ").split("\n")[-20:]:
                 if (
                     len(line) < _MAX_LINE
@@ -129,6 +133,19 @@ class Byline:
                 ):
                     yield line[label.end() :][:40]
             scope = scope.parent
+
+    def _dates_above(self) -> Iterator[str]:
+        """Yield what stands just before the headline, unless that is the top of the page."""
+        node = self._start
+        for _ in range(3):
+            if node is None or node.parent is None or node.parent.tag == "body":
+                return
+            before = node.prev
+            while before is not None and not before.is_element_node:
+                before = before.prev
+            if before and not _is_skipped(before) and _is_dateline(text := date_text(before)):
+                yield text
+            node = node.parent
 
     def _author_claims(self) -> Iterator[tuple[str, str]]:
         for line in self._lines:
@@ -198,7 +215,9 @@ def _is_dateline(line: str) -> bool:
 
 def _is_aside(node: LexborNode | None, scope: LexborNode) -> bool:
     while node is not None and node.mem_id != scope.mem_id:
-        if _is_skipped(node) or node.tag in ("pre", "code"):
+        if _is_skipped(node) or node.tag in ("pre", "code", "blockquote"):
+            return True
+        if node.tag == "li" and node.css_first("a[href]"):  # a row about another article
             return True
         node = node.parent
     return False

@@ -18,16 +18,16 @@ _TEASER = 700  # the most that follows each linked heading of a list
 
 _HOME = re.compile(r"/?(?:(?:index|default|home)\.\w+)?")
 _LIST_PATH = re.compile(
-    r"/(?:tags?|category|categories|author|topics?|channel|column|list)/(?!\d+\.)[^/]*/?(?:index\.\w+)?$"
+    r"/(?:tags?|category|categories|author)/(?!\d+\.)[^/]*/?(?:index\.\w+)?$"
     r"|/(?:archives?|search|login|signin|register|sitemap|list(?:[_-][\d_-]+)?)(?:/|\.\w+)?$"
-    r"|/page/\d+/$|^/\d{4}(?:/\d\d)?/$",
+    r"|^/\d{4}(?:/\d\d)?/$",
     re.I,
 )
 _LIST_QUERY = re.compile(r"(?:^|&)(?:s|q|wd|keywords?|query|tag|cat)=", re.I)
 _LIST_TITLE = re.compile(
     r"(?:search(?: results?\b.*)?|(?:log|sign) ?(?:in|up)|register|archives?|index|site ?map"
     r"|(?:tag|category|archives?|author):.*|(?:posts|articles) (?:tagged|by|in)\b.*"
-    r"|.{0,20}搜索(?:结果)?|(?:用户|会员)?(?:登录|注册)|(?:标签|分类|归档)[:：].*|.{0,8}列表|首页)",
+    r"|(?:站内)?搜索|.{0,20}搜索结果|(?:用户|会员)?(?:登录|注册)|(?:标签|分类|归档)[:：].*|.{0,8}列表|首页)",
     re.I,
 )
 

@@ -14,11 +14,13 @@ _SITE_LINES = (
     rf"{_COUNT}\s*[次人](?:阅读|浏览|点击)\W*$",
     r"(?:advert(?:isement)?|sponsored|share(?: this\b.{0,12})?|like this|loading|comments)\W*$",
     r"(?:story|article) continues (?:below|after)|(?:image|photo) \d+ of \d+$",
-    rf"(?:page )?(?:views?|viewed|hits|visitors?|reads?|comments)\W{{1,3}}{_COUNT}(?: times)?\W*$",
+    rf"(?:page )?(?:views?|view count|viewed|hits|visitors?|reads?|comments)"
+    rf"\W{{1,3}}{_COUNT}(?: times)?\W*$",
     rf"{_COUNT} (?:views|hits|reads|comments|shares|visitors)\W*$",
-    r"(?:(?:page )?(?:generated|rendered|served)(?: at| on|:)|(?:current|server|local) time:?|now:)"
-    r" .{0,24}\d:\d\d",
-    r"(?:tags|tagged|filed under|posted in|advertisement)\s*:",
+    r"(?:(?:page )?(?:generated|rendered|served)(?: at| on| in|:)"
+    r"|(?:current|server|local) time:?|now:) .{0,24}\d(?: ?\w{1,7})?\W*$",
+    r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d[\d.Z]*$",
+    r"(?:tags|tagged|filed under|posted in|advertisement|ad|sponsored|[广廣]告)\s*[:：]",
     r"(?:copyright\s*)?©|copyright\W{1,3}\d{4}",
 )
 # A short line that belongs to the site wherever it stands.

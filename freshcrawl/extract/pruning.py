@@ -107,7 +107,11 @@ class _Pruner:
             # Inside a sentence, a name such as `date` or `author` marks words of the article.
             in_sentence = not parent.has_blocks and parent.weight - box.weight > 20
             least = Role.FURNITURE if in_sentence else Role.DETAIL
-            return role >= least and box.tag != "code" and not self._is_manual
+            if self._is_manual or box.tag == "code":
+                return False
+            return role >= least or (
+                box.weight > 0 and _is_site_line(box) and _stands_alone(box, parent)
+            )
         if role >= Role.FURNITURE:
             return role is Role.COMMENTS or not self._is_embedded(box)
         if role is Role.DETAIL and box.weight < _MAX_NOTICE:
@@ -190,12 +194,18 @@ def _is_manual(container: Box, layout: Layout) -> bool:
     )
 
 
+def _stands_alone(box: Box, parent: Box) -> bool:
+    """Say whether an inline box is a line of its own, between blocks."""
+    loose = (part for part in parent.parts if isinstance(part, str))
+    return parent.has_blocks and not any(map(str.strip, loose))
+
+
 def _is_site_line(box: Box) -> bool:
     if box.weight > _MAX_NOTICE:
         return False
-    text = box.text() if box.children else str(box.parts[0]).strip()
+    text = box.text() if box.children else "".join(map(str, box.parts)).strip()
     if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and phrases.SITE_LINE.match(text):
-        return True
+        return "。" not in text
     if box.linked > box.weight / 2:
         is_shouted = box.weight > _LABEL / 2 and text.isupper() and text.count(" ") > 2
         return is_shouted or phrases.POINTER.match(text) is not None

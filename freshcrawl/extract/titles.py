@@ -21,6 +21,7 @@ _SEPARATOR = re.compile(
 _NOT_WORD = re.compile(r"[\W_]+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _NAMED_TITLE = "[class*=tit i], [id*=tit i], [class*=headline i], [itemprop=headline]"
+_BADGE = re.compile(r"\[.{1,8}\]|\d{1,6}|原创|独家|置顶")  # an edit link, a count or a label
 _OWN_HEADING = "article h1, main h1, body > h1, article > h2:first-child"
 _SITE_NAME = re.compile(r"logo|site[-_]?(?:title|name)|brand|blog[-_]?(?:title|name)", re.I)
 
@@ -100,6 +101,9 @@ def _candidates(doc: Document, selector: str) -> Iterator[tuple[LexborNode, str]
         text = text_of(node)
         if text and not (site and _key(text) == site) and not _names_the_site(node, doc):
             yield node, text
+            badge = node.last_child
+            if badge and badge.is_element_node and _BADGE.fullmatch(mark := badge.text().strip()):
+                yield node, text.removesuffix(mark).strip() or text
         count += 1
         if count >= _MAX_CANDIDATES:
             return

@@ -60,6 +60,11 @@ def test_a_date_in_a_sentence_or_beside_another_article_is_not_the_article_s():
     assert article(story(inside, after=after)).published_at is None
 
 
+def test_the_date_may_stand_above_the_headline():
+    html = story().replace("<h1>", "<h4>Tuesday, March 5, 2024</h4><h1>")
+    assert article(html).published_at.isoformat() == "2024-03-05T00:00:00"
+
+
 def test_the_url_gives_the_date_as_a_last_resort():
     found = article(story(), "https://news.example/2024/03/05/ferry/")
     assert (found.published_at.day, found.found_by["published_at"]) == (5, "the URL")

@@ -111,7 +111,7 @@ def test_a_list_is_not_an_article(name, furniture):
     assert read(page(LISTS[name] + furniture, "Local - Example Gazette")).kind is Kind.LIST
 
 
-@pytest.mark.parametrize("path", ["/", "/index.html", "/tag/ferry/", "/page/2/", "/?s=ferry"])
+@pytest.mark.parametrize("path", ["/", "/index.html", "/tag/ferry/", "/2024/03/", "/?s=ferry"])
 def test_a_welcome_at_the_address_of_a_list_is_not_an_article(path):
     html = page(f"<h1>Welcome</h1>{paragraphs()}{link_list(4)}", "Welcome")
     assert read(html, f"https://news.example{path}").kind is Kind.LIST

@@ -44,6 +44,7 @@ BESIDE = [
     '<div class="ad">Buy one of our fine umbrellas today and get a second one free.</div>',
     '<div id="clock">2024-03-09 12:00:01</div><span class="views">1,234</span>',
     "<p>Views: 1234</p><p>Page generated at 2024-03-09 12:00:01</p>",
+    "<small>Rendered in 0.031 s</small><div>12:00:01</div>",
     "<div>阅读：1234</div><p>责任编辑：王五</p>",
     f"<h3>Related stories</h3>{link_list()}",
     f'<div id="comments">{paragraphs(["I took this ferry every day as a child."] * 9)}</div>',
@@ -63,7 +64,7 @@ def test_the_article_is_the_same_whatever_surrounds_it(layout, beside):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize(
     "added",
-    ["Update: fares rise.", "更正：票价不变。", "EDITED-7f3a", "Updated 2024-03-06: fares rise"],
+    ["Update: fares rise.", "编辑：票价不变。", "EDITED-7f3a", "Updated 2024-03-06: fares rise"],
 )
 def test_a_paragraph_added_anywhere_shows(layout, place, added):
     lines = [*ENGLISH[:place], added, *ENGLISH[place:]]
@@ -141,6 +142,7 @@ def test_a_wechat_article_is_read_before_its_scripts_have_run():
             "Tides",
         ),
         ("Gazette", "<header><h1>Gazette</h1></header><article><h1>Tides</h1>", "Tides"),
+        ("Tides - Example Wiki", "<h1>Tides<span>[edit]</span></h1>", "Tides"),
         ("Ferry news you must see", H1, TITLE),
         (f"{CHINESE_TITLE}_本地_示例网", f'<div class="bt">{CHINESE_TITLE}</div>', CHINESE_TITLE),
         (f"{CHINESE_TITLE}-示例网", "", CHINESE_TITLE),
