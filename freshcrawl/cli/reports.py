@@ -45,7 +45,7 @@ def due_json(due: DuePage, now: float) -> dict[str, Any]:
     return {"url": page.url, "source": page.source, "kind": page.kind, "due": when}
 
 
-def say_findings(report: SourceReport) -> None:
+def say_findings(report: SourceReport, prefix: str = "") -> None:
     for finding in report.findings:
-        say(f"{report.name}: {one_line(finding.message, 600)}")
-        say(f"    {finding.advice.replace('NAME', report.name)}")
+        say(f"{prefix}source {report.name}: {one_line(finding.message, 600)}")
+        say(f"{' ' * len(prefix)}  {finding.advice.replace('NAME', report.name)}")

@@ -21,5 +21,5 @@ class Command(ToolCommand):
         from freshcrawl.monitor.pausing import set_paused
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            set_paused(frontier, self.config.seeds_dir, opts.name, self.pauses)
+            set_paused(frontier, self.config.seeds, opts.name, self.pauses)
         say(f"{opts.name} is {'paused' if self.pauses else 'resumed'}.")

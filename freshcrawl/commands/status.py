@@ -24,7 +24,7 @@ class Command(ToolCommand):
         from freshcrawl.monitor.report import due_next, source_reports
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            reports = source_reports(frontier, self.config.seeds_dir)
+            reports = source_reports(frontier, self.config.seeds)
             due = due_next(frontier, [report.name for report in reports], _NEXT_PAGES)
             now = frontier.now()
         if opts.json:

@@ -96,7 +96,8 @@ class Feedback:
             self._live.stop()
         run = Run.of(self._crawler)
         ending = _ENDINGS.get(reason, f"stopped ({reason})")
-        took = duration(time.monotonic() - self._began)
+        seconds = time.monotonic() - self._began
+        took = f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
         heading = f"{run.job.name} ({run.job.mode}): {ending} after {took}"
         summary = "\n".join([heading, *summary_lines(run.scoreboard.total)])
         if self._crawler.settings["LOG_FILE"]:

@@ -73,10 +73,10 @@ class Ledger:
         request = carrier if isinstance(carrier, Request) else getattr(carrier, "request", None)
         return None if request is None else self._flights.get(request.meta.get(FLIGHT, -1))
 
-    def aliases_of(self, url: str | None) -> tuple[str, ...]:
-        """Return the URLs that redirected to `url` in the visits that are open."""
+    def visit_at(self, url: str) -> Visit | None:
+        """Return an open visit that has arrived at `url`."""
         visits = (flight.visit for flight in self._flights.values())
-        return next((each.redirected_from for each in visits if each.final_url == url), ())
+        return next((each for each in visits if each.final_url == url), None)
 
     def abandon(self, fault: Fault | None) -> bool:
         """Settle all open visits, as failed or else as postponed. Return whether there were any."""

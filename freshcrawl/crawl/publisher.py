@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from freshcrawl.cms.failures import RefusedValue
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.faults import ArticleNotStored, Fault
 from freshcrawl.dedup.article import Article
-from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.page import Outcome, Page, page_id
 from freshcrawl.frontier.queue import Lane, Ticket
@@ -23,6 +23,7 @@ from freshcrawl.items import SanitizedHtml, is_article, text_of, url_of
 from freshcrawl.urls import site_of, url_key
 
 if TYPE_CHECKING:
+    from freshcrawl.cms.case import Case
     from freshcrawl.cms.gate import Gate
     from freshcrawl.crawl.run import Run
 
@@ -42,7 +43,7 @@ class Step(IntEnum):
 @dataclass(slots=True)
 class _Passage:
     article: Article
-    case: Any
+    case: "Case"
     passed: int = -1  # the last step taken
     verdict: Verdict | None = None
 
@@ -54,7 +55,7 @@ class Publisher:
         self._options = {
             name: each.dedup.options(run.config.dedup) for name, each in sources.items()
         }
-        self._checks: tuple[Callable[[Any], Verdict | None], ...]
+        self._checks: tuple[Callable[[Case], Verdict | None], ...]
         self._checks = (gate.check_url, gate.check_hash, gate.check_near, gate.commit)
         self._passage: _Passage | None = None
         self.steps: list[Step] = []
@@ -107,6 +108,13 @@ class Publisher:
 
     def _follow_up(self, source: str, verdict: Verdict) -> None:
         run = self._run
+        visit = run.ledger.visit_at(verdict.url) if verdict.url else None
+        is_new_page = visit and visit.lease and visit.lease.page.copy is None
+        if verdict.kind is VerdictKind.UNCHANGED and is_new_page:  # a second way to a known URL
+            logger.info(
+                "%s: already exists, skipped; it is article %s", verdict.url, verdict.article_id
+            )
+            verdict = replace(verdict, kind=VerdictKind.DUPLICATE, layer=Layer.URL, match_url=None)
         run.scoreboard.count_verdict(source, verdict)
         if verdict.kind in _STOPPED and _is_same_site(verdict.url, verdict.match_url):
             # The article may have moved here, which a look at its old address will show.
@@ -118,6 +126,7 @@ class Publisher:
 
     def _article_of(self, item: Any, fields: ItemAdapter, source: Source) -> Article:
         url = url_of(fields) or self._run.ledger.item_urls.get(id(item))
+        visit = self._run.ledger.visit_at(url) if url else None
         return Article(
             title=text_of(fields, "title") or "",
             content=text_of(fields, "content", "\n") or "",
@@ -126,7 +135,7 @@ class Publisher:
             author=source.cms.author or text_of(fields, "author"),
             category=text_of(fields, "category") or source.cms.category,
             source=source.name,
-            aliases=self._run.ledger.aliases_of(url) if url else (),
+            aliases=visit.redirected_from if visit else (),
             draft=source.cms.draft,
             credit=source.cms.credit,
         )

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+MODE ?= due
+
+.PHONY: demo run test lint install
+
+demo: install ## Crawl two small local sites, edit them, and crawl again
+	@$(BIN)/freshcrawl demo
+
+# Through the environment, so that the shell reads no & or ? of the URL.
+run: export START_URL = $(value URL)
+run: install ## Crawl a site: make run URL=https://news.example/ [MODE=all] [ARGS="-s NAME=VALUE"]
+	@test -n "$$START_URL" || { echo "error: no URL; write make run URL=https://news.example/" >&2; exit 2; }
+	@$(BIN)/scrapy crawl site -a "url=$$START_URL" -a mode=$(MODE) $(ARGS)
+
+test: .venv/.dev ## Run the tests: make test [ARGS="tests/crawl"]
+	@$(BIN)/python -m compileall -q freshcrawl
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/.dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.installed ## Make .venv, with the `freshcrawl` and `scrapy` commands in it
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "error: freshcrawl needs Python 3.11 or later; name one with PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing freshcrawl into .venv, which takes a minute or two the first time"
+	@$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@$(BIN)/python -m compileall -q freshcrawl
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,17 @@
+"""`demo`."""
+
+import argparse
+
+from freshcrawl.cli.command import ToolCommand
+
+
+class Command(ToolCommand):
+    """Crawl two small news sites on this machine, edit them, and crawl again.
+
+    It works in the folder `demo` of the data folder, and touches neither your CMS nor your Redis.
+    """
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.demo.tour import Tour
+
+        Tour(self.config.data_path("demo")).run()

@@ -1,0 +1,59 @@
+"""`doctor`."""
+
+import argparse
+from contextlib import closing
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json
+from freshcrawl.wording import count
+
+if TYPE_CHECKING:
+    from freshcrawl.monitor.report import SourceReport
+
+
+class Command(ToolCommand):
+    """Check the CMS, the frontier and every source, and say what to do about each fault.
+
+    It writes nothing to the CMS and fetches nothing. The exit status is 1 if anything is wrong.
+    """
+
+    usage = "[--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+    def execute(self, opts: argparse.Namespace) -> int:
+        from freshcrawl.cli import reports as show
+        from freshcrawl.cms.checks import Finding, Level, check_cms
+        from freshcrawl.errors import FrontierError
+
+        checks = check_cms(self.config.cms)
+        try:
+            reports = self._reports()
+        except FrontierError as error:
+            reports = []
+            checks.append(Finding(Level.ERROR, "frontier", str(error)))
+        faults = sum(check.level is Level.ERROR for check in checks)
+        faults += sum(len(report.findings) for report in reports)
+        if opts.json:
+            sources = list(map(show.source_json, reports))
+            say_json({"ok": not faults, "checks": list(map(asdict, checks)), "sources": sources})
+            return int(faults > 0)
+        for check in checks:
+            say(f"{check.level:<9} {check.subject}: {check.message}")
+        for report in reports:
+            if report.findings:
+                show.say_findings(report, prefix=f"{Level.ERROR:<9} ")
+            else:
+                say(f"{report.state:<9} source {report.name}")
+        say(f"\n{count(faults, 'problem')} found." if faults else "\nAll is well.")
+        return int(faults > 0)
+
+    def _reports(self) -> "list[SourceReport]":
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.monitor.report import source_reports
+
+        with closing(open_frontier(self.config, self.settings)) as frontier:
+            return source_reports(frontier, self.config.seeds)
