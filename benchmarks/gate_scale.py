@@ -113,8 +113,9 @@ def timed(work, items):
         work(item)
         walls.append((time.perf_counter() - started) * 1000)
     cpu = (time.process_time() - cpu) * 1000 / len(walls)
+    median, slow = statistics.median(walls), statistics.quantiles(walls, n=20)[-1]
     return (
-        f"median {statistics.median(walls):5.2f} ms  p95 {statistics.quantiles(walls, n=20)[-1]:5.2f} ms"
+        f"median {median:5.2f} ms  p95 {slow:5.2f} ms"
         f"  CPU {cpu:5.2f} ms  memory {peak_megabytes():5,.0f} MB"
     )
 
@@ -205,7 +206,7 @@ def apart(function, *arguments):
 
 
 def samples(folder, parts):
-    """Deal the clusters out, so that each size gets articles and copies that are new to the store."""
+    """Deal the clusters out, so that each size gets articles that are new to the store."""
     dealt = [[] for _ in range(parts)]
     for path in sorted(folder.glob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as file:

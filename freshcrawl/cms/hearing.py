@@ -98,7 +98,9 @@ class Hearing:
         earlier = own or former
         if earlier and earlier.version == self.case.subject.version and not self._afresh:
             return self._repeat(earlier)
-        match = self.inquiry.by_hash if Step.HASH in self.case.steps else None
+        match = None
+        if Step.HASH in self.case.steps:
+            match = self.inquiry.by_hash or self.inquiry.by_title
         if match is None and Step.NEAR in self.case.steps and not self.case.options.deferred:
             match = self.inquiry.by_wording
         return self._copy_of(match) if match else None

@@ -48,12 +48,14 @@ def _accept(gate: Gate, record: Record) -> Record:
     if record.row_id is None:
         if kept is None or not has_text:
             raise ConfigError(
-                f"the text of {record.id} was deleted with its row; fetch it again first"
+                f"the text of {record.id} was deleted with its row; send it again first"
             )
         return _insert(gate, record, kept)
     if kept and has_text:
         return _update(gate, record, kept)
-    if record.standing is Standing.STORED:
+    if record.verdict is VerdictKind.PENDING:
+        raise ConfigError(f"{record.id} has not been judged yet; run `sweep` first")
+    if record.standing is not Standing.UNPUBLISHED and record.verdict is not VerdictKind.REVIEW:
         return record
     return release(gate, record, reviewed=True, reason=_ACCEPTED, stock_key=stock_key(record.site))
 

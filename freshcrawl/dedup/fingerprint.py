@@ -6,17 +6,16 @@ from collections.abc import Iterable, Set
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from simhash import Simhash
 
 from freshcrawl.dedup.normalise import bare_title, normalise
-from freshcrawl.dedup.shingles import MIN_SHINGLES, Shingled
+from freshcrawl.dedup.shingles import MIN_SHINGLES, Part, Shingled
 from freshcrawl.dedup.simhashes import BITS, Sketch
 from freshcrawl.dedup.text import key_of, media_of, text_of
 
 # The package hashes features one at a time, so it gets the lowest shingles only. Every text picks
 # by the same order, which leaves the samples as alike as the texts are.
-_SIMHASH_FEATURES = 96
+_SIMHASH_FEATURES = 63  # odd, so that no bit is a tie
 _MAX_PROBES = 192
 _END_PARAGRAPHS = 24  # kept from each end of an article, where a site puts its stock text
 
@@ -30,7 +29,7 @@ class Fingerprint:
         self._text = text_of(content) if text is None else text
         self.shingled = Shingled(self._text)
         self.bare_title = bare_title(title)
-        self._sketches: dict[frozenset[int], Sketch] = {}
+        self._parts: dict[frozenset[int], Part] = {}
 
     @property
     def is_short(self) -> bool:
@@ -58,28 +57,23 @@ class Fingerprint:
         ends = sorted({*every[:_END_PARAGRAPHS], *every[-_END_PARAGRAPHS:]})
         return struct.pack(f"<{len(ends)}I", *ends)
 
-    def own_part(self, stock: Set[int]) -> NDArray[np.bool_] | None:
-        """Choose the shingles outside `stock`, or return None if too few are left to judge by."""
-        chosen = self.shingled.outside(stock)
-        return chosen if np.count_nonzero(chosen) >= MIN_SHINGLES else None
+    def part(self, stock: Set[int] = frozenset()) -> Part:
+        """Return the text less the `stock` paragraphs."""
+        used = frozenset(self.shingled.paragraphs).intersection(stock)
+        if used not in self._parts:
+            self._parts[used] = Part(self.shingled, used)
+        return self._parts[used]
 
     def sketch(self, stock: Set[int] = frozenset()) -> Sketch | None:
         """Return the SimHash and probes of the text less `stock`, or None if it is short."""
         if self.is_short:
             return None
-        used = frozenset(self.shingled.paragraphs).intersection(stock)
-        if used not in self._sketches:
-            chosen = self.own_part(used)
-            self._sketches[used] = self._sketch(
-                self.shingled.outside(frozenset()) if chosen is None else chosen
-            )
-        return self._sketches[used]
-
-    def _sketch(self, chosen: NDArray[np.bool_]) -> Sketch:
-        features = map(str, self.shingled.shingles(chosen)[:_SIMHASH_FEATURES].tolist())
+        part = self.part(stock)
+        if len(part) < MIN_SHINGLES:
+            part = self.part()
+        features = map(str, part.shingles[:_SIMHASH_FEATURES].tolist())
         value = Simhash(features, f=BITS, hashfunc=_hash_feature).value
-        probes = self.shingled.runs(chosen)[:_MAX_PROBES].view(np.int64)
-        return Sketch(value.to_bytes(BITS // 8), probes.tolist())
+        return Sketch(value.to_bytes(BITS // 8), part.runs()[:_MAX_PROBES].view(np.int64).tolist())
 
 
 def _hash_feature(feature: bytes) -> bytes:

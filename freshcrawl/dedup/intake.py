@@ -9,8 +9,7 @@ from freshcrawl.dedup.article import MAX_CONTENT_CHARS, MAX_TITLE_CHARS, MAX_URL
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.urls import host_of, url_key
 
-# No database stores a lone surrogate, PostgreSQL refuses NUL, and the rest mean nothing in HTML.
-_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+_CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
 _PLACEHOLDER = re.compile(r"\{(url|host|title)\}")
 
 
@@ -43,8 +42,8 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
 
 
 def _storable(text: str) -> str:
-    # The test for printable text is several times faster than the search.
-    return text if text.replace("\n", "").isprintable() else _UNSTORABLE.sub("", text)
+    """Drop lone surrogates, which no database stores, and controls: PostgreSQL refuses NUL."""
+    return text.encode(errors="ignore").translate(None, _CONTROLS).decode()
 
 
 def _is_web_address(url: str) -> bool:
@@ -52,7 +51,7 @@ def _is_web_address(url: str) -> bool:
         url_key(url)
     except ValueError:
         return False
-    return not _UNSTORABLE.search(url)
+    return _storable(url) == url
 
 
 def credited(article: Article) -> str:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
 from freshcrawl.dedup.fingerprint import Fingerprint
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.shingles import MIN_SHINGLES
+from freshcrawl.dedup.shingles import MIN_SHINGLES, Part
 from freshcrawl.dedup.verdict import Finding
 
 # A paragraph with a fifth of its words replaced still shares over half of its shingles.
@@ -34,59 +34,54 @@ class Sites(Enum):
         return Sites.SAME if site else Sites.UNKNOWN
 
 
-@dataclass(frozen=True, slots=True)
 class Likeness:
-    jaccard: float
-    containment: float
-    """The share of the shorter text's shingles that the longer one has."""
-    alike_titles: bool
-    numbers: int
-    """How many numbers stand in a context that both texts have."""
-    changed_numbers: int
-    own_text: bool
-    """Whether each has a real part, in whole paragraphs, that the other lacks."""
+    """The measures of two texts. The costly ones are taken only if a decision needs them."""
+
+    def __init__(self, one: Part, other: Part, alike_titles: bool) -> None:
+        self._parts = one, other
+        self.alike_titles = alike_titles
+        sizes = len(one.shingles), len(other.shingles)
+        shared = len(np.intersect1d(one.shingles, other.shingles, assume_unique=True))
+        self.jaccard = round(shared / (sum(sizes) - shared), 3)
+        self.containment = round(shared / min(sizes), 3)
+        """The share of the shorter text's shingles that the longer one has."""
+
+    @cached_property
+    def numbers(self) -> tuple[int, int]:
+        """How many numbers stand in contexts that both texts have, and how many of them differ."""
+        one, other = (part.numbers for part in self._parts)
+        pairs = [(one[context], other[context]) for context in one.keys() & other.keys()]
+        return (
+            sum(min(len(a), len(b)) for a, b in pairs),
+            sum(min(len(a - b), len(b - a)) for a, b in pairs),
+        )
+
+    @cached_property
+    def stands_apart(self) -> bool:
+        """Whether each has a title, and a real part in whole paragraphs, that the other lacks."""
+        return not self.alike_titles and all(
+            part.unshared(other, _OWN_PARAGRAPH_OVERLAP)
+            >= max(MIN_SHINGLES, _OWN_SHARE * len(part))
+            for part, other in (self._parts, self._parts[::-1])
+        )
 
 
 def compare(
     one: Fingerprint, other: Fingerprint, stock: Set[int], sites: Sites, options: DedupOptions
 ) -> Finding | None:
-    """Return the finding that two articles are one, or None if they are distinct."""
-    likeness = measure(one, other, stock, min(options.similarity, options.containment))
-    return decide(likeness, sites, options) if likeness else None
-
-
-def measure(one: Fingerprint, other: Fingerprint, stock: Set[int], floor: float) -> Likeness | None:
-    """Compare two articles less the `stock` paragraphs. Return None below a containment `floor`."""
+    """Return the finding that two articles, less `stock`, are one; or None if they are distinct."""
     if one.is_short or other.is_short:
         return None
     titles = alike_titles(one.bare_title, other.bare_title)
-    mine, theirs = one.own_part(stock), other.own_part(stock)
-    if mine is None or theirs is None:
+    parts = one.part(stock), other.part(stock)
+    if min(map(len, parts)) < MIN_SHINGLES:
         # Two brief notices above one long footer, or a copy of an article that a site has twice.
         if not titles:
             return None
-        mine, theirs = one.shingled.outside(frozenset()), other.shingled.outside(frozenset())
-    a, b = one.shingled.shingles(mine), other.shingled.shingles(theirs)
-    shared = len(np.intersect1d(a, b, assume_unique=True))
-    containment = shared / min(len(a), len(b))
-    if containment < floor:
-        return None
-    numbers, other_numbers = one.shingled.numbers(mine), other.shingled.numbers(theirs)
-    pairs = [
-        (numbers[context], other_numbers[context]) for context in numbers.keys() & other_numbers
-    ]
-    return Likeness(
-        jaccard=shared / (len(a) + len(b) - shared),
-        containment=containment,
-        alike_titles=titles,
-        numbers=sum(min(len(x), len(y)) for x, y in pairs),
-        changed_numbers=sum(min(len(x - y), len(y - x)) for x, y in pairs),
-        own_text=all(
-            text.unshared(rest, part, _OWN_PARAGRAPH_OVERLAP)
-            >= max(MIN_SHINGLES, _OWN_SHARE * np.count_nonzero(part))
-            for text, part, rest in ((one.shingled, mine, b), (other.shingled, theirs, a))
-        ),
-    )
+        parts = one.part(), other.part()
+    likeness = Likeness(*parts, titles)
+    finding = _by_overlap(likeness, sites, options)
+    return None if finding is None or _is_innocent(likeness, sites, options) else finding
 
 
 def alike_titles(title: str, other: str) -> bool:
@@ -99,15 +94,16 @@ def alike_titles(title: str, other: str) -> bool:
     return len(a & b) >= _ALIKE_TITLES * min(len(a), len(b)) if a and b else title == other != ""
 
 
-def decide(likeness: Likeness, sites: Sites, options: DedupOptions) -> Finding | None:
-    """Return the finding that two texts are one article, or None if they are distinct."""
-    if _is_template(likeness, options) or _shares_only_stock(likeness, sites):
-        return None
-    jaccard, containment = round(likeness.jaccard, 3), round(likeness.containment, 3)
+def _by_overlap(likeness: Likeness, sites: Sites, options: DedupOptions) -> Finding | None:
+    jaccard, containment = likeness.jaccard, likeness.containment
     if jaccard >= options.similarity:
         grounds = f"{jaccard:.0%} of the wording is the same"
-        if doubt := _doubt(likeness, options):
-            return Finding(False, jaccard, f"{grounds}, but {doubt}")
+        if _numbers_differ(likeness, options):
+            return Finding(False, jaccard, f"{grounds}, but one number differs")
+        if likeness.stands_apart:
+            return Finding(
+                False, jaccard, f"{grounds}, but each has a title and paragraphs of its own"
+            )
         if sites is Sites.SAME:
             return Finding(False, jaccard, f"{grounds}, but both are from one site", True)
         return Finding(True, jaccard, grounds)
@@ -121,22 +117,13 @@ def decide(likeness: Likeness, sites: Sites, options: DedupOptions) -> Finding |
 
 
 def _numbers_differ(likeness: Likeness, options: DedupOptions) -> bool:
-    return likeness.changed_numbers >= max(1, options.changed_numbers * likeness.numbers)
+    compared, changed = likeness.numbers
+    return changed >= max(1, options.changed_numbers * compared)
 
 
-def _is_template(likeness: Likeness, options: DedupOptions) -> bool:
-    may_be_corrected = likeness.changed_numbers == 1 and likeness.jaccard >= _CORRECTION
-    return _numbers_differ(likeness, options) and not may_be_corrected
-
-
-def _shares_only_stock(likeness: Likeness, sites: Sites) -> bool:
-    """Recognise a site's stock text in the second article that has it, before it is learnt."""
-    return sites is not Sites.DIFFERENT and likeness.own_text and not likeness.alike_titles
-
-
-def _doubt(likeness: Likeness, options: DedupOptions) -> str:
-    if _numbers_differ(likeness, options):
-        return "one number differs"
-    if likeness.own_text and not likeness.alike_titles:
-        return "each has a title and paragraphs of its own"
-    return ""
+def _is_innocent(likeness: Likeness, sites: Sites, options: DedupOptions) -> bool:
+    """Tell whether an overlap comes from a template, or from stock text that is not yet learnt."""
+    may_be_corrected = likeness.numbers[1] == 1 and likeness.jaccard >= _CORRECTION
+    if _numbers_differ(likeness, options) and not may_be_corrected:
+        return True
+    return sites is not Sites.DIFFERENT and likeness.stands_apart

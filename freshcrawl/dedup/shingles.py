@@ -1,7 +1,7 @@
 """A text as hashed shingles, runs, paragraphs and numbers."""
 
 from collections.abc import Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -16,8 +16,7 @@ MIN_SHINGLES = 40  # below this, two notices can be alike by chance
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio; odd, as it must be
 _MIXER = np.uint64(0xBF58476D1CE4E5B9)  # from SplitMix64
-_LONGEST_WORD = 64
-_POWERS = np.cumprod(np.full(_LONGEST_WORD, _BASE))
+_USUAL_LETTERS = 60_000  # one table of powers serves every text up to this length
 
 
 class Shingled:
@@ -28,28 +27,26 @@ class Shingled:
 
     def __init__(self, text: str) -> None:
         points, sorts = fold(f"\n{text}\n")
-        kept = np.flatnonzero(sorts >= Sort.LETTER.value)
-        self.letters = points.take(kept)
+        kept = sorts >= Sort.LETTER.value
+        self.letters = points[kept]
         """The normalised text, as code points."""
-        starts = np.flatnonzero(_token_starts(sorts).take(kept))
-        places = kept.take(starts)
-        self._sorts = sorts.take(places)
-        self._tokens = _hash_tokens(self.letters, starts)
-        # The first token of each paragraph, and then the end.
-        self._bounds = distinct(
-            np.searchsorted(places, np.flatnonzero(sorts == Sort.LINE_END.value))
-        )
-        self._shingles, self._widths = self._cut()
+        starts = _token_starts(sorts) & kept
+        places = starts.nonzero()[0]
+        self.sorts = sorts.take(places)
+        self.tokens = _hash_tokens(self.letters, starts[kept].nonzero()[0])
+        self.bounds = distinct(places.searchsorted((sorts == Sort.LINE_END.value).nonzero()[0]))
+        """The first token of each paragraph, and then the end."""
+        self.shingles, self.widths = self._cut()
 
     def __len__(self) -> int:
-        return len(self._shingles)
+        return len(self.shingles)
 
     def _cut(self) -> tuple[Hashes, NDArray[np.intp]]:
-        tokens = self._tokens
+        tokens = self.tokens
         if len(tokens) < 3:
             return tokens[:0], np.zeros(0, np.intp)
         pairs = tokens[:-1] * _BASE + tokens[1:]
-        ideographs = self._sorts == Sort.IDEOGRAPH.value
+        ideographs = self.sorts == Sort.IDEOGRAPH.value
         wide = ideographs[:-1] | ideographs[1:]
         pairs[:-1] = np.where(wide[:-1], pairs[:-1] * _BASE + tokens[2:], pairs[:-1])
         return pairs, wide + 2
@@ -59,46 +56,59 @@ class Shingled:
         """A 32-bit hash of each paragraph."""
         if not len(self):
             return []
-        sums = np.add.reduceat(self._tokens, self._bounds[:-1])
+        sums = np.add.reduceat(self.tokens, self.bounds[:-1])
         return list((sums >> np.uint64(32)).tolist())
 
-    def outside(self, stock: Set[int]) -> NDArray[np.bool_]:
-        """Return, for each shingle, whether it begins outside the paragraphs in `stock`."""
-        if stock.isdisjoint(self.paragraphs):
-            return np.ones(len(self), np.bool_)
-        own = [paragraph not in stock for paragraph in self.paragraphs]
-        return np.repeat(own, np.diff(self._bounds))[: len(self)]
 
-    def shingles(self, chosen: NDArray[np.bool_]) -> Hashes:
-        """Return the chosen shingles, each once and in rising order."""
-        return distinct(self._shingles[chosen])
+class Part:
+    """A text less the paragraphs whose hashes are in `stock`."""
 
-    def runs(self, chosen: NDArray[np.bool_]) -> Hashes:
-        """Return the runs that begin at the chosen shingles, each once and in rising order."""
-        following = self._shingles.take(np.arange(len(self)) + self._widths, mode="clip")
-        return distinct(_mix(self._shingles * _MIXER + following)[chosen])
+    def __init__(self, text: Shingled, stock: Set[int]) -> None:
+        self._text = text
+        self._chosen = np.ones(len(text), np.bool_)
+        if stock:
+            own = [paragraph not in stock for paragraph in text.paragraphs]
+            self._chosen = np.repeat(own, np.diff(text.bounds))[: len(text)]
 
-    def unshared(self, other: Hashes, chosen: NDArray[np.bool_], overlap: float) -> int:
-        """Count the chosen shingles in paragraphs of which `other` has less than `overlap`."""
-        firsts = np.minimum(self._bounds[:-1], len(self) - 1)
-        found = np.add.reduceat(np.isin(self._shingles, other).astype(np.intp), firsts)
-        sizes = np.add.reduceat(chosen.astype(np.intp), firsts)
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._chosen))
+
+    @cached_property
+    def shingles(self) -> Hashes:
+        """Its shingles, each once and in rising order."""
+        return distinct(self._text.shingles[self._chosen])
+
+    def runs(self) -> Hashes:
+        """Return its runs, each once and in rising order."""
+        text = self._text
+        following = text.shingles.take(np.arange(len(text)) + text.widths, mode="clip")
+        return distinct(_mix(text.shingles * _MIXER + following)[self._chosen])
+
+    def unshared(self, other: "Part", overlap: float) -> int:
+        """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
+        text = self._text
+        firsts = np.minimum(text.bounds[:-1], len(text) - 1)
+        nearest = other.shingles.take(other.shingles.searchsorted(text.shingles), mode="clip")
+        found = np.add.reduceat((nearest == text.shingles).astype(np.intp), firsts)
+        sizes = np.add.reduceat(self._chosen.astype(np.intp), firsts)
         return int(sizes[found < overlap * sizes].sum())
 
-    def numbers(self, chosen: NDArray[np.bool_]) -> dict[int, set[int]]:
-        """Return the numbers found in each context: two tokens either side, numbers masked."""
-        is_number = self._sorts == Sort.DIGIT.value
-        masked = np.where(is_number, np.uint64(1), self._tokens)
-        places = np.flatnonzero(is_number & np.append(chosen, chosen[-1:]))
-        after = np.searchsorted(self._bounds, places, side="right")
-        first, end = self._bounds[after - 1], self._bounds[after]
+    @cached_property
+    def numbers(self) -> dict[int, set[int]]:
+        """The numbers found in each context: two tokens either side, with numbers masked."""
+        text = self._text
+        is_number = text.sorts == Sort.DIGIT.value
+        masked = np.where(is_number, np.uint64(1), text.tokens)
+        places = np.flatnonzero(is_number & np.append(self._chosen, self._chosen[-1:]))
+        after = np.searchsorted(text.bounds, places, side="right")
+        first, end = text.bounds[after - 1], text.bounds[after]
         contexts = np.zeros(len(places), np.uint64)
         for beside in (places - 2, places - 1, places + 1, places + 2):
             # A context ends with its paragraph, so that it is the same in a shuffled copy.
             inside = (beside >= first) & (beside < end)
             contexts = contexts * _BASE + masked.take(beside, mode="clip") * inside
         found: dict[int, set[int]] = {}
-        for context, number in zip(contexts.tolist(), self._tokens[places].tolist(), strict=True):
+        for context, number in zip(contexts.tolist(), text.tokens[places].tolist(), strict=True):
             found.setdefault(context, set()).add(number)
         return found
 
@@ -122,9 +132,19 @@ def _token_starts(sorts: NDArray[np.uint8]) -> NDArray[np.bool_]:
 def _hash_tokens(letters: NDArray[np.uint32], starts: NDArray[np.intp]) -> Hashes:
     if not len(starts):
         return np.zeros(0, np.uint64)
-    lengths = np.append(starts[1:], len(letters)) - starts
-    places = np.arange(len(letters)) - np.repeat(starts, lengths)
-    return _mix(np.add.reduceat(_POWERS.take(places & (_LONGEST_WORD - 1)) * letters, starts))
+    # Each letter is weighted by the power of its place in the text, and each token's sum is then
+    # divided by the power of its first place, which leaves a hash that is the same anywhere.
+    rising, falling = _powers(max(len(letters), _USUAL_LETTERS).bit_length())
+    return _mix(np.add.reduceat(rising[: len(letters)] * letters, starts) * falling.take(starts))
+
+
+@lru_cache(maxsize=2)
+def _powers(bits: int) -> tuple[Hashes, Hashes]:
+    """Return 2^bits powers of the base and of its inverse, modulo 2^64."""
+    inverse = np.uint64(pow(int(_BASE), -1, 2**64))
+    rising: Hashes = np.full(2**bits, _BASE).cumprod()
+    falling: Hashes = np.full(2**bits, inverse).cumprod() * _BASE
+    return rising, falling
 
 
 def _mix(values: Hashes) -> Hashes:

@@ -11,7 +11,8 @@ BITS = 256
 RELATED = 104
 ALIKE = 92
 _NEARLY_SAME = 48
-BITS_PER_ANCHOR = 4  # what a shared anchor is worth when candidates are ranked
+_BITS_PER_ANCHOR = 8
+_ENOUGH_ANCHORS = 4  # more may only mean that both come from one template
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,11 @@ class Sketch:
 def distance(one: bytes, other: bytes) -> int:
     """Count the bits in which two SimHashes differ."""
     return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
+
+
+def rank(bits: int, anchors: int) -> int:
+    """Place a candidate, lowest first. Anchors speak for an excerpt, whose SimHash is far."""
+    return bits - _BITS_PER_ANCHOR * min(anchors, _ENOUGH_ANCHORS)
 
 
 def recall(bits: int) -> Finding | None:

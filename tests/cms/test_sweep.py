@@ -55,6 +55,13 @@ def test_a_deferred_row_yields_to_a_copy_that_was_published_meanwhile(lite):
     assert column(lite, "status") == ["duplicate", "published"]
 
 
+def test_a_deferred_row_that_an_editor_publishes_is_guarded_like_any_other(lite):
+    lite.publish(article(1), DEFERRED)
+    run(lite, "UPDATE cs_article SET status = 'published'")
+    assert sweep(lite, USUAL) == Swept()
+    assert outcome(lite.publish(article(7, "b", content=reworded(1)))) == "duplicate/near"
+
+
 def test_a_duplicate_added_by_hand_is_unpublished_and_never_deleted(gate):
     gate.publish(article(1))
     pasted = [article(1, url=None), article(1, url=None, content=reworded(1)), article(2, url=None)]

@@ -74,15 +74,12 @@ def test_two_issues_of_a_series_have_unlike_titles():
 
 @languages
 def test_simhashes_are_near_for_copies_and_far_for_others(chinese):
-    one, copy, other = (
-        Fingerprint("", each).sketch().simhash
-        for each in (
-            text(1, chinese=chinese),
-            reworded(1, chinese=chinese),
-            text(2, chinese=chinese),
-        )
+    ones, copies = (
+        [Fingerprint("", make(seed, chinese=chinese)).sketch().simhash for seed in range(20)]
+        for make in (text, reworded)
     )
-    assert distance(one, copy) <= ALIKE < RELATED < distance(one, other)
+    assert max(map(distance, ones, copies)) <= ALIKE
+    assert sum(bits > RELATED for bits in map(distance, ones, ones[1:])) >= 18
 
 
 def test_short_bodies_are_told_apart_by_title_images_and_signs():
@@ -101,7 +98,7 @@ def test_stored_fingerprints_keep_their_values():
         -6128781140371144615,
         8581944727898136099,
         12892441431378959,
-        "8442260a",
+        "4ca7260a",
         "591e9d0f",
     )
 

@@ -1,5 +1,6 @@
 """Keeping the catalog true to a table that editors and other programs write to as well."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +13,9 @@ from freshcrawl.cms.rows import Row, State
 from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.wording import count
+
+logger = logging.getLogger(__name__)
 
 Progress = Callable[[float, float], None]
 
@@ -51,6 +55,12 @@ class Indexer:
         if top and not (rows and rows[0].id == highest and digest_of(rows[0]) == top.indexed_as):
             self._refresh_top()
             return False
+        if len(rows) == BATCH and not self.adopted:
+            logger.warning(
+                "Indexing %s that the catalog has not seen; "
+                "`freshcrawl backfill` does that ahead of time",
+                count(self._rows.count(highest), "row"),
+            )
         if self._square(rows, [top] if top else []):
             return False
         if self._expected and self._square_expected():
@@ -102,8 +112,7 @@ class Indexer:
     def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
         """Bring the catalog up to date, with every row's tie found by the options' thresholds."""
         with self._catalog.db.locked():
-            wanted = {name: round(getattr(options, name) * _MILLION) for name in _THRESHOLDS}
-            if any(getattr(self.thresholds(), name) != wanted[name] / _MILLION for name in wanted):
+            if (wanted := _thresholds_of(options)) != self._stored_thresholds():
                 for name, amount in wanted.items():
                     self._catalog.set_fact(name, amount)
                 self._catalog.run("UPDATE @records SET tie = 'unknown', tie_id = NULL")
@@ -118,9 +127,12 @@ class Indexer:
 
     def thresholds(self) -> DedupOptions:
         """Return the options by which ties are found: all layers, and the last audit's numbers."""
-        facts = self._catalog.facts()
-        given: dict[str, Any] = {n: facts[n] / _MILLION for n in _THRESHOLDS if n in facts}
+        given: dict[str, Any] = {n: v / _MILLION for n, v in self._stored_thresholds().items()}
         return DedupOptions(**given)
+
+    def _stored_thresholds(self) -> dict[str, int]:
+        facts = self._catalog.facts()
+        return {name: facts.get(name, usual) for name, usual in _USUAL_THRESHOLDS.items()}
 
     def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
         """Call `visitor`, under the lock, for each row whose record meets a condition."""
@@ -141,8 +153,7 @@ class Indexer:
 
     def cleared(self, subject: Subject, options: DedupOptions) -> dict[str, Any]:
         """Return the fields of an article that `options` let in, so that an audit may skip it."""
-        usual = self.thresholds()
-        same = all(getattr(options, name) == getattr(usual, name) for name in _THRESHOLDS)
+        same = _thresholds_of(options) == self._stored_thresholds()
         return {
             "tie": Tie.NONE if options.all_layers and same else Tie.UNKNOWN,
             "stock_key": stock_key(subject.site) if options.near else None,
@@ -168,7 +179,8 @@ class Indexer:
         """Return the record as it must be for what now stands at its row id."""
         if row is None:
             return self.detach(record)
-        if digest_of(row) != record.indexed_as:
+        skipped_sweep = record.standing is Standing.DEFERRED and row.state is State.PUBLISHED
+        if skipped_sweep or digest_of(row) != record.indexed_as:
             subject = Subject.of_row(row, record.url)
             inquiry = Inquiry(self._catalog, subject, DedupOptions(), bool, record)
             same_url = row.source_url is not None and row.source_url == record.url
@@ -259,3 +271,11 @@ def _tie_of(inquiry: Inquiry, record: Record, subject: Subject) -> dict[str, Any
         "tie_id": closest.record.id,
         "stock_key": record.stock_key if record.reviewed else None,
     }
+
+
+def _thresholds_of(options: DedupOptions) -> dict[str, int]:
+    """Return the thresholds in millionths, since the catalog's facts are whole numbers."""
+    return {name: max(round(getattr(options, name) * _MILLION), 1) for name in _THRESHOLDS}
+
+
+_USUAL_THRESHOLDS = _thresholds_of(DedupOptions())

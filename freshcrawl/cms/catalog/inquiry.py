@@ -63,7 +63,7 @@ class Inquiry:
         by_url = self.by_url
         if by_url and by_url.finding.sure:
             return by_url
-        by_text = self.by_hash or self.by_wording
+        by_text = self.by_hash or self.by_title or self.by_wording
         return by_text if by_text and by_text.finding.sure else by_url or by_text
 
     @cached_property
@@ -95,16 +95,25 @@ class Inquiry:
         return found
 
     @cached_property
+    def by_title(self) -> Match | None:
+        """The match under the strict rule that an equal title is enough."""
+        for stored in filter(
+            self._admits, reversed(self._titled) if self._options.strict_title else ()
+        ):
+            record, _ = self._catalog.current(stored)
+            if self._admits(record):
+                return Match(record, Layer.TITLE, Finding(True, 1.0, "the title is the same"))
+        return None
+
+    @cached_property
     def by_wording(self) -> Match | None:
-        """The match of the title and near layers."""
+        """The best match among the articles that share anchors or the title."""
         matches = []
         for record in self._candidates():
             if match := self._compare(record):
                 if match.finding.sure and match.record.is_living:
                     return match
                 matches.append(match)
-        if self._options.strict_title and (same := self._by_title_alone()):
-            return same
         return max(matches, key=lambda m: (m.record.is_living, m.finding.similarity), default=None)
 
     def resembles(self, record: Record) -> bool:
@@ -169,9 +178,7 @@ class Inquiry:
 
     @cached_property
     def _titled(self) -> list[Record]:
-        wanted = self._options.title or self._options.strict_title
-        key = self._subject.fingerprint.title_key if wanted else None
-        return self._sharing("title_key", key, "DESC")
+        return self._sharing("title_key", self._subject.fingerprint.title_key, "DESC")
 
     def _admits(self, record: Record) -> bool:
         return record.id != self._own_id and self._may_match(record)
@@ -203,11 +210,10 @@ class Inquiry:
         if not (self._options.near or self._options.title) or self._sketch is None:
             return []
         hits = self._hits if self._options.near else Counter[int]()
-        nominated = {record.id: record for record in self._titled if self._options.title}
+        nominated = {record.id: record for record in self._titled} if self._options.title else {}
         nominated |= {record.id: record for record in self._catalog.among("id", hits)}
         ranked = [
-            # Shared anchors count too, since an excerpt's SimHash is far from its whole's.
-            (distance - simhashes.BITS_PER_ANCHOR * hits[record.id], record.id, record)
+            (simhashes.rank(distance, hits[record.id]), record.id, record)
             for record in filter(self._admits, nominated.values())
             if (distance := self._distance(record)) <= simhashes.RELATED or hits[record.id] > 1
         ]
@@ -228,13 +234,6 @@ class Inquiry:
             finding = compare(self._subject.fingerprint, other, stock, sites, self._options)
         layer = Layer.NEAR if self._options.near else Layer.TITLE
         return Match(record, layer, finding) if finding else None
-
-    def _by_title_alone(self) -> Match | None:
-        for stored in filter(self._admits, reversed(self._titled)):
-            record, _ = self._catalog.current(stored)
-            if self._admits(record):
-                return Match(record, Layer.TITLE, Finding(True, 1.0, "the title is the same"))
-        return None
 
 
 def stock_key(site: str | None) -> int:

@@ -7,8 +7,8 @@ a verdict's time. They are plain enough to be the same on all three databases.
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields, replace
-from enum import Enum
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import inspect
@@ -21,6 +21,7 @@ from freshcrawl.dedup.verdict import Layer, VerdictKind
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 _COLUMNS = tuple(field.name for field in fields(Record))
+_values_of = attrgetter(*_COLUMNS)
 _READERS = {
     "standing": Standing,
     "row_state": State,
@@ -137,7 +138,7 @@ class Catalog:
         self._advance()
         changes |= {"id": self.revision, "decided_at": int(time.time())}
         record = replace(record, **changes) if record else Record(**changes)
-        self.run(_INSERT, *(_plain(getattr(record, column)) for column in _COLUMNS))
+        self.run(_INSERT, *map(_plain, _values_of(record)))
         return record
 
     def change(self, record: Record, **changes: Any) -> Record:
@@ -184,10 +185,12 @@ class Catalog:
             self.run(statement, *(value for run in runs for value in (run, record.id)))
 
     def set_aliases(self, record: Record, url_keys: Iterable[int]) -> None:
-        pairs = [(key, record.id) for key in set(url_keys) if key != record.url_key]
-        for key, _ in pairs:
-            self.run("DELETE FROM @aliases WHERE url_key = ?", key)
-        self.insert("aliases", pairs)
+        for key in set(url_keys) - {record.url_key}:
+            if not self.run(
+                "SELECT 1 FROM @aliases WHERE url_key = ? AND record_id = ?", key, record.id
+            ):
+                self.run("DELETE FROM @aliases WHERE url_key = ?", key)
+                self.insert("aliases", [(key, record.id)])
 
     def kept(self, record: Record) -> Kept | None:
         found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
@@ -210,8 +213,9 @@ def _spell(statement: str, prefix: str, mark: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Enum):
-        return value.value
+    """Return a value as every driver takes it: psycopg would send an enum's name."""
+    if isinstance(value, str):
+        return str(value)
     return int(value) if isinstance(value, bool) else value
 
 
