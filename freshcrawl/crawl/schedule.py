@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from freshcrawl.config.source import Revisits
 from freshcrawl.crawl.backoff import DAY
+from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.plan import Plan
@@ -34,7 +35,12 @@ class Schedule:
         terms = frontier.note(source, _TERMS_NOTE) or {}
         revisits = {source: Revisits.model_validate(terms.get("revisits", {}))}
         policy = terms.get("policy", "default")
-        schedule = cls(terms.get("job", source), revisits, policy, terms.get("budget"))
+        job, budget = terms.get("job", source), terms.get("budget")
+        try:
+            schedule = cls(job, revisits, policy, budget)
+        except ConfigError:  # a user's class that this process cannot import
+            schedule = cls(job, revisits, "default", budget)
+            schedule.policy_name = f"default (standing in for {policy})"
         schedule.load_plan(frontier)
         return schedule
 

@@ -12,8 +12,9 @@ PEAK_DAYS = 30.0  # a busy spell is remembered over nights, weekends and holiday
 PRIOR_LINKS = 0.25  # a list that has shown nothing new may still do so
 ARTICLE_WORTH = 2.0  # a missing article is as bad as this many stale pages of the list's weight
 FIRST_LOOK = 1 / 500  # of the mean revisit (20 minutes in a week): nothing is known of a new list
-PATIENCE = 2.0  # no wait is longer than this many times the span on which the rate rests
+PATIENCE = 2.0  # no wait is longer than this many times the time that the list has been known
 SAFE_DEVIATIONS = 4.0  # room for chance in the number of links that arrive during one wait
+UNSEEN_RUSH, RUSH_DAYS = 2.0, 2.0  # a list first met at night, or on a Sunday, will get busier
 LINKS_PER_VISIT = 2.0  # what a derived budget provides for
 URGENCY = 100.0  # articles about to scroll off go before any ordinary revisit
 
@@ -47,9 +48,11 @@ def safe_wait(history: History, plan: Plan) -> float:
     links = larger(history.links, 1.0)
     half = SAFE_DEVIATIONS / 2
     room = smaller(links / 2, ((links + half * half) ** 0.5 - half) ** 2)  # n + z·√n = links
-    scrolling = larger(room, 0.5) / larger(history.peak, arrival_rate(history, plan))
-    learning = larger(FIRST_LOOK * plan.revisit, PATIENCE * (history.fetched - history.born))
-    return smaller(scrolling, learning)
+    known_for = history.fetched - history.born
+    busiest = larger(history.peak, arrival_rate(history, plan))
+    busiest = busiest * (1 + UNSEEN_RUSH * exp(-known_for / RUSH_DAYS))
+    learning = larger(FIRST_LOOK * plan.revisit, PATIENCE * known_for)
+    return smaller(larger(room, 0.5) / busiest, learning)
 
 
 def wait(page: Page, plan: Plan) -> float:

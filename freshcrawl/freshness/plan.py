@@ -66,6 +66,7 @@ class Plan:
     echo: float = FIRST_ECHO  # see `rates`
     stretch: float = 1.0  # scales all intervals to the budget; see `price`
     pace: float = 1.0  # revisits to plan for each one that is to happen
+    usual_rate: float = 1.0  # the mean of the articles' rates, echoes included
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
     section_rates: dict[str, float] = field(default_factory=dict)
     edits: tuple[MassEdit, ...] = ()
@@ -76,7 +77,7 @@ class Plan:
         """Return a stand-in for a collection that nobody has counted yet."""
         daily = budget or FIRST_PAGES / USUAL_REVISIT
         rate = daily / FIRST_PAGES / PRIOR_REVISITS
-        return cls(policy, now, now, daily, budget is None, 0, rate)
+        return cls(policy, now, now, daily, budget is None, 0, rate, usual_rate=rate)
 
     @cached_property
     def revisit(self) -> float:

@@ -14,6 +14,7 @@ GROWTH = 0.1  # the share of new pages that outdates a plan
 # A CUSUM test for "a mass edit has touched this share of the pages", in nats.
 ALARM_SHARE = 0.15
 ALARM_LEVEL = 4.5
+LEAST_CHANCE = 0.005  # no change is so unlikely that it raises the alarm by itself
 ROUND_SHARE = 0.04  # of all pages: suspects to fetch before they are weighed again
 SMALLEST_ROUND = 20
 _QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
@@ -112,7 +113,7 @@ class Planner:
 
     def _watch_for_edits(self, facts: Facts, history: History, seen: Observation) -> None:
         if seen.changed:
-            chance = max(self.chance_changed(facts, history, seen.at), 1e-3)
+            chance = max(self.chance_changed(facts, history, seen.at), LEAST_CHANCE)
             self._alarm += math.log1p(ALARM_SHARE * (1 - chance) / chance)
             self._outdated |= self._alarm > ALARM_LEVEL
         elif self._alarm:

@@ -26,7 +26,7 @@ _STAMP = re.compile(r"[\d\s:./TZ+,-]+")  # a time, a date, an IP address or a ro
 
 def count_queries(text: str, origin: str) -> Counter[str]:
     """Return how often each query was made. The layouts are listed in docs/scheduling.md."""
-    lines = text.lstrip("\ufeff").splitlines()
+    lines = re.sub("[，、；]", ",", text.lstrip("\ufeff")).splitlines()
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE:
             raise ConfigError(f"{origin}: line {number}: too long; put each query on its own line")
@@ -69,7 +69,7 @@ def _from_lines(lines: list[str]) -> Iterator[tuple[str, int]]:
 
 
 def _delimiter(line: str) -> str:
-    return next((mark for mark in "\t;|,，、" if mark in line), ",")
+    return next((mark for mark in "\t;|" if mark in line), ",")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

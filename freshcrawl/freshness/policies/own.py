@@ -31,7 +31,7 @@ class Own(Rule):
         others = (np.broadcast_to(column, columns.luck.shape).tolist() for column in page[1:])
         pages = map(Page._make, zip(histories, *others, strict=True))
         intervals: Any = np.fromiter(map(self._one_interval, pages), float)
-        return intervals  # type: ignore[no-any-return]
+        return intervals
 
     def remember(self, page: Page, seen: Observation) -> float:
         return self._call(self._policy.remember, -LARGEST, page, seen)

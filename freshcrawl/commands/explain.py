@@ -1,0 +1,75 @@
+"""`freshcrawl explain`: when a URL is due, and why."""
+
+import argparse
+import textwrap
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import did_you_mean, one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.frontier.base import Frontier
+    from freshcrawl.frontier.page import Page
+
+_WIDTH = 96
+_LABEL_WIDTH = 11
+
+
+class Command(ToolCommand):
+    """Say when a URL is due and why: its history, rate, weight and chance of having changed."""
+
+    usage = "URL [--source NAME] [--json]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("url", metavar="URL", help="a page that a crawl has found")
+        parser.add_argument("--source", metavar="NAME", help="if several sources know the URL")
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.crawl.explanation import explain
+        from freshcrawl.crawl.schedule import Schedule
+
+        with closing(open_frontier(self.config, self.settings)) as frontier:
+            page, *others = _find(frontier, opts.url.strip(), opts.source)
+            explanation = explain(page, Schedule.stored(frontier, page.source), frontier.now())
+        also_in = [other.source for other in others]
+        if opts.json:
+            say_json(explanation.as_json() | {"also_in": also_in})
+            return
+        lines = explanation.lines()
+        if also_in:
+            lines.append(("Also in", f"{', '.join(also_in)}; choose with --source"))
+        say(page.url)
+        for label, text in lines:
+            first = f"  {label}".ljust(_LABEL_WIDTH)
+            say(
+                textwrap.fill(
+                    text, _WIDTH, initial_indent=first, subsequent_indent=" " * len(first)
+                )
+            )
+
+
+def _find(frontier: "Frontier", url: str, source: str | None) -> "list[Page]":
+    """Return the URL's record in each source that has one, the soonest due first."""
+    from freshcrawl.frontier.page import page_id
+    from freshcrawl.urls import url_key
+
+    sources = list(frontier.census())
+    if not sources:
+        raise ConfigError("nothing has been crawled yet; run a crawl, or set FRESHCRAWL_DATA_DIR")
+    if source and source not in sources:
+        raise ConfigError(f"no source {source!r}; {did_you_mean(source, sources)}")
+    try:
+        key = url_key(url if "://" in url else f"http://{url}")
+    except ValueError:
+        raise ConfigError(
+            f"{one_line(url)} is not a URL; give one like https://a.example/"
+        ) from None
+    pages = frontier.pages([page_id(name, key) for name in ([source] if source else sources)])
+    if not pages:
+        raise ConfigError(f"no crawl has found {one_line(url)}; check the URL, or crawl its site")
+    return sorted(pages, key=lambda page: (page.due, page.source))

@@ -1,0 +1,111 @@
+"""Policies, weights and the budget in real crawls."""
+
+import time
+
+import pytest
+
+from freshcrawl.config.source import Revisits
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.replanning import Replanning
+from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.freshness.registry import POLICIES
+from tests.support.servers import wait_until
+from tests.support.site import article_html, list_html
+
+
+def test_cron_runs_spend_what_has_accrued_and_no_more(project, site):
+    site.news(40)
+    per_second, began = 2, time.time()
+    project.settings["FRESHCRAWL_BUDGET"] = per_second * DAY
+    project.write("seeds/news.toml", f'start_urls = ["{site.url()}"]\n[schedule]\nlongest = "1s"')
+    project.crawl("news")
+    stored = time.time()
+    while time.time() < stored + 3:
+        last_began = time.time()
+        project.crawl("news")
+    revisits = sum(hit.path != "/" for hit in site.take_hits()) - 40
+    assert per_second * (last_began - stored) - 2 <= revisits <= per_second * (time.time() - began)
+
+
+def test_watch_keeps_its_budget_and_ranks_pages_found_on_the_way(project, site):
+    paths, per_second, began = site.news(12), 15, time.time()
+    project.start(site, "watch", FRESHCRAWL_BUDGET=per_second * DAY)
+    wait_until(lambda: len(project.rows()) == 12, "the first crawl")
+    late = [f"/news/late{number}.html" for number in range(5)]
+    for path in late:
+        site.put(path, article_html(f"The late story at {path}", links=[late[0]]))
+    site.put("/", list_html([*late, *paths]))
+
+    def is_ranked():
+        cited, other = (project.page(site, path) for path in late[:2])
+        return cited and other and cited.weight > 2 * other.weight
+
+    wait_until(is_ranked, "new ranks")
+    wait_until(lambda: len(site.hits) > 80, "revisits")
+    assert len(site.take_hits()) - 18 <= per_second * (time.time() - began)
+
+
+def test_a_users_own_policy_schedules_a_crawl_and_its_faults_are_named(project, site):
+    paths = site.news(6)
+    project.write(
+        "mine.py",
+        """
+        from freshcrawl.freshness.policy import Policy
+
+        class Even(Policy):
+            def interval(self, page):
+                return 3
+
+        class Broken(Policy):
+            def interval(self, page):
+                return page.colour
+        """,
+    )
+    project.env |= {"PYTHONPATH": project.folder, "PYTHONDONTWRITEBYTECODE": 1}
+    project.crawl(site, FRESHCRAWL_POLICY="mine.Even")
+    assert project.json("explain", site.url(paths[0]))["policy"] == "mine.Even"
+    failed = project.crawl(site, "all", status=2, FRESHCRAWL_POLICY="mine.Broken")
+    assert "mine.Broken: interval() raised AttributeError" in failed.stderr
+
+
+def test_hot_words_hits_and_a_sources_own_terms_move_weights_and_due_times(project, site):
+    paths = site.news(6)
+    site.put(paths[0], article_html("今年高考的新变化"))
+    site.put(paths[1], article_html("Flood warning for the valley"))
+    for path in paths[3:]:
+        site.put(path, article_html(f"A story at {path}", links=[paths[2]]))
+    (project.folder / "hot.txt").write_bytes("高考\r\nflood\r\n".encode("gbk"))
+    project.source("news", site)
+
+    def weights():
+        return [project.page(site, path, "news").weight for path in paths]
+
+    project.crawl("news")
+    plain = weights()
+    assert plain[2] > 1.5 * plain[3]
+    project.crawl("news", FRESHCRAWL_HOT_WORDS="hot.txt")
+    assert [new > 3 * old for old, new in zip(plain, weights(), strict=True)] == [1, 1, 0, 0, 0, 0]
+
+    project.crawl("news", FRESHCRAWL_RANK="hits")
+    authorities = weights()
+    assert authorities != pytest.approx(plain, rel=0.05)
+    assert authorities[2] == max(authorities)
+
+    project.source("news", site, '[schedule]\nweight = 10\nshortest = "30d"\nlongest = "31d"')
+    project.crawl("news")
+    assert weights() == pytest.approx([10 * weight for weight in plain], rel=0.03)
+    page = project.page(site, paths[0], "news")
+    assert 29.9 * DAY < page.due - page.tried_at < 31.1 * DAY
+
+
+def test_every_policy_takes_over_a_crawled_frontier(project, site):
+    paths = site.news(8)
+    project.source("news", site)
+    project.crawl("news", FRESHCRAWL_POLICY="tracker")
+    project.crawl("news", "all", FRESHCRAWL_POLICY="nutch")
+    for policy in POLICIES:
+        schedule = Schedule("news", {"news": Revisits()}, policy, 2000)
+        with project.frontier() as frontier:
+            assert Replanning(frontier, schedule, lambda: False).run("pagerank", None).pages == 9
+        pages = [project.page(site, path, "news") for path in ["/", *paths]]
+        assert sum(DAY / (p.due - p.tried_at) for p in pages) == pytest.approx(2000, rel=0.05)

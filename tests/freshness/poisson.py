@@ -1,0 +1,46 @@
+"""Pages that change at known rates, and a crawler's visits to them."""
+
+import random
+from bisect import bisect_right
+
+from freshcrawl.freshness.history import Observation
+from freshcrawl.freshness.page import Facts
+from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.registry import load_policy
+from freshcrawl.freshness.trace import Trace, TracedPage
+
+PAGE = Facts(12345, "site/news")
+
+
+def change_times(rng, rate, horizon):
+    times = [rng.expovariate(rate)]
+    while times[-1] < horizon:
+        times.append(times[-1] + rng.expovariate(rate))
+    return tuple(times[:-1])
+
+
+def weekly_planner(policy="default"):
+    return Planner(load_policy(policy))
+
+
+def visited(changes, visits, *, dated=False, planner=None, facts=PAGE):
+    """Return the history of a page first fetched at 0, then at each of `visits`."""
+    planner = planner or weekly_planner()
+    history, seen = planner.observe(facts, None, Observation(0.0)), 0
+    for at in visits:
+        count = bisect_right(changes, at)
+        last = changes[count - 1] if dated and count else None
+        history = planner.observe(facts, history, Observation(float(at), count > seen, last))
+        seen = count
+    return history
+
+
+def poisson_trace(rates, horizon, seed=0):
+    rng = random.Random(seed)
+    pages = [
+        TracedPage(
+            f"p{number}", change_times(rng, rate, horizon), prev_change=-rng.expovariate(rate)
+        )
+        for number, rate in enumerate(rates)
+    ]
+    return Trace(horizon, tuple(pages))

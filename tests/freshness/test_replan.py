@@ -1,0 +1,118 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from freshcrawl.freshness import collection
+from freshcrawl.freshness.history import Observation
+from freshcrawl.freshness.plan import SECOND
+from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.registry import POLICIES, load_policy
+from freshcrawl.freshness.replan import replan
+from freshcrawl.freshness.table import Table
+from tests.freshness.poisson import PAGE, change_times, visited, weekly_planner
+
+DEFAULT = load_policy("default")
+
+
+def table_of(pages):
+    return Table((*facts, history.to_bytes()) for facts, history in pages)
+
+
+def mixed_pages():
+    rng, pages = random.Random(0), []
+    for number in range(200):
+        group, rate = ("a/hot", 0.1) if number % 2 else ("a/cold", 0.005)
+        facts = PAGE._replace(id=number, group=group, weight=rng.lognormvariate(0, 0.5))
+        pages.append((facts, visited(change_times(rng, rate, 140), range(7, 141, 7), dated=True)))
+    return pages
+
+
+MIXED = mixed_pages()
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("budget", [10, 300])
+def test_the_price_spends_the_budget(policy, budget):
+    made = replan(load_policy(policy), table_of(MIXED), budget, 140)
+    assert np.sum(1 / (made.due - 140)) == pytest.approx(budget, rel=0.01)
+
+
+def test_sections_get_their_own_rates():
+    rates = replan(DEFAULT, table_of(MIXED), None, 140).plan.section_rates
+    assert rates["a/hot"] == pytest.approx(0.1, rel=0.35)
+    assert rates["a/cold"] < rates["a/hot"] / 5
+
+
+def test_blocks_do_not_change_the_result(monkeypatch):
+    pages = [(facts._replace(is_list=facts.id % 3 == 0), history) for facts, history in MIXED]
+    whole = replan(DEFAULT, table_of(pages), 50, 140)
+    monkeypatch.setattr(collection, "BLOCK_ROWS", 17)
+    assert replan(DEFAULT, table_of(pages), 50, 140).due == pytest.approx(whole.due)
+
+
+def test_a_derived_budget_is_a_visit_a_week_plus_what_limits_ask_for():
+    assert replan(DEFAULT, table_of(MIXED), None, 140).plan.budget == pytest.approx(200 / 7)
+    hourly = [(PAGE._replace(longest=1 / 24), MIXED[0][1])]
+    budget = replan(DEFAULT, table_of(MIXED + hourly), None, 140).plan.budget
+    assert budget == pytest.approx(200 / 7 + 24)
+
+
+def test_five_minutes_is_the_shortest_interval_unless_the_budget_needs_less():
+    table = table_of(MIXED[:50])
+    assert replan(DEFAULT, table, 100, 140).plan.shortest == 300 * SECOND
+    assert np.median(replan(DEFAULT, table, 500_000, 140).due - 140) < 20 * SECOND
+
+
+def test_estimated_freshness_falls_as_copies_age():
+    table = table_of(MIXED)
+    now, later = (replan(DEFAULT, table, 30, day).plan.freshness for day in (140, 147))
+    assert now == pytest.approx(1)
+    assert later == pytest.approx((np.exp(-0.7) + np.exp(-0.035)) / 2, abs=0.07)
+
+
+def test_an_empty_table_gives_a_usable_plan():
+    plan = replan(DEFAULT, Table(), 10, 5.0).plan
+    assert not Planner(DEFAULT, plan, 10).wants_replan(99)
+
+
+def after_an_edit(dated, touched):
+    """Two sites were quiet until day 140. On day 141 a fifth of their pages are revisited."""
+    planner, pages = weekly_planner(), []
+    quiet = visited((), range(7, 141, 7))._replace(dated=dated)
+    for number in range(600):
+        facts = PAGE._replace(id=number, group=("a/docs", "a/blog", "b/docs")[number % 3])
+        history = quiet
+        if number % 5 == 0:
+            changed = facts.group in touched
+            seen = Observation(141 + number / 6000, changed, 140.5 if dated and changed else None)
+            history = planner.observe(facts, quiet, seen)
+        pages.append((facts, history))
+    return pages, replan(DEFAULT, table_of(pages), 30, 141.1)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_mass_edit_makes_the_rest_of_its_section_due_and_spares_other_sites(dated):
+    pages, made = after_an_edit(dated, {"a/docs"})
+    planner = Planner(DEFAULT, made.plan, 30)
+    waiting = {f.group: (f, h, row) for row, (f, h) in enumerate(pages) if h.fetched == 140}
+    chance = {group: planner.suspicion(f, h) for group, (f, h, _) in waiting.items()}
+    assert chance["a/docs"] > 0.85 > 0.05 > chance["a/blog"] >= chance["b/docs"] == 0
+    assert made.due[waiting["a/docs"][2]] < 141.1 < made.due[waiting["b/docs"][2]]
+    assert made.value.argmax() % 3 == 0
+
+
+def test_independent_changes_are_not_taken_for_a_mass_edit():
+    assert replan(DEFAULT, table_of(MIXED), 30, 140).plan.edits == ()
+    assert after_an_edit(True, set())[1].plan.edits == ()
+
+
+def test_a_run_of_unexpected_changes_asks_for_a_new_plan():
+    pages, made = after_an_edit(True, set())
+    planner = Planner(DEFAULT, replace(made.plan, suspects=0), 30)
+    alarms = []
+    for facts, history in pages[1:5]:
+        planner.observe(facts, history, Observation(141.2, True, 141.15))
+        alarms.append(planner.wants_replan(141.2))
+    assert (alarms[0], alarms[-1]) == (False, True)
