@@ -15,6 +15,7 @@ FRESHCRAWL_HOT_WORDS = None
 FRESHCRAWL_LEASE_SECONDS = 30
 FRESHCRAWL_ALLOW_PRIVATE = None
 FRESHCRAWL_IMAGES_URL = None
+FRESHCRAWL_BROWSER = None
 FRESHCRAWL_TOKEN = None
 
 BOT_NAME = "freshcrawl"
@@ -23,14 +24,11 @@ NEWSPIDER_MODULE = "freshcrawl.spiders"
 COMMANDS_MODULE = "freshcrawl.commands"
 SPIDER_LOADER_CLASS = "freshcrawl.spiderloader.SourceLoader"
 SCHEDULER = "freshcrawl.scheduler.FrontierScheduler"
-ADDONS = {"freshcrawl.config.layers.LayersAddon": 0}
+ADDONS = {"freshcrawl.config.layers.LayersAddon": 0, "freshcrawl.config.lean.LeanAddon": 10}
 EXTENSIONS = {
     "freshcrawl.network.guard.AddressGuard": 10,
     "freshcrawl.crawl.run.Run": 20,
     "freshcrawl.crawl.feedback.Feedback": 30,
-    # Switched off below as well. None also spares their imports, a fifth of a second a run.
-    "scrapy.extensions.remote_control.RemoteControl": None,
-    "scrapy.extensions.telnet.TelnetConsole": None,
 }
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
@@ -44,6 +42,7 @@ DOWNLOADER_MIDDLEWARES = {
 }
 SPIDER_MIDDLEWARES = {"freshcrawl.middlewares.collector.CollectorMiddleware": 10}
 ITEM_PIPELINES = {
+    "freshcrawl.pipelines.images.ImagesPipeline": 690,
     "freshcrawl.pipelines.gate.UrlPipeline": 700,
     "freshcrawl.pipelines.gate.HashPipeline": 710,
     "freshcrawl.pipelines.gate.SimHashPipeline": 720,

@@ -8,6 +8,9 @@ from w3lib.url import canonicalize_url
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
+PORT = r"(?:[1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3})"
+"""A pattern for ports that are sure to be valid, for the fast paths."""
+
 # Only names that mean tracking everywhere. `from`, `ref` and `source` select content on some
 # sites, and merging two different pages is worse than leaving a copy to the hash layer.
 _TRACKING = re.compile(
@@ -21,9 +24,7 @@ _SHARED_FROM = frozenset({"from=timeline", "from=singlemessage", "from=groupmess
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 
 # A URL of this shape is its own canonical form, which spares w3lib's 50 µs for most links.
-_PLAIN = re.compile(
-    r"https?://([a-z0-9.-]+(?::(?!80/|443/)[1-9]\d{0,3})?(?:/[\w-][\w.-]*)*/?)", re.A
-)
+_PLAIN = re.compile(rf"https?://([a-z0-9.-]+(?::(?!80/|443/){PORT})?(?:/[\w-][\w.-]*)*/?)", re.A)
 
 
 def url_key(url: str) -> str:

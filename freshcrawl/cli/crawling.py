@@ -1,10 +1,11 @@
 """Running a crawler from a command, so that a mistake ends in one line and the right status."""
 
 import asyncio
+import gc
 import logging
 from typing import Any
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
@@ -12,8 +13,12 @@ from freshcrawl.cli.logs import tune_logging, wants_scrapy_log
 from freshcrawl.errors import ConfigError
 from freshcrawl.wording import did_you_mean
 
+# Python's 700 makes the collector walk every imported module several times before the first page.
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def start_process(settings: Settings) -> AsyncCrawlerProcess:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     logging.disable(logging.NOTSET if wants_scrapy_log(settings) else logging.INFO)  # the banner
     try:
         process = AsyncCrawlerProcess(settings)
@@ -36,7 +41,13 @@ def spider_named(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
 
 def crawl(process: AsyncCrawlerProcess, crawler: Crawler, **arguments: Any) -> None:
     """Run the crawler to its end, and raise whatever kept it from starting."""
+    # What is loaded by now lives as long as the process, so the collector need not keep looking.
+    crawler.signals.connect(_freeze, signals.engine_started)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start()
     if task.done() and not task.cancelled() and (error := task.exception()):
         raise error
+
+
+def _freeze() -> None:
+    gc.freeze()

@@ -4,7 +4,11 @@ import re
 from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
 
-_ABSOLUTE = re.compile(r"https?://(?:[a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}(?::\d{1,4})?(?=/)", re.A)
+from freshcrawl.urls import PORT
+
+_ABSOLUTE = re.compile(
+    rf"https?://(?:[a-z0-9-]{{1,63}}\.)*[a-z0-9-]{{1,63}}(?::{PORT})?(?=/)", re.A
+)
 _FOLDER = re.compile(_ABSOLUTE.pattern + r"[^?\s]*/", re.A)
 _PLAIN_PATH = re.compile(r"[\w/~%?=&,+#-]*(?:\.[\w~%?=&,+#-][\w/~%?=&,+#-]*)*", re.A)
 _IGNORED = re.compile(r"^[\x00-\x20]+|[\t\r\n]")  # as the URL Standard has it
