@@ -65,6 +65,7 @@ class Config(Table):
     lease_seconds: Annotated[float, Field(ge=1)]
     allow_private: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
     images_url: str | None = None
+    browser: str | None = None
     token: _Secret = None
 
     @classmethod

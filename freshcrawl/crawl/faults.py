@@ -37,9 +37,9 @@ class Fault(NamedTuple):
 class ArticleNotStored(DropItem):
     """The gate could not take an article, so its page must be read again."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: Fault, postponed: bool = False) -> None:
         super().__init__(fault.problem, log_level="DEBUG")
-        self.fault = fault
+        self.fault, self.postponed = fault, postponed
 
 
 FINAL_OUTCOMES = (Outcome.GONE, Outcome.FORBIDDEN, Outcome.EXCLUDED, Outcome.REFUSED)

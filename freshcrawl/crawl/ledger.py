@@ -135,7 +135,9 @@ class Ledger:
         self.item_urls.pop(id(item), None)
         if flight := self.flight_of(response):
             flight.visit.digest.add(item)
-            if isinstance(exception, ArticleNotStored):
+            if isinstance(exception, ArticleNotStored) and exception.postponed:
+                flight.visit.postponed = True
+            elif isinstance(exception, ArticleNotStored):
                 flight.visit.fault = exception.fault
 
     def _item_failed(self, item: Any, response: Any, failure: Failure) -> None:

@@ -6,4 +6,6 @@ INLINE = "freshcrawl_inline"
 SOURCE = "freshcrawl_source"  # the name of the source
 FLIGHT = "freshcrawl_flight"  # its number in the ledger
 ROBOTS = "freshcrawl_robots"  # it fetches a robots.txt
+REFERRER = "freshcrawl_referrer"  # the page that embeds it, named again after each redirect
+RESOURCE = "freshcrawl_resource"  # the browser asked for it, to render a page
 FEED = "freshcrawl_feed"  # it was announced as a feed or a sitemap

@@ -10,6 +10,7 @@ from scrapy.exceptions import NotConfigured
 
 from freshcrawl.config.config import Config
 from freshcrawl.config.looking import is_only_looking
+from freshcrawl.config.needs import check_needs
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.crawl.discovery import Discovery
 from freshcrawl.crawl.intake import Intake
@@ -57,6 +58,7 @@ class Run:
         for source in list(job.sources.values()):
             try:
                 gate.writer.check_names(source.cms.category, source.cms.author)
+                check_needs(source, config, crawler.settings)
             except ConfigError as mistake:
                 job.leave_out(source, mistake)
         self.paces = {name: self._pace(name) for name in job.sources}

@@ -7,18 +7,21 @@ to a source file counts at once.
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http.request import NO_CALLBACK
 from w3lib.http import basic_auth_header
+from w3lib.url import safe_url_string
 
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.faults import Excluded
-from freshcrawl.crawl.meta import FEED, INLINE
+from freshcrawl.crawl.meta import FEED, INLINE, REFERRER
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of
+
+_NOT_SECRET = ("user-agent", "accept-language", "referer")
 
 
 class SourceMiddleware:
@@ -31,7 +34,10 @@ class SourceMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not isinstance(crawler.spider, ArticleSpider):
             raise NotConfigured
-        return cls(crawler.spider)
+        middleware = cls(crawler.spider)
+        if any(source.cookies for source in crawler.spider.freshcrawl_sources):
+            crawler.signals.connect(middleware._note_cookies, signals.request_reached_downloader)
+        return middleware
 
     def process_request(self, request: Request) -> None:
         reader = self._spider._reader_of(request)
@@ -40,6 +46,9 @@ class SourceMiddleware:
             _check_scope(request, scope)
         if source.proxy:
             request.meta.setdefault("proxy", source.proxy)
+        if referrer := request.meta.get(REFERRER):
+            request.headers[b"Referer"] = safe_url_string(referrer)
+        request.meta.setdefault("cookiejar", source.name)  # two sources may share a host
         if source.headers or source.cookies:
             self._dress(request, source, scope.is_on_site(request.url))
         if source.name not in self._logins:
@@ -49,17 +58,20 @@ class SourceMiddleware:
         ):
             request.headers[b"Authorization"] = login
 
+    def _note_cookies(self, request: Request) -> None:
+        """Once they have passed the jar, it keeps them, and the site may renew them."""
+        if request.cookies and not request.meta.get("dont_merge_cookies"):
+            self._given_cookies.add((request.meta["cookiejar"], host_of(request.url)))
+
     def _dress(self, request: Request, source: Source, is_on_site: bool) -> None:
         """Headers and cookies may be secrets, so a redirect does not take them to another site."""
         for name, value in source.headers.items():
-            if is_on_site or name.lower() == "user-agent":
+            if is_on_site or name.lower() in _NOT_SECRET:
                 request.headers[name] = value
             else:
                 request.headers.pop(name, None)
-        # Once is enough: the jar keeps them, and the site may renew them.
-        place = (source.name, host_of(request.url))
+        place = (request.meta["cookiejar"], host_of(request.url))
         if is_on_site and source.cookies and place not in self._given_cookies:
-            self._given_cookies.add(place)
             request.cookies = [
                 {"name": name, "value": value, "path": "/"}
                 for name, value in source.cookies.items()
