@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import logging
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.logs import wants_scrapy_log
 from freshcrawl.cli.output import say, say_json, warn
 from freshcrawl.errors import ConfigError
 from freshcrawl.wording import count, one_line
@@ -45,6 +47,8 @@ class Command(ToolCommand):
         from freshcrawl.dedup.lines import read_articles
 
         blank, options = self._terms(opts)
+        if not opts.json and sys.stdout.isatty() and not wants_scrapy_log(self.settings):
+            logging.getLogger(Gate.__module__).disabled = True  # the screen would say it twice
         tally = Counter[str]()
         with _open(opts.file) as stream, Gate.open(self.config.cms) as gate:
             gate.writer.check_names(blank.category, blank.author)

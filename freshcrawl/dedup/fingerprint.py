@@ -71,9 +71,11 @@ class Fingerprint:
         part = self.part(stock)
         if len(part) < MIN_SHINGLES:
             part = self.part()
-        features = map(str, part.shingles[:_SIMHASH_FEATURES].tolist())
+        features = map(str, part.lowest_shingles(_SIMHASH_FEATURES).tolist())
         value = Simhash(features, f=BITS, hashfunc=_hash_feature).value
-        return Sketch(value.to_bytes(BITS // 8), part.runs()[:_MAX_PROBES].view(np.int64).tolist())
+        return Sketch(
+            value.to_bytes(BITS // 8), part.lowest_runs(_MAX_PROBES).view(np.int64).tolist()
+        )
 
 
 def _hash_feature(feature: bytes) -> bytes:

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 class Sort(IntEnum):
     """What a character does in a text. Those from LETTER on are kept."""
 
-    UNMET = 0
     INVISIBLE = 1
     GAP = 2
     POINT = 3  # a gap, unless it stands between digits
@@ -36,22 +35,23 @@ _BLANK_MARKS = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U00
 _LOOSE_ACCENT = re.compile(" [\u0300-\u036f]+")  # what NFKC makes of a sign such as ´
 _LABEL = re.compile(r"\s*(?:[【\[［〖(（][^】\]］〗)）]{1,20}[】\]］〗)）]\s*)+")
 
-_CODE_POINTS = 0x110000
-_folded = np.zeros(_CODE_POINTS, np.uint32)
-_sorts = np.zeros(_CODE_POINTS, np.uint8)
-_complex = np.zeros(_CODE_POINTS, np.bool_)  # folds to several characters, or joins the last
+# For each code point: 0 until it is met, then what it folds to, with its Sort in the bits above.
+# The top bit marks one that folds to several characters or joins its neighbour: it needs real NFKC.
+_table = np.zeros(0x110000, np.uint32)
+_SORT_SHIFT = 24
+_COMPLEX = 1 << 31
 
 
 def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     """Return the folded code point and the Sort of each visible character of `text`."""
-    points = _look_up(text)
-    if _complex.take(points).any():
-        points = _look_up(_compose(text))
-    sorts = _sorts.take(points)
+    entries = _look_up(text)
+    if entries.max(initial=0) >= _COMPLEX:
+        entries = _look_up(_compose(text)) & np.uint32(_COMPLEX - 1)
+    sorts = (entries >> _SORT_SHIFT).astype(np.uint8)
     visible = sorts != Sort.INVISIBLE.value
     if not visible.all():
-        points, sorts = points[visible], sorts[visible]
-    return _folded.take(points), sorts
+        entries, sorts = entries[visible], sorts[visible]
+    return entries & np.uint32(2**_SORT_SHIFT - 1), sorts
 
 
 def normalise(text: str) -> str:
@@ -66,29 +66,28 @@ def bare_title(title: str) -> str:
     return (normalise(title[label.end() :]) if label else "") or normalise(title)
 
 
-def _look_up(text: str) -> NDArray[np.intp]:
-    points = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4").astype(np.intp)
-    sorts = _sorts.take(points)
-    if not sorts.all():
-        for point in set(points[sorts == Sort.UNMET.value].tolist()):
-            _learn(point)
-    return points
+def _look_up(text: str) -> NDArray[np.uint32]:
+    points = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
+    entries = _table.take(points)
+    if entries.min(initial=1):
+        return entries
+    for point in set(points[entries == 0].tolist()):
+        _table[point] = _entry(chr(point))
+    return _table.take(points)
 
 
-def _learn(point: int) -> None:
-    character = chr(point)
+def _entry(character: str) -> int:
     composed = _compose(character)
-    sorts = [_sort_of(part) for part in composed]
-    joins = unicodedata.category(composed[0]) in ("Mn", "Mc") or 0x1161 <= point <= 0x11FF
-    _complex[point] = max(sorts) >= Sort.LETTER and (joins or len(composed) > 1)
-    first = composed[0]
+    first, sorts = composed[0], [_sort_of(part) for part in composed]
+    joins = unicodedata.category(first) in ("Mn", "Mc") or "\u1161" <= first <= "\u11ff"
+    is_complex = max(sorts) >= Sort.LETTER and (joins or len(composed) > 1)
     if _HAN.match(first):
         first = _simplifier()(first)
     elif sorts[0] is Sort.DIGIT:
         first = str(unicodedata.decimal(first))
-    _folded[point] = ord(first)
     # A full-width comma between two numbers divides them, where an ASCII one groups digits.
-    _sorts[point] = Sort.GAP if character == "，" else sorts[0]
+    sort = Sort.GAP if character == "，" else sorts[0]
+    return ord(first) | sort << _SORT_SHIFT | _COMPLEX * is_complex
 
 
 def _compose(text: str) -> str:

@@ -27,13 +27,13 @@ class Shingled:
 
     def __init__(self, text: str) -> None:
         points, sorts = fold(f"\n{text}\n")
-        kept = sorts >= Sort.LETTER.value
-        self.letters = points[kept]
+        kept = (sorts >= Sort.LETTER.value).nonzero()[0]
+        self.letters = points.take(kept)
         """The normalised text, as code points."""
-        starts = _token_starts(sorts) & kept
-        places = starts.nonzero()[0]
+        starts = _token_starts(sorts).take(kept).nonzero()[0]
+        places = kept.take(starts)
         self.sorts = sorts.take(places)
-        self.tokens = _hash_tokens(self.letters, starts[kept].nonzero()[0])
+        self.tokens = _hash_tokens(self.letters, starts)
         self.bounds = distinct(places.searchsorted((sorts == Sort.LINE_END.value).nonzero()[0]))
         """The first token of each paragraph, and then the end."""
         self.shingles, self.widths = self._cut()
@@ -78,11 +78,13 @@ class Part:
         """Its shingles, each once and in rising order."""
         return distinct(self._text.shingles[self._chosen])
 
-    def runs(self) -> Hashes:
-        """Return its runs, each once and in rising order."""
+    def lowest_shingles(self, count: int) -> Hashes:
+        return _lowest(self._text.shingles[self._chosen], count)
+
+    def lowest_runs(self, count: int) -> Hashes:
         text = self._text
         following = text.shingles.take(np.arange(len(text)) + text.widths, mode="clip")
-        return distinct(_mix(text.shingles * _MIXER + following)[self._chosen])
+        return _lowest(_mix(text.shingles * _MIXER + following)[self._chosen], count)
 
     def unshared(self, other: "Part", overlap: float) -> int:
         """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
@@ -119,6 +121,15 @@ def distinct(values: NDArray[_T]) -> NDArray[_T]:
     first = np.ones(len(values), np.bool_)
     first[1:] = values[1:] != values[:-1]
     return values[first]
+
+
+def _lowest(hashes: Hashes, count: int) -> Hashes:
+    """Return the `count` lowest, each once and in rising order, if possible without sorting all."""
+    if len(hashes) > 2 * count:
+        low = distinct(hashes[hashes < np.uint64(2**64 * 2 * count // len(hashes))])
+        if len(low) >= count:
+            return low[:count]
+    return distinct(hashes)[:count]
 
 
 def _token_starts(sorts: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -23,8 +23,10 @@ _UNSEEN = re.compile(
     re.I | re.S,
 )
 _ADDRESS = re.compile(r"""<[^<>]*?\s(src|href)\s*+=\s*+["']?([^"'<>\s]++)""", re.I)
-_WIDE_SPACE = re.compile("[\x85\xa0\xad\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]")
-_VISIBLE = re.compile(r"[^\s\xad\u200b-\u200f\u2060\ufeff]")
+_WIDE_SPACES = "\x85\xa0\xad\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
+    map(chr, range(0x2001, 0x2010))
+)
+_VISIBLE = re.compile(rf"[^\s{_WIDE_SPACES}]")
 
 
 def as_html(content: str) -> str:
@@ -61,8 +63,9 @@ def version_of(title: str, content: str, text: str) -> int:
     """
     found = _ADDRESS.findall(_UNSEEN.sub("", content)) if "=" in content else []
     whole = "\0".join([title, text, *(_steady(address) for _, address in found)])
-    if not whole.isascii():
-        whole = _WIDE_SPACE.sub("", whole)
+    for space in () if whole.isascii() else _WIDE_SPACES:  # far quicker than a regular expression
+        if space in whole:
+            whole = whole.replace(space, "")
     return key_of(whole.encode(errors="replace").translate(None, b" \t\n\r\f\v"))
 
 
