@@ -12,8 +12,8 @@ from scrapy.settings import BaseSettings
 
 from freshcrawl.config.config import Config
 from freshcrawl.config.stores import open_frontier
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.schedule import PLAN_NOTE, Schedule
+from freshcrawl.crawl.backoff import DAY, HOUR
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.base import Frontier
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _REST_FACTOR = 20  # planning takes at most a twentieth of a run's time
+_CHARTED_SECONDS = 30 * DAY
 _GROWTH = 1.1  # of the known pages, which outdates the ranks
 
 
@@ -93,10 +94,17 @@ class Replanner:
             if plan := await asyncio.to_thread(self._make_plan):
                 frontier.set_note(self._schedule.job, PLAN_NOTE, note | {"plan": plan.to_json()})
                 self._schedule.load_plan(frontier)
+                self._note_freshness(frontier, plan)
         finally:
             self._work = None
             self.rest(self._took * _REST_FACTOR)
             frontier.unclaim(self._claim)
+
+    def _note_freshness(self, frontier: Frontier, plan: Plan) -> None:
+        job, hour = self._schedule.job, plan.made * DAY // HOUR * HOUR
+        earlier = frontier.note(job, FRESHNESS_NOTE) or []
+        kept = [pair for pair in earlier if hour - _CHARTED_SECONDS < pair[0] < hour]
+        frontier.set_note(job, FRESHNESS_NOTE, [*kept, [hour, round(plan.freshness, 4)]])
 
     def _make_plan(self) -> Plan | None:
         from freshcrawl.crawl.replanning import Replanning

@@ -104,15 +104,15 @@ class Replanning:
         pages.weights = weights * self._schedule.revisits[pages.source].weight
 
     def _edges(self, pages: _Pages) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        origins, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+        origins, targets = array("i"), array("i")  # they grow in place, unlike NumPy's
         for batch in self._checked(self._frontier.graph(pages.source)):
             origin = _rows_of(pages, np.array([id for id, _ in batch], np.int64))
             origin = np.repeat(origin, [len(links) // 8 for _, links in batch])
             target = _rows_of(pages, np.frombuffer(b"".join(links for _, links in batch), "<i8"))
             kept = (origin >= 0) & (target >= 0) & (origin != target)
-            origins.append(origin[kept])
-            targets.append(target[kept])
-        return np.concatenate(origins), np.concatenate(targets)
+            origins.frombytes(origin[kept].tobytes())
+            targets.frombytes(target[kept].tobytes())
+        return np.frombuffer(origins, np.int32), np.frombuffer(targets, np.int32)
 
     def _relevance(self, pages: _Pages, hot_words: hotwords.HotWords) -> Floats:
         ids, scores = array("q"), array("d")

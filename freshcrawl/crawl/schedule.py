@@ -18,6 +18,7 @@ from freshcrawl.frontier.queue import Allowance, Lane, Ticket
 from freshcrawl.urls import section_of
 
 PLAN_NOTE = "plan"  # of a job
+FRESHNESS_NOTE = "freshness"  # of a job: [start in Unix seconds, freshness] for each hour
 _TERMS_NOTE = "schedule"  # of a source
 
 

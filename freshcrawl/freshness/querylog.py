@@ -20,7 +20,10 @@ _SEARCH_ADDRESS = re.compile(r"[?&](?:q|s|wd|kw|word|query|search|keywords?|keyb
 _ADDRESS = re.compile(r"://|\b(?:GET|POST|HEAD) /")
 _COUNTED = re.compile(r" +(\d{1,15}) (.+)")  # as `sort | uniq -c` prints
 _BRACKETED = re.compile(r"\t\[([^\]\t]+)\]")  # as in Sogou's logs
-_NUMBER = re.compile(r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}|(\d{1,15}(?:[.,]\d+)?)")
+_NUMBER = re.compile(
+    r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}|(\d{1,15}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)"
+)
+_TOTAL = re.compile(r"(grand )?totals?|sum|[合总]计", re.IGNORECASE)
 _STAMP = re.compile(r"[\d\s:./TZ+,-]+")  # a time, a date, an IP address or a row number
 
 
@@ -32,12 +35,13 @@ def count_queries(text: str, origin: str) -> Counter[str]:
             raise ConfigError(f"{origin}: line {number}: too long; put each query on its own line")
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith("# ")]
     counts: Counter[str] = Counter()
-    for query, times in _from_table(lines) or _from_lines(lines):
+    table = _from_table(lines)
+    for query, times in _from_lines(lines) if table is None else table:
         counts[query] += times
     return counts
 
 
-def _from_table(lines: list[str]) -> list[tuple[str, int]]:
+def _from_table(lines: list[str]) -> list[tuple[str, int]] | None:
     """Read the columns that a header names, if there is one."""
     for start, line in enumerate(lines[:HEADER_LINES]):
         delimiter = _delimiter(line)
@@ -49,8 +53,9 @@ def _from_table(lines: list[str]) -> list[tuple[str, int]]:
         counts = [i for i in counts if i != queries[0]]
         rows = (dict(enumerate(_cells(line, delimiter))) for line in lines[start + 1 :])
         found = ((row.get(queries[0]), _count(row.get(counts[0])) if counts else 1) for row in rows)
-        return [(query, 1 if times is None else times) for query, times in found if query]
-    return []
+        kept = ((query, times) for query, times in found if query and not _TOTAL.fullmatch(query))
+        return [(query, 1 if times is None else times) for query, times in kept]
+    return None
 
 
 def _from_lines(lines: list[str]) -> Iterator[tuple[str, int]]:

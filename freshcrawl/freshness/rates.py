@@ -11,7 +11,7 @@ from freshcrawl.freshness.history import History
 from freshcrawl.freshness.maths import smaller
 from freshcrawl.freshness.plan import Plan
 
-PRIOR_HITS = 1.0  # a section's rate counts as this many changes of the page's own
+PRIOR_HITS = 0.5  # a section's rate counts as this many changes of the page's own
 PRIOR_ECHOES = 2.0  # likewise for the collection's strength of echoes
 YIELDING = 0.3  # rates in a section span decades, so each change weakens the prior by this much
 

@@ -7,7 +7,7 @@ import pytest
 from freshcrawl.config.source import Revisits
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.replanning import Replanning
-from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
 from freshcrawl.freshness.registry import POLICIES
 from tests.support.servers import wait_until
 from tests.support.site import article_html, list_html
@@ -74,7 +74,7 @@ def test_hot_words_hits_and_a_sources_own_terms_move_weights_and_due_times(proje
     site.put(paths[1], article_html("Flood warning for the valley"))
     for path in paths[3:]:
         site.put(path, article_html(f"A story at {path}", links=[paths[2]]))
-    (project.folder / "hot.txt").write_bytes("高考\r\nflood\r\n".encode("gbk"))
+    project.settings["FRESHCRAWL_HOT_WORDS"] = hot = project.write("hot.txt", "nothing")
     project.source("news", site)
 
     def weights():
@@ -82,10 +82,15 @@ def test_hot_words_hits_and_a_sources_own_terms_move_weights_and_due_times(proje
 
     project.crawl("news")
     plain = weights()
+    with project.frontier() as frontier:
+        ((_, freshness),) = frontier.note("news", FRESHNESS_NOTE)
+    assert 0.99 < freshness <= 1
     assert plain[2] > 1.5 * plain[3]
-    project.crawl("news", FRESHCRAWL_HOT_WORDS="hot.txt")
+    hot.write_bytes("高考\r\nflood\r\n".encode("gbk"))
+    project.crawl("news")
     assert [new > 3 * old for old, new in zip(plain, weights(), strict=True)] == [1, 1, 0, 0, 0, 0]
 
+    hot.write_text("nothing")
     project.crawl("news", FRESHCRAWL_RANK="hits")
     authorities = weights()
     assert authorities != pytest.approx(plain, rel=0.05)
@@ -99,13 +104,13 @@ def test_hot_words_hits_and_a_sources_own_terms_move_weights_and_due_times(proje
 
 
 def test_every_policy_takes_over_a_crawled_frontier(project, site):
-    paths = site.news(8)
+    paths = site.news(20)
     project.source("news", site)
     project.crawl("news", FRESHCRAWL_POLICY="tracker")
     project.crawl("news", "all", FRESHCRAWL_POLICY="nutch")
     for policy in POLICIES:
         schedule = Schedule("news", {"news": Revisits()}, policy, 2000)
         with project.frontier() as frontier:
-            assert Replanning(frontier, schedule, lambda: False).run("pagerank", None).pages == 9
+            assert Replanning(frontier, schedule, lambda: False).run("pagerank", None).pages == 21
         pages = [project.page(site, path, "news") for path in ["/", *paths]]
         assert sum(DAY / (p.due - p.tried_at) for p in pages) == pytest.approx(2000, rel=0.05)

@@ -17,6 +17,7 @@ LOG_LINE = '127.0.0.1 - - [01/Jan/2026:08:00:00 +0000] "GET {} HTTP/1.1" 200 512
         "      4 高考\n      1 election\n",
         "Top queries,Clicks,Impressions\n高考,4,7\nelection,1,900\n",
         "站内搜索报告\n\n序号,搜索词,搜索次数\n1,高考,4\n2,ＥＬＥＣＴＩＯＮ,1\n",
+        "query,count\n高考,1.2E+03\nelection,300\nTotal,1500\n",
         "time,user,query\n" + "08:00,ann,高考\n" * 4 + "08:01,bo,election\n",
         "2026-01-01 08:00:00\t高考\n" * 4 + "2026-01-01 08:00:01\telection\n",
         "00:00:00\t2982\t[高考]\t8 3\ta.example/\n" * 4
@@ -57,7 +58,8 @@ def test_relevance_and_the_home_pages_weight_raise_a_weight_ever_more_slowly():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("\n# none yet\n", "no hot words"), ("a\n" + "b" * 20_000, "line 2")]
+    ("text", "message"),
+    [("query,count\n# none yet\n", "no hot words"), ("a\n" + "b" * 20_000, "line 2")],
 )
 def test_a_useless_file_is_named(text, message):
     with pytest.raises(ConfigError, match=f"hot.txt: {message}"):
