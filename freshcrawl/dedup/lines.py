@@ -70,6 +70,3 @@ def parse_article(value: Any) -> Article:
         if not isinstance(each, str | None):
             raise Unfit(f'"{name}" must be a string')
     return Article(title or "", content or "", url)
-
-
-_parse_json = parse_json

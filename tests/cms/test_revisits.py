@@ -4,6 +4,7 @@ import pytest
 
 from freshcrawl.cms.gate import Gate
 from freshcrawl.cms.target import CmsTarget
+from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table
 from tests.support.prose import article, reworded, text
@@ -54,6 +55,19 @@ def test_a_deleted_article_comes_back_by_no_road(gate):
         *("duplicate/url", "duplicate/url", "duplicate/hash", "review/near")
     ]
     assert table(gate) == []
+
+
+def test_a_trashed_post_stays_in_the_trash_until_it_is_restored(mariadb_url):
+    with Gate.open(install(mariadb_url, "wordpress")) as gate:
+        gate.publish(article(1))
+        run(gate, "UPDATE wp_posts SET post_status = 'trash'")
+        before = contents(gate.db.target)
+        update = article(1, content=reworded(1))
+        assert outcome(gate.publish(update)) == "duplicate/url"
+        assert outcome(gate.publish(article(1, "mirror"))) == "duplicate/hash"
+        assert contents(gate.db.target) == before
+        run(gate, "UPDATE wp_posts SET post_status = 'publish'")
+        assert outcome(gate.publish(update)) == "updated/url"
 
 
 def test_a_reused_id_is_not_taken_for_the_deleted_article(sqlite_url):
