@@ -21,8 +21,8 @@ class Kind(Enum):
 
 
 _KINDS = (
-    (re.compile(r"(tiny|small|medium|big|unsigned big )?int"), Kind.INTEGER),
-    (re.compile(r"dec|numeric|float|double|real|bit\b"), Kind.NUMBER),
+    (re.compile(r"(tiny|small|medium|big|unsigned big )?int(?!erval)"), Kind.INTEGER),
+    (re.compile(r"dec|numeric|float|double|real|year|bit\b"), Kind.NUMBER),
     (re.compile(r"bool"), Kind.BOOLEAN),
     (re.compile(r"date|timestamp"), Kind.TIME),
     (re.compile(r"json"), Kind.JSON),
@@ -117,6 +117,8 @@ def _by_name(columns: Iterator[Column]) -> dict[str, Column]:
 
 
 def _kind(declared: str) -> Kind:
+    if declared.endswith("[]"):
+        return Kind.TEXT
     return next((kind for pattern, kind in _KINDS if pattern.match(declared)), Kind.TEXT)
 
 

@@ -54,6 +54,9 @@ class Database:
         self._has_connected = False
         self._in_use = False
         self._is_locked = False
+        # What went wrong inside the critical section, after which it must not commit.
+        self._failure: BaseException | None = None
+        self._sqlite_turns = dialects.SqliteTurns(lock_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -81,33 +84,54 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         """Lend the connection with no lock and no transaction: each statement sees all commits."""
         with self._using() as nested:
-            yield self._connection if nested and self._connection else self._ready(self._ping)
+            yield self._current() if nested else self._ready(self._ping)
 
     @contextmanager
     def locked(self) -> Iterator[Connection]:
         """Hold the database's one critical section, and run the block as one transaction.
 
         The lock holds across processes and machines, and ends with its holder's connection. The
-        block sees every earlier commit, and is durable when it ends. Blocks may nest; only the
-        outermost commits.
+        block sees every earlier commit, and is durable when it ends. Blocks may nest. Only the
+        outermost commits, and it fails with any error that left an inner one, even if caught.
         """
-        with self._using():
-            if self._is_locked and self._connection is not None:
-                yield self._connection
-                return
-            connection = self._ready(self._acquire)
-            self._is_locked = True
-            try:
-                self._repair(connection)
-                self._run(self._protocol.begin if self._protocol.acquire else None)
-                yield connection
-                self._run("COMMIT")
-            except BaseException as error:
-                self._abandon(connection, error)
-                raise
-            finally:
-                self._is_locked = False
-                self._release()
+        with self._using(), self._inner() if self._is_locked else self._outermost() as connection:
+            yield connection
+
+    @contextmanager
+    def _inner(self) -> Iterator[Connection]:
+        try:
+            yield self._current()
+        except BaseException as error:
+            self._failure = error
+            raise
+
+    @contextmanager
+    def _outermost(self) -> Iterator[Connection]:
+        connection = self._ready(self._acquire)
+        self._is_locked = True
+        try:
+            self._repair(connection)
+            self._run(self._protocol.begin if self._protocol.acquire else None)
+            yield connection
+            self._current()
+            self._run("COMMIT")
+        except BaseException as error:
+            self._failure = None
+            self._abandon(connection, error)
+            raise
+        finally:
+            self._is_locked, self._failure = False, None
+            self._release()
+
+    def _current(self) -> Connection:
+        """Return the connection that an enclosing block is using, if it can go on."""
+        if self._failure is not None:
+            raise self._failure
+        if self._connection is None or self._connection.invalidated:
+            raise ConnectionLost(
+                f"The CMS database {self._address} closed the connection; run again"
+            )
+        return self._connection
 
     @contextmanager
     def _using(self) -> Iterator[bool]:
@@ -117,7 +141,9 @@ class Database:
             try:
                 yield nested
             except (StatementError, self._driver_error) as error:
-                raise self._explain(error) from None
+                explained = self._explain(error)
+                self._failure = explained if self._is_locked else None
+                raise explained from None
             finally:
                 self._in_use = nested
 
@@ -159,7 +185,9 @@ class Database:
             self._run("SELECT 1")
 
     def _acquire(self) -> None:
-        if self._protocol.acquire is None:
+        if self.dialect is Dialect.SQLITE:
+            self._sqlite_turns.take(self._run)
+        elif self._protocol.acquire is None:
             self._run(self._protocol.begin)
         elif self._run(self._protocol.acquire).fetchone()[0] != 1:
             raise Locked(
@@ -182,6 +210,7 @@ class Database:
         self.close()
 
     def _release(self) -> None:
+        self._sqlite_turns.note_release()
         if self._connection is not None:
             try:
                 self._run(self._protocol.release)
@@ -192,8 +221,6 @@ class Database:
         """Run a statement on the driver's own cursor, at a tenth of SQLAlchemy's cost."""
         if statement is None:
             return None
-        if self._connection is None or self._connection.invalidated:
-            raise ConnectionLost(f"The CMS database {self._address} closed the connection")
-        cursor = self._connection.connection.cursor()
+        cursor = self._current().connection.cursor()
         cursor.execute(statement)
         return cursor

@@ -1,9 +1,9 @@
 """What differs between the three databases: how to connect, and how to take the lock."""
 
+import sqlite3
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from freshcrawl.cms.target import Address, Dialect
@@ -14,14 +14,10 @@ LOCK_SECONDS = 120
 # A server drops a connection that is silent for this long, which frees the lock of a worker whose
 # machine vanished without closing its socket.
 ABANDON_SECONDS = 600
-# A statement that gets no answer for this long has lost its server. It leaves room for an
-# ALTER TABLE that rebuilds some millions of rows.
-ANSWER_SECONDS = 3600
 # Advisory locks are named by a number; this one is "freshcrw" in ASCII.
 _ADVISORY_KEY = 0x6672657368637277
 # MySQL's lock names are shared by all databases of a server, and hold 64 characters.
 _LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
-_LOCAL_HOSTS = ("", "localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -50,18 +46,63 @@ PROTOCOLS = {
 }
 
 
+class SqliteTurns:
+    """Takes SQLite's write lock fairly, as the servers do theirs.
+
+    SQLite keeps no queue, and its own waiters look only every 100 ms, so a backfill that commits
+    and begins again at once would keep them out to its end. Here waiters look often, and a process
+    that has held the lock for a while leaves a gap that they cannot miss.
+    """
+
+    _LOOK_SECONDS = 0.003
+    _GAP_SECONDS = 0.008
+    _TURN_SECONDS = 0.25
+
+    def __init__(self, lock_seconds: int) -> None:
+        self._lock_seconds = lock_seconds
+        self._held_since = self._released_at = 0.0
+
+    def take(self, run: Callable[[str], object]) -> None:
+        now = time.monotonic()
+        if now - self._released_at > self._GAP_SECONDS:
+            self._held_since = now
+        elif now - self._held_since > self._TURN_SECONDS:
+            time.sleep(self._GAP_SECONDS)
+            self._held_since = time.monotonic()
+        run("PRAGMA busy_timeout = 0")
+        try:
+            self._begin(run, now + self._lock_seconds)
+        finally:
+            run(f"PRAGMA busy_timeout = {self._lock_seconds * 1000}")
+
+    def note_release(self) -> None:
+        self._released_at = time.monotonic()
+
+    def _begin(self, run: Callable[[str], object], deadline: float) -> None:
+        while True:
+            try:
+                run(PROTOCOLS[Dialect.SQLITE].begin)
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+            time.sleep(self._LOOK_SECONDS)
+            self._held_since = time.monotonic()
+
+
 def connect(address: Address, lock_seconds: int) -> Any:
     """Return a DB-API connection in autocommit mode, whose times are UTC and text Unicode."""
     if address.dialect is Dialect.SQLITE:
         return _connect_sqlite(address, lock_seconds)
     if address.dialect is Dialect.MYSQL:
-        return _connect_mysql(address, lock_seconds)
+        from freshcrawl.cms import mysql
+
+        return mysql.connect(address, lock_seconds)
     return _connect_postgresql(address, lock_seconds)
 
 
 def _connect_sqlite(address: Address, lock_seconds: int) -> Any:
-    import sqlite3
-
     connection = sqlite3.connect(
         address.database, lock_seconds, isolation_level=None, check_same_thread=False
     )
@@ -77,55 +118,6 @@ def _connect_sqlite(address: Address, lock_seconds: int) -> Any:
     # A page is recorded once its article is committed, so a commit must outlive a power cut.
     connection.execute("PRAGMA synchronous = FULL")
     return connection
-
-
-def _connect_mysql(address: Address, lock_seconds: int) -> Any:
-    import pymysql
-
-    log_in = partial(
-        pymysql.connect,
-        host=address.host or "localhost",
-        port=address.port or 3306,
-        user=address.user or None,
-        password=address.password.encode(),
-        database=address.database,
-        charset="utf8mb4",
-        autocommit=True,
-        client_flag=pymysql.constants.CLIENT.FOUND_ROWS,
-        connect_timeout=CONNECT_SECONDS,
-        # PyMySQL's connect_timeout does not cover the greeting, which another service never sends.
-        read_timeout=CONNECT_SECONDS,
-        write_timeout=LOCK_SECONDS,
-    )
-    connection = _negotiate_tls(log_in, address)
-    connection._read_timeout = ANSWER_SECONDS
-    with connection.cursor() as cursor:
-        # Strict, so that nothing is cut in silence; zero dates stay legal, as WordPress uses them.
-        cursor.execute(
-            "SET sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00', wait_timeout = %s,"
-            " lock_wait_timeout = %s, innodb_lock_wait_timeout = %s",
-            (ABANDON_SECONDS, lock_seconds, lock_seconds),
-        )
-        # A server that logs statements refuses InnoDB writes at READ COMMITTED. Its default level
-        # serves too, since the transaction begins only once the lock is held.
-        cursor.execute("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'")
-        if not cursor.fetchall()[0][0]:
-            cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
-    return connection
-
-
-def _negotiate_tls(log_in: Callable[..., Any], address: Address) -> Any:
-    from pymysql import OperationalError
-
-    options: dict[str, Any] = {name: value for name, value in address.options if name != "charset"}
-    if "ssl_ca" in options:
-        return log_in(**options, ssl_verify_cert=True, ssl_verify_identity=True)
-    if address.host in _LOCAL_HOSTS and "ssl_cert" not in options:
-        # Offering TLS costs 30 ms to load the system's certificates, and guards nothing here.
-        # A server that insists on it refuses this attempt.
-        with suppress(OperationalError):
-            return log_in(**options, ssl_disabled=True)
-    return log_in(**options)
 
 
 def _connect_postgresql(address: Address, lock_seconds: int) -> Any:

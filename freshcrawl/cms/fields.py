@@ -2,6 +2,7 @@
 
 import html
 import re
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,6 +36,12 @@ def blank(column: Column, now: datetime) -> object:
         return column.choices[0]
     if column.kind is Kind.TIME:
         return _clock_text(now)
+    if column.type == "uuid":
+        return str(uuid.uuid4())
+    if column.type.endswith("[]"):
+        return "{}"
+    if column.type.startswith(("time", "interval")):
+        return "00:00:00"
     blanks = {Kind.INTEGER: 0, Kind.NUMBER: 0, Kind.BOOLEAN: "0", Kind.JSON: "{}"}
     return blanks.get(column.kind, "")
 

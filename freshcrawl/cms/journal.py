@@ -23,6 +23,7 @@ VERSION = 1
 _CREATE = sa.text(
     "CREATE TABLE IF NOT EXISTS freshcrawl_journal (id BIGINT AUTO_INCREMENT PRIMARY KEY,"
     " cms VARCHAR(64) NOT NULL, version INT NOT NULL, entry LONGTEXT NOT NULL) ENGINE = InnoDB"
+    " CHARSET = utf8mb4"
 )
 _ADD = sa.text("INSERT INTO freshcrawl_journal (cms, version, entry) VALUES (:cms, :version, :e)")
 _REMOVE = sa.text("DELETE FROM freshcrawl_journal WHERE id = :id")
@@ -88,7 +89,8 @@ class Journal:
     def _add(self, connection: sa.Connection, part: Part, kind: str, **details: object) -> None:
         assert self._side is not None
         entry = {"kind": kind, "part": [part.name, part.key, part.where], **details}
-        values = {"cms": self._cms, "version": VERSION, "e": json.dumps(entry, default=_encode)}
+        encoded = json.dumps(entry, default=_encode, ensure_ascii=False)
+        values = {"cms": self._cms, "version": VERSION, "e": encoded}
         with self._side.reading() as side:
             if not self._is_created:
                 side.execute(_CREATE)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sqlalchemy import Connection, TextClause, text
 
-from freshcrawl.cms.columns import Column, LiveTable, inspect_table, table_names
+from freshcrawl.cms.columns import Column, Kind, LiveTable, inspect_table, table_names
 from freshcrawl.cms.failures import MissingTable
 from freshcrawl.cms.parts import Part
 from freshcrawl.cms.profile import SHARD, ArticleTable, Profile, RelatedTable
@@ -126,6 +126,13 @@ def bind_layout(connection: Connection, profile: Profile, prefix: str) -> Layout
             if not _matching(prefix + wanted, names):
                 raise _missing(prefix + wanted, prefixes_of(profile, names), prefix)
     tables = tuple(tuple(_places(connection, spec, prefix, names)) for spec in profile.table)
+    first = tables[0][0]
+    key = first.column(first.key)
+    if key.type and key.kind not in (Kind.INTEGER, Kind.NUMBER):
+        raise CmsError(
+            f"The CMS's key {first.name}.{key.name} is {key.type}, and must be a whole number; "
+            "add an auto-increment column and name it as the key in a copy of the profile"
+        )
     related = []
     for side in profile.related:
         for name, _ in _matching(prefix + side.name, names):

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from freshcrawl.cms.database import Database
 from freshcrawl.cms.layout import Layout
-from freshcrawl.cms.profile import Lookup
+from freshcrawl.cms.profile import Lookup, Site
 from freshcrawl.errors import ConfigError
 from freshcrawl.wording import did_you_mean, one_line
 
@@ -23,7 +23,7 @@ class Lookups:
     def __init__(self, database: Database, layout: Layout) -> None:
         self._database = database
         self._layout = layout
-        self._found: dict[tuple[str, str | None], Record] = {}
+        self._indexes: dict[str, dict[str | None, Record]] = {}
         self._expiry = 0.0
 
     def find(self, kind: str, wanted: str | None = None) -> Record:
@@ -31,20 +31,15 @@ class Lookups:
 
         Raises ConfigError if the CMS has none such.
         """
-        if time.monotonic() > self._expiry:
-            self._found.clear()
-            self._expiry = time.monotonic() + _KEEP_SECONDS
-        if (kind, wanted) not in self._found:
-            self._found[kind, wanted] = self._site() if kind == "site" else self._one(kind, wanted)
-        return self._found[kind, wanted]
+        if (record := self._match(kind, wanted)) is None:
+            self._indexes.pop(kind)  # it may have been added a moment ago
+            if (record := self._match(kind, wanted)) is None:
+                raise self._unknown(kind, wanted)
+        return record
 
     def author(self, byline: str | None) -> Record:
         """Return the user that `byline` names, or the default: most bylines are no user's name."""
-        try:
-            return self.find("author", byline)
-        except ConfigError:
-            default = self._found["author", byline] = self.find("author")
-            return default
+        return self._match("author", byline) or self.find("author")
 
     def zone(self) -> tzinfo:
         """Return the time zone that the CMS keeps its local times in."""
@@ -55,25 +50,40 @@ class Lookups:
             return timezone(timedelta(hours=float(str(site.get("utc_offset")))))
         return UTC
 
-    def _site(self) -> Record:
-        site = self._layout.profile.site
-        return next(iter(self.records(site.query)), site.fallback)
-
-    def _one(self, kind: str, wanted: str | None) -> Record:
-        lookup: Lookup = getattr(self._layout.profile, kind)
-        name = str(wanted).strip() if wanted else lookup.default
-        if lookup.query is None:
+    def _match(self, kind: str, wanted: str | None) -> Record | None:
+        if time.monotonic() > self._expiry:
+            self._indexes.clear()
+            self._expiry = time.monotonic() + _KEEP_SECONDS
+        lookup: Lookup | Site = getattr(self._layout.profile, kind)
+        name = wanted or getattr(lookup, "default", None)
+        if lookup.query is None and kind != "site":
             return {"id": name, "name": name}
+        if kind not in self._indexes:
+            self._indexes[kind] = self._index(kind, lookup)
+        return self._indexes[kind].get(None if name is None else _folded(name))
+
+    def _index(self, kind: str, lookup: Lookup | Site) -> dict[str | None, Record]:
+        """Return the records by id, else name, else alias, and the default under None."""
         records = self.records(lookup.query)
-        if not records and lookup.fallback and name in (None, str(lookup.fallback.get("id"))):
-            return lookup.fallback
-        if not records:
-            raise ConfigError(f"The CMS has no {kind} for articles; add one in its back office")
-        if not {"id", "name"} <= records[0].keys():
-            raise ConfigError(
-                f"{self._database.target.profile}: {kind}.query: should select id and name"
-            )
-        return records[0] if name is None else _choose(kind, str(name), records)
+        if kind == "site":
+            return {None: records[0] if records else lookup.fallback}
+        if records and not {"id", "name"} <= records[0].keys():
+            profile = self._database.target.profile
+            raise ConfigError(f"{profile}: {kind}.query: should select id and name")
+        if not records and lookup.fallback:
+            records = [lookup.fallback]
+        index: dict[str | None, Record] = {None: records[0]} if records else {}
+        for column in ("id", "name", "alias"):
+            for record in records:
+                if record.get(column) is not None:
+                    index.setdefault(_folded(record[column]), record)
+        return index
+
+    def _unknown(self, kind: str, wanted: str | None) -> ConfigError:
+        names = {str(each["name"]) for each in self._indexes[kind].values() if each.get("name")}
+        name = str(wanted or getattr(self._layout.profile, kind).default or "for articles")
+        advice = did_you_mean(name, names) if names else "add one in its back office"
+        return ConfigError(one_line(f"The CMS has no {kind} {name!r}; {advice}"))
 
     def records(self, query: str | None) -> list[Record]:
         """Return the rows of one of the profile's queries."""
@@ -85,10 +95,5 @@ class Lookups:
             ]
 
 
-def _choose(kind: str, wanted: str, records: list[Record]) -> Record:
-    for column in ("id", "name", "alias"):
-        for record in records:
-            if column in record and unescape(str(record[column])).casefold() == wanted.casefold():
-                return record
-    advice = did_you_mean(wanted, (str(record["name"]) for record in records))
-    raise ConfigError(one_line(f"The CMS has no {kind} {wanted!r}; {advice}"))
+def _folded(name: object) -> str:
+    return unescape(str(name)).strip().casefold()

@@ -2,13 +2,15 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from sqlalchemy import text
 
 from freshcrawl.cms.database import Database
-from freshcrawl.cms.failures import ConnectionLost, Locked
+from freshcrawl.cms.failures import ConnectionLost, Locked, RefusedValue
 from freshcrawl.cms.rows import Post
 from freshcrawl.cms.target import CmsTarget
 from freshcrawl.cms.writer import Writer
@@ -59,6 +61,51 @@ def test_critical_sections_take_turns_and_see_each_others_commits(cms_url):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count_to_twenty, range(4)))
     assert sql(cms_url, "SELECT n FROM counter") == [(80,)]
+
+
+def test_a_long_job_in_many_short_turns_lets_others_in(cms_url):
+    make_counter(cms_url)
+    holding, done = threading.Event(), threading.Event()
+
+    def work_until_done():
+        with Database(CmsTarget(cms_url)) as database:
+            while not done.is_set():
+                with database.locked():
+                    holding.set()
+                    done.wait(0.1)
+
+    with ThreadPoolExecutor() as pool, Database(CmsTarget(cms_url), lock_seconds=10) as database:
+        job = pool.submit(work_until_done)
+        try:
+            for _ in range(3):
+                holding.clear()
+                assert holding.wait(60)
+                with database.locked() as connection:
+                    connection.execute(text("UPDATE counter SET n = n + 1"))
+        finally:
+            done.set()
+        job.result()
+    assert sql(cms_url, "SELECT n FROM counter") == [(3,)]
+
+
+def test_a_block_does_not_commit_after_an_inner_one_failed(cms_url):
+    make_counter(cms_url)
+    with Database(CmsTarget(cms_url)) as database:
+        with pytest.raises(CmsError, match="lacks a table"), database.locked() as connection:
+            connection.execute(text("UPDATE counter SET n = 1"))
+            with suppress(CmsError), database.locked():
+                connection.execute(text("DELETE FROM absent"))
+        with database.locked() as connection:
+            assert connection.scalar(text("SELECT n FROM counter")) == 0
+
+
+def test_an_article_over_the_servers_packet_size_is_refused_alone(mariadb_url):
+    with Database(CmsTarget(mariadb_url)) as database:
+        writer = Writer(database)
+        [(limit,)] = sql(mariadb_url, "SELECT @@max_allowed_packet")
+        with pytest.raises(RefusedValue, match="raise max_allowed_packet"):
+            writer.insert(Post("long", "a" * limit))
+        assert writer.insert(POST).id == 1
 
 
 def test_the_lock_is_waited_for_and_dies_with_its_holder(cms_url):

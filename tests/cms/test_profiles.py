@@ -199,6 +199,16 @@ def test_empirecms_can_still_move_whole_rows_after_the_hash_columns_are_added(op
         assert ask(writer, f"SELECT COUNT(*) FROM phome_ecms_news{target}") == [(1,)]
 
 
+def test_empirecms_gets_the_address_that_the_category_serves(open_cms):
+    writer = open_cms("empirecms")
+    for category in ("默认", "科技"):
+        writer.insert(replace(POST, category=category))
+    assert ask(writer, "SELECT titleurl FROM phome_ecms_news ORDER BY id") == [
+        ("/a/b/1.html",),
+        ("/e/action/ShowInfo.php?classid=2&id=2",),
+    ]
+
+
 def test_a_byline_that_names_no_user_is_kept_and_the_default_user_publishes(open_cms):
     writer = open_cms("dedecms")
     writer.insert(replace(POST, author="记者 <张三>"))

@@ -119,6 +119,18 @@ def test_an_existing_table_needs_four_columns_and_gets_blanks_for_its_own(databa
         writer.insert(POST, State.DRAFT)
 
 
+def test_required_columns_of_unusual_types_get_blanks(postgresql_url):
+    kinds = ["uuid", "int[]", "jsonb", "boolean", "time", "interval", "bytea", "timestamptz"]
+    with Database(CmsTarget(postgresql_url)) as database:
+        columns = "".join(f", c{number} {kind} NOT NULL" for number, kind in enumerate(kinds))
+        assert existing_table(database, columns).insert(POST).id == 1
+
+
+def test_a_key_that_is_no_number_is_refused(database):
+    with pytest.raises(CmsError, match="must be a whole number"):
+        existing_table(database, key="VARCHAR(36) PRIMARY KEY")
+
+
 def test_integer_columns_get_a_numeric_status_and_unix_times(database):
     writer = existing_table(database, ", status SMALLINT NOT NULL, published_at INT")
     writer.insert(Post("a", "a", published_at=datetime(2024, 1, 1, tzinfo=UTC)))

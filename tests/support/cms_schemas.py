@@ -103,7 +103,8 @@ _EMPIRECMS = {
     "phome_enewsclass": [
         f"classid {ID}",
         strings(classname=50, tbname=60),
-        numbers("islast infos allinfos"),
+        strings(classpath=200, ipath=255, filetype=10),
+        numbers("islast showdt infos allinfos"),
     ],
     "phome_enewsuser": [f"userid {ID}", strings(username=30)],
     "phome_enewstable": [strings(tbname=60, deftb=6)],
@@ -175,7 +176,8 @@ _ROWS = {
         "dede_admin VALUES (1, 'admin', 'admin'), (2, 'editor', 'editor')",
     ],
     "empirecms": [
-        "phome_enewsclass VALUES (1, '默认', 'news', 1, 0, 0), (2, '科技', 'news', 1, 0, 0)",
+        "phome_enewsclass (classname, tbname, classpath, filetype, islast, showdt)"
+        " VALUES ('默认', 'news', 'a/b', '.html', 1, 0), ('科技', 'news', 'c', '.html', 1, 2)",
         "phome_enewsuser VALUES (1, 'admin'), (2, 'editor')",
         "phome_enewstable VALUES ('news', '2')",
         "phome_enewspublic VALUES ('/')",

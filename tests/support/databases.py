@@ -28,6 +28,12 @@ def sql(url, statement, **parameters):
         return [tuple(row) for row in result] if result.returns_rows else []
 
 
+def _memory_folder():
+    """Return a roomy tmpfs, if there is one. On a disk, removing the files can take a minute."""
+    folder = Path("/dev/shm")
+    return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 2**31 else None
+
+
 class Server:
     """A database server in a temporary folder. As a context manager it starts and is removed."""
 
@@ -38,7 +44,9 @@ class Server:
     def __init__(self):
         # Not under pytest's folder, which only its owner may enter and whose path is too long
         # for a socket.
-        self.folder = Path(tempfile.mkdtemp(prefix=f"freshcrawl-{self.scheme}-"))
+        self.folder = Path(
+            tempfile.mkdtemp(prefix=f"freshcrawl-{self.scheme}-", dir=_memory_folder())
+        )
         self.port = free_port()
         self.process = None
         self._numbers = itertools.count(1)
@@ -122,6 +130,7 @@ class MariaDB(Server):
             f"--tmpdir={self.folder}",
             "--innodb-log-file-size=16M",
             "--innodb-buffer-pool-size=64M",
+            "--innodb-file-per-table=0",
             "--innodb-use-native-aio=0",
             # Commits reach the operating system, so they outlive a kill, and wait for no disk.
             "--innodb-flush-log-at-trx-commit=2",
