@@ -14,7 +14,7 @@ from starlette.routing import Route
 from freshcrawl.cms.failures import RefusedValue
 from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
 from freshcrawl.dedup.intake import Unfit
-from freshcrawl.dedup.lines import _parse_json, parse_article
+from freshcrawl.dedup.lines import parse_article, parse_json
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.textfiles import decode_text
@@ -121,7 +121,7 @@ async def _read_body(request: Request) -> bytes:
 
 def _parse(body: bytes) -> tuple[Article, int | None]:
     try:
-        given = _parse_json(decode_text(body))
+        given = parse_json(decode_text(body))
     except UnicodeDecodeError:
         raise Unfit("not UTF-8, UTF-16 or GBK text") from None
     article = parse_article(given)
