@@ -9,11 +9,12 @@ from freshcrawl.config.source import Source
 from freshcrawl.config.values import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.textfiles import read_text, read_toml
-from freshcrawl.wording import did_you_mean
+from freshcrawl.wording import did_you_mean, one_line
 
 RESERVED_NAMES = ("site", "sources")
 
 _SOURCE_FILE = re.compile(r"(?![._~#]|readme\.)(.+)\.(toml|txt)", re.IGNORECASE)
+_NEW_NAME = re.compile(r"\w[\w.-]{0,79}")
 # A `#` within a URL starts its fragment, so a comment needs white space before it.
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*|^(?:;|//\s).*")
 _WRAPPING = " \t\u3000\xa0\u200b\ufeff\"'<>,;，；"
@@ -32,6 +33,16 @@ def source_files(folder: Traversable) -> dict[str, list[Traversable]]:
         if (match := _SOURCE_FILE.fullmatch(entry.name)) and entry.is_file():
             found.setdefault(match[1], []).append(entry)
     return found
+
+
+def check_name(name: str) -> None:
+    """Raise a ConfigError unless a new source file can have this name."""
+    if not _NEW_NAME.fullmatch(name) or not _SOURCE_FILE.fullmatch(f"{name}.toml"):
+        raise ConfigError(
+            f'"{one_line(name, 60)}" cannot name a source; use letters, digits, dots and hyphens'
+        )
+    if name in RESERVED_NAMES:
+        raise ConfigError(f'"{name}" is the name of a built-in spider; choose another')
 
 
 def find_source(folder: Traversable, name: str) -> Source:

@@ -62,7 +62,9 @@ async def _preview_url(look: Look, url: str) -> Preview:
     return await preview_response(look, url, response)
 
 
-async def preview_response(look: Look, url: str, response: Response) -> Preview:
+async def preview_response(
+    look: Look, url: str, response: Response, max_pages: int = paging.MAX_PAGES
+) -> Preview:
     """Read a response as an article, and fetch its later pages."""
     try:
         doc = _document(look.reader, response)
@@ -71,7 +73,7 @@ async def preview_response(look: Look, url: str, response: Response) -> Preview:
             fault = fault_of_reading(reading) or FAULTS[Kind.EMPTY]
             return Preview(url, error=fault.problem, missed=reading.missed)
         story = Story(look.reader, response, reading.article)
-        notes = (*_notes(look.reader, doc), *await _complete(look, story))
+        notes = (*_notes(look.reader, doc), *await _complete(look, story, max_pages))
         return _refined(look, url, story, reading.missed, notes)
     except (Unreadable, Unusable) as problem:
         return Preview(url, error=str(problem))
@@ -99,9 +101,11 @@ def _notes(reader: SourceReader, doc: Document) -> list[str]:
     return []
 
 
-async def _complete(look: Look, story: Story) -> list[str]:
+async def _complete(look: Look, story: Story, max_pages: int) -> list[str]:
     """Fetch the later pages, and return a note if the last of them can never be had."""
     while request := story.next_request():
+        if len(story.urls) >= max_pages:
+            return [f"only its first {max_pages} pages are shown"]
         try:
             if fault := story.add(await look.fetch(request)):
                 raise Unusable(fault)

@@ -1,0 +1,99 @@
+"""`add`: a source file for a site."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from freshcrawl.cli.command import ToolCommand
+from freshcrawl.cli.output import say, say_json, warn
+from freshcrawl.errors import ConfigError
+from freshcrawl.wording import count
+
+if TYPE_CHECKING:
+    from freshcrawl.looking.adding import Draft
+
+# Someone is waiting, and one page more or less makes no difference to the result.
+_IMPATIENT = {"DOWNLOAD_TIMEOUT": 15, "RETRY_TIMES": 1}
+
+
+class Command(ToolCommand):
+    """Look at a site, show three of its articles and write its source file.
+
+    URL is a home page, a section, a feed, a sitemap or any article of the site.
+    """
+
+    usage = "URL [--name NAME] [--dry-run] [--json] [options]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument
+        add("url", metavar="URL", help="the site's address")
+        add("--name", help="the source's name (default: the site's host)")
+        add("--dry-run", action="store_true", help="show the file, and do not write it")
+        add("--force", action="store_true", help="replace a source file of the same name")
+        add("--render", action="store_true", help="run the pages' JavaScript in a browser")
+        add("--header", action="append", metavar='"NAME: VALUE"', help="send it; may be repeated")
+        add("--proxy", metavar="URL", help="fetch through this HTTP proxy")
+        add("--json", action="store_true", help="print the findings and the file's text as JSON")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.config.seeds import check_source
+        from freshcrawl.looking.adding import draft_source, name_for, write_source
+        from freshcrawl.looking.look import look, spider_for, start_looking
+
+        given = _given_keys(opts)
+        source = check_source("", {"start_urls": opts.url, **given}, "add")
+        name = name_for(source.start_urls[0]) if opts.name is None else opts.name.strip()
+        self.settings.update(_IMPATIENT, priority="project")
+        process = start_looking(self.settings)
+        path, exists = self._place(name, process.spider_loader.list(), opts)
+        warn(f"Looking at {source.start_urls[0]} …")
+        spider = spider_for(source.model_copy(update={"name": name}))
+        draft = look(process, spider, lambda look: draft_source(look, given))
+        if not opts.dry_run:
+            write_source(path, draft.text, overwrite=opts.force)
+        if opts.json:
+            place = {"name": name, "path": str(path), "written": not opts.dry_run, "exists": exists}
+            say_json(place | draft.as_json())
+            return
+        _show(draft, path)
+        done = f"Wrote {path}. Next: freshcrawl crawl {name}"
+        say("A dry run: nothing was written." if opts.dry_run else done)
+
+    def _place(self, name: str, spiders: list[str], opts: argparse.Namespace) -> tuple[Path, bool]:
+        """Return the path of the file, and whether a source has that name already."""
+        from freshcrawl.config.seeds import check_name, source_files
+
+        check_name(name)
+        path = self.config.seeds_dir / f"{name}.toml"
+        files = source_files(self.config.seeds_dir).get(name, [])
+        if name in spiders and not files:
+            raise ConfigError(f'--name: a spider is named "{name}" already; choose another name')
+        if files and not opts.dry_run:
+            if others := [file for file in files if file.name != path.name]:
+                raise ConfigError(f"{others[0]}: exists; choose another --name, or remove it")
+            if not opts.force:
+                raise ConfigError(f"{path}: exists; choose another --name, or add --force")
+        return path, bool(files)
+
+
+def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
+    headers = {}
+    for header in opts.header or ():
+        name, colon, value = header.partition(":")
+        if not colon:
+            raise ConfigError('--header: has no colon; write it like "Accept-Language: zh-CN"')
+        headers[name.strip()] = value.strip()
+    keys = {"render": opts.render, "headers": headers, "proxy": opts.proxy}
+    return {key: value for key, value in keys.items() if value}
+
+
+def _show(draft: "Draft", path: Path) -> None:
+    from freshcrawl.looking.showing import describe
+
+    tour = draft.tour
+    say(f"Read {count(len(tour.samples), 'page')}, of which {len(tour.articles)} hold articles.")
+    for note in draft.notes:
+        say(f"Note: {note}.")
+    for sample in draft.samples:
+        say("\n" + describe(sample, whole_text=False))
+    say(f"\n# ---- {path.name} ----\n{draft.text}")

@@ -1,0 +1,137 @@
+"""`add` writes a source file that does at least as well as none."""
+
+import json
+import tomllib
+
+import pytest
+
+from freshcrawl.looking.drafting import source_text
+from freshcrawl.looking.proposal import Proposal, Suggestion
+from freshcrawl.looking.sampling import MAX_PAGES, Feed, Tour
+from freshcrawl.looking.shapes import shape_of
+from tests.support.site import Reply, article_html, list_html, paragraphs
+
+FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/latest.xml">'
+
+
+def add(project, *args, status=0):
+    done = project.run("add", "-sDOWNLOAD_DELAY=0", *args)
+    assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def rss(urls):
+    return f"<rss><channel>{''.join(f'<item><link>{url}</link></item>' for url in urls)}</rss>"
+
+
+def put_story(site, path):
+    title = f"今日新闻{path.replace('/', '')}"
+    byline = '</h1><span class="time">2024-03-05 08:30</span>'
+    site.put(path, article_html(title).replace("</h1>", byline))
+
+
+def test_the_file_has_feeds_pattern_and_selectors_and_a_crawl_runs_it(project, site):
+    paths = [f"/news/2024/{number}.html" for number in range(100, 140)]
+    for path in paths:
+        put_story(site, path)
+    site.put("/", list_html([*paths[:8], "/list/1.html", "/about.html"], head=FEED_LINK))
+    site.put("/list/1.html", list_html(paths[8:38]))
+    site.put("/about.html", article_html("About this site"))
+    site.put("/latest.xml", rss([site.url(paths[38])]))
+    site.put("/sitemap.xml", f"<urlset><url><loc>{site.url(paths[39])}</loc></url></urlset>")
+
+    done = add(project, site.url(), "--name", "news", "--header", "X-Key: k")
+
+    assert done.stdout.count("2024-03-05 08:30:00+08:00") == 3
+    assert {hit.headers["X-Key"] for hit in site.hits} == {"k"}
+    assert len(site.hits) < 20
+    assert [path.name for path in project.folder.iterdir()] == ["seeds"]
+    keys = tomllib.loads((project.folder / "seeds/news.toml").read_text("utf-8"))
+    assert keys["start_urls"] == [site.url(), site.url("/latest.xml"), site.url("/sitemap.xml")]
+    assert keys["links"] == {"articles": [r"/news/\d+/\d+\.html$"]}
+    assert set(keys["extract"]) == {"title", "content", "published"}
+    project.crawl("news")
+    assert project.urls() == sorted(map(site.url, paths))
+
+
+def test_rules_stay_off_where_some_kinds_of_page_went_unseen(project, site):
+    paths = site.news(5)
+    sections = [f"/{a}{b}/index/list.html" for a in "abcdefg" for b in "abcdefg"][: MAX_PAGES + 4]
+    more = [section.replace("list", "more") for section in sections]
+    for path in sections + more:
+        site.put(path, list_html(paths))
+    rare = "/special/a-rare-long-report"
+    site.put(rare, article_html("A rare report").replace('class="article"', 'class="long"'))
+    site.put("/latest.xml", rss(map(site.url, paths)))
+    site.put("/", list_html([*paths, *sections, *more, rare], head=FEED_LINK))
+
+    found = json.loads(add(project, site.url(), "--name=news", "--json").stdout)
+
+    assert rare not in [hit.path for hit in site.hits]
+    assert len(found["samples"]) == 3
+    assert found["patterns"] == [] and "content" not in found["selectors"]
+    assert "# articles = [" in found["text"]
+    project.crawl("news")
+    assert project.urls() == sorted(map(site.url, [*paths, rare]))
+
+
+def test_a_selector_that_would_keep_what_guessing_drops_stays_off(project, site):
+    share = '</p><div class="share"><a href="/s">Share on Weibo</a></div><p>'
+    for path in site.news(4):
+        body = paragraphs(path, 8)
+        site.put(path, article_html(f"The story {path}", [*body[:6], share.join(body[6:])]))
+    found = json.loads(add(project, site.url(), "--dry-run", "--json").stdout)
+    assert "otherwise than guessing" in found["text"] and "content" not in found["selectors"]
+    assert all("Share on" not in sample["text"] for sample in found["samples"])
+
+
+@pytest.mark.parametrize(("given", "start"), [("/news/2.html", "/"), ("/rss", "/rss")])
+def test_a_dry_run_from_an_article_or_a_feed_writes_nothing(project, site, given, start):
+    site.put("/rss", rss(map(site.url, site.news(4))))
+    found = json.loads(add(project, "--dry-run", "--json", "--", site.host + given).stdout)
+    assert (found["name"], found["written"]) == (f"127.0.0.1-{site.port}", False)
+    assert tomllib.loads(found["text"])["start_urls"] == [site.url(start)]
+    assert [sample["error"] for sample in found["samples"]] == [None] * 3
+    assert list(project.folder.iterdir()) == []
+
+
+def test_a_file_is_replaced_only_by_force(project, site):
+    site.news(3)
+    path = project.write("seeds/news.toml", "# mine")
+    assert "add --force" in add(project, site.url(), "--name=news", status=2).stderr
+    assert "cannot name a source" in add(project, site.url(), "--name=../x", status=2).stderr
+    assert (path.read_text(), site.hits) == ("# mine", [])
+    add(project, site.url(), "--name=news", "--force")
+    assert site.url() in path.read_text("utf-8")
+
+
+def test_a_site_with_no_readable_article_gets_no_file(project, site):
+    site.put("/", list_html(["/1.html", "/2.html"]))
+    site.fallback = Reply("no", 403)
+    done = add(project, site.url(), "--json", status=1)
+    assert "2 more failed: HTTP 403" in done.stderr
+    assert (done.stdout, list(project.folder.iterdir())) == ("", [])
+
+
+def test_text_from_the_site_cannot_add_a_key_to_the_file():
+    odd = "a'\"\\\x7f\nproxy = 'x'"
+    tour = Tour("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
+    selectors = (Suggestion("title", odd), Suggestion("content", odd, doubt=odd))
+    keys = tomllib.loads(source_text("a", tour, Proposal(None, selectors, None), {}))
+    assert (keys["start_urls"][1], keys["extract"]) == (odd, {"title": odd})
+    assert "proxy" not in keys
+
+
+def test_urls_of_one_kind_share_a_shape():
+    families = [
+        ["/tech/2024/1.html", "/tech/2023/987.html"],
+        ["/tech/list_2.html"],
+        ["/tag/rust/", "/tag/go/"],
+        ["/about", "/sport"],
+        ["/council-approves-budget", "/rain-ends-the-match"],
+        ["/view.php?id=1", "/view.php?id=2"],
+        ["/view.php?cat=1"],
+    ]
+    shapes = [{shape_of(f"https://a.example{path}") for path in paths} for paths in families]
+    assert [len(each) for each in shapes] == [1] * len(families)
+    assert len(set.union(*shapes)) == len(families)
