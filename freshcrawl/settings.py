@@ -17,6 +17,7 @@ FRESHCRAWL_ALLOW_PRIVATE = None
 FRESHCRAWL_IMAGES_URL = None
 FRESHCRAWL_BROWSER = None
 FRESHCRAWL_TOKEN = None
+FRESHCRAWL_CONSOLE_HOSTS = None
 
 BOT_NAME = "freshcrawl"
 SPIDER_MODULES = ["freshcrawl.spiders"]
@@ -38,6 +39,7 @@ DOWNLOADER_MIDDLEWARES = {
     "freshcrawl.middlewares.robots.RobotsMiddleware": 100,
     "freshcrawl.middlewares.encoding.EncodingMiddleware": 540,
     "freshcrawl.middlewares.conditional.ConditionalMiddleware": 560,
+    "freshcrawl.middlewares.rendering.RenderingMiddleware": 570,
     "freshcrawl.middlewares.politeness.PolitenessMiddleware": 950,
 }
 SPIDER_MIDDLEWARES = {"freshcrawl.middlewares.collector.CollectorMiddleware": 10}

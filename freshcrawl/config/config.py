@@ -67,6 +67,7 @@ class Config(Table):
     images_url: str | None = None
     browser: str | None = None
     token: _Secret = None
+    console_hosts: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
