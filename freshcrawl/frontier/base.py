@@ -140,12 +140,16 @@ class Frontier(ABC):
         """
 
     @abstractmethod
+    def next_due(self, sources: Sequence[str]) -> float:
+        """Return the earliest due time of these sources' waiting pages, or NEVER."""
+
+    @abstractmethod
     def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
         """Return some of the queued pages, in the order of their lanes, to show to a person."""
 
     @abstractmethod
-    def census(self) -> dict[str, Census]:
-        """Return the counts of every source that has a page."""
+    def census(self, only: str | None = None) -> dict[str, Census]:
+        """Return the counts of every source that has a page, or of one."""
 
     # Whole sources, a batch at a time, without keeping workers waiting
 
@@ -180,6 +184,10 @@ class Frontier(ABC):
     @abstractmethod
     def note(self, source: str, name: str) -> Any:
         """Return a JSON value that was kept for a source or a job, or None."""
+
+    @abstractmethod
+    def noted(self, sources: Sequence[str], name: str) -> set[str]:
+        """Return those of the sources that have a note of this name."""
 
     @abstractmethod
     def set_note(self, source: str, name: str, value: Any) -> None:

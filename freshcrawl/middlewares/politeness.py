@@ -14,7 +14,7 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from freshcrawl.crawl import backoff
 from freshcrawl.crawl.faults import Postponed
-from freshcrawl.crawl.meta import ROBOTS
+from freshcrawl.crawl.meta import RESOURCE, ROBOTS
 from freshcrawl.crawl.run import Run
 from freshcrawl.urls import host_of
 from freshcrawl.wording import duration
@@ -22,6 +22,7 @@ from freshcrawl.wording import duration
 logger = logging.getLogger(__name__)
 
 _STOP_CHECK_SECONDS = 0.2
+_LATE_SECONDS = 0.02  # more than a timer is off by, unless the process was busy
 
 
 class PolitenessMiddleware:
@@ -42,6 +43,8 @@ class PolitenessMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
+        if RESOURCE in request.meta:  # part of a page that has waited for its turn
+            return
         host = host_of(request.url)
         pace = self._run.pace_of(request)
         self._use_undelayed_slot(request, host, pace.concurrency)
@@ -82,6 +85,8 @@ class PolitenessMiddleware:
                 if not self._crawler.crawling or self._run.failure:
                     raise Postponed("the crawl is stopping")
                 await asyncio.sleep(min(wait, _STOP_CHECK_SECONDS))
+            if -wait > _LATE_SECONDS:  # so that the next request keeps its distance from this one
+                frontier.take_turn(host, 0)
             # A pause may have been asked for while this request waited.
             if self._held_until.get(host, 0) <= frontier.now():
                 return

@@ -25,8 +25,14 @@ class RedisOutputPipeline:
         from freshcrawl.frontier.redis.link import PATIENCE_SECONDS
 
         self._crawler = crawler
-        self._pipeline = RedisPipeline.from_crawler(crawler)
-        self._pipeline.server = server = redis_client(crawler.settings)
+        server = redis_client(crawler.settings)
+        try:
+            self._pipeline = RedisPipeline.from_crawler(crawler)
+        except (ImportError, NameError, ValueError) as error:
+            raise ConfigError(
+                f"REDIS_ITEMS_SERIALIZER: {error}; name a function, like mymodule.dump"
+            ) from None
+        self._pipeline.server = server
         server.set_retry(
             Retry(ConstantBackoff(_RETRY_SECONDS), int(PATIENCE_SECONDS / _RETRY_SECONDS))
         )

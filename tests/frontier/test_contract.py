@@ -418,3 +418,15 @@ def test_only_live_workers_are_counted(frontier, worker, connect, clock):
     assert (frontier.other_workers(), connect().other_workers()) == (1, 2)
     clock.time += LEASE_SECONDS + 1
     assert frontier.other_workers() == 0
+
+
+def test_many_sources_are_asked_about_in_one_call(frontier, clock):
+    frontier.add([page("one"), page("two", source="blog")], Lane.FREE)
+    assert frontier.next_due(["news", "blog"]) == frontier.next_due([]) == NEVER
+    fetch_all(frontier, due=clock.time + 0.123456)
+    assert frontier.next_due(["none", "news", "blog"]) == clock.time + 0.123456
+    assert frontier.next_due(["blog"]) == NEVER
+    assert (frontier.census("news"), frontier.census("none")) == ({"news": Census(1)}, {})
+    for source, name in [("news", "paused"), ("blog", "other"), ("unasked", "paused")]:
+        frontier.set_note(source, name, True)
+    assert frontier.noted(["news", "blog"], "paused") == {"news"}

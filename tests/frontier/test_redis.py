@@ -116,3 +116,9 @@ def test_a_newer_format_is_refused_by_name(redis_server):
     redis_server.client.set("freshcrawl:format", 99)
     with pytest.raises(FrontierError, match=r"format version 99.*upgrade freshcrawl"):
         worker(redis_server)
+
+
+def test_a_server_that_would_drop_keys_is_warned_of(caplog):
+    options = ("--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru")
+    with RedisServer(*options) as server, worker(server):
+        assert "noeviction" in caplog.text

@@ -141,15 +141,14 @@ class Farm:
 
     async def _answer(self, site, head):
         path = head.split(" ")[1].partition("?")[0]
-        counted = path != "/robots.txt"  # each worker reads it, outside any lease
-        self._busy[site] += counted
+        self._busy[site] += 1
         self.hits.append(Hit(time.monotonic(), site, path, self._busy[site]))
         if path in self.pages[site]:
             self._seen.add((site, path))
         while path.startswith("/news/") and not self.open.is_set():
             await asyncio.sleep(0.02)
         await asyncio.sleep(self.latency)
-        self._busy[site] -= counted
+        self._busy[site] -= 1
         body = self.pages[site].get(path, "").encode()
         etag = f'"{zlib.crc32(body)}"'
         status = "404 Not Found" if not body else "304 Not Modified" if etag in head else "200 OK"

@@ -25,7 +25,7 @@ class RedisFrontier(Frontier):
     def __init__(self, link: Link, clock: Callable[[], float] | None = None) -> None:
         self.link, self._clock = link, clock
         self._lease_seconds: float | None = None
-        self._call("note", "")  # meets the server, its clock and its format
+        self._call("note", "", "")  # meets the server, its clock and its format
 
     def _call(self, name: str, *arguments: Any) -> Any:
         return self.link.call(name, *arguments, at=self._clock() if self._clock else None)
@@ -43,6 +43,7 @@ class RedisFrontier(Frontier):
 
     def join(self, job: str, lease_seconds: float) -> float:
         self._lease_seconds = lease_seconds
+        self.link.warn_of_eviction()
         return float(self._call("join", job, lease_seconds))
 
     def heartbeat(self) -> bool:
@@ -125,12 +126,15 @@ class RedisFrontier(Frontier):
             after = (exact(pages[-1].due), str(pages[-1].id))
             yield pages
 
+    def next_due(self, sources: Sequence[str]) -> float:
+        return float(self._call("next_due", list(sources)))
+
     def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
         places = self._call("queued", source, list(Lane), limit)
         return [(unpack_page(page), Lane(lane)) for page, lane in places]
 
-    def census(self) -> dict[str, Census]:
-        sources = sorted((self._call("census") or {}).items())
+    def census(self, only: str | None = None) -> dict[str, Census]:
+        sources = sorted((self._call("census", only is not None and [only]) or {}).items())
         return {source: Census(**_numbers(counts)) for source, counts in sources}
 
     def scan(self, source: str) -> Iterator[Page]:
@@ -159,15 +163,18 @@ class RedisFrontier(Frontier):
         self._call("restore", [(pack_page(page), pack_links(links)) for page, links in pages])
 
     def note(self, source: str, name: str) -> Any:
-        text = self._call("note", json.dumps([source, name]))
+        text = self._call("note", source, name)
         return json.loads(text) if text else None
 
+    def noted(self, sources: Sequence[str], name: str) -> set[str]:
+        return set(self._call("noted", list(sources), name))
+
     def set_note(self, source: str, name: str, value: Any) -> None:
-        self._call("set_note", json.dumps([source, name]), value is not None and json.dumps(value))
+        self._call("set_note", source, name, value is not None and json.dumps(value))
 
     def notes(self) -> Iterator[tuple[str, str, Any]]:
         for key, text in (self._call("notes") or {}).items():
-            source, name = json.loads(key)
+            source, _, name = key.partition("\0")
             yield source, name, json.loads(text)
 
     def add_tally(self, entry: HourlyTally) -> None:

@@ -5,6 +5,7 @@ import json
 import logging
 import secrets
 import time
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -62,6 +63,17 @@ class Link:
         if wrote:
             self._last_write = self._number
         return value
+
+    def warn_of_eviction(self) -> None:
+        """The frontier's keys depend on each other, so a server that drops some would damage it."""
+        memory: Any = {}
+        with suppress(RedisError):  # a hosted server may keep this to itself
+            memory = self._client.info("memory")
+        if memory.get("maxmemory") and str(memory.get("maxmemory_policy")).startswith("allkeys"):
+            logger.warning(
+                "Redis at %s drops keys when it is full; set its maxmemory-policy to noeviction",
+                self.address,
+            )
 
     def close(self) -> None:
         self._client.close()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from freshcrawl.frontier.codec import PageRow, decode_links, decode_page
-from freshcrawl.frontier.page import Outlinks, Page, PlanRow
+from freshcrawl.frontier.page import NEVER, Outlinks, Page, PlanRow
 from freshcrawl.frontier.queue import Host, Lane
 from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS
 from freshcrawl.frontier.sqlite.queueing import Queueing
@@ -88,6 +88,14 @@ class SqliteFrontier(Queueing):
             after = (pages[-1].due, pages[-1].id)
             yield pages
 
+    def next_due(self, sources: Sequence[str]) -> float:
+        ((due,),) = self._store.read(
+            "SELECT min((SELECT min(due) FROM pages WHERE waiting AND source = value)) "
+            "FROM json_each(?)",
+            json.dumps(list(sources)),
+        )
+        return NEVER if due is None else float(due)
+
     def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
         places: list[tuple[int, int]] = []
         query = "SELECT source, host, lane FROM lines WHERE source = ? ORDER BY lane, priority DESC"
@@ -100,8 +108,9 @@ class SqliteFrontier(Queueing):
         pages = {page.id: page for page in self.pages([id for id, _ in places])}
         return [(pages[id], Lane(lane)) for id, lane in places]
 
-    def census(self) -> dict[str, Census]:
-        rows = self._store.read(f"SELECT source, {', '.join(Census._fields)} FROM census")
+    def census(self, only: str | None = None) -> dict[str, Census]:
+        query, read = f"SELECT source, {', '.join(Census._fields)} FROM census", self._store.read
+        rows = read(query) if only is None else read(f"{query} WHERE source = ?", only)
         return {source: Census(*counts) for source, *counts in rows}
 
     def scan(self, source: str) -> Iterator[Page]:
@@ -127,6 +136,14 @@ class SqliteFrontier(Queueing):
         query = "SELECT value FROM notes WHERE source = ? AND name = ?"
         rows = self._store.read(query, source, name)
         return json.loads(rows[0][0]) if rows else None
+
+    def noted(self, sources: Sequence[str], name: str) -> set[str]:
+        rows = self._store.read(
+            "SELECT source FROM notes WHERE name = ? "
+            "AND source IN (SELECT value FROM json_each(?))",
+            *(name, json.dumps(list(sources))),
+        )
+        return {source for (source,) in rows}
 
     def set_note(self, source: str, name: str, value: Any) -> None:
         with self._store as db:

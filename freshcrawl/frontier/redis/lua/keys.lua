@@ -14,7 +14,8 @@
 --   lines:LANE              sorted set: HOST/SOURCE -> the priority of its first page
 --   leases                  hash: id -> JSON
 --   leased:hosts, leased:sources   hashes: name -> leases that are out
---   hosts, workers, allowances, notes   hashes: name -> JSON
+--   hosts, workers, allowances   hashes: name -> JSON
+--   notes                   hash: SOURCE\0NAME -> JSON
 --   claims                  hash: name -> worker
 --   hours                   sorted set: HOUR/SOURCE -> hour
 --   tally:HOUR/SOURCE       hash of counts

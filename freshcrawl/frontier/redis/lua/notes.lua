@@ -1,10 +1,23 @@
 -- Notes and tallies.
 
-function call.note(key)
-  return read('HGET', 'notes', key)
+local function note_key(source, name)
+  return source .. '\0' .. name
 end
 
-function call.set_note(key, text)
+function call.note(source, name)
+  return read('HGET', 'notes', note_key(source, name))
+end
+
+function call.noted(sources, name)
+  local noted = {}
+  for _, source in ipairs(sources) do
+    if call.note(source, name) then noted[#noted + 1] = source end
+  end
+  return noted
+end
+
+function call.set_note(source, name, text)
+  local key = note_key(source, name)
   if text then write('HSET', 'notes', key, text) else write('HDEL', 'notes', key) end
 end
 

@@ -88,10 +88,20 @@ function call.waiting(source, due_by, after_due, after_id, limit)
   return first < stop and load_pages(read('ZRANGE', key, first, stop - 1)) or {}
 end
 
-function call.census()
+function call.next_due(sources)
+  local soonest = math.huge
+  for _, source in ipairs(sources) do
+    local first = read('ZRANGE', 'waiting:' .. source, 0, 0, 'WITHSCORES')
+    if first[1] then soonest = math.min(soonest, tonumber(first[2])) end
+  end
+  return exact(soonest)
+end
+
+function call.census(sources)
   local census = {}
-  for _, source in ipairs(read('SMEMBERS', 'sources')) do
-    census[source] = fields('census:' .. source)
+  for _, source in ipairs(sources or read('SMEMBERS', 'sources')) do
+    local counts = fields('census:' .. source)
+    if counts.pages then census[source] = counts end
   end
   return census
 end
