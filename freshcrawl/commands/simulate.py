@@ -169,11 +169,12 @@ def _say_json(trace: "Trace", results: "list[Result]") -> None:
 
 def _say_table(trace: "Trace", results: "list[Result]") -> None:
     budget = results[0].trial.budget
+    revisit = duration(max(trace.mean_pages / budget * DAY, 1))
     changes = sum(len(page.changes) for page in trace.pages)
     say(
         f"{count(len(trace.pages), 'page')} with {count(changes, 'change')} in "
-        f"{duration(trace.horizon * DAY)}. A budget of {budget:,.6g} a day is one visit to each "
-        f"page in {duration(trace.mean_pages / budget * DAY)}.\n"
+        f"{duration(trace.horizon * DAY)}. A budget of {round(budget, 2):,.12g} a day is about one visit to each "
+        f"page in {revisit}.\n"
     )
     rows = (
         (

@@ -79,7 +79,7 @@ class Collection:
         """Return the revisits a day for a visit a week, and for what list pages need."""
 
         def interval(block: _Block) -> Any:
-            wait = lists.needed_wait(block.page.history, plan) if block.as_list else USUAL_REVISIT
+            wait = lists.needed_wait(block.page, plan) if block.as_list else USUAL_REVISIT
             return np.clip(wait, *block.limits)
 
         return float(np.sum(1 / self._column(interval)))

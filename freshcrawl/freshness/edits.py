@@ -18,6 +18,7 @@ LOOK_BACK = 2.0  # mean revisits; by then most pages have been fetched anyway
 WIDTH = 0.02  # of the mean revisit: changes this close together are one edit
 SIGNIFICANCE = 6.0  # log likelihood ratio
 MAX_EDITS = 12  # the clearest ones; each costs a pass over the pages
+MAX_SECTIONS = 200  # the best sampled get a share of their own, and the rest the site's
 SITE_SAMPLES = 2.0  # the site's share counts as so many samples of each section
 DOUBT = 1.0  # samples assumed untouched, so that no share reaches 1
 
@@ -123,8 +124,8 @@ def _measure(
     say = 1 / (room + SITE_SAMPLES)
     share = max(0.0, float((excess @ say) / ((room + DOUBT / count) @ say)))
     shares = np.maximum(excess + SITE_SAMPLES * share, 0.0) / (room + SITE_SAMPLES)
-    shares = np.where(table.section_sites == site, np.minimum(shares, 0.99), 0.0)
-    named = {
-        n: s for n, s, r in zip(table.sections, shares.tolist(), room.tolist(), strict=True) if r
-    }
+    names, sampled = list(table.sections), np.argsort(-room, kind="stable")[:MAX_SECTIONS]
+    named = {names[code]: float(shares[code]) for code in sampled[room[sampled] > 0].tolist()}
+    shares = np.where(table.section_sites == site, share, 0.0)
+    shares[[table.sections[name] for name in named]] = list(named.values())
     return MassEdit(list(table.sites)[site], at, share, named), shares

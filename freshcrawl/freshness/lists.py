@@ -3,7 +3,7 @@
 import math
 
 from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller
+from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller, sqrt
 from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
 
@@ -15,7 +15,7 @@ FIRST_LOOK = 1 / 500  # of the mean revisit (20 minutes in a week): nothing is k
 PATIENCE = 2.0  # no wait is longer than this many times the time that the list has been known
 SAFE_DEVIATIONS = 4.0  # room for chance in the number of links that arrive during one wait
 UNSEEN_RUSH, RUSH_DAYS = 2.0, 2.0  # a list first met at night, or on a Sunday, will get busier
-LINKS_PER_VISIT = 2.0  # what a derived budget provides for
+USUAL_PRICE = 0.05  # with no budget, 5 hours for a list of weight 1 with one new link a day
 URGENCY = 100.0  # articles about to scroll off go before any ordinary revisit
 
 
@@ -57,6 +57,8 @@ def safe_wait(history: History, plan: Plan) -> float:
 
 def wait(page: Page, plan: Plan) -> float:
     """Solve `worth` = price, which is x − ln(1 + x) = goal with x = days ÷ mean revisit."""
+    if plan.budget_is_derived:
+        return needed_wait(page, plan)
     goal = -log1p(-smaller(plan.price / _full_worth(page, plan), 1 - 1e-9))
     x = (2 * goal) ** 0.5 + goal * 2 / 3  # the series' first terms; one Newton step does the rest
     x -= (x - log1p(x) - goal) * (1 + x) / x
@@ -72,10 +74,10 @@ def worth(page: Page, plan: Plan, age: float) -> float:
     return plain + either(at_risk, URGENCY * plan.price, 0.0)
 
 
-def needed_wait(history: History, plan: Plan) -> float:
-    """Return the interval that a derived budget provides for."""
-    prompt = smaller(LINKS_PER_VISIT / arrival_rate(history, plan), USUAL_REVISIT)
-    return smaller(prompt, safe_wait(history, plan))
+def needed_wait(page: Page, plan: Plan) -> float:
+    """Return the interval that a derived budget provides for, whatever articles need."""
+    prompt = sqrt(USUAL_PRICE / (arrival_rate(page.history, plan) * page.weight))
+    return smaller(smaller(prompt, USUAL_REVISIT), safe_wait(page.history, plan))
 
 
 def _full_worth(page: Page, plan: Plan) -> float:

@@ -18,6 +18,7 @@ REPLANS_PER_REVISIT = 3.0
 LONGEST_MEMORY = 365.0  # days; pages change their habits
 MEMORY_REVISITS = 50.0  # the memory of a crawl that revisits in minutes or hours
 FIRST_ECHO = 0.2  # the echo's strength until there is evidence
+FIRST_LIKENESS = 0.5  # likewise; the pages of a real section differ widely
 FEWEST_REVISITS = 20  # in one plan's lifetime; fewer teach too little to plan again
 MIN_SAVED = 2.0  # tokens; with room for only one, every wait would waste some
 FIRST_PAGES = 100  # the size assumed of a collection that has not been counted yet
@@ -63,12 +64,13 @@ class Plan:
     budget_is_derived: bool
     pages: int
     rate: float  # steady changes a day of a typical page
+    likeness: float = FIRST_LIKENESS  # a section's rate counts as this many of a page's changes
     echo: float = FIRST_ECHO  # see `rates`
     stretch: float = 1.0  # scales all intervals to the budget; see `price`
     pace: float = 1.0  # revisits to plan for each one that is to happen
     usual_rate: float = 1.0  # the mean of the articles' rates, echoes included
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
-    section_rates: dict[str, float] = field(default_factory=dict)
+    section_rates: dict[str, float] = field(default_factory=dict)  # and those of sites
     edits: tuple[MassEdit, ...] = ()
     suspects: int = 0  # pages that are due only because of those edits
 
@@ -118,6 +120,11 @@ class Plan:
         """Unspent revisits keep, up to one for each page: enough for a run from any cron."""
         saved = min(self.pages or FIRST_PAGES, self.budget * SAVED_DAYS)
         return Allowance(self.budget, max(MIN_SAVED, saved))
+
+    def section_rate(self, section: str) -> float:
+        """A section that is new, or too small to be named, has its site's rate."""
+        rates = self.section_rates
+        return rates.get(section) or rates.get(site_of(section), self.rate)
 
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})

@@ -64,7 +64,9 @@ class Planner:
         suspicion = self.suspicion(facts, history) if seen.changed else 0.0
         if self.policy.follows_edits and not facts.is_list:
             self._watch_for_edits(facts, history, seen)
-        history = next_history(history, seen, self.plan, self._section_rate(facts), suspicion)
+        history = next_history(
+            history, seen, self.plan, self.plan.section_rate(facts.group), suspicion
+        )
         if self.policy.remembers:
             memo = self.policy.remember(self._view(facts, history), seen)
             return History._make((*history[:-2], memo, self._owner))
@@ -122,10 +124,9 @@ class Planner:
     def _as_list(self, facts: Facts) -> bool:
         return facts.is_list and self.policy.knows_lists
 
-    def _section_rate(self, facts: Facts) -> float:
-        return self.plan.section_rates.get(facts.group, self.plan.rate)
-
     def _view(self, facts: Facts, history: History) -> Page:
         if history.memo and history.memo_owner != self._owner:
             history = history._replace(memo=0.0)
-        return timing.view(self.plan, history, facts.id, facts.weight, self._section_rate(facts))
+        return timing.view(
+            self.plan, history, facts.id, facts.weight, self.plan.section_rate(facts.group)
+        )

@@ -16,17 +16,19 @@ PACE_RANGE = (0.5, 4.0)
 EFFORT_RANGE = (0.5, 1.5)
 
 
-def solve(spending: Callable[[float], float], goal: float, stretch: float) -> float:
+def solve(spending: Callable[[float], float], goal: float, plan: Plan) -> float:
     """Return the stretch at which `spending`, which never rises with it, meets the goal.
 
     The secant method on logarithms, kept within a bracket. The last call is with the result.
     """
     low, high = (math.log(limit) for limit in STRETCH_RANGE)
-    x, slope = math.log(stretch), -1.0
+    x, slope = math.log(plan.stretch), -1.0
+    # List pages may be most of a derived budget, and the articles' small part must still be met.
+    tolerance = TOLERANCE * min(1.0, plan.pages / plan.revisit / goal)
     error = math.log(spending(math.exp(x)) / goal)
     for _ in range(MAX_STEPS):
         low, high = (x, high) if error > 0 else (low, x)
-        if abs(error) < TOLERANCE or high - low < TOLERANCE:
+        if abs(error) < tolerance or high - low < TOLERANCE:
             break
         step = x - error / slope if slope < 0 else math.inf
         next_x = step if low < step < high else (low + high) / 2

@@ -11,14 +11,13 @@ from freshcrawl.freshness.history import History
 from freshcrawl.freshness.maths import smaller
 from freshcrawl.freshness.plan import Plan
 
-PRIOR_HITS = 0.5  # a section's rate counts as this many changes of the page's own
-PRIOR_ECHOES = 2.0  # likewise for the collection's strength of echoes
+PRIOR_ECHOES = 2.0  # the collection's strength counts as this many echoes of the page's own
 YIELDING = 0.3  # rates in a section span decades, so each change weakens the prior by this much
 
 
 def steady_rate(history: History, section_rate: float, plan: Plan) -> float:
-    prior_days = PRIOR_HITS / section_rate / (1 + YIELDING * history.hits)
-    return (PRIOR_HITS + history.hits) / (prior_days + smaller(history.watched, plan.memory))
+    prior_days = plan.likeness / section_rate / (1 + YIELDING * history.hits)
+    return (plan.likeness + history.hits) / (prior_days + smaller(history.watched, plan.memory))
 
 
 def echo_strength(history: History, plan: Plan) -> float:

@@ -62,7 +62,7 @@ def _priced(plan: Plan, pages: Collection, previous: Plan | None, balance: float
     def spending(stretch: float) -> float:
         return float(np.sum(1 / pages.intervals(replace(plan, stretch=stretch))))
 
-    return replace(plan, stretch=pricing.solve(spending, goal, plan.stretch))
+    return replace(plan, stretch=pricing.solve(spending, goal, plan))
 
 
 def _alike(plan: Plan, previous: Plan) -> bool:

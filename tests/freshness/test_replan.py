@@ -45,6 +45,15 @@ def test_sections_get_their_own_rates():
     assert rates["a/cold"] < rates["a/hot"] / 5
 
 
+def test_a_plan_stays_small_when_every_page_is_its_own_section():
+    pages = [(PAGE._replace(group=f"a/{n}"), MIXED[1][1]) for n in range(5000)]
+    plan = replan(
+        DEFAULT, table_of(pages + [(PAGE._replace(group="b/"), MIXED[0][1])] * 99), 9, 140
+    ).plan
+    assert len(plan.section_rates) == 2002
+    assert plan.section_rate("a/4999") == plan.section_rate("a/new") > plan.section_rate("b/new")
+
+
 def test_blocks_do_not_change_the_result(monkeypatch):
     pages = [(facts._replace(is_list=facts.id % 3 == 0), history) for facts, history in MIXED]
     whole = replan(DEFAULT, table_of(pages), 50, 140)
@@ -57,6 +66,14 @@ def test_a_derived_budget_is_a_visit_a_week_plus_what_limits_ask_for():
     hourly = [(PAGE._replace(longest=1 / 24), MIXED[0][1])]
     budget = replan(DEFAULT, table_of(MIXED + hourly), None, 140).plan.budget
     assert budget == pytest.approx(200 / 7 + 24)
+
+
+def test_busy_list_pages_add_to_a_derived_budget_and_take_nothing_from_articles():
+    busy = MIXED[0][1]._replace(links=20, arrivals=30, listened=0.1, peak=300)
+    lists = [(PAGE._replace(is_list=True, weight=9), busy)] * 20
+    made = replan(DEFAULT, table_of(MIXED + lists), None, 140)
+    assert made.plan.budget > 1000
+    assert np.sum(1 / (made.due[:200] - 140)) == pytest.approx(200 / 7, rel=0.02)
 
 
 def test_five_minutes_is_the_shortest_interval_unless_the_budget_needs_less():
