@@ -1,5 +1,6 @@
 """Opening the frontier that the settings name."""
 
+import logging
 from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
@@ -10,6 +11,8 @@ from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 if TYPE_CHECKING:
     from freshcrawl.frontier.redis.frontier import RedisFrontier
+
+logger = logging.getLogger(__name__)
 
 FRONTIER_FILE = "frontier.sqlite3"
 
@@ -26,6 +29,8 @@ def open_frontier(config: Config, settings: BaseSettings, *, again: bool = False
     """
     if uses_redis(settings):
         return open_redis_frontier(settings, again=again)
+    if settings.get("REDIS_HOST") and not again:
+        logger.warning("REDIS_HOST is set, but only REDIS_URL puts the frontier in Redis")
     return SqliteFrontier(config.data_path(FRONTIER_FILE))
 
 

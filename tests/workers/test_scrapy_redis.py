@@ -110,3 +110,25 @@ def test_the_pipeline_pushes_each_stored_article_as_json(crew, redis_server):
     items = [json.loads(text) for text in redis_server.client.lrange("farm:items", 0, -1)]
     assert sorted(story_of(item["content"]) for item in items) == list(range(10))
     assert all(item["title"] and item["url"].startswith("http://") for item in items)
+
+
+WRITTEN_FOR_SCRAPY_REDIS = """
+from scrapy_redis.spiders import RedisSpider
+
+class Old(RedisSpider):
+    name = "old"
+    redis_key = "queue:%(name)s"
+    max_idle_time = 1
+
+    def parse(self, response):
+        yield {"title": response.meta["label"], "content": response.css(".article").get()}
+"""
+
+
+def test_a_spider_written_for_scrapy_redis_runs_as_it_is(crew, redis_server):
+    with Farm(stories=0) as farm:
+        (crew.folder / "old.py").write_text(WRITTEN_FOR_SCRAPY_REDIS)
+        entry = {"url": orphan(farm, 0), "meta": {"label": "A title from the entry"}}
+        redis_server.client.lpush("queue:old", json.dumps(entry))
+        crew.finish(crew.start("old", SPIDER_MODULES="old"))
+    assert crew.stories() == [0]

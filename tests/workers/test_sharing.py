@@ -60,6 +60,22 @@ def test_the_survivor_finishes_a_killed_workers_pages_in_due_and_in_all(crew, re
             assert sorted(articles) == [1] * 16 + [2] * 4
 
 
+def test_a_worker_that_wakes_after_the_crawl_does_not_begin_it_again(crew):
+    with Farm(stories=20) as farm:
+        farm.write_source(crew.folder)
+        farm.open.clear()
+        frozen = crew.start(mode="all", FRESHCRAWL_LEASE_SECONDS=1)
+        wait_until(lambda: farm.hits and farm.hits[-1].company == 4, "four leases")
+        frozen.send_signal(signal.SIGSTOP)
+        farm.open.set()
+        crew.finish(crew.start())
+        farm.hits.clear()
+        frozen.send_signal(signal.SIGCONT)
+        crew.finish(frozen)
+    assert (crew.stories(), farm.fetches()) == (list(range(20)), {})
+    assert frozen.log.read_text().count("left to another worker") == 4
+
+
 def test_a_hosts_delay_holds_across_workers(crew, redis_server):
     with Farm(stories=12) as farm:
         farm.write_source(crew.folder)
@@ -105,7 +121,7 @@ def test_a_worker_leaves_planning_to_the_one_that_is_at_it(crew, redis_server):
         assert planner.note("farm", "plan")
 
 
-def test_an_outage_longer_than_the_lease_does_not_begin_the_crawl_again(tmp_path):
+def test_workers_ride_out_a_restart_that_outlasts_their_leases(tmp_path):
     with (
         Farm(stories=60, latency=0.05) as farm,
         RedisServer(*DURABLE) as server,
