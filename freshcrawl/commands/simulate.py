@@ -173,8 +173,8 @@ def _say_table(trace: "Trace", results: "list[Result]") -> None:
     changes = sum(len(page.changes) for page in trace.pages)
     say(
         f"{count(len(trace.pages), 'page')} with {count(changes, 'change')} in "
-        f"{duration(trace.horizon * DAY)}. A budget of {round(budget, 2):,.12g} a day is about one visit to each "
-        f"page in {revisit}.\n"
+        f"{duration(trace.horizon * DAY)}. A budget of {round(budget, 2):,.12g} a day "
+        f"is about one visit to each page in {revisit}.\n"
     )
     rows = (
         (

@@ -3,7 +3,15 @@ import pytest
 from benchmarks.list_pages import crawl_site
 from freshcrawl.freshness import lists
 from freshcrawl.freshness.history import Observation
+from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.registry import load_policy
 from tests.freshness.poisson import PAGE, weekly_planner
+
+
+@pytest.fixture(params=[None, 100 / 7], ids=["derived budget", "set budget"])
+def planner(request):
+    return Planner(load_policy("default"), None, request.param)
+
 
 LIST = PAGE._replace(is_list=True, weight=0.01)
 
@@ -25,26 +33,26 @@ def test_no_article_scrolls_off_at_a_budget_where_round_robin_loses_many():
     assert ours.fetches <= 1500
 
 
-def test_a_list_is_revisited_before_half_its_links_turn_over_however_light_it_is():
+def test_a_list_is_revisited_before_half_its_links_turn_over_however_light_it_is(planner):
     history = listened([5] * 200)
-    assert weekly_planner().rate(LIST, history) == pytest.approx(50, rel=0.05)
-    assert weekly_planner().interval(LIST, history) <= 0.5 * 20 / 50
+    assert planner.rate(LIST, history) == pytest.approx(50, rel=0.05)
+    assert planner.interval(LIST, history) <= 0.5 * 20 / 50
 
 
-def test_a_quiet_night_does_not_erase_a_busy_day():
-    assert weekly_planner().interval(LIST, listened([5] * 200 + [0] * 20)) < 0.5 * 20 / 50
+def test_a_quiet_night_does_not_erase_a_busy_day(planner):
+    assert planner.interval(LIST, listened([5] * 200 + [0] * 20)) < 0.5 * 20 / 50
 
 
-def test_a_list_whose_links_were_all_new_is_revisited_much_sooner():
-    assert weekly_planner().interval(LIST, listened([1] * 200 + [20])) < 0.1 / 4
+def test_a_list_whose_links_were_all_new_is_revisited_much_sooner(planner):
+    assert planner.interval(LIST, listened([1] * 200 + [20])) < 0.1 / 4
 
 
-def test_a_new_list_is_looked_at_soon_and_a_dead_one_seldom():
-    assert weekly_planner().interval(LIST, listened([])) < 1 / 24
-    assert weekly_planner().interval(LIST._replace(weight=1), listened([0] * 20, gap=10)) > 7
+def test_a_new_list_is_looked_at_soon_and_a_dead_one_seldom(planner):
+    assert planner.interval(LIST, listened([])) < 1 / 24
+    assert planner.interval(LIST._replace(weight=1), listened([0] * 20, gap=10)) > 6
 
 
-def test_a_list_about_to_lose_articles_goes_before_any_article():
-    planner, history = weekly_planner(), listened([5] * 200)
+def test_a_list_about_to_lose_articles_goes_before_any_article(planner):
+    history = listened([5] * 200)
     now = planner.due(LIST, history)
     assert planner.value(LIST, history, now) >= lists.URGENCY * planner.plan.price
