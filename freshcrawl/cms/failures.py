@@ -121,6 +121,12 @@ _FAULTS = (
         error=RefusedValue,
     ),
     _Fault(
+        "does not answer",
+        "check the host and port, and for a full disk, which makes MySQL wait",
+        "",
+        ("during query (timed out)",),
+    ),
+    _Fault(
         "is unreachable",
         "check that the server is running, and the host and port in FRESHCRAWL_CMS_URL",
         "0 1040 1053 1927 2002 2003 2006 2013 4031 08 53300 57P 25P03",
@@ -159,7 +165,7 @@ def _find(code: str, message: str) -> _Fault | None:
     classes = {code, code.rpartition("_")[0]}
     if len(code) == 5:
         classes |= {code[:2], code[:3]}
-    vague = code in ("0", "3", "1026", "1030", "SQLITE_ERROR")
+    vague = code in ("0", "3", "1026", "1030", "2013", "SQLITE_ERROR")
     for fault in _FAULTS:
         if classes.intersection(fault.codes.split()):
             return fault

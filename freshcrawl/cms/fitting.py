@@ -5,8 +5,6 @@ from collections.abc import Callable
 
 from freshcrawl.cms.columns import Column
 
-# PostgreSQL stores no NUL, and no database stores half of a surrogate pair.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
 _OPEN_ENTITY = re.compile(r"&#?\w{0,31}\Z", re.ASCII)
 _PRE_OR_BREAK = re.compile(r"(<pre\b.*?(?:</pre>|\Z))|[\r\n][ \t\r\n]*", re.DOTALL)
@@ -23,8 +21,9 @@ def entities(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Return `text` without the characters that no database holds."""
-    return _UNSTORABLE.sub("", text)
+    """Return `text` without NUL, which PostgreSQL refuses, and halves of surrogate pairs."""
+    # Encoding drops surrogates, several times faster than a search finds them.
+    return text.replace("\0", "").encode(errors="ignore").decode()
 
 
 def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str] = entities) -> str:

@@ -9,26 +9,31 @@ from pymysql.constants import CLIENT, ER
 from freshcrawl.cms.dialects import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS
 from freshcrawl.cms.target import Address
 
-# A statement that gets no answer for this long has lost its server. It leaves room for an
-# ALTER TABLE that rebuilds some millions of rows.
-_ANSWER_SECONDS = 3600
+# How long a statement may go unanswered, beyond any wait for a lock. A server whose disk is full
+# says nothing, and waits for space.
+_ANSWER_SECONDS = 120
+# An ALTER TABLE may have to rebuild millions of rows.
+_DDL_SECONDS = 4 * 3600
 _LOCAL_HOSTS = ("", "localhost", "127.0.0.1", "::1")
 
 
 class _Connection(pymysql.Connection):  # type: ignore[misc]
     packet_limit = 2**20
+    answer_seconds = CONNECT_SECONDS
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> Any:
         """Refuse a statement that is too large. The server would hang up, as if it had died."""
         data = sql.encode() if isinstance(sql, str) else sql
         if len(data) + 1 >= self.packet_limit:
             raise pymysql.DataError(ER.NET_PACKET_TOO_LARGE, "larger than max_allowed_packet")
+        is_ddl = data.lstrip().startswith((b"ALTER", b"CREATE"))
+        self._read_timeout = _DDL_SECONDS if is_ddl else self.answer_seconds
         return super().query(data, unbuffered)
 
 
 def connect(address: Address, lock_seconds: int) -> Any:
     connection = _negotiate_tls(address)
-    connection._read_timeout = _ANSWER_SECONDS
+    connection.answer_seconds = lock_seconds + _ANSWER_SECONDS
     with connection.cursor() as cursor:
         # Strict, so that nothing is cut in silence; zero dates stay legal, as WordPress uses them.
         cursor.execute(

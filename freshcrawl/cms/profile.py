@@ -140,7 +140,7 @@ class Text(Table):
 
 
 class Profile(Table):
-    format: int = FORMAT
+    format: Annotated[int, Field(le=FORMAT)] = FORMAT
     prefix: Annotated[str, Field(pattern=r"^\w*$")] = ""
     # Make the first table, with the columns of the `article` profile, if it is missing.
     create: bool = False

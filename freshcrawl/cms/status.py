@@ -47,7 +47,9 @@ class Status:
         if state is not State.PUBLISHED:
             values += self.states.draft
         value = next((value for value in values if self._suits(value)), None)
-        return value if value is None or self.column.kind is Kind.INTEGER else str(value)
+        if value is None:
+            return None
+        return int(value) if self.column.kind is Kind.INTEGER else str(value)
 
     def state_of(self, value: object, others: Sequence[object] = ()) -> State:
         """Read the status, and the values of the columns in `overrides`.
@@ -72,7 +74,7 @@ class Status:
         if self.column.choices:
             return str(value) in self.column.choices
         if self.column.kind in _NUMERIC:
-            return isinstance(value, int)
+            return str(value).removeprefix("-").isdecimal()
         return len(str(value)) <= (self.column.max_chars or len(str(value)))
 
 

@@ -19,7 +19,7 @@ name = "news"
 key = "nid"
 insert = { origin = "采集 {id}", section = "{category}" }
 write = { headline = "{title}" }
-state = { column = "visible", published = 1, draft = 0 }
+state = { column = "visible", published = 1, draft = "0" }
 
 [[table]]
 name = "bodies"
