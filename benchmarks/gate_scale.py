@@ -38,7 +38,7 @@ from freshcrawl.dedup.text import as_html
 
 COMMON_RUNS = 0.25
 SURPLUS = 0.1  # of the filler rows, for the audit to count
-CHUNK = 50_000
+CHUNK = 100_000
 RECORD_COLUMNS = (
     "id row_id url title site url_key title_key body_key stock_key simhash paragraphs indexed_as"
     " tie tie_layer tie_id standing row_state verdict reason gone reviewed decided_at"
@@ -74,6 +74,9 @@ def filler(record_id, row_id, first_id, chance):
 def fill(url, size, articles):
     chance = random.Random(size)
     with Gate.open(CmsTarget(url)) as gate:
+        if gate.db.dialect == "sqlite":  # for this connection only, which is not the timed one
+            gate.catalog.run("PRAGMA cache_size = -600000")
+            gate.catalog.run("PRAGMA synchronous = OFF")
         prefix, first = prefix_for(gate.writer.name), gate.catalog.revision + 1
         highest = gate.writer.rows.highest_id()
         count = size - gate.writer.rows.count()
@@ -105,7 +108,7 @@ def fill(url, size, articles):
 
 
 def timed(work, items):
-    """Return the median and 95th percentile of wall time, the mean of CPU time, and peak memory."""
+    """Describe the wall time and the mean CPU time of `work`, and the peak memory."""
     work(items[0])
     walls, cpu = [], time.process_time()
     for item in items[1:]:
@@ -115,7 +118,7 @@ def timed(work, items):
     cpu = (time.process_time() - cpu) * 1000 / len(walls)
     median, slow = statistics.median(walls), statistics.quantiles(walls, n=20)[-1]
     return (
-        f"median {median:5.2f} ms  p95 {slow:5.2f} ms"
+        f"mean {statistics.mean(walls):5.2f} ms  median {median:5.2f} ms  p95 {slow:5.2f} ms"
         f"  CPU {cpu:5.2f} ms  memory {peak_megabytes():5,.0f} MB"
     )
 
@@ -233,6 +236,7 @@ def main():
             sorted(args.sizes), samples(args.folder, len(args.sizes)), strict=True
         ):
             fill(url, size, articles)
+            os.sync()  # or the first commits would wait for all that was just written
             print(f"{size:,} stored, {len(articles):,} timed")
             print(f"  freshcrawl, with its write   {apart(time_gate, url, articles)}")
             if size <= args.peers_up_to:

@@ -109,7 +109,7 @@ def apply(gate: Gate, removals: Sequence[Removal], progress: Progress | None = N
     backup.create()
     removed = 0
     for start in range(0, len(removals), BATCH):
-        with gate.db.locked():
+        with gate.catalog.turn():
             removed += _remove(gate, backup, removals[start : start + BATCH])
         if progress:
             progress(start + BATCH, len(removals))
@@ -180,7 +180,7 @@ def undo(gate: Gate, name: str, progress: Progress | None = None) -> Restored:
         raise CmsError(f"The table {name} has been dropped, so its rows cannot be put back")
     blocked: list[int] = []
     for start in range(0, len(records), BATCH):
-        with gate.db.locked():
+        with gate.catalog.turn():
             blocked += _restore(gate, backup, records[start : start + BATCH])
         if progress:
             progress(start + BATCH, len(records))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from freshcrawl.cms.case import Case
+from freshcrawl.cms.catalog import ties
 from freshcrawl.cms.catalog.indexer import Indexer
 from freshcrawl.cms.catalog.inquiry import Inquiry
 from freshcrawl.cms.catalog.record import Record, Standing, digest_of
@@ -54,7 +55,9 @@ class Clerk:
         }
         if not deferred:
             changes = (
-                self._indexer.cleared(case.subject, case.judged_by) | changes | inquiry.near_keys()
+                ties.cleared(self._catalog, case.subject, case.judged_by)
+                | changes
+                | inquiry.near_keys()
             )
         standing = Standing.DEFERRED if deferred else Standing.STORED
         record = self._catalog.save(own, standing=standing, **changes)

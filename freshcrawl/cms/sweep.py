@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from freshcrawl.cms.case import Case
+from freshcrawl.cms.catalog import ties
 from freshcrawl.cms.catalog.indexer import Progress
 from freshcrawl.cms.catalog.inquiry import Inquiry, Match
 from freshcrawl.cms.catalog.record import Kept, Record, Standing, digest_of
@@ -103,7 +104,7 @@ class _Sweeper:
         record = gate.catalog.change(record, **inquiry.near_keys())
         self.swept.judged += 1
         if match is None:
-            cleared = gate.indexer.cleared(subject, options) if is_deferred else {}
+            cleared = ties.cleared(gate.catalog, subject, options) if is_deferred else {}
             released = release(gate, record, reason="no stored article matches it", **cleared)
             self.swept.published += is_deferred or released.row_state is not record.row_state
         else:

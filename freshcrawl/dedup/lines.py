@@ -53,6 +53,8 @@ def parse_json(line: str) -> Any:
     try:
         return json.loads(line, strict=False)
     except json.JSONDecodeError as error:
+        if line == "[":
+            raise Unfit("not JSON Lines but an array; convert it with jq -c '.[]'") from None
         raise Unfit(f"not JSON ({error.msg}, at character {error.pos + 1})") from None
     except (ValueError, RecursionError):
         raise Unfit("the JSON is nested too deeply or holds too long a number") from None

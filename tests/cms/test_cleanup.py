@@ -76,6 +76,24 @@ def test_an_audit_follows_edits_deletions_and_thresholds(sqlite_url):
         assert kinds(audit(gate, USUAL)) == (4, 0, 0, 1)
 
 
+def test_a_deleted_row_does_not_turn_its_copys_text_into_stock(sqlite_url):
+    with Gate.open(
+        old_table(sqlite_url, article(1), article(1, url="https://origin.example/b"))
+    ) as gate:
+        audit(gate, USUAL)
+        run(gate, "DELETE FROM cs_article WHERE id = 1")
+        audit(gate, USUAL)
+        assert gate.publish(article(7, "mirror", content=reworded(1))).match_id == 2
+
+
+def test_rows_deleted_in_bulk_are_noticed_in_batches(sqlite_url, monkeypatch):
+    monkeypatch.setattr(indexer, "BATCH", 3)
+    with Gate.open(old_table(sqlite_url, *map(article, range(20)))) as gate:
+        audit(gate, USUAL)
+        run(gate, "DELETE FROM cs_article WHERE id BETWEEN 2 AND 9 OR id > 12")
+        assert audit(gate, USUAL).articles == 4
+
+
 def test_many_copies_of_one_article_are_all_counted(sqlite_url):
     rows = [article(n, url=None, content=reworded(1, 0.05, way=n)) for n in range(40)]
     with Gate.open(old_table(sqlite_url, *rows)) as gate:

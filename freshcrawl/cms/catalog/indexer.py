@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any
 
-from freshcrawl.cms.catalog.inquiry import Inquiry, stock_key
+from freshcrawl.cms.catalog import ties
+from freshcrawl.cms.catalog.inquiry import Inquiry
 from freshcrawl.cms.catalog.record import Record, Standing, Tie, digest_of
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import Subject
@@ -26,8 +28,6 @@ _FIRST_WINDOW, _WINDOW = 20_000, 300
 _WINDOW_SECONDS = 1.0
 _SAVE_SECONDS = 60.0
 _MAX_EXPECTED = 20  # editors saving at once
-_THRESHOLDS = ("similarity", "containment", "changed_numbers")
-_MILLION = 1_000_000
 
 
 class Indexer:
@@ -49,7 +49,7 @@ class Indexer:
         if stamp is not None and stamp == self._settled_at:
             return True
         top = self._catalog.first("row_id IS NOT NULL ORDER BY row_id DESC")
-        highest = top.row_id or 0 if top else 0
+        highest = (top.row_id or 0) if top else 0
         # The top row is read again because its id is the one that a database may give out twice.
         rows = self._rows.scan(max(highest - 1, 0), BATCH)
         if top and not (rows and rows[0].id == highest and digest_of(rows[0]) == top.indexed_as):
@@ -98,47 +98,51 @@ class Indexer:
 
         With `by_hand`, new rows are left for `sweep` to judge even if they predate the catalog.
         """
-        total, done = self._rows.count(), 0
-        after: int | None = 0
-        while after is not None:
-            with self._catalog.db.locked():
-                rows = self._rows.scan(after, BATCH)
-                span, ends = ("AND row_id <= ?", [rows[-1].id]) if rows else ("", [])
-                self._square(rows, self._catalog.where(f"row_id > ? {span}", after, *ends), by_hand)
-            after, done = rows[-1].id if rows else None, done + len(rows)
+        total, after, done = self._rows.count(), 0, 0
+        while True:
+            # Most rows are as they were, and finding that out need keep no writer waiting.
+            with self._catalog.db.reading():
+                rows, known = self._next_batch(after)
+            if [(row.id, digest_of(row), row.state) for row in rows] != known:
+                with self._catalog.turn():
+                    rows, known = self._next_batch(after)
+                    records = self._catalog.among("row_id", [line[0] for line in known])
+                    self._square(rows, records, by_hand)
+            if not (rows or known):
+                return
+            after = max([row.id for row in rows[-1:]] + [line[0] for line in known[-1:]])
+            done += len(rows)
             if progress:
                 progress(done, max(total, done))
+
+    def _next_batch(self, after: int) -> tuple[list[Row], list[tuple[int, int, str]]]:
+        """Return the rows in the next span of ids, and the id, digest and state of its records."""
+        rows = self._rows.scan(after, BATCH)
+        known = self._catalog.run(
+            "SELECT row_id, indexed_as, row_state FROM @records WHERE row_id > ?"
+            f" ORDER BY row_id LIMIT {BATCH}",
+            after,
+        )
+        end = min(rows[-1].id if rows else inf, known[-1][0] if len(known) == BATCH else inf)
+        return [row for row in rows if row.id <= end], [line for line in known if line[0] <= end]
 
     def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
         """Bring the catalog up to date, with every row's tie found by the options' thresholds."""
         with self._catalog.db.locked():
-            if (wanted := _thresholds_of(options)) != self._stored_thresholds():
-                for name, amount in wanted.items():
-                    self._catalog.set_fact(name, amount)
-                self._catalog.run("UPDATE @records SET tie = 'unknown', tie_id = NULL")
+            ties.set_thresholds(self._catalog, options)
         self.reconcile(progress)
-        usual = self.thresholds()
-        self.visit(
-            "tie = 'unknown'",
-            lambda record, row: self._find_tie(
-                record, Subject.of_row(row, record.url), usual, True
-            ),
-        )
+        usual = ties.thresholds(self._catalog)
 
-    def thresholds(self) -> DedupOptions:
-        """Return the options by which ties are found: all layers, and the last audit's numbers."""
-        given: dict[str, Any] = {n: v / _MILLION for n, v in self._stored_thresholds().items()}
-        return DedupOptions(**given)
+        def tie(record: Record, row: Row) -> None:
+            ties.find(self._catalog, record, Subject.of_row(row, record.url), usual)
 
-    def _stored_thresholds(self) -> dict[str, int]:
-        facts = self._catalog.facts()
-        return {name: facts.get(name, usual) for name, usual in _USUAL_THRESHOLDS.items()}
+        self.visit("tie = 'unknown'", tie)
 
     def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
         """Call `visitor`, under the lock, for each row whose record meets a condition."""
         after = 0
         while True:
-            with self._catalog.db.locked():
+            with self._catalog.turn():
                 for _ in range(BATCH):
                     stored = self._catalog.first(
                         f"row_id > ? AND {condition} ORDER BY row_id", after
@@ -151,14 +155,6 @@ class Indexer:
                     if row is not None and record.row_id is not None:
                         visitor(record, row)
 
-    def cleared(self, subject: Subject, options: DedupOptions) -> dict[str, Any]:
-        """Return the fields of an article that `options` let in, so that an audit may skip it."""
-        same = _thresholds_of(options) == self._stored_thresholds()
-        return {
-            "tie": Tie.NONE if options.all_layers and same else Tie.UNKNOWN,
-            "stock_key": stock_key(subject.site) if options.near else None,
-        }
-
     def _square(
         self, rows: Sequence[Row], records: Sequence[Record], by_hand: bool = False
     ) -> bool:
@@ -167,13 +163,10 @@ class Indexer:
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
         known = {record.row_id for record in now}
         unseen = [row for row in rows if row.id not in known]
-        options = self.thresholds() if unseen else DedupOptions()
+        options = ties.thresholds(self._catalog) if unseen else DedupOptions()
         for row in unseen:
             self._adopt(row, options, by_hand or row.id > self._catalog.inherited)
         return bool(unseen) or now != list(records)
-
-    def _is_top(self, record: Record) -> bool:
-        return self._catalog.first("row_id > ?", record.row_id) is None
 
     def refresh(self, record: Record, row: Row | None) -> Record:
         """Return the record as it must be for what now stands at its row id."""
@@ -199,7 +192,7 @@ class Indexer:
         changes: dict[str, Any] = {"row_state": state}
         if State.TRASHED in (state, record.row_state):
             self._catalog.untie(record)
-            changes |= {"tie": Tie.UNKNOWN, "tie_id": None}
+            changes |= {"tie": Tie.UNKNOWN, "tie_id": None, "stock_key": None}
         hidden = record.standing in (Standing.UNPUBLISHED, Standing.DEFERRED)
         if hidden and state is State.PUBLISHED:
             changes |= {"standing": Standing.STORED, "reviewed": True, "verdict": VerdictKind.NEW}
@@ -220,7 +213,9 @@ class Indexer:
             self._catalog.set_fact("highest", record.row_id or 0)
         deleted = {"standing": Standing.DELETED, "verdict": VerdictKind.DUPLICATE}
         changes = changes or deleted | {"reason": "an editor deleted it"}
-        return self._catalog.change(record, row_id=None, former_row_id=record.row_id, **changes)
+        return self._catalog.change(
+            record, row_id=None, former_row_id=record.row_id, stock_key=None, **changes
+        )
 
     def _adopt(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
         subject = Subject.of_row(row)
@@ -239,43 +234,5 @@ class Indexer:
             verdict=VerdictKind.NEW,
             reason="added outside freshcrawl" if by_hand else "was in the CMS before freshcrawl",
         )
-        self._find_tie(record, subject, options, not self._is_top(record))
+        ties.find(self._catalog, record, subject, options)
         self.adopted += 1
-
-    def _find_tie(
-        self, record: Record, subject: Subject, options: DedupOptions, look_up: bool
-    ) -> None:
-        """Store a record with its fingerprint and its closest tie to a row with a lower id."""
-        row_id = record.row_id or 0
-
-        def is_lower(other: Record) -> bool:
-            return other.is_living and (other.row_id or 0) < row_id
-
-        inquiry = Inquiry(self._catalog, subject, options, is_lower, record)
-        for other in inquiry.nominees() if look_up else ():
-            if (other.row_id or 0) > row_id:
-                self._catalog.change(other, tie=Tie.UNKNOWN, tie_id=None)
-        changes = inquiry.keys() | inquiry.near_keys() | _tie_of(inquiry, record, subject)
-        anchors = inquiry.free_anchors()
-        self._catalog.anchor(self._catalog.save(record, **changes), anchors)
-
-
-def _tie_of(inquiry: Inquiry, record: Record, subject: Subject) -> dict[str, Any]:
-    closest = inquiry.closest if record.is_living else None
-    if closest is None:
-        teaches = stock_key(subject.site) if record.is_living else record.stock_key
-        return {"tie": Tie.NONE, "tie_layer": None, "tie_id": None, "stock_key": teaches}
-    return {
-        "tie": Tie.SURE if closest.finding.sure else Tie.DOUBTFUL,
-        "tie_layer": (inquiry.by_url or closest).layer,
-        "tie_id": closest.record.id,
-        "stock_key": record.stock_key if record.reviewed else None,
-    }
-
-
-def _thresholds_of(options: DedupOptions) -> dict[str, int]:
-    """Return the thresholds in millionths, since the catalog's facts are whole numbers."""
-    return {name: max(round(getattr(options, name) * _MILLION), 1) for name in _THRESHOLDS}
-
-
-_USUAL_THRESHOLDS = _thresholds_of(DedupOptions())

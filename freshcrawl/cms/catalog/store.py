@@ -5,7 +5,8 @@ a verdict's time. They are plain enough to be the same on all three databases.
 """
 
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import lru_cache
 from operator import attrgetter
@@ -20,6 +21,8 @@ from freshcrawl.cms.writer import Writer
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
+# SQLite keeps no queue: a waiting writer tries every 100 ms, and would miss a shorter gap.
+_LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 _COLUMNS = tuple(field.name for field in fields(Record))
 _values_of = attrgetter(*_COLUMNS)
 _READERS = {
@@ -44,6 +47,7 @@ class Catalog:
         self.db = db = writer.database
         self._prefix = schema.prefix_for(writer.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
+        self._held = 0.0
         facts = self._stored_facts() or self._create(writer)
         schema.check_versions(facts, db.target.label)
         self.id = f"{facts['id']:016x}"
@@ -76,6 +80,17 @@ class Catalog:
         if pairs:
             lines = ", ".join(["(?, ?)"] * len(pairs))
             self.run(f"INSERT INTO @{table} VALUES {lines}", *(v for pair in pairs for v in pair))
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Take the critical section for one batch of a long job, and let waiting writers in."""
+        if self.db.dialect == "sqlite" and self._held >= _LONGEST_HOLD_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+            self._held = 0.0
+        with self.db.locked():
+            started = time.monotonic()
+            yield
+        self._held += time.monotonic() - started
 
     def outside_writes(self) -> object:
         """Return a value that changes when another connection commits, or None if none can tell."""
