@@ -19,25 +19,26 @@ PAGES = [Page(number, "news", f"https://a.example/{number}", weight=number) for 
 ONE = Demand({"news": Pace(0, 8)}, 1)
 
 
-def worker(server, client=redis.Redis, **options):
-    frontier = RedisFrontier(Link(client.from_url(server.url), **options))
+def worker(server, **options):
+    frontier = RedisFrontier(Link(redis.Redis.from_url(server.url, **options)))
     frontier.join("job", 3600)
     return closing(frontier)
 
 
-class LosesEveryOtherReply(redis.Redis):
+class LosesEveryOtherReply(redis.Connection):
     lose = True
 
-    def evalsha(self, *arguments):
-        reply = super().evalsha(*arguments)
-        self.lose = not self.lose
-        if self.lose:
-            raise redis.ConnectionError("the reply was lost")
+    def read_response(self, **options):
+        reply = super().read_response(**options)
+        if isinstance(reply, bytes) and reply.startswith(b"["):  # the script's
+            self.lose = not self.lose
+            if self.lose:
+                raise redis.ConnectionError("the reply was lost")
         return reply
 
 
 def test_a_call_whose_reply_was_lost_is_done_once(redis_server):
-    with worker(redis_server, LosesEveryOtherReply) as frontier:
+    with worker(redis_server, connection_class=LosesEveryOtherReply) as frontier:
         frontier.add(PAGES, Lane.FREE)
         frontier.add_tally(HourlyTally("news", 0, Tally(new=1)))
         for page in reversed(PAGES):

@@ -16,7 +16,7 @@ from redis.exceptions import NoScriptError, RedisError
 from freshcrawl.frontier.redis.failures import address_of, explain, is_loading, is_passing
 
 PATIENCE_SECONDS = 60.0  # enough for a restart that loads some gigabytes
-_LONGEST_PAUSE = 0.5
+_PAUSE_STEP, _LONGEST_PAUSE = 0.05, 0.5
 _PARTS = ("keys", "pages", "queue", "workers", "leasing", "notes", "inbox", "main")
 
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
@@ -42,6 +42,8 @@ class Link:
     ) -> None:
         self.address = address_of(client)
         self._client, self._patience, self._established = client, patience, established
+        # Going through the client's pool would more than double the CPU time of a call.
+        self._connection: Any = client.connection_pool.make_connection()
         self._caller = secrets.token_hex(8)
         self._number = self._last_write = 0
         self._offset = 0.0  # of the server's clock from our monotonic one
@@ -76,35 +78,45 @@ class Link:
             )
 
     def close(self) -> None:
+        self._connection.disconnect()
         self._client.close()
 
     def _send_patiently(self, request: bytes) -> bytes:
-        deadline, pause = None, 0.02
+        deadline, tries = time.monotonic() + self._patience, 0
         while True:
             try:
                 reply = self._send(request)
+                break
             except RedisError as error:
                 if not (is_loading(error) or (self._established and is_passing(error))):
                     raise explain(error, self.address) from None
-                if deadline is None:
-                    deadline = time.monotonic() + self._patience
-                    logger.warning("Redis at %s is away; waiting for it", self.address)
-                elif time.monotonic() > deadline:
+                if tries and time.monotonic() > deadline:
                     self._established = False  # so that shutting down does not wait again
                     raise explain(error, self.address, waited=self._patience) from None
-                time.sleep(pause)
-                pause = min(2 * pause, _LONGEST_PAUSE)
-            else:
-                if deadline is not None:
-                    logger.warning("Redis at %s is back", self.address)
-                self._established = True
-                return reply
+            if tries == 1:  # one failure may be an idle connection that the server closed
+                logger.warning("Redis at %s is away; waiting for it", self.address)
+            time.sleep(min(tries * _PAUSE_STEP, _LONGEST_PAUSE))
+            tries += 1
+        if tries > 1:
+            logger.warning("Redis at %s is back", self.address)
+        self._established = True
+        return reply
 
     def _send(self, request: bytes) -> bytes:
         text, digest = _script()
-        reply: Any
         try:
-            reply = self._client.evalsha(digest, 0, request)
+            return self._exchange("EVALSHA", digest, 0, request)
         except NoScriptError:
-            reply = self._client.eval(text, 0, request)
-        return reply if isinstance(reply, bytes) else str(reply).encode()
+            return self._exchange("EVAL", text, 0, request)
+
+    def _exchange(self, *command: object) -> bytes:
+        try:
+            self._connection.send_command(*command)
+            reply: bytes = self._connection.read_response(disable_decoding=True)
+        except NoScriptError:
+            raise
+        except BaseException:
+            # An unread reply would be taken for the next call's, and a replica is no use to keep.
+            self._connection.disconnect()
+            raise
+        return reply
