@@ -81,7 +81,7 @@ def scheduling():
 
 
 def fill(path, pages, links):
-    ids = np.array([page_id("news", str(number)) for number in range(pages)])
+    ids = np.sort([page_id("news", str(number)) for number in range(pages)])  # quicker to insert
     rng, known = np.random.default_rng(0), histories(time.time() / 86400)
     with closing(SqliteFrontier(path)) as frontier:
         for start in range(0, pages, BATCH):

@@ -47,6 +47,12 @@ class Collection:
     def rates(self) -> Floats:
         return self._column(lambda block: block.page.rate)
 
+    def unit(self, plan: Plan) -> float:
+        """Return the factor that makes the policy's median interval the mean revisit."""
+        intervals = self._column(lambda block: self.policy.unscaled(block.page))
+        usable = intervals[intervals > 0]
+        return plan.revisit / float(np.median(usable)) if len(usable) else 1.0
+
     def earliest(self) -> Floats:
         """Return when each page's shortest interval ends."""
         return self._column(lambda block: block.page.history.fetched + block.limits[0])

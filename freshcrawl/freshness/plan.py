@@ -14,7 +14,7 @@ SHORTEST_SHARE = 1 / 10  # of the mean revisit, where a large budget needs less 
 LONGEST_REVISITS = 8.0  # no page waits for more than this many mean revisits
 PRIOR_REVISITS = 10.0  # until there is evidence, a page changes once in this many mean revisits
 SAVED_DAYS = 14.0  # under half a month, so that no 30 days can hold 1.5 times their share
-REPLANS_PER_REVISIT = 3.0
+REPLANS_PER_REVISIT = 3.0  # so that a page is planned for a few times while it waits
 LONGEST_MEMORY = 365.0  # days; pages change their habits
 MEMORY_REVISITS = 50.0  # the memory of a crawl that revisits in minutes or hours
 FIRST_ECHO = 0.2  # the echo's strength until there is evidence
@@ -49,7 +49,7 @@ class MassEdit:
     section_shares: dict[str, float]  # where fetches have shown more
 
 
-def site_of(section: str) -> str:
+def site_of_section(section: str) -> str:
     return section.partition("/")[0]
 
 
@@ -67,6 +67,7 @@ class Plan:
     likeness: float = FIRST_LIKENESS  # a section's rate counts as this many of a page's changes
     echo: float = FIRST_ECHO  # see `rates`
     stretch: float = 1.0  # scales all intervals to the budget; see `price`
+    unit: float = 1.0  # days in one unit of a user's policy, so that its stretch is near 1 too
     pace: float = 1.0  # revisits to plan for each one that is to happen
     usual_rate: float = 1.0  # the mean of the articles' rates, echoes included
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
@@ -124,7 +125,7 @@ class Plan:
     def section_rate(self, section: str) -> float:
         """A section that is new, or too small to be named, has its site's rate."""
         rates = self.section_rates
-        return rates.get(section) or rates.get(site_of(section), self.rate)
+        return rates.get(section) or rates.get(site_of_section(section), self.rate)
 
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})

@@ -7,7 +7,7 @@ from freshcrawl.freshness import lists, timing
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.learning import first_history, next_history
 from freshcrawl.freshness.page import Facts, Page
-from freshcrawl.freshness.plan import Allowance, Plan, site_of
+from freshcrawl.freshness.plan import Allowance, Plan, site_of_section
 from freshcrawl.freshness.rule import Rule
 
 GROWTH = 0.1  # the share of new pages that outdates a plan
@@ -105,7 +105,7 @@ class Planner:
         """Return the chance that a mass edit has touched the page since its latest fetch."""
         untouched = 1.0
         for edit in self.plan.edits:
-            if history.fetched < edit.at and edit.site == site_of(facts.group):
+            if history.fetched < edit.at and edit.site == site_of_section(facts.group):
                 untouched *= 1 - edit.section_shares.get(facts.group, edit.share)
         return 0.0 if facts.is_list else 1 - untouched
 

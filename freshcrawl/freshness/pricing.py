@@ -22,7 +22,7 @@ def solve(spending: Callable[[float], float], goal: float, plan: Plan) -> float:
     The secant method on logarithms, kept within a bracket. The last call is with the result.
     """
     low, high = (math.log(limit) for limit in STRETCH_RANGE)
-    x, slope = math.log(plan.stretch), -1.0
+    x, slope = math.log(_within(plan.stretch, STRETCH_RANGE)), -1.0
     # List pages may be most of a derived budget, and the articles' small part must still be met.
     tolerance = TOLERANCE * min(1.0, plan.pages / plan.revisit / goal)
     error = math.log(spending(math.exp(x)) / goal)

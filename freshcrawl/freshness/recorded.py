@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History
-from freshcrawl.freshness.plan import site_of
+from freshcrawl.freshness.plan import site_of_section
 from freshcrawl.freshness.trace import Trace, TracedPage
 
 
@@ -40,5 +40,5 @@ def _known_from(page: RecordedPage) -> float:
 def _traced(page: RecordedPage, start: float) -> TracedPage:
     born = _known_from(page)
     changes = tuple(sorted(at - start for at in page.changes if at > born))
-    site, group = site_of(page.group), page.group.partition("/")[2]
+    site, group = site_of_section(page.group), page.group.partition("/")[2]
     return TracedPage(page.url, changes, page.weight, group, born - start, None, site)

@@ -52,9 +52,12 @@ def replan(
 
 def _priced(plan: Plan, pages: Collection, previous: Plan | None, balance: float) -> Plan:
     goal = plan.budget
+    if pages.policy.own_units:
+        plan = replace(plan, unit=pages.unit(plan))
     # A derived budget is a guide that no allowance enforces, so there is no balance to steer by.
     if previous and previous.pages and not plan.budget_is_derived and _alike(plan, previous):
-        plan = replace(plan, started=previous.started, stretch=previous.stretch, pace=previous.pace)
+        stretch = previous.stretch * previous.unit / plan.unit
+        plan = replace(plan, started=previous.started, stretch=stretch, pace=previous.pace)
         savings = balance - pages.commitments(plan)
         goal, pace = pricing.steer(plan, previous, savings, pages.policy.follows_edits)
         plan = replace(plan, pace=pace)

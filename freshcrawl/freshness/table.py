@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshcrawl.freshness.history import FIELD_CODES, RECORD_BYTES, History, check_record
-from freshcrawl.freshness.plan import site_of
+from freshcrawl.freshness.plan import site_of_section
 
 Floats = NDArray[np.float64]
 Row = tuple[int, str, float, bool, float | None, float | None, bytes]
@@ -39,7 +39,9 @@ class Table:
             self._ids.append(page_id)
             if group not in sections:
                 sections[group] = len(sections)
-                self._section_sites.append(self.sites.setdefault(site_of(group), len(self.sites)))
+                self._section_sites.append(
+                    self.sites.setdefault(site_of_section(group), len(self.sites))
+                )
             self._codes.append(sections[group])
             self._numbers.extend((weight, is_list, shortest or 0.0, longest or 0.0))
             self._histories += history

@@ -8,7 +8,7 @@ from freshcrawl.freshness.plan import Plan
 from freshcrawl.freshness.rule import Rule
 
 LIGHTEST = 1e-6  # a weight of zero still gets a visit at the longest interval
-CERTAIN = 0.999
+CERTAIN = 0.999  # the most suspicion that counts; 1 has no logarithm
 _LUCK_STEPS = 1_000_003  # a prime, so that every bit of an id counts
 
 

@@ -22,6 +22,11 @@ class Streak(Policy):
         return 1 if page.history.memo else math.sqrt(16)
 
 
+class StreakInSeconds(Streak):
+    def interval(self, page):
+        return 86400 * super().interval(page)
+
+
 class Broken(Policy):
     def interval(self, page):
         return 1 / page.history.changes
@@ -32,8 +37,9 @@ class Silent(Policy):
         pass
 
 
-def test_a_users_policy_sets_the_proportions_and_the_budget_sets_the_scale():
-    pages = simulate(TRACE, load_policy(f"{HERE}.Streak"), 20).pages
+@pytest.mark.parametrize("name", ["Streak", "StreakInSeconds"])
+def test_a_users_policy_sets_the_proportions_and_the_budget_sets_the_scale(name):
+    pages = simulate(TRACE, load_policy(f"{HERE}.{name}"), 20).pages
     busy = sum(page < 10 for page in pages)
     assert len(pages) == pytest.approx(1200, rel=0.05)
     assert busy / len(pages) == pytest.approx(0.8, abs=0.04)

@@ -15,6 +15,8 @@ LARGEST = 1e30  # a history keeps its memo in single precision
 
 
 class Own(Rule):
+    own_units = True
+
     def __init__(self, name: str, policy: Policy) -> None:
         super().__init__()
         self.name = name
