@@ -21,7 +21,7 @@ from freshcrawl.cms.writer import Writer
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
-# SQLite keeps no queue: a waiting writer tries every 100 ms, and would miss a shorter gap.
+# SQLite keeps no queue: the CMS's own code tries every 100 ms, and would miss a shorter gap.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 _COLUMNS = tuple(field.name for field in fields(Record))
 _values_of = attrgetter(*_COLUMNS)
