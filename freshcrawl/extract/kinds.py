@@ -47,7 +47,7 @@ def is_list(doc: Document, container: Box, dropped: set[Box]) -> bool:
     weight, linked = kept(container, dropped)
     if linked > 0.55 * weight:
         return _sentence_weight(container) < 2 * _LONG  # a long text may also list many links
-    return _is_run_of_summaries(container) and not _is_declared(doc)
+    return _is_run_of_summaries(container, weight - linked) and not _is_declared(doc)
 
 
 def _is_declared(doc: Document) -> bool:
@@ -75,7 +75,7 @@ def _sentence_weight(container: Box) -> int:
     )
 
 
-def _is_run_of_summaries(container: Box) -> bool:
+def _is_run_of_summaries(container: Box, prose: int) -> bool:
     """Say whether, after at most a paragraph, every few lines begin with another page's title."""
     lead_in = 0
     summaries: list[int] = []
@@ -88,7 +88,7 @@ def _is_run_of_summaries(container: Box) -> bool:
             lead_in += 1
             if lead_in > 1 or line.weight > _LONG / 2:
                 return False
-    is_brief = all(weight < _TEASER for weight in summaries)
+    is_brief = sum(summaries) > prose / 2 and all(weight < _TEASER for weight in summaries)
     return is_brief and sum(weight > _SHORT / 2 for weight in summaries) >= 2 + lead_in
 
 

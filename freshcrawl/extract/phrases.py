@@ -12,7 +12,8 @@ _SITE_LINES = (
     r"扫一扫在手机|(?:当前|现在)时间\s*[:：]|版权所有|\+1$",
     rf"(?:阅读|閱讀|浏览|瀏覽|点击|點擊|访问|人气|评论)(?:量|次?[数數])?\W{{0,3}}{_COUNT}\s*[次人]?\W*$",
     rf"{_COUNT}\s*[次人](?:阅读|浏览|点击)\W*$",
-    r"(?:advert(?:isement)?|sponsored|share(?: this\b.{0,12})?|like this|loading|comments)\W*$",
+    r"(?:advert(?:isement)?|sponsored|share(?: this\b.{0,12})?|like this(?: story\?.{0,30})?"
+    r"|loading|comments)\W*$",
     r"(?:story|article) continues (?:below|after)|(?:image|photo) \d+ of \d+$",
     rf"(?:page )?(?:views?|view count|viewed|hits|visitors?|reads?|comments)"
     rf"\W{{1,3}}{_COUNT}(?: times)?\W*$",
@@ -32,8 +33,8 @@ NOTICE = re.compile(
 )
 # The start of a line, or a whole heading, that points to other articles.
 POINTER = re.compile(
-    r"\W{0,3}(?:related(?: \w+)?|read (?:more|also|next)|also(?: read)?|see (?:also|more)|watch"
-    r"|more(?: (?:from|on|great) [^:]{1,25}| stories)?|don.t miss|recommended(?: \w+){0,2}"
+    r"\W{0,3}(?:related(?: \w+)?|read (?:more|also|next)|also(?: read| on \S+)?"
+    r"|see (?:also|more)|watch|more(?: (?:from|on|great) [^:]{1,25}| stories)?|don.t miss|recommended(?: \w+){0,2}"
     r"|you (?:may|might) (?:also )?like|(?:previous|next)(?: article| post| story)?"
     r"|(?:相[关關]|延伸|推[荐薦]|更多|[热熱][门門]|此前|往期)\w{0,4}|猜你喜[欢歡]|[上下]一[篇条條])"
     r"\s*(?:[:：>»】|]|\W*$)",

@@ -37,6 +37,9 @@ def teasers_in(box: Box) -> set[Box]:
     ]
     if len(led) < 2:
         return set()
+    bodies = [c for c in led if c.node and c.node.css_first("[itemprop=articleBody]")]
+    if len(bodies) == 1:  # on a list, every teaser would have one
+        led.remove(bodies[0])
     alike = Counter(signature(child) for child in box.children if child.weight)
     common = {
         key

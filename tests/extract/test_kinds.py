@@ -65,6 +65,14 @@ ARTICLES = {
     "missing in the headline": page(
         f"<h1>走失老人未找到</h1>{paragraphs(CHINESE)}", "走失老人未找到"
     ),
+    "a body in a row like the teasers' rows": page(
+        H1 + f'<div><div itemprop="articleBody"><p><a href="/r">See the full results</a></p>'
+        f"{paragraphs()}</div></div>" + repeated("<div><h3>{link}</h3></div>", 3)
+    ),
+    "a calendar above summaries": story(
+        "<br>".join(["9 March, first race at the harbour"] * 20)
+        + repeated("<p>{link}<br>{text}</p>", 2)
+    ),
     "with a login box": story(after='<form><input type="password"></form>'),
 }
 LISTS = {
