@@ -34,7 +34,8 @@ NOTICE = re.compile(
 # The start of a line, or a whole heading, that points to other articles.
 POINTER = re.compile(
     r"\W{0,3}(?:related(?: \w+)?|read (?:more|also|next)|also(?: read| on \S+)?"
-    r"|see (?:also|more)|watch|more(?: (?:from|on|great) [^:]{1,25}| stories)?|don.t miss|recommended(?: \w+){0,2}"
+    r"|see (?:also|more)|watch"
+    r"|more(?: (?:from|on|great) [^:]{1,25}| stories)?|don.t miss|recommended(?: \w+){0,2}"
     r"|you (?:may|might) (?:also )?like|(?:previous|next)(?: article| post| story)?"
     r"|(?:相[关關]|延伸|推[荐薦]|更多|[热熱][门門]|此前|往期)\w{0,4}|猜你喜[欢歡]|[上下]一[篇条條])"
     r"\s*(?:[:：>»】|]|\W*$)",
