@@ -69,7 +69,8 @@ def test_latin1_and_a_site_without_categories_get_warnings(mariadb_url):
 
 def test_a_mariadb_user_is_told_each_privilege_that_is_lacking(mariadb, mariadb_url):
     name = install(mariadb_url, "zblog").address.database
-    mariadb.admin(f"GRANT SELECT, INSERT ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'pw'")
+    mariadb.admin(f"CREATE USER {name}@'127.0.0.1' IDENTIFIED BY 'pw'")
+    mariadb.admin(f"GRANT SELECT, INSERT ON {name}.* TO {name}@'127.0.0.1'")
     assert [fault[2] for fault in faults(CmsTarget(mariadb.url(name, name, "pw"), "zblog"))] == [
         "the user lacks UPDATE, DELETE for zbp_post, zbp_comment; grant that",
         "the user lacks UPDATE, DELETE, CREATE, INDEX for the freshcrawl_* tables; grant that",

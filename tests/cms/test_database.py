@@ -160,7 +160,8 @@ def test_a_read_only_user_with_an_odd_password_is_named(server):
         Writer(database)
     user, password = f"reader_{database.target.address.database}", "密p@ss/w#rd?"
     if server.scheme == "mysql":
-        sql(url, f"GRANT SELECT ON cs_article TO {user}@'127.0.0.1' IDENTIFIED BY '{password}'")
+        sql(url, f"CREATE USER {user}@'127.0.0.1' IDENTIFIED BY '{password}'")
+        sql(url, f"GRANT SELECT ON cs_article TO {user}@'127.0.0.1'")
     else:
         sql(url, f"CREATE USER {user} PASSWORD '{password}'")
         sql(url, f"GRANT SELECT ON cs_article TO {user}")
