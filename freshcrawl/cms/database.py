@@ -179,6 +179,9 @@ class Database:
                     time.sleep(_RETRY_PAUSE_SECONDS)
                 else:
                     raise
+            except KeyboardInterrupt:
+                self.close()  # the server may yet grant the lock that was being waited for
+                raise
 
     def _ping(self) -> None:
         if self.dialect is not Dialect.SQLITE:
