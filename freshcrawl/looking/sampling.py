@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 
 from scrapy.http import Response
 
+from freshcrawl.crawl.meta import FEED
 from freshcrawl.crawl.reading import fault_of_reading
 from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document
@@ -126,8 +127,10 @@ class Walker:
         if self._is_late() or not self._reader.feed_links([url]):
             return None
         self._tour.tried.add(url_key(url))
+        request = self._look.found(url)
+        request.meta[FEED] = True
         try:
-            return self._reader.listing(await self._look.fetch(self._look.found(url)))
+            return self._reader.listing(await self._look.fetch(request))
         except (Unusable, Unreadable):
             return None
 

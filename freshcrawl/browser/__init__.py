@@ -1,0 +1,1 @@
+"""Private: running a page's scripts. Imported only when a source has `render = true`."""
