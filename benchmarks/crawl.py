@@ -150,10 +150,9 @@ def growth(folder, options, small):
     write_site(folder / "site", options.pages * 10, options.chinese)
     with nginx(folder / "site", folder / "nginx") as url:
         large = Bench(folder, url, options.pages * 10).ours("main")
-    print(
-        f"ten times the pages: CPU per page × {large.cpu / small.cpu / 10:.2f}, peak memory × "
-        f"{large.megabytes / small.megabytes:.2f} ({small.megabytes:.0f} to {large.megabytes:.0f} MB)"
-    )
+    cpu, memory = large.cpu / small.cpu / 10, large.megabytes / small.megabytes
+    sizes = f"{small.megabytes:.0f} to {large.megabytes:.0f} MB"
+    print(f"ten times the pages: CPU per page × {cpu:.2f}, peak memory × {memory:.2f} ({sizes})")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,10 @@ NEWSPIDER_MODULE = "freshcrawl.spiders"
 COMMANDS_MODULE = "freshcrawl.commands"
 SPIDER_LOADER_CLASS = "freshcrawl.spiderloader.SourceLoader"
 SCHEDULER = "freshcrawl.scheduler.FrontierScheduler"
-ADDONS = {"freshcrawl.config.layers.LayersAddon": 0, "freshcrawl.config.lean.LeanAddon": 10}
+ADDONS = {
+    "freshcrawl.config.layers.LayersAddon": 0,
+    "freshcrawl.config.components.ComponentsAddon": 10,
+}
 EXTENSIONS = {
     "freshcrawl.network.guard.AddressGuard": 10,
     "freshcrawl.crawl.run.Run": 20,

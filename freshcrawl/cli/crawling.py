@@ -8,6 +8,7 @@ from typing import Any
 from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
+from twisted.logger import globalLogBeginner
 
 from freshcrawl.cli.logs import tune_logging, wants_scrapy_log
 from freshcrawl.errors import ConfigError
@@ -27,6 +28,8 @@ def start_process(settings: Settings) -> AsyncCrawlerProcess:
     finally:
         logging.disable(logging.NOTSET)
     tune_logging(settings)
+    # Until this call Twisted writes its errors to the terminal as well as to the log.
+    globalLogBeginner.beginLoggingTo([], discardBuffer=True, redirectStandardIO=False)
     return process
 
 

@@ -28,6 +28,12 @@ def tune_logging(settings: BaseSettings) -> None:
     for name in _CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     logging.setLogRecordFactory(_SafeRecord)
+    logging.getLogger("twisted").addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A bad certificate is reported in one line with its page, and needs no traceback."""
+    return not str(record.msg).startswith("while verifying certificate")
 
 
 def wants_scrapy_log(settings: BaseSettings) -> bool:

@@ -3,6 +3,7 @@
 import argparse
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
@@ -52,8 +53,10 @@ class Command(ToolCommand):
         return int(faults > 0)
 
     def _reports(self) -> "list[SourceReport]":
+        from freshcrawl.config.needs import check_needs
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.monitor.report import source_reports
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            return source_reports(frontier, self.config.seeds)
+            needs = partial(check_needs, config=self.config, settings=self.settings)
+            return source_reports(frontier, self.config.seeds, needs)

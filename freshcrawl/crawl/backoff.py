@@ -14,8 +14,11 @@ MAX_RETRY_AFTER = 6 * HOUR
 CLOSED_HOST_REST = 2 * MINUTE  # past both PATIENCE and the next look at robots.txt
 FAILURES_BEFORE_REST = 5
 
+NEXT_RUN = 20.0
+"""The shortest wait, which only `watch` sits out: a run that starts takes such pages up at once."""
+
 # The wait after the first, second… failure in a row. The last one repeats.
-_PASSING = (1.0, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, DAY, 3 * DAY, 7 * DAY)
+_PASSING = (NEXT_RUN, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, DAY, 3 * DAY, 7 * DAY)
 _RULED_OUT = (DAY, DAY, 7 * DAY)
 _WAITS = {
     Outcome.FAILED: _PASSING,
@@ -25,7 +28,7 @@ _WAITS = {
     Outcome.FORBIDDEN: _RULED_OUT,
     Outcome.EXCLUDED: _RULED_OUT,
     Outcome.REFUSED: _RULED_OUT,
-    Outcome.UNSTORED: (MINUTE,),  # for `watch`; any new run takes these up at once
+    Outcome.UNSTORED: (NEXT_RUN,),
 }
 
 

@@ -49,7 +49,8 @@ class Discovery:
             self._known.clear()
         self._known.update(id for id in doubtful if id not in missing)
         ids = [id for id in doubtful if id in missing]
-        return self.pages(parent, visit, ids[: self._room(parent, visit, len(ids))] if ids else [])
+        room = self._room(parent, visit, len(ids)) if ids else 0
+        return self.pages(parent, visit, ids[:room])
 
     def pages(self, parent: Page, visit: Visit, ids: list[int]) -> list[Page]:
         depth = parent.depth + 1
@@ -76,7 +77,7 @@ class Discovery:
                 "deep are not followed; a pattern in links.deny would spare those fetches"
             )
             return 0
-        census = self._frontier.census().get(name)
+        census = self._frontier.census(name).get(name)
         room = max(0, limits.max_pages - (census.pages if census else 0))
         if room < wanted:
             self._warn(f"{name}: has its links.max_pages of {limits.max_pages:,}, so takes no more")

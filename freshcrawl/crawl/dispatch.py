@@ -8,7 +8,7 @@ from freshcrawl.crawl import backoff
 from freshcrawl.crawl.job import Job, Mode
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import NEVER, Outcome, Page
+from freshcrawl.frontier.page import NEVER, Page
 from freshcrawl.frontier.queue import Demand, Lane, Lease, Offer, Pace
 
 PAUSED_NOTE = "paused"
@@ -33,6 +33,8 @@ class Dispatch:
         self.leases: deque[Lease] = deque()
         self.next_due = NEVER
         """When `watch` next has a waiting page to queue, as far as this worker knows."""
+        self.is_held_up = False
+        """Whether pages wait for a host that is held or resting."""
         self.ask_again_in: float | None = 0.0
         """Seconds, or None if the job has no more for this run to do."""
 
@@ -40,16 +42,12 @@ class Dispatch:
         """Queue the job's backlog before anything is leased, so that the best of it goes first."""
         self._began_at = began_at
         self.read_pauses()
-        # The lookahead is for pages whose articles the last run could not store.
-        due_by = NEVER if self._job.mode is Mode.ALL else self._frontier.now() + backoff.MINUTE
+        due_by = NEVER if self._job.mode is Mode.ALL else self._frontier.now() + backoff.NEXT_RUN
         self._backlog = self._waiting(due_by)
 
     def read_pauses(self) -> None:
-        self._paces = {
-            source: pace
-            for source, pace in self._all_paces.items()
-            if not self._frontier.note(source, PAUSED_NOTE)
-        }
+        paused = self._frontier.noted(list(self._all_paces), PAUSED_NOTE)
+        self._paces = {name: pace for name, pace in self._all_paces.items() if name not in paused}
 
     @property
     def paused(self) -> list[str]:
@@ -62,6 +60,7 @@ class Dispatch:
         order = _ORDERS[self._turn % 2]
         offer = self._frontier.lease(Demand(self._paces, room, order, self._schedule.allowance))
         self._turn += bool(offer.leases)
+        self.is_held_up = offer.held_for is not None
         self.leases.extend(offer.leases)
         self.ask_again_in = 0.0 if len(offer.leases) == room else self._wait_after(offer)
 
@@ -91,13 +90,12 @@ class Dispatch:
         return False
 
     def _is_due(self, page: Page, now: float) -> bool:
-        return page.due <= now or self._job.mode is Mode.ALL or page.outcome is Outcome.UNSTORED
+        return page.due <= now or self._job.mode is Mode.ALL or page.failures > 0
 
     def look_ahead(self) -> None:
         """Find the next due time afresh, as other workers and new plans move it."""
         if self._job.mode is Mode.WATCH:
-            firsts = (next(self._frontier.waiting(name, NEVER, 1), None) for name in self._paces)
-            self.next_due = min((pages[0].due for pages in firsts if pages), default=NEVER)
+            self.next_due = self._frontier.next_due(list(self._paces))
 
     def _wait_after(self, offer: Offer) -> float | None:
         waits = [offer.ready_in, _BUSY_POLL_SECONDS if offer.busy else None]

@@ -27,6 +27,12 @@ from freshcrawl.frontier.page import Outcome
 _PERMANENT_REDIRECTS = {301, 308}
 
 
+def is_moved(request: Request) -> bool:
+    """Whether redirects led to this request, all of them permanent."""
+    reasons = request.meta.get("redirect_reasons")
+    return reasons is not None and _PERMANENT_REDIRECTS.issuperset(reasons)
+
+
 @dataclass(slots=True)
 class Flight:
     """One request of a visit, through all its redirects and retries."""
@@ -113,10 +119,9 @@ class Ledger:
             fault = fault_of_status(result.status)
         else:
             if flight.leads and not visit.same:
-                reasons = set(request.meta.get("redirect_reasons", ()))
                 visit.final_url = result.url
                 visit.redirected_from = tuple(request.meta.get("redirect_urls", ()))
-                visit.moved = bool(reasons) and reasons <= _PERMANENT_REDIRECTS
+                visit.moved = is_moved(request)
             return
         visit.reusable = False
         if flight.leads or fault.outcome not in FINAL_OUTCOMES:

@@ -36,6 +36,8 @@ class Vitals:
             counts[after.outcome] = counts.get(after.outcome, 0) + (after.failures == 1)
         elif after.kind is PageKind.ARTICLE:
             self.lost, self.denied = {}, {}
+            if before.failures:  # it may be back to its old bytes, which are not parsed
+                self.missed.pop("content", None)
         if _yields(after) and not _yields(before):
             self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
             self.first_item_at, self.last_item_at = self.first_item_at or now, now

@@ -20,6 +20,7 @@ from freshcrawl.errors import FreshcrawlError, FrontierError
 from freshcrawl.frontier.page import NEVER, Outcome
 from freshcrawl.frontier.queue import Lane, Lease
 from freshcrawl.network.guard import AddressGuard
+from freshcrawl.wording import duration
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +65,7 @@ class Worker:
             run.scoreboard.publish_stats()
             if not isinstance(run.failure, FrontierError):
                 run.scoreboard.save()
+                self._explain_holds()
             await run.replanner.finish(run.frontier, in_a_hurry)
         except FreshcrawlError as error:
             run.failure = run.failure or error
@@ -125,6 +127,15 @@ class Worker:
             visit.conditional = trusted and request.method == "GET" and not source.render
         run.ledger.launch(visit, request, leads=True)
         return request
+
+    def _explain_holds(self) -> None:
+        """Say why a run ends with pages left, if it is at a host's request."""
+        if self.dispatch.is_held_up:
+            now = self._run.frontier.now()
+            for host in self._run.frontier.hosts():
+                if host.held_until > now:
+                    left = duration(host.held_until - now)
+                    logger.warning("%s asked for a pause, which lasts %s more", host.name, left)
 
     def _join(self) -> None:
         run = self._run

@@ -10,7 +10,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from freshcrawl.crawl.backoff import parse_http_date
-from freshcrawl.crawl.ledger import Flight
+from freshcrawl.crawl.ledger import Flight, is_moved
 from freshcrawl.crawl.run import Run
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.page import Validators
@@ -60,7 +60,9 @@ class ConditionalMiddleware:
             visit.bytes_saved += expected.size
             return self._confirm(flight, expected, response)
         answer = self._read(flight, response) if 200 <= response.status < 300 else None
-        if expected and answer and answer.body_hash == expected.body_hash:
+        # The same bytes at a new permanent address must reach the gate, for the row's source link.
+        has_moved = expected and response.url != expected.url and is_moved(request)
+        if expected and answer and answer.body_hash == expected.body_hash and not has_moved:
             return self._confirm(flight, answer, response)
         if expected and visit.answers:  # a later page differs, so the whole article is read afresh
             visit.expected, visit.answers = (), []

@@ -1,12 +1,13 @@
 """Each source's state, and what is due next."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.resources.abc import Traversable
 
 from freshcrawl.config.seeds import read_source, source_files
+from freshcrawl.config.source import Source
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.vitals import Vitals
 from freshcrawl.errors import ConfigError
@@ -16,6 +17,8 @@ from freshcrawl.frontier.queue import Lane
 from freshcrawl.frontier.tally import Census, Tally
 from freshcrawl.monitor.health import Finding, Problem, Start, diagnose
 from freshcrawl.monitor.pausing import is_paused
+
+_Check = Callable[[Source], None]
 
 
 class State(StrEnum):
@@ -47,21 +50,31 @@ class DuePage:
     lane: Lane | None  # None until it has fallen due and been queued
 
 
-def source_reports(frontier: Frontier, seeds_dir: Traversable) -> list[SourceReport]:
-    """Report on every source that has a file or a page, those that need attention first."""
+def source_reports(
+    frontier: Frontier, seeds_dir: Traversable, check: _Check = lambda source: None
+) -> list[SourceReport]:
+    """Report on every source that has a file or a page, those that need attention first.
+
+    `check` may raise a ConfigError for a file that is sound by itself.
+    """
     files, census = source_files(seeds_dir), frontier.census()
     last_day: defaultdict[str, Tally] = defaultdict(Tally)
     for entry in frontier.tallies(frontier.now() - DAY):
         last_day[entry.source] += entry.tally
     reports = [
-        _report(frontier, name, files.get(name), census.get(name, Census()), last_day[name])
+        _report(frontier, name, files.get(name), census.get(name, Census()), last_day[name], check)
         for name in sorted(files.keys() | census.keys())
     ]
     return sorted(reports, key=lambda report: report.state is not State.ATTENTION)
 
 
 def _report(
-    frontier: Frontier, name: str, files: list[Traversable] | None, census: Census, last_day: Tally
+    frontier: Frontier,
+    name: str,
+    files: list[Traversable] | None,
+    census: Census,
+    last_day: Tally,
+    check: _Check,
 ) -> SourceReport:
     vitals, paused = Vitals.load(frontier, name), is_paused(frontier, name)
     pages = frontier.pages(vitals.start_ids)
@@ -69,7 +82,7 @@ def _report(
     findings = [] if paused else diagnose(vitals, census, starts)
     if files:
         try:
-            read_source(name, files)
+            check(read_source(name, files))
         except ConfigError as error:
             findings = [Finding(Problem.BROKEN_FILE, {"error": str(error)})]
     state = State.PAUSED if paused else State.OK if vitals.crawled_at else State.NEW

@@ -1,0 +1,42 @@
+"""An add-on that settles which components a crawl has."""
+
+from scrapy.settings import BaseSettings
+from scrapy.utils.python import global_object_name
+
+from freshcrawl import settings as defaults
+
+_TABLES = (
+    "DOWNLOAD_HANDLERS",
+    "DOWNLOADER_MIDDLEWARES",
+    "EXTENSIONS",
+    "ITEM_PIPELINES",
+    "SPIDER_MIDDLEWARES",
+)
+# Scrapy imports an extension to ask whether it is enabled. These cost a fifth of a second.
+_SWITCHES = {
+    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
+    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
+}
+
+
+class ComponentsAddon:
+    def update_settings(self, settings: BaseSettings) -> None:
+        for table in _TABLES:
+            _keep_ours(settings, table)
+        for extension, switch in _SWITCHES.items():
+            if not settings.getbool(switch):
+                settings["EXTENSIONS_BASE"].pop(extension, None)
+
+
+def _keep_ours(settings: BaseSettings, table: str) -> None:
+    """Make a spider's or an operator's table add to the project's, which Scrapy would replace.
+
+    One added middleware must not cost a spider its guards or its gate. None still disables.
+    """
+    given = {
+        key if isinstance(key, str) else global_object_name(key): (key, value)
+        for key, value in settings.getdict(table).items()
+    }
+    ours = {key: value for key, value in getattr(defaults, table).items() if key not in given}
+    if ours:
+        settings.set(table, ours | dict(given.values()), settings.getpriority(table) or 0)
