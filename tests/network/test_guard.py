@@ -26,9 +26,24 @@ FOLLOWS_ANYTHING = """
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.2", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "0.0.0.0"]
-    + ["224.0.0.1", "::1", "::", "fe80::1", "fd00::1", "fec0::1", "::ffff:127.0.0.1"]
-    + ["64:ff9b::10.0.0.1", "2002:c0a8:101::"],
+    [
+        "127.0.0.2",
+        "10.1.2.3",
+        "172.16.0.1",
+        "192.168.1.1",
+        "169.254.1.1",
+        "100.64.0.1",
+        "0.0.0.0",
+        "224.0.0.1",
+        "::1",
+        "::",
+        "fe80::1",
+        "fd00::1",
+        "fec0::1",
+        "::ffff:127.0.0.1",
+        "64:ff9b::10.0.0.1",
+        "2002:c0a8:101::",
+    ],
 )
 def test_these_addresses_are_private(address):
     assert not is_public(ip_address(address))
@@ -55,13 +70,14 @@ def test_links_and_redirects_to_another_private_server_are_refused(project, new_
     assert project.page(site, "/away", "anything").outcome is Outcome.REFUSED
 
     project.crawl("anything", "all", FRESHCRAWL_ALLOW_PRIVATE=inner.host)
-    assert {hit.path for hit in inner.take_hits()} == {"/127.0.0.1", "/2130706433", "/redirected"}
+    paths = {hit.path for hit in inner.take_hits()}
+    assert paths == {"/127.0.0.1", "/2130706433", "/redirected"}
 
 
 def test_a_start_url_a_feed_or_robots_txt_cannot_lead_to_one_either(project, new_site):
     moved, feed, robots, inner = (new_site() for _ in range(4))
     moved.redirect("/", inner.url())
-    feed.put("/", f"<rss><channel><item><link>{inner.url('/a')}</link></item></channel></rss>")
+    feed.put("/", f"<rss><item><link>{inner.url('/a')}</link></item></rss>")
     robots.redirect("/robots.txt", inner.url("/robots.txt"))
     for name, site in (("moved", moved), ("feed", feed), ("robots", robots)):
         project.source(name, site)
