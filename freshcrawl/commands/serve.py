@@ -11,7 +11,7 @@ DEFAULT_PORT = 8765
 
 
 class Command(ToolCommand):
-    """Serve the gate over HTTP.
+    """Serve the console, the gate over HTTP and the metrics.
 
     Callers need the token: FRESHCRAWL_TOKEN, or else the file `token` in the data folder, which is
     made at the first start.
@@ -42,7 +42,7 @@ class Command(ToolCommand):
             self._announce(*listener.getsockname()[:2])
             # uvicorn finishes its requests at Ctrl-C, and then passes the signal on.
             with suppress(KeyboardInterrupt):
-                make_server(service).run([listener])
+                make_server(service, [opts.host]).run([listener])
 
     def _announce(self, host: str, port: int) -> None:
         from ipaddress import ip_address
@@ -51,6 +51,9 @@ class Command(ToolCommand):
 
         token = "FRESHCRAWL_TOKEN" if self.config.token else self.config.data_path(TOKEN_FILE)
         name = f"[{host}]" if ":" in host else host
-        warn(f"Serving on http://{name}:{port}/ with the token in {token}. Ctrl-C stops.")
+        warn(
+            f"Serving on http://{name}:{port}/ with the token in {token}. "
+            "Open it in a browser for the console. Ctrl-C stops."
+        )
         if not ip_address(host).is_loopback:
             warn("Other machines can connect, and HTTP shows the token: put a TLS proxy in front.")

@@ -2,22 +2,43 @@
 
 import os
 import socket
+import threading
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, closing
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.routing import Route
 
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.web import api
+from freshcrawl.web.console import routes
+from freshcrawl.web.console.state import Console
+from freshcrawl.web.metrics import metrics
 from freshcrawl.web.service import Service
 
 _SHUTDOWN_SECONDS = 10
 
 
-def build_app(service: Service) -> Starlette:
-    """Return the application. Each route checks the token itself."""
-    app = Starlette(routes=[*api.ROUTES])
-    app.state.service = service
+def build_app(service: Service, hosts: Iterable[str] = ()) -> Starlette:
+    """Return the application. Each route checks the token itself.
+
+    The console answers to `hosts` besides the names in the settings.
+    """
+    app = Starlette(
+        routes=[*api.ROUTES, Route("/metrics", metrics), *routes.ROUTES],
+        exception_handlers={404: routes.not_found},
+        lifespan=_lifespan,
+    )
+    app.state.service, app.state.console = service, Console(service, hosts)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: Starlette) -> AsyncIterator[None]:
+    with closing(app.state.console) as console:
+        threading.Thread(target=console.read_ahead, daemon=True).start()
+        yield
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,10 +60,10 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def make_server(service: Service) -> uvicorn.Server:
+def make_server(service: Service, hosts: Iterable[str] = ()) -> uvicorn.Server:
     """Return a server to `run` on the sockets of `listen`. It stops at SIGINT or SIGTERM."""
     config = uvicorn.Config(
-        build_app(service),
+        build_app(service, hosts),
         log_config=None,
         log_level="warning",
         access_log=False,

@@ -20,6 +20,15 @@ _RESTART_SECONDS = 0.2
 _WARM_UP = Article("Warm-up", " ".join(f"預熱{number} warm up." for number in range(60)))
 
 
+def open_gate(config: Config) -> Gate:
+    database = Database(config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS)
+    try:
+        return Gate(database)
+    except BaseException:
+        database.close()
+        raise
+
+
 @dataclass(frozen=True)
 class Service:
     """Threads may share it. The gate blocks, so call it from a thread and not the event loop."""
@@ -34,14 +43,11 @@ class Service:
         """Connect, index the rows that are new to the catalog and load what a check needs."""
         config = Config.from_settings(settings)
         token = load_token(config)
-        database = Database(
-            config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS
-        )
+        gate = open_gate(config)
         try:
-            gate = Gate(database)
             gate.check(_WARM_UP)
         except BaseException:
-            database.close()
+            gate.close()
             raise
         return cls(settings, config, gate, token)
 

@@ -1,0 +1,69 @@
+"""What the crawls have done, for the charts and the metrics."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.freshness.plan import Plan
+from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.tally import TALLY_FIELDS, HourlyTally, Tally
+
+_HOUR = 3600
+_KEPT_SECONDS = 31 * DAY  # the longest chart, in any time zone
+_counts = attrgetter(*TALLY_FIELDS)
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    """Add up many tallies, several times faster than `sum`."""
+    return Tally(*map(sum, zip(*map(_counts, tallies), strict=True)))
+
+
+@dataclass(frozen=True)
+class Figures:
+    by_hour: dict[int, Tally]  # of all sources, for the last month
+    by_source: dict[str, Tally]  # since the first reading; they never fall
+
+
+class Activity:
+    """Follows the frontier's tallies. A finished hour cannot change, so it is read only once."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._unfinished_from: float | None = None
+        self._unfinished: dict[tuple[str, int], Tally] = {}
+        self._by_hour: dict[int, Tally] = {}
+        self._by_source: defaultdict[str, Tally] = defaultdict(Tally)
+
+    def read(self, frontier: Frontier) -> Figures:
+        with self._lock:
+            now = frontier.now()
+            oldest = now - _KEPT_SECONDS
+            entries = frontier.tallies(self._unfinished_from or oldest)
+            if self._unfinished_from:
+                self._count_growth(entries)
+            hours = defaultdict(list)
+            for entry in entries:
+                hours[entry.hour].append(entry.tally)
+            self._by_hour = {hour: each for hour, each in self._by_hour.items() if hour >= oldest}
+            self._by_hour |= {hour: total(tallies) for hour, tallies in hours.items()}
+            # A worker may be saving the last hour's counts at this moment.
+            self._unfinished_from = since = (now // _HOUR - 1) * _HOUR
+            self._unfinished = {(e.source, e.hour): e.tally for e in entries if e.hour >= since}
+            return Figures(dict(self._by_hour), dict(self._by_source))
+
+    def _count_growth(self, entries: list[HourlyTally]) -> None:
+        for source, hour, tally in entries:
+            pairs = zip(
+                _counts(tally), _counts(self._unfinished.get((source, hour), Tally())), strict=True
+            )
+            self._by_source[source] += Tally(*(max(0, now - before) for now, before in pairs))
+
+
+def plans(frontier: Frontier) -> dict[str, Plan]:
+    """Return the latest plan of each job that has one. The sources of a job share it."""
+    schedules = (Schedule.stored(frontier, source) for source in frontier.census())
+    return {each.job: each.planner.plan for each in schedules if each.planner.plan.pages}

@@ -1,0 +1,1 @@
+"""Private: the console, rendered on the server in English and Chinese."""

@@ -1,0 +1,112 @@
+"""Changing a source file: checked first, written at one stroke, and with its comments kept."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from freshcrawl.config.seeds import check_name, read_source, source_files
+from freshcrawl.errors import ConfigError
+from freshcrawl.textfiles import read_text
+
+MAX_FILE_BYTES = 2**20  # a browser's text box is of no use for more
+
+_writing = threading.Lock()
+
+Value = str | bool | list[str]
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def with_changes(text: str, changes: Mapping[str, Value]) -> str:
+    """Return TOML with new values for dotted keys. An empty text or list removes its key."""
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise ConfigError(f"not valid TOML: {error}") from None
+    for dotted, value in changes.items():
+        *parents, key = dotted.split(".")
+        table: MutableMapping[str, Any] = document
+        for parent in parents:
+            if _spelling(table, parent) not in table:
+                table[parent] = tomlkit.table()
+            table = table[_spelling(table, parent)]
+        if value in ("", []):
+            table.pop(_spelling(table, key), None)
+        elif isinstance(value, list):
+            _set_list(table, _spelling(table, key), value)
+        else:
+            table[_spelling(table, key)] = value if isinstance(value, bool) else _string(value)
+    return tomlkit.dumps(document)
+
+
+def _spelling(table: Mapping[str, Any], key: str) -> str:
+    """Return a key as the file has it, which may be in any case and with `-` for `_`."""
+    return next((own for own in table if own.strip().lower().replace("-", "_") == key), key)
+
+
+def _string(value: str) -> str:
+    """Regular expressions read better without their backslashes doubled."""
+    is_literal = "\\" in value and "'" not in value and value.isprintable()
+    return tomlkit.string(value, literal=is_literal)
+
+
+def _set_list(table: MutableMapping[str, Any], key: str, values: list[str]) -> None:
+    """Change a list in place, so that the entries which stay keep their comments."""
+    if not isinstance(table.get(key), list):
+        table[key] = tomlkit.array()
+    entries = table[key]
+    for index in reversed(range(len(entries))):
+        if entries[index] not in values:
+            del entries[index]
+    for index, value in enumerate(values):
+        if value not in entries:
+            entries.insert(index, _string(value))
+
+
+def replace_file(name: str, file: Path, text: str, version: str) -> None:
+    """Write a source's file, unless it has changed since the text of this version was shown."""
+    with _writing:
+        if version_of(read_text(file)) != version:
+            raise ConfigError(
+                f"{file.name} was changed by someone else in the meantime; "
+                "saving again overwrites their change"
+            )
+        _write(name, file, text)
+
+
+def create_file(folder: Path, name: str, text: str) -> None:
+    check_name(name)
+    with _writing:
+        if name.lower() in map(str.lower, source_files(folder)):
+            raise ConfigError(f"the source {name} exists already; choose another name")
+        _write(name, folder / f"{name}.toml", text)
+
+
+def _write(name: str, file: Path, text: str) -> None:
+    """Have the crawler's own reader check a draft, which then takes the file's place."""
+    target = file.resolve()  # a symbolic link stays one
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+            draft = Path(scratch, file.name)
+            draft.write_text(text, encoding="utf-8")
+            try:
+                read_source(name, [draft])
+            except ConfigError as error:
+                raise ConfigError(str(error).replace(f"{draft}: ", "")) from None
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise ConfigError(
+            f"{file}: cannot be written ({error.strerror}); check FRESHCRAWL_SEEDS_DIR"
+        ) from None

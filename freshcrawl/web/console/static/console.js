@@ -1,0 +1,82 @@
+// Conveniences only: every page works without this file.
+"use strict";
+
+// The server words times and cuts the charts' days in this zone.
+const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+document.cookie = `freshcrawl_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+
+for (const select of document.querySelectorAll("select[data-submit]")) {
+  select.addEventListener("change", () => select.form.requestSubmit());
+}
+
+const isTyping = (event) => event.target.matches("input:not([type=checkbox]), textarea, select");
+
+function onKeys(actions) {
+  document.addEventListener("keydown", (event) => {
+    const action = actions[event.key?.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
+    event.preventDefault();
+    action(event);
+  });
+}
+
+const search = document.querySelector("input[type=search]");
+if (search) onKeys({ "/": () => search.select() });
+
+function startReview(bulk) {
+  const cases = [...document.querySelectorAll("[data-case]")];
+  const boxes = cases.map((each) => each.querySelector("input[type=checkbox]"));
+  const all = document.getElementById("choose-all");
+  const chosen = () => boxes.filter((box) => box.checked).length;
+  let current = 0;
+  let isSent = false;
+
+  function moveTo(index, scrolls = true) {
+    cases[current].classList.remove("current");
+    current = Math.max(0, Math.min(index, cases.length - 1));
+    cases[current].classList.add("current");
+    if (!scrolls) return;
+    cases[current].focus({ preventScroll: true });
+    cases[current].scrollIntoView({ block: "nearest" });
+  }
+
+  function count() {
+    all.checked = chosen() === boxes.length;
+    all.indeterminate = chosen() > 0 && !all.checked;
+    for (const button of bulk.querySelectorAll("button")) {
+      button.disabled = !chosen();
+      button.querySelector("output").value = chosen() || "";
+    }
+  }
+
+  // A key that is held down must not go on to decide the articles that follow.
+  const decide = (decision) => (event) => {
+    if (event.repeat || isSent) return;
+    (chosen() ? bulk : cases[current]).querySelector(`button[value=${decision}]`).click();
+  };
+
+  all.addEventListener("change", () => boxes.forEach((box) => (box.checked = all.checked)));
+  document.addEventListener("change", count);
+  document.addEventListener("submit", (event) => {
+    isSent = true;
+    if (event.target.closest("[data-case]")) sessionStorage.setItem("case", current);
+  });
+  window.addEventListener("pageshow", () => (isSent = false));
+  cases.forEach((each, index) => each.addEventListener("click", () => moveTo(index, false)));
+  onKeys({
+    j: () => moveTo(current + 1),
+    k: () => moveTo(current - 1),
+    x: () => boxes[current].click(),
+    a: decide("accept"),
+    r: decide("reject"),
+  });
+
+  // After a decision, go on with the article that has taken the decided one's place.
+  const resumed = Number(sessionStorage.getItem("case"));
+  sessionStorage.removeItem("case");
+  moveTo(resumed, resumed > 0);
+  count();
+}
+
+const bulk = document.getElementById("bulk");
+if (bulk) startReview(bulk);

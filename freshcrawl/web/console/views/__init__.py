@@ -1,0 +1,1 @@
+"""Private: one module for each page of the console. They translate and call."""

@@ -1,0 +1,85 @@
+"""The overview: what needs attention, and then how the crawls are doing."""
+
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from starlette.responses import Response
+
+from freshcrawl.cms.verdicts import counts
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE
+from freshcrawl.freshness.plan import Plan
+from freshcrawl.frontier.tally import Tally
+from freshcrawl.monitor.report import source_reports
+from freshcrawl.web.activity import plans, total
+from freshcrawl.web.console import charts
+from freshcrawl.web.console.call import Call
+from freshcrawl.web.console.charts import Chart, Period, Timeline
+from freshcrawl.wording import size
+
+_FIRST_DAY_SECONDS = 23 * 3600  # what the chart of a day is sure to cover
+
+
+def show(call: Call) -> Response:
+    values: dict[str, Any] = {"verdicts": None, "reports": None}
+    with call.if_available():
+        values["verdicts"] = counts(call.gate)
+    with call.if_available():
+        values |= _of_crawls(call)
+    return call.render("overview.html", periods=list(Period), **values)
+
+
+def _of_crawls(call: Call) -> dict[str, Any]:
+    by_hour = call.console.activity.read(call.frontier).by_hour
+    is_first_day = min(by_hour, default=call.words.now) > call.words.now - _FIRST_DAY_SECONDS
+    period = call.choice("period", Period) or (Period.DAY if is_first_day else Period.WEEK)
+    timeline = Timeline.of(period, call.words)
+    slots = [total(tallies) for tallies in timeline.gather(by_hour.items())]
+    latest = plans(call.frontier)
+    pages = [plan.pages for plan in latest.values()]
+    return {
+        "period": period,
+        "reports": source_reports(call.frontier, call.config.seeds),
+        "total": total(slots),
+        "freshness": fmean([p.freshness for p in latest.values()], pages) if latest else None,
+        "estimated_at": max((plan.made * DAY for plan in latest.values()), default=None),
+        "charts": _bar_charts(call, timeline, slots)
+        | {"freshness": _freshness_chart(call, timeline, latest)},
+    }
+
+
+def _bar_charts(call: Call, timeline: Timeline, slots: list[Tally]) -> dict[str, Chart]:
+    articles = {
+        "new": [each.new + each.pending for each in slots],
+        "updated": [each.updated for each in slots],
+        "stopped": [each.duplicates + each.held for each in slots],
+    }
+    fetches = {
+        "changed": [each.fetched - each.unchanged for each in slots],
+        "unchanged": [each.unchanged for each in slots],
+        "failed": [each.errors for each in slots],
+    }
+    traffic = {
+        "downloaded": [each.bytes_fetched for each in slots],
+        "saved": [each.bytes_saved for each in slots],
+    }
+    return {
+        "articles": charts.stacked(timeline, articles, "{:,}".format, call.words.brief),
+        "fetches": charts.stacked(timeline, fetches, "{:,}".format, call.words.brief),
+        "traffic": charts.stacked(timeline, traffic, size, lambda n: size(n).replace(".0", "")),
+    }
+
+
+def _freshness_chart(call: Call, timeline: Timeline, latest: Mapping[str, Plan]) -> Chart:
+    """Average the jobs' estimates in each slot, each job by its number of pages."""
+    estimates = [
+        (at, (share, plan.pages))
+        for job, plan in latest.items()
+        for at, share in call.frontier.note(job, FRESHNESS_NOTE) or ()
+    ]
+    means = [
+        fmean([share for share, _ in slot], [pages for _, pages in slot]) if slot else None
+        for slot in timeline.gather(estimates)
+    ]
+    return charts.shares(timeline, "freshness", means)

@@ -1,0 +1,119 @@
+import pytest
+from playwright.sync_api import expect
+
+from freshcrawl.cms.rows import Post
+from freshcrawl.cms.verdicts import search
+from freshcrawl.dedup.article import Article
+from tests.support import prose
+from tests.support.browser import chromium, logged_in
+from tests.support.site import Reply, article_html, list_html
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def open_page(browser):
+    """Pages must end with no script error and nothing that the security policy blocked."""
+    pages, errors = [], []
+
+    def opened(operator, **options):
+        pages.append(page := logged_in(browser, operator.served.url, **options))
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        return page
+
+    yield opened
+    for page in pages:
+        page.context.close()
+    assert errors == []
+
+
+def verdict_on(operator, title):
+    return search(operator.served.service.gate, title)[0].verdict
+
+
+def test_review_by_keyboard_singly_and_in_bulk(operator, open_page):
+    page = open_page(operator)
+    page.goto("/review")
+    page.keyboard.press("j")
+    with page.expect_navigation():
+        page.keyboard.press("a")
+    expect(page.locator(".current")).to_contain_text("Mill turns again")
+    assert verdict_on(operator, "开放夜间阅览") == "new"
+    for key in "xkx":
+        page.keyboard.press(key)
+    expect(page.locator("#choose-all")).to_be_checked()
+    page.keyboard.press("r")
+    expect(page.get_by_role("status")).to_have_text("2 articles were rejected.")
+    assert verdict_on(operator, "Mill turns") == verdict_on(operator, "the pier") == "duplicate"
+
+
+def test_review_in_bulk_needs_no_script(operator, open_page):
+    page = open_page(operator, java_script_enabled=False)
+    page.goto("/review")
+    for box in page.locator("input[form=bulk]").all()[:2]:
+        box.check()
+    page.get_by_role("button", name="Accept selected").click()
+    expect(page.get_by_role("status")).to_have_text("2 articles were accepted.")
+
+
+def test_a_site_is_added_previewed_and_crawled_in_chinese(newcomer, open_page, site, tmp_path):
+    paths = [f"/news/2026/{number}.html" for number in range(101, 106)]
+    site.replies["/"] = Reply(list_html(paths))
+    for path in paths:
+        site.replies[path] = Reply(article_html(f"港口新闻第{path[11:14]}期"))
+    page = open_page(newcomer, locale="zh-CN")
+    page.fill("input[name=url]", site.url())
+    page.get_by_role("button", name="添加网站").click()
+    expect(page.locator(".samples h3").first).to_contain_text("港口新闻")
+    assert not (tmp_path / "seeds").exists()
+    page.fill("input[name=name]", "港口")
+    page.get_by_role("button", name="保存并采集").click()
+    page.get_by_role("link", name="查看文章").click()
+    expect(page.locator(".entries .verdict-new")).to_have_count(5)
+    assert (tmp_path / "seeds" / "港口.toml").exists()
+
+
+def test_a_cleanup_asks_first(operator, open_page):
+    page = open_page(operator)
+    page.goto("/duplicates")
+    confirm = page.get_by_role("button", name="Back up and remove")
+    expect(confirm).to_be_hidden()
+    page.get_by_role("button", name="Clean up").click()
+    confirm.click()
+    expect(page.get_by_role("status")).to_contain_text("3 rows were moved")
+
+
+def test_crawled_markup_stays_text_and_nothing_is_loaded_from_its_site(newcomer, open_page, site):
+    markup = f'"><img src="{site.url("/i.png")}" onerror="ran=1"><script>ran=1</script>'
+    gate, text = newcomer.served.service.gate, prose.text(1)
+    escaped = markup.replace("<", "&lt;")
+    for _ in range(2):  # rows of another program, which nothing has sanitised
+        gate.writer.insert(Post(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
+    gate.indexer.reconcile()
+    excerpt = Article(markup, prose.text(1, count=2), f"https://b.example/{markup}", source=markup)
+    assert gate.publish(excerpt).kind == "review"
+    page = open_page(newcomer)
+    for path in ("/articles", "/review", "/duplicates", "/article?id=1", f"/articles?q={markup}"):
+        page.goto(path)
+        assert page.evaluate("window.ran") is None
+        assert page.locator("main img, main script, a[href^=javascript]").count() == 0
+        assert "<script>ran=1</script>" in page.locator("main").inner_text(), path
+    assert site.hits == []
+
+
+@pytest.mark.parametrize("locale", ["en", "zh-CN"])
+def test_no_page_is_wider_than_a_phone_or_a_tablet(operator, open_page, locale):
+    page = open_page(operator, locale=locale)
+    paths = ["/", "/sources", "/source?name=coast-courier", "/schedule", "/articles", "/review"]
+    for path in [*paths, "/duplicates", "/schedule?url=harbour-post.example/", "/article?id=1"]:
+        page.goto(path)
+        for width in (360, 900, 1130):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)

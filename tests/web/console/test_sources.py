@@ -1,0 +1,125 @@
+import tomllib
+
+import pytest
+
+from freshcrawl.web.console.editing import with_changes
+
+FILE = """\
+# Ask Wen before changing this.
+Start-URLs = "https://a.example/"  # the home page
+
+[links]
+deny = [
+    '/tag/',    # thousands of them
+    '/print/',  # copies
+]
+
+[Extract]
+title = "h1"  # not the <title>
+"""
+
+
+@pytest.fixture
+def file(newcomer, tmp_path):
+    path = tmp_path / "seeds" / "新闻.toml"
+    path.parent.mkdir()
+    path.write_text(FILE)
+    return path
+
+
+def page_of(operator):
+    return operator.get(operator.get("/sources").select("a.title")[0].get("href"))
+
+
+def test_saving_the_rules_changes_only_what_was_changed(newcomer, file):
+    file.chmod(0o640)
+    changes = {"extract.title": "h2", "links.deny": "/tag/\r\n\\.pdf$", "dedup.near": None}
+    assert "Saved" in newcomer.submit(page_of(newcomer), "/source/rules", changes).text
+    assert tomllib.loads(file.read_text()) == {
+        "Start-URLs": "https://a.example/",
+        "links": {"deny": ["/tag/", r"\.pdf$"]},
+        "Extract": {"title": "h2"},
+        "dedup": {"near": False},
+    }
+    for comment in ("Ask Wen", "the home page", "thousands of them", "not the <title>"):
+        assert comment in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o640 and list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_an_untouched_form_keeps_the_text_however_it_was_saved(newcomer, file, encoding):
+    text = f"# 新闻\n{FILE}"
+    file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    newcomer.submit(page_of(newcomer), "/source/rules")
+    assert file.read_text("utf-8") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "links.deny = 'x'\nextract.title = 'h1'\nlinks.feeds = false\n",
+        "links = {deny = ['x']}\nextract = {title = 'h1'}",
+        "[extract.replace]\na = 'b'\n[links]\n[extract]\ntitle = 'h1'",
+    ],
+)
+def test_changes_land_in_their_tables_in_every_style_of_toml(text):
+    changes = {"timezone": "UTC", "links.deny": ["a'\\d", "b"], "extract.title": ""}
+    changes |= {"links.articles": ["c"], "extract.content": "main", "dedup.near": False}
+    keys = tomllib.loads(with_changes(text, changes))
+    assert (keys["timezone"], keys["dedup"]) == ("UTC", {"near": False})
+    assert (keys["links"]["deny"], keys["links"]["articles"]) == (["a'\\d", "b"], ["c"])
+    assert keys["extract"]["content"] == "main" and "title" not in keys["extract"]
+
+
+def test_a_mistake_is_shown_beside_the_form_with_all_that_was_typed(newcomer, file):
+    changes = {"links.articles": "/news/(", "extract.content": "div.new"}
+    page = newcomer.submit(page_of(newcomer), "/source/rules", changes)
+    assert page.status == 422 and file.read_text() == FILE
+    assert page.texts("#rules .banner")[0].startswith("Not saved. links.articles: '/news/(' is not")
+    assert page.texts("[aria-invalid]") == ["/news/("]
+    newcomer.submit(page, "/source/rules", {"links.articles": "/news/"})
+    assert tomllib.loads(file.read_text())["Extract"]["content"] == "div.new"
+
+
+def test_a_broken_file_is_a_finding_and_can_be_mended_as_text(newcomer, file):
+    file.write_text("start_urls = [")
+    page = page_of(newcomer)
+    assert "Its file has a mistake" in page.text and not page.select("#rules")
+    again = newcomer.submit(page, "/source/file", {"text": "delay = 1 # </textarea>"})
+    assert again.status == 422 and again.texts("textarea.file") == ["delay = 1 # </textarea>"]
+    assert newcomer.submit(again, "/source/file", {"text": FILE}).select("#rules")
+
+
+def test_a_list_of_urls_is_edited_as_text(newcomer, file):
+    file.unlink()
+    file.with_suffix(".txt").write_text("a.example\n")
+    page = page_of(newcomer)
+    assert "line 2" in newcomer.submit(page, "/source/file", {"text": "a.example\r\n?"}).text
+    newcomer.submit(page, "/source/file", {"text": "b.example\r\n"})
+    assert file.with_suffix(".txt").read_bytes() == b"b.example\n"
+
+
+def test_a_change_made_meanwhile_is_not_overwritten_unseen(newcomer, file):
+    page = page_of(newcomer)
+    file.write_text(theirs := FILE.replace("h1", "h3"))
+    assert "changed by someone else" in newcomer.submit(page, "/source/rules").text
+    assert file.read_text() == theirs
+
+
+@pytest.mark.parametrize("name", ["../outside", "a/b", "..", "", "-s", "site", "新闻", "a\\b"])
+def test_a_name_cannot_leave_the_seeds_folder_or_take_anothers_file(newcomer, file, tmp_path, name):
+    (outside := tmp_path / "outside.toml").write_text("untouched")
+    key = newcomer.get("/").select("input[name=form_key]")[0].value
+    form = {"form_key": key, "name": name, "text": 'start_urls = ["https://b.example/"]'}
+    assert newcomer.post("/sources/create", form).status == 422
+    assert newcomer.post("/source/file", form).status in (404, 422)
+    assert set(tmp_path.rglob("*.toml")) == {file, outside}
+    assert (file.read_text(), outside.read_text()) == (FILE, "untouched")
+
+
+def test_a_source_is_paused_and_resumed(operator):
+    paused = operator.submit(operator.get("/source?name=harbour-post"), "/source/pause")
+    assert paused.texts("h1") == ["harbour-post Paused"]
+    assert "harbour-post.example" not in operator.get("/schedule").text
+    assert operator.submit(paused, "/source/pause").texts("h1") == ["harbour-post Healthy"]
