@@ -1,6 +1,6 @@
 """Articles missed, and the delay to discovery, on a simulated news site.
 
-    python -m benchmarks.list_pages [--budget 1000] [--days 30] [--seeds 5]
+    python -m benchmarks.list_pages [--budget 1000] [--days 30] [--seeds 3]
 
 Each list page shows its latest 20 articles. Sections publish from one article a week to 150 a
 day, three times as fast at noon as at midnight. Every article that is found joins the crawl and
@@ -82,7 +82,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--budget", type=float, default=1000)
     parser.add_argument("--days", type=float, default=30)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
     print(
         "| schedule | revisits | articles missed | mean delay to discovery |\n" + "| --- " * 4 + "|"

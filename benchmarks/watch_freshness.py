@@ -1,6 +1,6 @@
 """End to end: how fresh a real `watch` crawl keeps the CMS, under `default` and under `batch`.
 
-    python -m benchmarks.watch_freshness [--seconds 120] [--per-second 6] [--policies default batch]
+    python -m benchmarks.watch_freshness [--seconds 300] [--per-second 6] [--policies default batch]
 
 Each policy crawls its own copy of a loopback site, whose pages change at the same random moments.
 Staleness is sampled by comparing the rows in the CMS with the site. Pages have equal weights, and
@@ -71,7 +71,7 @@ class LiveSite:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--per-second", type=float, default=6, help="the budget")
     parser.add_argument("--policies", nargs="+", default=["default", "batch"])
     args = parser.parse_args()

@@ -27,6 +27,8 @@ def likeliest(history: History) -> float:
     A history keeps only the mean and variance of the changed gaps. Two gaps stand in for them:
     the Gauss rule of the Gamma distribution with those moments, exact if all gaps are equal.
     """
+    if (history.changes == 0) is True:  # one page, not an array: spare most fetches the rest
+        return 0.0
     count = larger(history.changes * 1.0, 1.0)
     mean = larger(_span(history) - history.quiet, _INSTANT) / count
     shape = 1 / smaller(larger(history.changed_squares / count / mean**2 - 1, 1e-9), 100.0)

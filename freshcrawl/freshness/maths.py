@@ -38,15 +38,13 @@ def log1p(x: float) -> float:
 
 
 def larger(x: float, y: float) -> float:
-    if type(x) in _SCALARS and type(y) in _SCALARS:
-        return x if x > y else y
-    return cast(float, _numpy().maximum(x, y))
+    first: object = x > y  # comparing arrays gives neither True nor False
+    return x if first is True else y if first is False else cast(float, _numpy().maximum(x, y))
 
 
 def smaller(x: float, y: float) -> float:
-    if type(x) in _SCALARS and type(y) in _SCALARS:
-        return x if x < y else y
-    return cast(float, _numpy().minimum(x, y))
+    first: object = x < y
+    return x if first is True else y if first is False else cast(float, _numpy().minimum(x, y))
 
 
 def either(condition: bool, x: float, y: float) -> float:
