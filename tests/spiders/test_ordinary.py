@@ -258,3 +258,17 @@ def test_scrapys_own_commands_for_looking_store_nothing(project, site):
     shell = project.run("shell", "--nolog", "-c", "response.status", site.url())
     assert "Story number 1" in fetched.stdout and shell.stdout.strip() == "200"
     assert not (project.folder / "var").exists()
+
+
+def test_runspider_is_a_crawl_like_any_other(project, site):
+    site.news(2)
+    code = f"""
+        from freshcrawl import ArticleSpider
+
+        class Own(ArticleSpider):
+            name, start_urls = "own", [{site.url()!r}]
+    """
+    project.write("lone.py", code)
+    assert project.run("runspider", "lone.py", "-sDOWNLOAD_DELAY=0").returncode == 0
+    assert len(project.rows()) == 2
+    assert project.run("runspider", "lone.py", "-a", "mode=never").returncode == 2
