@@ -430,3 +430,11 @@ def test_many_sources_are_asked_about_in_one_call(frontier, clock):
     for source, name in [("news", "paused"), ("blog", "other"), ("unasked", "paused")]:
         frontier.set_note(source, name, True)
     assert frontier.noted(["news", "blog"], "paused") == {"news"}
+
+
+@pytest.mark.parametrize("weight", [0, 0.15])
+def test_hosts_with_equal_pages_take_turns(frontier, weight):
+    hosts = [f"h{number}.example" for number in range(4)]
+    frontier.add([page(n, host, weight=weight) for host in hosts for n in range(50)], Lane.FREE)
+    served = [lease.page.url.split("/")[2] for lease in frontier.lease(demand(100)).leases]
+    assert all(15 < served.count(host) < 35 for host in hosts)

@@ -1,6 +1,7 @@
 -- Moving pages between the stages: waiting, queued, leased and retired.
 
 local FREE_LANE = 1
+local TIE_BREAK = 1e-9 -- of a priority: far above rounding, and far below what a policy means
 
 local touched_lines = {} -- key -> {lane, name}, for lines whose first page may have changed
 
@@ -16,10 +17,17 @@ local function line_key(lane, line)
   return 'line:' .. lane .. ':' .. line
 end
 
+-- Let the id break ties, so that hosts with equal pages take turns and finish together. Redis
+-- orders equal members as text, which is the order of the fraction.
+local function rank(id, priority)
+  local scale = priority == 0 and TIE_BREAK or math.abs(priority)
+  return priority + TIE_BREAK * scale * tonumber('0.' .. id)
+end
+
 local function rank_line(lane, line)
   local head = read('ZREVRANGE', line_key(lane, line), 0, 0, 'WITHSCORES')
   if head[1] then
-    write('ZADD', 'lines:' .. lane, head[2], line)
+    write('ZADD', 'lines:' .. lane, rank(head[1], tonumber(head[2])), line)
   else
     write('ZREM', 'lines:' .. lane, line)
   end
