@@ -1,0 +1,112 @@
+"""`genspider`: Scrapy's own, with a template for an ArticleSpider."""
+
+import argparse
+import json
+from importlib.resources import files
+from pathlib import Path
+
+from scrapy.commands import genspider
+from scrapy.commands.edit import _edit_file
+from scrapy.spiderloader import get_spider_loader
+from scrapy.utils.conf import closest_scrapy_cfg
+from scrapy.utils.template import render_templatefile
+from w3lib.url import safe_url_string
+
+from freshcrawl.cli.command import ProjectCommand
+from freshcrawl.cli.output import say
+from freshcrawl.config.layers import SETTINGS_FILE
+from freshcrawl.errors import ConfigError
+
+_TEMPLATE = "article"
+_OUR_MODULE = "freshcrawl.spiders"
+_OUR_FILES = ("base", "site", "sources")
+_LOCAL_MODULE = "spiders"  # in the working folder, where there is no checkout to write in
+
+
+class Command(ProjectCommand, genspider.Command):
+    def syntax(self) -> str:
+        return "NAME URL [options]"
+
+    def short_desc(self) -> str:
+        return "Write a spider in Python for a site"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.set_defaults(template=_TEMPLATE)
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        if opts.list or opts.dump:
+            genspider.Command.run(self, args, opts)
+            return
+        name, url = _arguments(args)
+        module, (package, folder) = genspider.sanitize_module_name(name), self._home()
+        path = folder / f"{module}.py"
+        self._check_free(name, path, f"{package}.{module}", opts.force)
+        template = self._find_template(opts.template)
+        if template is None:
+            raise ConfigError(f'-t: no template is named "{opts.template}"; --list shows them')
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "__init__.py").touch()
+            path.write_bytes(template.read_bytes())
+            variables = self._generate_template_variables(module, name, url, opts.template)
+            render_templatefile(path, **variables)
+            say(f"Wrote {path}.")
+            self._register(package)
+        except OSError as error:
+            raise ConfigError(f"{error.filename}: cannot be written ({error.strerror})") from None
+        say(f"Next: freshcrawl crawl {name}")
+        if opts.edit:
+            self.exitcode = _edit_file(self.settings["EDITOR"], path)
+
+    def _home(self) -> tuple[str, Path]:
+        """Return the package for new spiders, and its folder. That is never site-packages."""
+        root = Path(closest_scrapy_cfg()).parent
+        package = self.settings["NEWSPIDER_MODULE"] or _LOCAL_MODULE
+        folder = root.joinpath(*package.split(".")).absolute()
+        if package == _OUR_MODULE and folder.resolve() != Path(str(files(package))).resolve():
+            return _LOCAL_MODULE, Path(_LOCAL_MODULE).absolute()
+        return package, folder
+
+    def _check_free(self, name: str, path: Path, module: str, force: bool) -> None:
+        if module in (f"{_OUR_MODULE}.{each}" for each in _OUR_FILES):
+            raise ConfigError(f"{path}: is a part of freshcrawl; choose another name")
+        loader = get_spider_loader(self.settings)
+        if name in loader.list() and loader.load(name).__module__ != module:
+            raise ConfigError(f'a spider or a source file is named "{name}"; choose another name')
+        if path.exists() and not force:
+            raise ConfigError(f"{path}: exists; choose another name, or add --force")
+
+    def _register(self, package: str) -> None:
+        modules = self.settings.getlist("SPIDER_MODULES")
+        if any(f"{package}.".startswith(f"{each}.") for each in modules):
+            return
+        line = f"SPIDER_MODULES = {json.dumps([*modules, package])}"
+        if Path(SETTINGS_FILE).exists():
+            say(f"So that it is found, put this at the top of {SETTINGS_FILE}:\n  {line}")
+        else:
+            Path(SETTINGS_FILE).write_text(f"{line}\n", encoding="utf-8")
+            say(f"Wrote {SETTINGS_FILE}, which says where to find it.")
+
+    def _find_template(self, template: str) -> Path | None:
+        own = Path(self.templates_dir, f"{_TEMPLATE}.tmpl")  # TEMPLATES_DIR may replace ours
+        if template == _TEMPLATE and not own.exists():
+            return Path(str(files("freshcrawl") / "templates" / own.name))
+        return super()._find_template(template)
+
+    def _list_templates(self) -> None:
+        names = {_TEMPLATE, *(file.stem for file in Path(self.templates_dir).glob("*.tmpl"))}
+        say("Available templates:\n" + "\n".join(f"  {name}" for name in sorted(names)))
+
+
+def _arguments(args: list[str]) -> tuple[str, str]:
+    from freshcrawl.config.seeds import check_name
+    from freshcrawl.config.values import start_url
+
+    if len(args) != 2:
+        raise ConfigError("give a name and an address, like `genspider news https://news.example/`")
+    check_name(args[0])
+    try:
+        return args[0], safe_url_string(start_url(args[1])).replace("\\", "%5C")
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
