@@ -21,10 +21,14 @@ _TRACKING = re.compile(
 )
 # WeChat appends these values of `from` to any link that is shared through it.
 _SHARED_FROM = frozenset({"from=timeline", "from=singlemessage", "from=groupmessage"})
+_WECHAT = "mp.weixin.qq.com"
+_WECHAT_ARTICLE = {"__biz", "mid", "idx"}  # the account, its message, and the place in the message
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 
 # A URL of this shape is its own canonical form, which spares w3lib's 50 µs for most links.
-_PLAIN = re.compile(rf"https?://([a-z0-9.-]+(?::(?!80/|443/){PORT})?(?:/[\w-][\w.-]*)*/?)", re.A)
+_OCTET = r"(?:1\d\d|2[0-4]\d|25[0-5]|[1-9]?\d)"
+_PLAIN_HOST = rf"(?:(?:{_OCTET}\.){{3}}{_OCTET}|(?:[a-z0-9-]++\.)*+[a-z][a-z0-9-]*+)"
+_PLAIN = re.compile(rf"https?://({_PLAIN_HOST}(?::(?!80/|443/){PORT})?(?:/[\w-][\w.-]*)*/?)", re.A)
 
 
 def url_key(url: str) -> str:
@@ -39,12 +43,23 @@ def url_key(url: str) -> str:
         return plain[1]
     host = host_of(url.strip())
     parts = urlsplit(canonicalize_url(url.strip()))
-    query = "&".join(pair for pair in parts.query.split("&") if not _is_tracking(pair))
+    pairs = [pair for pair in parts.query.split("&") if not _is_tracking(pair)]
+    query = "&".join(_wechat_identity(parts.path, pairs) if host == _WECHAT else pairs)
     return host + _PATH_SESSION.sub("", parts.path) + (f"?{query}" if query else "")
 
 
 def _is_tracking(pair: str) -> bool:
     return pair in _SHARED_FROM or _TRACKING.fullmatch(pair.partition("=")[0]) is not None
+
+
+def _wechat_identity(path: str, pairs: list[str]) -> list[str]:
+    """Keep what names a WeChat article. Each share adds a dozen parameters, and new ones appear."""
+    if path.startswith("/s/") and path != "/s/":
+        return []
+    pairs = [re.sub(r"^(?:amp%3B)+", "", pair) for pair in pairs]  # copied out of HTML
+    naming = sorted({pair for pair in pairs if pair.partition("=")[0] in _WECHAT_ARTICLE})
+    is_named = {pair.partition("=")[0] for pair in naming} == _WECHAT_ARTICLE
+    return naming if is_named and path in ("/s", "/s/") else pairs
 
 
 def host_of(url: str) -> str:
