@@ -27,8 +27,7 @@ def apply_layers(settings: BaseSettings) -> None:
 
     ours = [name for name in vars(defaults) if name.startswith(PREFIX)]
     if Path(SETTINGS_FILE).exists():
-        for key, value in read_toml(Path(SETTINGS_FILE)).items():
-            settings.set(_setting_name(key, settings), value, _FILE_PRIORITY)
+        _apply_file(settings)
     for name, text in os.environ.items():
         if name in (*ours, "REDIS_URL") and text.strip():
             settings.set(name, text.strip(), _ENVIRONMENT_PRIORITY)
@@ -39,6 +38,15 @@ def apply_layers(settings: BaseSettings) -> None:
         if str(name).startswith(PREFIX) and name not in ours:
             advice = did_you_mean(str(name), ours)
             raise ConfigError(f"{origin(settings, str(name))}: {name}: unknown setting; {advice}")
+
+
+def _apply_file(settings: BaseSettings) -> None:
+    keys: dict[str, str] = {}
+    for key, value in read_toml(Path(SETTINGS_FILE)).items():
+        name = _setting_name(key, settings)
+        if keys.setdefault(name, key) != key:
+            raise ConfigError(f"{SETTINGS_FILE}: {key}: {keys[name]} sets the same; remove one")
+        settings.set(name, value, _FILE_PRIORITY)
 
 
 def _is_near_miss(name: str, ours: list[str]) -> bool:

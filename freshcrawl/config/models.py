@@ -19,9 +19,9 @@ Several = Annotated[tuple[_T, ...], BeforeValidator(_as_list)]
 """A list, of which a lone string is the short form."""
 
 
-class _UnknownKey(ValueError):
-    def __init__(self, key: str, advice: str) -> None:
-        super().__init__(f"unknown key; {advice}")
+class _BadKey(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
         self.key = key
 
 
@@ -35,10 +35,14 @@ class Table(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        values = {str(key).strip().lower().replace("-", "_"): given[key] for key in given}
+        spellings = [str(key).strip().lower().replace("-", "_") for key in given]
+        values = dict(zip(spellings, given.values(), strict=True))
+        if len(values) < len(given):
+            twice = next(key for key in values if spellings.count(key) > 1)
+            raise _BadKey(twice, "is given twice, in two spellings; remove one")
         for key in values:
             if key not in cls.model_fields:
-                raise _UnknownKey(key, cls._advice_on(key))
+                raise _BadKey(key, f"unknown key; {cls._advice_on(key)}")
         return values
 
     @classmethod
@@ -58,9 +62,9 @@ class Table(BaseModel):
 def describe(error: ValidationError) -> tuple[str, str]:
     """Return the dotted key of the first mistake, and what is wrong with it."""
     first = error.errors()[0]
-    path = [part for part in first["loc"] if isinstance(part, str)]
+    path = [part for part in first["loc"] if isinstance(part, str) and part != "[key]"]
     cause = first.get("ctx", {}).get("error")
-    if isinstance(cause, _UnknownKey):
+    if isinstance(cause, _BadKey):
         path.append(cause.key)
     if cause is not None:
         problem = str(cause)
@@ -68,6 +72,8 @@ def describe(error: ValidationError) -> tuple[str, str]:
         problem = "is missing; add it"
     else:
         wanted = first["msg"].removeprefix("Input ").replace("a valid tuple", "a list")
+        wanted = wanted.replace("a valid dictionary", "a table").replace("a valid ", "a ")
+        wanted = wanted.replace("a boolean", "true or false").replace("a integer", "a whole number")
         wanted = wanted.partition(", unable to")[0].partition(" or instance of")[0]
         problem = f"{wanted}, not {one_line(repr(first['input']), 60)}"
     return ".".join(path), problem

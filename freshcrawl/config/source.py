@@ -114,6 +114,14 @@ class Source(_SourceTable):
     images: Images = Field(default_factory=Images)
     dedup: Switches = Field(default_factory=Switches)
 
+    @model_validator(mode="after")
+    def _cookie_header_as_cookies(self) -> Self:
+        """Scrapy replaces a Cookie header with what its jar holds."""
+        for name in [name for name in self.headers if name.lower() == "cookie"]:
+            for cookie, value in _cookies(self.headers.pop(name)).items():
+                self.cookies.setdefault(cookie, value)
+        return self
+
     @property
     def rules(self) -> Rules:
         return Rules(**dict(self.extract), timezone=self.timezone)

@@ -1,6 +1,5 @@
 """The kinds of value that a source file holds, each read leniently and checked once."""
 
-import codecs
 import re
 import zoneinfo
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from freshcrawl.extract.decoding import codec_named
 from freshcrawl.extract.rules import check_selector
 from freshcrawl.urls import host_of
 from freshcrawl.wording import did_you_mean, one_line
@@ -46,9 +46,11 @@ def start_url(text: str) -> str:
 
 
 def _pattern(text: str) -> str:
+    if not text:
+        raise ValueError("an empty pattern matches every URL; remove it")
     try:
         re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(
             f"'{text}' is not a regular expression ({error}); put \\ before a literal ( [ ? * or +"
         ) from None
@@ -75,11 +77,9 @@ def _timezone(name: str) -> str:
 
 
 def _encoding(name: str) -> str:
-    try:
-        b" ".decode(name, "ignore")
-        return codecs.lookup(name).name
-    except (LookupError, ValueError):
-        raise ValueError(f'"{name}" is not an encoding; try "utf-8", "gbk" or "big5"') from None
+    if codec_named(name.strip()) is None:
+        raise ValueError(f'"{name}" is not an encoding; try "utf-8", "gbk" or "big5"')
+    return name.strip().lower()
 
 
 def _seconds(value: Any) -> Any:

@@ -28,6 +28,7 @@ class SourceMiddleware:
     def __init__(self, spider: ArticleSpider) -> None:
         self._spider = spider
         self._given_cookies: set[tuple[str, str]] = set()
+        self._named_sites: dict[str, Scope] = {}
         self._logins: dict[str, dict[str, bytes]] = {}
 
     @classmethod
@@ -50,7 +51,7 @@ class SourceMiddleware:
             request.headers[b"Referer"] = safe_url_string(referrer)
         request.meta.setdefault("cookiejar", source.name)  # two sources may share a host
         if source.headers or source.cookies:
-            self._dress(request, source, scope.is_on_site(request.url))
+            self._dress(request, source)
         if source.name not in self._logins:
             self._logins[source.name] = _logins(source)
         if self._logins[source.name] and (
@@ -63,8 +64,14 @@ class SourceMiddleware:
         if request.cookies and not request.meta.get("dont_merge_cookies"):
             self._given_cookies.add((request.meta["cookiejar"], host_of(request.url)))
 
-    def _dress(self, request: Request, source: Source, is_on_site: bool) -> None:
-        """Headers and cookies may be secrets, so a redirect does not take them to another site."""
+    def _dress(self, request: Request, source: Source) -> None:
+        """Headers and cookies may be secrets, so only the sites that the source names get them.
+
+        Its scope is wider: it takes in a login site to which a start URL redirects.
+        """
+        if source.name not in self._named_sites:
+            self._named_sites[source.name] = Scope(source, this_year=0)
+        is_on_site = self._named_sites[source.name].is_on_site(request.url)
         for name, value in source.headers.items():
             if is_on_site or name.lower() in _NOT_SECRET:
                 request.headers[name] = value
