@@ -57,6 +57,8 @@ class Resources:
         except DownloadCancelledError:
             raise
         except Exception as error:
+            if "DOWNLOAD_MAXSIZE" in str(error):  # once unpacked; Scrapy has no type for it
+                raise DownloadCancelledError from None
             logger.debug("%s does without %s: %s", page.url, asked.url, describe_error(error))
             return None
         if not is_code:
