@@ -29,8 +29,8 @@ _OPTIONS = {
     Dialect.POSTGRESQL: ("host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "options"),
 }
 _FORMS = (
-    "write sqlite:///PATH, mysql://USER:PASSWORD@HOST/DATABASE "
-    "or postgresql://USER:PASSWORD@HOST/DATABASE"
+    "write sqlite:///PATH, mysql://USER@HOST/DATABASE or postgresql://USER@HOST/DATABASE, "
+    "with any password as USER:PASSWORD"
 )
 _PLACE = re.compile(
     r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[\w.%-]*))(?::(?P<port>[^/?]*))?"
