@@ -38,6 +38,7 @@ from freshcrawl.dedup.text import as_html
 
 COMMON_RUNS = 0.25
 SURPLUS = 0.1  # of the filler rows, for the audit to count
+COMMIT_BYTES = 120_000  # about 30 pages of SQLite's log
 CHUNK = 100_000
 RECORD_COLUMNS = (
     "id row_id url title site url_key title_key body_key stock_key simhash paragraphs indexed_as"
@@ -132,6 +133,12 @@ def peak_megabytes():
 def time_gate(url, articles):
     with Gate.open(CmsTarget(url)) as gate:
         return timed(gate.publish, articles)
+
+
+def time_disk(folder):
+    """Time what every durable commit must wait for, which other programs' writes can stretch."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        return timed(lambda data: os.fsync(file.write(data) and file), [bytes(COMMIT_BYTES)] * 200)
 
 
 def time_simhash(size, articles):
@@ -239,6 +246,7 @@ def main():
             os.sync()  # or the first commits would wait for all that was just written
             print(f"{size:,} stored, {len(articles):,} timed")
             print(f"  freshcrawl, with its write   {apart(time_gate, url, articles)}")
+            print(f"  a bare write and fsync       {apart(time_disk, folder)}")
             if size <= args.peers_up_to:
                 print(f"  SimhashIndex, in memory      {apart(time_simhash, size, articles)}")
                 print(f"  MinHash LSH, in memory       {apart(time_minhash, size, articles)}")

@@ -5,7 +5,7 @@ import io
 import logging
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -18,8 +18,8 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
+    from freshcrawl.cms.gate import Gate
     from freshcrawl.dedup.article import Article
-    from freshcrawl.dedup.intake import Unfit
     from freshcrawl.dedup.options import DedupOptions
     from freshcrawl.dedup.verdict import Verdict
 
@@ -43,8 +43,6 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> int:
         from freshcrawl.cms.gate import Gate
-        from freshcrawl.cms.rehearsal import rehearse
-        from freshcrawl.dedup.lines import read_articles
 
         blank, options = self._terms(opts)
         if not opts.json and sys.stdout.isatty() and not wants_scrapy_log(self.settings):
@@ -52,11 +50,9 @@ class Command(ToolCommand):
         tally = Counter[str]()
         with _open(opts.file) as stream, Gate.open(self.config.cms) as gate:
             gate.writer.check_names(blank.category, blank.author)
-            with rehearse(gate) if opts.dry_run else nullcontext(gate.publish) as publish:
-                for number, line in read_articles(stream):
-                    verdict = _judge(number, line, blank, lambda each: publish(each, options))
-                    tally[verdict.kind] += 1
-                    _show(verdict, opts.json)
+            for verdict in _verdicts(gate, stream, blank, options, opts.dry_run):
+                tally[verdict.kind] += 1
+                _show(verdict, opts.json)
         parts = "".join(f", {number:,} {kind}" for kind, number in tally.items())
         ending = " Nothing was stored." if opts.dry_run else ""
         warn(f"{count(tally.total(), 'article')}{parts.replace(',', ':', 1)}.{ending}")
@@ -83,25 +79,28 @@ def _open(name: str) -> io.BufferedReader:
         raise ConfigError(f"{name}: cannot be read ({error.strerror}); check the path") from None
 
 
-def _judge(
-    number: int,
-    line: "Article | Unfit",
+def _verdicts(
+    gate: "Gate",
+    stream: io.BufferedReader,
     blank: "Article",
-    publish: Callable[["Article"], "Verdict"],
-) -> "Verdict":
-    from freshcrawl.cms.failures import RefusedValue
-    from freshcrawl.dedup.verdict import Verdict, VerdictKind
+    options: "DedupOptions",
+    dry_run: bool,
+) -> Iterator["Verdict"]:
+    from freshcrawl.cms.importing import in_groups, one_by_one
+    from freshcrawl.cms.rehearsal import rehearse
+    from freshcrawl.dedup.lines import read_articles
 
-    if isinstance(line, Exception):
-        verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(line))
-    else:
-        try:
-            verdict = publish(replace(blank, title=line.title, content=line.content, url=line.url))
-        except RefusedValue as error:
-            verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(error), url=line.url)
-    if verdict.kind is VerdictKind.REJECTED:
-        return replace(verdict, reason=f"line {number}: {verdict.reason}")
-    return verdict
+    with rehearse(gate) if dry_run else nullcontext(gate.publish) as door:
+
+        def publish(line: "Article") -> "Verdict":
+            return door(
+                replace(blank, title=line.title, content=line.content, url=line.url), options
+            )
+
+        if stream.seekable() and not dry_run:
+            yield from in_groups(gate, read_articles(stream), publish)
+        else:
+            yield from one_by_one(read_articles(stream), publish)
 
 
 def _show(verdict: "Verdict", as_json: bool) -> None:

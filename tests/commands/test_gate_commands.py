@@ -32,13 +32,14 @@ def cli(tmp_path, sqlite_url):
     return run
 
 
-def test_bad_lines_are_rejected_by_number_and_the_rest_are_stored(cli, sqlite_url):
+def test_bad_lines_are_rejected_by_number_and_the_rest_are_stored(cli, tmp_path, sqlite_url):
     lines = (
         jsonl(article(1)) + '{oops\n{"title": "No content"}\n' + jsonl(article(1, "b"), article(2))
     )
     dry = parsed(cli("publish", "-", "--json", "--dry-run", stdin=lines, status=1))
     assert sql(sqlite_url, "SELECT id FROM cs_article") == []
-    done = cli("publish", "-", "--json", stdin=lines, status=1)
+    (tmp_path / "in.jsonl").write_text(lines)
+    done = cli("publish", "in.jsonl", "--json", status=1)
     wet = parsed(done)
     expected = ["new", "rejected", "rejected", "duplicate", "new"]
     assert [line["verdict"] for line in dry] == [line["verdict"] for line in wet] == expected
