@@ -1,6 +1,7 @@
 """Reading the text files that people write, however their editor saved them."""
 
 import codecs
+import re
 import tomllib
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 from freshcrawl.errors import ConfigError
 
 MAX_FILE_BYTES = 64 * 1024 * 1024  # some 800,000 URLs in a seeds file
+
+# A string, which is kept as it is, or a space that TOML does not take for one.
+_ODD_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|[\xa0\u3000\u200b]""")
 
 
 def decode_text(data: bytes) -> str:
@@ -45,14 +49,24 @@ def read_toml(path: Traversable) -> dict[str, Any]:
     """Return the tables of a TOML file, or raise a ConfigError that names it and the line."""
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        return _parse_toml(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{path}: not valid TOML: {error}; {_toml_advice(text, error)}") from None
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Text from a web page or a Chinese keyboard has spaces that look like any other.
+        return tomllib.loads(_ODD_SPACE.sub(lambda found: found[1] or " ", text))
 
 
 def _toml_advice(text: str, error: Exception) -> str:
     if "Unescaped" in str(error) or "hex value" in str(error):
         return "put text that holds a backslash in 'single quotes'"
+    if "```" in text:
+        return "remove the ``` lines that were copied with it"
     if any(mark in text for mark in "“”‘’＝，【"):
         return "use the ASCII forms of quotes, commas, brackets and ="
     return 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'

@@ -117,6 +117,11 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, saved_as, name, text
     assert read(tmp_path, name, SAVED_AS[saved_as](text)) == read(tmp_path, name, text)
 
 
+def test_odd_spaces_count_as_spaces_outside_strings(tmp_path):
+    source = read(tmp_path, "a.toml", f'{START}\u3000cms.author\xa0=\xa0"张\u3000三"')
+    assert source.cms.author == "张\u3000三"
+
+
 def test_a_url_list_may_be_untidy(tmp_path):
     text = '# a\n  a.example/x#top  # b\n\n"HTTP://b.example/",\n127.0.0.1:8000\n//c.example\n'
     assert read(tmp_path, "a.txt", text).start_urls == (
