@@ -1,9 +1,10 @@
 """How long each page of the console takes on a large installation.
 
-    python -m benchmarks.console [--articles 100000] [--urls 1000000] [--sources 50] [--keep FOLDER]
+    python -m benchmarks.console [--articles 100000] [--urls 1000000] [--sources 50]
+                                 [--cms URL] [--keep FOLDER]
 
-It fills SQLite stores, starts `freshcrawl serve` and asks for each page over HTTP, in Chinese,
-which is the dearer language. The exit status is 1 if a page's median is over 300 ms.
+It fills a CMS and a frontier, starts `freshcrawl serve` and asks for each page over HTTP, in
+Chinese, which is the dearer language. The exit status is 1 if a page's median is over 300 ms.
 """
 
 import argparse
@@ -85,8 +86,8 @@ def fill_cms(gate, articles, sources):
 def fill(folder, opts):
     sources = [f"site-{n}" for n in range(opts.sources)]
     showcase.write_sources(folder / "seeds", sources)
-    if not (folder / "cms.sqlite3").exists():
-        with Gate.open(CmsTarget(f"sqlite:///{folder}/cms.sqlite3")) as gate:
+    with Gate.open(CmsTarget(opts.cms)) as gate:
+        if not gate.writer.rows.count():
             fill_cms(gate, opts.articles, sources)
     if not (folder / "frontier.sqlite3").exists():
         with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:
@@ -94,9 +95,11 @@ def fill(folder, opts):
 
 
 @contextmanager
-def server(folder):
+def server(folder, cms):
     port = free_port()
-    settings = environment(FRESHCRAWL_DATA_DIR=folder, FRESHCRAWL_TOKEN=TOKEN)
+    settings = environment(
+        FRESHCRAWL_DATA_DIR=folder, FRESHCRAWL_CMS_URL=cms, FRESHCRAWL_TOKEN=TOKEN
+    )
     command = command_line("serve", "--port", port)
     with subprocess.Popen(command, cwd=folder, env=settings) as process:
         try:
@@ -125,9 +128,9 @@ def cpu_ms(process):
     return 1000 * sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(folder):
+def measure(folder, cms):
     slowest = 0
-    with server(folder) as (process, connection):
+    with server(folder, cms) as (process, connection):
         print(f"{'page':44} {'first':>6} {'median':>6} {'worst':>6} {'CPU':>6}  (ms)")
         for path in PAGES:
             first, before = ask(connection, path), cpu_ms(process)
@@ -146,12 +149,14 @@ def main():
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="fill it once, and use it again"
     )
+    parser.add_argument("--cms", metavar="URL", help="an empty database, in place of SQLite")
     opts = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (opts.keep or Path(scratch)).absolute()
         folder.mkdir(exist_ok=True)
+        opts.cms = opts.cms or f"sqlite:///{folder}/cms.sqlite3"
         fill(folder, opts)
-        return measure(folder) > LIMIT_MS
+        return measure(folder, opts.cms) > LIMIT_MS
 
 
 if __name__ == "__main__":

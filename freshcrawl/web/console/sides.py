@@ -16,6 +16,10 @@ class Side:
     images: int
     is_cut: bool
 
+    @property
+    def marks(self) -> int:
+        return sum(piece.differs for paragraph in self.title + self.body for piece in paragraph)
+
 
 @dataclass(frozen=True)
 class Sides:

@@ -29,6 +29,7 @@ _KEPT_TASKS = 30
 _KEPT_LINES = 300
 _LONGEST_LINE = 2000
 _GRACE_SECONDS = 10
+_SUMMARY = re.compile(r"(?m)^  (fetched|new|updated|duplicates|held|errors) +([\d,]+)")
 _PROGRESS = re.compile(r"\w[\w ]*: (\d[\d,]*) of (\d[\d,]*)")
 
 
@@ -91,6 +92,11 @@ class Task:
         """The line with which a command explains its failure."""
         errors = [line for line in self.lines if line.startswith("error: ")]
         return errors[-1].removeprefix("error: ") if errors else None
+
+    @property
+    def summary(self) -> dict[str, str]:
+        """The counts with which a crawl ends its output."""
+        return dict(_SUMMARY.findall("\n".join(self.lines)))
 
     def stop(self) -> None:
         """Ask the command to end. Asked again, it is killed, which every command survives."""

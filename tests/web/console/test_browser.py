@@ -75,6 +75,7 @@ def test_a_site_is_added_previewed_and_crawled_in_chinese(newcomer, open_page, s
     assert not (tmp_path / "seeds").exists()
     page.fill("input[name=name]", "港口")
     page.get_by_role("button", name="保存并采集").click()
+    expect(page.locator(".figure dd")).to_have_text(["6", "5", "0", "0", "0", "0"])
     page.get_by_role("link", name="查看文章").click()
     expect(page.locator(".entries .verdict-new")).to_have_count(5)
     assert (tmp_path / "seeds" / "港口.toml").exists()

@@ -1,4 +1,5 @@
 import re
+import time
 from contextlib import closing
 from dataclasses import replace
 from urllib.parse import quote
@@ -42,6 +43,15 @@ def test_the_overview_begins_with_what_needs_attention(operator):
         "3 articles are held for review.",
     ]
     assert page.texts(".figure dd")[0] == "96.4%"
+
+
+def test_the_overview_notices_that_crawls_have_stopped(newcomer, tmp_path):
+    then = time.time() - 5 * 86400
+    with closing(SqliteFrontier(tmp_path / "frontier.sqlite3", lambda: then)) as frontier:
+        showcase.fill_frontier(frontier, ["harbour-post"], 5)
+    assert "1 source has pages due, but has not been crawled for 5 days" in newcomer.get("/").text
+    newcomer.submit(newcomer.get("/sources"), "/source/pause")
+    assert "Nothing needs attention" in newcomer.get("/").text
 
 
 def test_the_overview_adds_up_the_tallies_of_its_period(operator, folder):

@@ -11,7 +11,7 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.tally import Tally
-from freshcrawl.monitor.report import source_reports
+from freshcrawl.monitor.report import SourceReport, State, source_reports
 from freshcrawl.web.activity import plans, total
 from freshcrawl.web.console import charts
 from freshcrawl.web.console.call import Call
@@ -19,10 +19,11 @@ from freshcrawl.web.console.charts import Chart, Period, Timeline
 from freshcrawl.wording import size
 
 _FIRST_DAY_SECONDS = 23 * 3600  # what the chart of a day is sure to cover
+_IDLE_SECONDS = 2 * DAY  # a daily cron job has missed a run
 
 
 def show(call: Call) -> Response:
-    values: dict[str, Any] = {"verdicts": None, "reports": None}
+    values: dict[str, Any] = {"verdicts": None, "reports": None, "neglected": []}
     with call.if_available():
         values["verdicts"] = counts(call.gate)
     with call.if_available():
@@ -36,17 +37,25 @@ def _of_crawls(call: Call) -> dict[str, Any]:
     period = call.choice("period", Period) or (Period.DAY if is_first_day else Period.WEEK)
     timeline = Timeline.of(period, call.words)
     slots = [total(tallies) for tallies in timeline.gather(by_hour.items())]
-    latest = plans(call.frontier)
+    reports, latest = source_reports(call.frontier, call.config.seeds), plans(call.frontier)
     pages = [plan.pages for plan in latest.values()]
     return {
         "period": period,
-        "reports": source_reports(call.frontier, call.config.seeds),
+        "reports": reports,
+        "neglected": [each for each in reports if _is_neglected(each, call.frontier.now())],
         "total": total(slots),
         "freshness": fmean([p.freshness for p in latest.values()], pages) if latest else None,
         "estimated_at": max((plan.made * DAY for plan in latest.values()), default=None),
         "charts": _bar_charts(call, timeline, slots)
         | {"freshness": _freshness_chart(call, timeline, latest)},
     }
+
+
+def _is_neglected(report: SourceReport, now: float) -> bool:
+    """Whether pages are due and no crawl comes for them, as when a cron job has broken."""
+    is_due = report.next_due is not None and report.next_due <= now
+    is_idle = report.crawled_at is not None and now - report.crawled_at > _IDLE_SECONDS
+    return report.state is State.OK and is_due and is_idle
 
 
 def _bar_charts(call: Call, timeline: Timeline, slots: list[Tally]) -> dict[str, Chart]:
