@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from freshcrawl.wording import one_line, printable
 
 _PIPE_WIDTH = 240  # a file or a pipe has no width, and a wrapped URL cannot be copied
+_PROGRESS_SECONDS = 5
 
 
 def say(text: str = "") -> None:
@@ -46,9 +48,9 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float, float], None]]:
-    """Show a bar on a terminal. The function that it yields takes the work done and the total."""
+    """Show a bar, or off a terminal a line now and then. Call it with the work done and in all."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield _progress_lines(title)
         return
     from rich.console import Console
     from rich.progress import Progress
@@ -56,3 +58,15 @@ def progress(title: str) -> Iterator[Callable[[float, float], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _progress_lines(title: str) -> Callable[[float, float], None]:
+    said_at = time.monotonic()
+
+    def report(done: float, total: float) -> None:
+        nonlocal said_at
+        if time.monotonic() - said_at >= _PROGRESS_SECONDS:
+            said_at = time.monotonic()
+            warn(f"{title}: {done:,.0f} of {total:,.0f}")
+
+    return report

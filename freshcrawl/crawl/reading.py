@@ -12,7 +12,6 @@ from freshcrawl.crawl.faults import Fault
 from freshcrawl.crawl.meta import FEED
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.visit import FoundLink
-from freshcrawl.extract.decoding import decode
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing, read_listing
 from freshcrawl.extract.links import links
@@ -58,7 +57,7 @@ class SourceReader:
             return None
         # A browser hands over text that it has already decoded.
         encoding = "utf-8" if "playwright" in response.flags else self.source.encoding
-        return Document(decode(response.body, _content_type(response), encoding), response.url)
+        return Document.from_bytes(response.body, response.url, _content_type(response), encoding)
 
     def read(self, doc: Document) -> Reading:
         """Read a page as what the source's patterns say it is, or else as what it looks like."""

@@ -42,9 +42,9 @@ class Tour:
             self._edit(daily, digest)
             self._write_source("digest", digest)
             self._step(
-                "3. The Daily corrects one story, and links to another through a short URL with\n"
-                "   tracking parameters. Coast Digest has two stories of its own, copies one from\n"
-                "   the Daily and rewords another.",
+                "3. The Daily corrects one story, reruns most of a second, and links to a third\n"
+                "   through a short URL with tracking parameters. Coast Digest has two stories of\n"
+                "   its own, copies one from the Daily and rewords another.",
                 *("sources", "-a", "mode=all"),
             )
         self._farewell()
@@ -55,6 +55,8 @@ class Tour:
         orchard = stories["orchard"]
         daily.stories["/news/orchard.html"] = replace(orchard, body=(*orchard.body, correction))
         daily.short_links["/s/1"] = "/news/bridge.html?utm_source=share"
+        tides = stories["tides"]
+        daily.stories["/news/mill.html"] = Story("Weekend read: the tide mill", tides.body[:-1])
         digest.stories = {
             "/a/101.html": stories["seals"],
             "/a/102.html": stories["market"],

@@ -8,7 +8,7 @@ def test_the_demo_shows_304s_an_update_and_each_kind_of_duplicate(project):
     first, second, third = done.stdout.split("$ freshcrawl crawl")[1:]
     assert summary_of(first)["new"] == 5 and "6 answered 304" in second
     assert summary_of(third)["updated"] == 1 and "URL 1, hash 1, title 0, near 1" in third
-    assert "freshcrawl serve" in third
+    assert summary_of(third)["held"] == 1 and "freshcrawl serve" in third
     assert not (project.folder / "real.sqlite3").exists()
 
 
