@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from freshcrawl.looking.look import Look, Unusable
 from freshcrawl.looking.preview import Preview, preview_response
 from freshcrawl.looking.proposal import Proposal, propose, real_articles
 from freshcrawl.looking.sampling import Sample, Tour, Walker
+from freshcrawl.looking.shapes import shape_of
 from freshcrawl.urls import site_of, without_credentials
 from freshcrawl.wording import count
 
@@ -65,7 +67,7 @@ async def draft_source(look: Look, given: Mapping[str, Any]) -> Draft:
     look.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
     samples = [
         await preview_response(look, each.doc.url, each.response, _SAMPLE_PAGES)
-        for each in sorted(real_articles(tour), key=_is_undated)[:SAMPLES]
+        for each in _typical_first(tour)[:SAMPLES]
     ]
     notes = [f"{count(n, 'page')} could not be read: {why}" for why, n in tour.problems.items()]
     if tour.start_url != url:
@@ -73,8 +75,10 @@ async def draft_source(look: Look, given: Mapping[str, Any]) -> Draft:
     return Draft(text, tour, proposal, tuple(samples), tuple(notes))
 
 
-def _is_undated(sample: Sample) -> bool:
-    return not (sample.article and sample.article.published_at)
+def _typical_first(tour: Tour) -> list[Sample]:
+    """Put the articles of the site's largest families before its odd pages."""
+    sizes = Counter(map(shape_of, tour.links.values()))
+    return sorted(real_articles(tour), key=lambda each: -sizes[shape_of(each.doc.url)])
 
 
 def _why_no_article(tour: Tour) -> str:
