@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from freshcrawl.urls import PORT
 
@@ -13,13 +13,15 @@ _FOLDER = re.compile(_ABSOLUTE.pattern + r"[^?\s]*/", re.A)
 _PLAIN_PATH = re.compile(r"[\w/~%?=&,+#-]*(?:\.[\w~%?=&,+#-][\w/~%?=&,+#-]*)*", re.A)
 _IGNORED = re.compile(r"^[\x00-\x20]+|[\t\r\n]")  # as the URL Standard has it
 _CONTROL = re.compile(r"[\x00-\x20\x7f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _MAX_CACHED = 500  # characters; keeps the cache under some megabytes
 
 
 class Resolver:
     """Resolves references against one base URL."""
 
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str, codec: str = "utf-8") -> None:
+        self._legacy_codec = None if codec.startswith("utf") else codec
         self._base = base.partition("#")[0]
         origin = _ABSOLUTE.match(self._base)
         path = self._base.partition("?")[0]
@@ -28,6 +30,8 @@ class Resolver:
 
     def resolve(self, reference: str) -> str | None:
         """Return the absolute http(s) URL with its fragment, or None if there is none."""
+        if self._legacy_codec and not reference.isascii():
+            reference = _with_query_in(self._legacy_codec, reference)
         if len(reference) > _MAX_CACHED:
             return _join(self._base, reference)
         first = reference[:1]
@@ -36,6 +40,17 @@ class Resolver:
         if first.isalnum() or first == ".":
             return _join_cached(self._folder, reference)
         return _join(self._base, reference)
+
+
+def _with_query_in(codec: str, reference: str) -> str:
+    """Browsers send a path as UTF-8, but a query in the page's encoding."""
+
+    def encoded(match: re.Match[str]) -> str:
+        return quote(match[0].encode(codec, "xmlcharrefreplace"), safe="")
+
+    address, hash_mark, fragment = reference.partition("#")
+    path, mark, query = address.partition("?")
+    return path + mark + _NOT_ASCII.sub(encoded, query) + hash_mark + fragment
 
 
 def _join(base: str, reference: str) -> str | None:

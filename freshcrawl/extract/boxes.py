@@ -20,8 +20,11 @@ INVISIBLE = frozenset(
     "xml".split()
 )
 _MEDIA = frozenset({"img", "video", "audio"})
+# Highlighters wrap every token of code in a <span>. Those get no box, which halves a manual's.
+_CODE = frozenset({"pre", "code", "dt"})
 # Deeper elements keep their text and lose their markup, which bounds every recursion over boxes.
 _MAX_DEPTH = 180
+_MAX_MERGED = 1_000  # characters of adjacent text made one part; more would be copied too often
 
 
 class Box:
@@ -31,6 +34,7 @@ class Box:
         "attrs",
         "children",
         "has_blocks",
+        "is_misnamed",
         "linked",
         "media",
         "node",
@@ -47,12 +51,17 @@ class Box:
         self.children: list[Box] = []
         self.weight = self.linked = 0
         self.media = int(tag in _MEDIA)
-        self.has_blocks = False
+        self.has_blocks = self.is_misnamed = False
 
     @property
     def is_block(self) -> bool:
         """Whether it breaks the line, as a `<span>` around paragraphs does too."""
         return self.has_blocks or self.tag in BLOCKS
+
+    @property
+    def is_bare_paragraph(self) -> bool:
+        """Whether it is a `<p>` of text alone, as editors write and templates seldom do."""
+        return self.tag == "p" and not self.attrs and not self.children and self.weight > 0
 
     def add(self, child: "Box") -> None:
         self.parts.append(child)
@@ -64,11 +73,16 @@ class Box:
             self.has_blocks = True
 
     def add_text(self, text: str) -> None:
-        self.parts.append(text)
+        if self.parts and isinstance(last := self.parts[-1], str) and len(last) < _MAX_MERGED:
+            self.parts[-1] = last + text
+        else:
+            self.parts.append(text)
         self.weight += len(text.strip().encode())
 
     def text(self) -> str:
         """Return all its text on one line."""
+        if not self.children:
+            return " ".join("".join(map(str, self.parts)).split())
         pieces = []
         stack = self.parts[::-1]
         while stack:
@@ -96,17 +110,27 @@ def build(node: LexborNode, removed: Container[int] = (), depth: int = 0) -> Box
     if depth >= _MAX_DEPTH:
         _flatten(node, box)
         return box
+    _fill(box, node, removed, depth)
+    if box.tag == "a" and "href" in box.attrs:
+        box.linked = box.weight
+    return box
+
+
+def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> None:
     for child in node.iter(include_text=True):
         tag = child.tag
         if tag == "-text":
             box.add_text(child.text_content or "")
-        elif tag and tag not in INVISIBLE and not (removed and child.mem_id in removed):
+        elif not tag or tag in INVISIBLE or (removed and child.mem_id in removed):
+            continue
+        elif (
+            tag == "span" and box.tag in _CODE and depth < _MAX_DEPTH and "style" not in child.attrs
+        ):
+            _fill(box, child, removed, depth + 1)
+        else:
             inner = build(child, removed, depth + 1)
             if tag != "noscript" or (inner.media and not inner.weight):
                 box.add(inner)
-    if box.tag == "a" and "href" in box.attrs:
-        box.linked = box.weight
-    return box
 
 
 def _flatten(node: LexborNode, box: Box) -> None:
@@ -117,6 +141,14 @@ def _flatten(node: LexborNode, box: Box) -> None:
             box.add(Box("br"))
         elif inner.is_text_node and inner.parent and inner.parent.tag not in INVISIBLE:
             box.add_text(inner.text_content or "")
+
+
+def joined(*parts: Box) -> Box:
+    """Return a box that holds `parts`."""
+    box = Box("div")
+    for part in parts:
+        box.add(part)
+    return box
 
 
 def paragraphs(lines: list[str]) -> Box:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -19,6 +20,7 @@ _OTHER_DATE_META = (
     "pubdate publishdate publish_date publish-date publishtime og:release_date "
     "parsely-pub-date sailthru.date article.published citation_publication_date "
     "dcterms.issued dc.date.issued dcterms.created dc.date date bytedance:published_time "
+    "published published-date published_time publication_date "
     "weibo:article:create_at".split()
 )
 _AUTHOR_META = ("author", "article:author", "og:article:author", "dc.creator", "parsely-author")
@@ -229,13 +231,21 @@ def _is_skipped(node: LexborNode) -> bool:
     return node.is_element_node and bool(_CLOCK.search(f"{node.attrs.get('class')} {node.id}"))
 
 
+def _lists_dated_links(node: LexborNode) -> bool:
+    if node.tag not in ("ul", "ol"):
+        return False
+    rows = (row for row in islice(node.iter(), _MAX_DATE_NODES) if row.css_first("a[href]"))
+    return sum(parse_date(row.text(separator=" ")) is not None for row in rows) > 2
+
+
 def _following(start: LexborNode | None) -> Iterator[LexborNode]:
     """Yield the nodes after the start tag of `start`, in order, up to the end of the article."""
     node = start
     for _ in range(_MAX_NODES):
         if node is None:
             return
-        child = None if node.is_text_node or _is_skipped(node) else node.first_child
+        is_closed = node.is_text_node or _is_skipped(node) or _lists_dated_links(node)
+        child = None if is_closed else node.first_child
         while child is None and node is not None and node.tag not in ("article", "main"):
             child, node = node.next, node.parent
         node = child

@@ -60,21 +60,26 @@ _MIN_EVIDENCE = 12  # non-ASCII characters; fewer say too little to overrule a d
 
 
 def decode(body: bytes, content_type: str | None = None, forced: str | None = None) -> str:
-    """Return the text of `body`. It never fails: broken bytes become U+FFFD.
+    """Return the text of `body`. It never fails: broken bytes become U+FFFD."""
+    return text_and_codec(body, content_type, forced)[0]
+
+
+def text_and_codec(body: bytes, content_type: str | None, forced: str | None) -> tuple[str, str]:
+    """Return the text of `body`, and the codec that read it.
 
     A byte order mark comes first, then `forced`, then valid UTF-8. After that the header and the
     page's own declaration are claims, which are checked against the bytes.
     """
     for mark, codec in _BOMS:
         if body.startswith(mark):
-            return body[len(mark) :].decode(codec, "replace")
+            return body[len(mark) :].decode(codec, "replace"), codec
     if chosen := codec_named(forced) or _seven_bit_or_wide(body, content_type):
-        return body.decode(chosen, "replace")
+        return body.decode(chosen, "replace"), chosen
     try:
-        return body.decode()
+        return body.decode(), "utf-8"
     except UnicodeDecodeError:
         codec = _choose(body, list(_declared(body, content_type)))
-        return body.decode(codec, "replace")
+        return body.decode(codec, "replace"), codec
 
 
 def codec_named(label: str | None) -> str | None:

@@ -1,20 +1,23 @@
 """A page, parsed once and shared by everything that reads it."""
 
 from functools import cached_property
+from typing import Self
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from freshcrawl.extract.addresses import Resolver
+from freshcrawl.extract.decoding import text_and_codec
 from freshcrawl.extract.nesting import check_markup
 
 
 class Document:
     """The tree of one page. Readers never change it.
 
+    `codec` is the page's encoding, in which the queries of its links are sent.
     Raises Unreadable if `html` is past the limits of `freshcrawl.extract.nesting`.
     """
 
-    def __init__(self, html: str, url: str) -> None:
+    def __init__(self, html: str, url: str, codec: str = "utf-8") -> None:
         check_markup(html)
         self.html = html
         self.url = url
@@ -22,7 +25,15 @@ class Document:
         base = self.tree.css_first("base[href]")
         declared = base and Resolver(url).resolve(base.attrs.sget("href"))
         self.base = declared or url
-        self.resolve = Resolver(self.base).resolve
+        self.resolve = Resolver(self.base, codec).resolve
+
+    @classmethod
+    def from_bytes(
+        cls, body: bytes, url: str, content_type: str | None = None, forced: str | None = None
+    ) -> Self:
+        """Decode a response as `decoding.decode` does, and parse it."""
+        html, codec = text_and_codec(body, content_type, forced)
+        return cls(html, url, codec)
 
     @cached_property
     def anchors(self) -> list[tuple[LexborNode, str]]:

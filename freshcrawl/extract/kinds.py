@@ -42,9 +42,10 @@ class Look(Enum):
 
 def is_list(doc: Document, container: Box, dropped: set[Box]) -> bool:
     """Say whether what is kept of `container` is mostly links, or summaries under links."""
-    if not container.linked:
-        return False
-    weight, linked = kept(container, dropped)
+    return container.linked > 0 and _lists(doc, container, *_kept(container, dropped))
+
+
+def _lists(doc: Document, container: Box, weight: int, linked: int) -> bool:
     if linked > 0.55 * weight:
         return _sentence_weight(container) < 2 * _LONG  # a long text may also list many links
     return _is_run_of_summaries(container, weight - linked) and not _is_declared(doc)
@@ -92,7 +93,7 @@ def _is_run_of_summaries(container: Box, prose: int) -> bool:
     return is_brief and sum(weight > _SHORT / 2 for weight in summaries) >= 2 + lead_in
 
 
-def kept(box: Box, dropped: set[Box]) -> tuple[int, int]:
+def _kept(box: Box, dropped: set[Box]) -> tuple[int, int]:
     """Return the weight of the text and of the links that are left in `box`."""
     weight, linked = box.weight, box.linked
     stack = box.children[:] if dropped else []
@@ -109,11 +110,11 @@ def look_of(
     doc: Document, layout: Layout, container: Box, dropped: set[Box], title: str, is_dated: bool
 ) -> Look:
     """Judge a page by its container, by what else it shows, and by its address and title."""
-    if _is_among_teasers(layout, container) or is_list(doc, container, dropped):
+    weight, linked = _kept(container, dropped)
+    if _is_among_teasers(layout, container) or _lists(doc, container, weight, linked):
         return Look.LIST
-    weight, linked = kept(container, dropped)
     prose, listed = weight - linked, _listed(layout)
-    if _is_named_a_list(doc, title):
+    if is_named_a_list(doc, title):
         stands_alone = prose > _LONG or (is_dated and prose > 3 * _SHORT)
         is_article = stands_alone and prose > 2 * listed
     elif prose >= _LONG:
@@ -149,7 +150,8 @@ def _is_short_story(
     return listed < prose * (3 if prose > _LONG / 3 else 0.5)
 
 
-def _is_named_a_list(doc: Document, title: str) -> bool:
+def is_named_a_list(doc: Document, title: str) -> bool:
+    """Say whether the address or the title is that of a home, tag, archive or search page."""
     parts = urlsplit(doc.url)
     is_home = not parts.query and _HOME.fullmatch(parts.path)
     by_url = is_home or _LIST_PATH.search(parts.path) or _LIST_QUERY.search(parts.query)

@@ -1,57 +1,39 @@
 """Finds the element that holds a page's article, from the page alone.
 
-Each run of text scores as prose for the element around it, and for less with every level above.
-The best element, near the headline and outside the site's furniture, is the seed. It then grows
-upward for as long as that adds more of the same article than of anything else.
+The element with the most prose, near the headline and outside the site's furniture, is the seed.
+It grows upward for as long as that adds more of the same article than of anything else.
 """
 
-from dataclasses import dataclass
+from itertools import pairwise
 
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boxes import HEADINGS, Box
-from freshcrawl.extract.names import Role, is_hidden, role_of
+from freshcrawl.extract.measuring import FLOW, TRUST, Gauge, Measure
+from freshcrawl.extract.names import Role, is_content, is_landmark, role_of
 from freshcrawl.extract.phrases import SITE_LINE
-from freshcrawl.extract.teasers import signature, teasers_in
+from freshcrawl.extract.teasers import signature
 
-_TRUST = {Role.DETAIL: 0.5, Role.FURNITURE: 0.2, Role.COMMENTS: 0.05}
-_TEASER_TRUST = 0.1
-_DECAY = 0.5  # what is left of a child's score one level up
+_PART = 0.4  # a container with less than this share of the prose around it is only a part
 # In bytes of text.
-_LABEL = 25  # what each run of text forfeits, so that menus and labels count for next to nothing
-_MAX_DOUBTED = 4_000  # text in furniture or hidden counts as no longer than this
 _NEAR_HEADLINE = 1_500  # this far after the headline, a seed's score is down by a third
 _MAX_LEFTOVER = 1_200
+_MIN_WHOLE = 2_400
 _SENTENCE = 60
-# Elements that are part of a text's flow, and so never all of an article.
-_FLOW = HEADINGS | frozenset("p pre blockquote ul ol li dl dt dd figure figcaption".split())
-
-
-@dataclass(slots=True)
-class Measure:
-    """What is known of one block."""
-
-    parent: Box | None
-    start: int  # bytes of text before it
-    trust: float  # 1 in the open, less inside furniture, comments and teasers
-    prose: float = 0.0  # all the prose inside, weighed by trust
-    focus: float = 0.0  # the same, with less for what lies deeper
-    is_teaser: bool = False
 
 
 class Layout:
-    """The blocks of one page that have text, measured."""
+    """The measured blocks of one page, and its headline among them."""
 
     def __init__(self, body: Box, headline: LexborNode | None) -> None:
         self.body = body
-        self.measures: dict[Box, Measure] = {}
-        self._above_headline = _path_to(body, headline.mem_id) if headline else []
-        self.headline = self._above_headline[0] if self._above_headline else None
-        self._measure(body, Measure(None, 0, 1.0))
-        measured = [box for box in self._above_headline if box in self.measures]
-        self.headline_start = self.measures[measured[0]].start if measured else None
+        gauge = Gauge(body, headline)
+        self.measures, self.headline_start = gauge.measures, gauge.headline_start
+        self.headline = next(iter(gauge.above_headline), None)
+        self._is_flow = gauge.is_flow
+        measured = [box for box in gauge.above_headline if box in self.measures]
         self._article = next(
-            (b for b in measured if _is_landmark(b) and self.measures[b].prose > _SENTENCE), None
+            (b for b in measured if is_landmark(b) and self.measures[b].prose > _SENTENCE), None
         )
 
     def container(self) -> Box | None:
@@ -62,7 +44,7 @@ class Layout:
                 score = measure.focus * self._prior(box, measure)
                 if score > best:
                     seed, best = box, score
-        container = seed and self._grow(self._unwrapped(seed))
+        container = seed and self._widened(self._grow(self._unwrapped(seed)))
         return None if container is None or self._is_leftover(container) else container
 
     def around(self, box: Box) -> list[Box]:
@@ -86,57 +68,7 @@ class Layout:
         if box.weight > _MAX_LEFTOVER:
             return False
         measure = self.measures[box]
-        return measure.trust < _TRUST[Role.DETAIL] or measure.prose < 0.02 * box.weight
-
-    def _is_flow(self, box: Box) -> bool:
-        """Some sites lay out their columns as a list, which then holds the headline too."""
-        return box.tag in _FLOW and (box is self.headline or box not in self._above_headline)
-
-    def _measure(self, box: Box, measure: Measure) -> None:
-        self.measures[box] = measure
-        if not box.has_blocks:
-            if box.tag not in HEADINGS:
-                measure.prose = measure.focus = _prose(box.weight, box.linked) * measure.trust
-            return
-        teasers = teasers_in(box) if box.linked and len(box.children) > 1 else ()
-        position, run, run_linked, own = measure.start, 0, 0, 0.0
-        for part in box.parts:
-            if isinstance(part, str):
-                run += len(part.strip().encode())
-            elif not part.is_block:
-                run, run_linked = run + part.weight, run_linked + part.linked
-            elif part.weight:
-                own += _prose(run, run_linked)
-                position, run, run_linked = position + run, 0, 0
-                self._measure(part, self._opened(part, box, position, part in teasers))
-                position += part.weight
-        if box.linked < box.weight:
-            self._total(box, measure, (own + _prose(run, run_linked)) * measure.trust)
-
-    def _opened(self, box: Box, parent: Box, start: int, is_teaser: bool) -> Measure:
-        measure = Measure(parent, start, self.measures[parent].trust)
-        if box not in self._above_headline:
-            role = Role.FURNITURE if is_hidden(box) else role_of(box)
-            measure.is_teaser = is_teaser
-            if is_teaser or role in _TRUST:
-                trust = _TEASER_TRUST if is_teaser else _TRUST[role]
-                measure.trust *= trust * min(1.0, _MAX_DOUBTED / box.weight)
-        return measure
-
-    def _total(self, box: Box, measure: Measure, own: float) -> None:
-        measure.prose = own
-        nested = []
-        for child in box.children:
-            if inner := self.measures.get(child):
-                measure.prose += inner.prose
-                if inner.trust < measure.trust:
-                    continue
-                if not child.has_blocks or self._is_flow(child):
-                    own += inner.focus
-                elif inner.focus:
-                    nested.append(inner.focus)
-        # A wrapper around a single child passes its score on, less a little so as to lose the tie.
-        measure.focus = own + sum(nested) * (0.99 if len(nested) == 1 and not own else _DECAY)
+        return measure.trust < TRUST[Role.DETAIL] or measure.prose < 0.02 * box.weight
 
     def _prior(self, box: Box, measure: Measure) -> float:
         prior = 1.5 if role_of(box) is Role.BODY else 1.0
@@ -154,7 +86,7 @@ class Layout:
         container = inner = seed
         gain = noise = 0.0
         for outer in self.around(seed)[1:]:
-            if _is_landmark(inner):
+            if is_landmark(inner):
                 break
             more, other = self._beside(inner, outer)
             gain, noise = gain + more, noise + other
@@ -162,6 +94,16 @@ class Layout:
             if is_part or (gain > 0 and noise <= gain + 0.05 * self.measures[container].prose):
                 container, gain, noise = outer, 0.0, 0.0
             inner = outer
+        return container
+
+    def _widened(self, container: Box) -> Box:
+        """Page builders give each part of a text its own kind of box, which stops it growing."""
+        least = max(_MIN_WHOLE, self.measures[container].prose / _PART)
+        for inner, outer in pairwise(self.around(container)):
+            if is_landmark(inner) or outer.tag == "body":
+                break
+            if self.measures[outer].prose > max(least, _PART * outer.weight):
+                return outer
         return container
 
     def _beside(self, inner: Box, outer: Box) -> tuple[float, float]:
@@ -175,7 +117,8 @@ class Layout:
             if measure.trust < trust or _is_counter(sibling):  # it will be pruned
                 continue
             precedes_headline = measure.start < (self.headline_start or 0)
-            if _is_kin(sibling, inner) and not precedes_headline:
+            is_own = sibling.is_bare_paragraph and is_content(outer)
+            if is_own or (_is_kin(sibling, inner) and not precedes_headline):
                 gain += measure.prose
             else:
                 noise += sibling.weight * trust
@@ -190,26 +133,6 @@ class Layout:
         return is_section and has_heading and outer.tag != "body"
 
 
-def _path_to(body: Box, node_id: int) -> list[Box]:
-    """Return the box of the node with `node_id` and all those around it, innermost first."""
-    for child in body.children:
-        if child.node and child.node.mem_id == node_id:
-            return [child, body]
-        if child.children and (path := _path_to(child, node_id)):
-            return [*path, body]
-    return []
-
-
-def _is_landmark(box: Box) -> bool:
-    return box.tag in ("article", "main") or box.attrs.get("role") == "main"
-
-
-def _prose(weight: int, linked: int) -> float:
-    if linked > 0.6 * weight:
-        return 0.0
-    return max(0.1 * (weight - linked), weight - linked - _LABEL)
-
-
 def _is_counter(box: Box) -> bool:
     """Say whether `box` is a clock, a view count or a like line, which must not sway anything."""
     return box.weight < 2 * _SENTENCE and SITE_LINE.match(box.text()) is not None
@@ -221,7 +144,7 @@ def _is_kin(sibling: Box, inner: Box) -> bool:
         return False
     if inner.tag in ("table", "tr", "td") and sibling.tag == inner.tag:  # a page laid out in tables
         return sibling.weight > 5 * _SENTENCE
-    if sibling.tag in _FLOW or sibling.tag == "table":
+    if sibling.tag in FLOW or sibling.tag == "table":
         return True
     tag, name = signature(inner)
     if signature(sibling) != (tag, name):

@@ -18,6 +18,7 @@ class Role(IntEnum):
 
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HASH = re.compile(r"\b(?=[a-f]*\d)[a-f\d]{6,}\b")  # `ad6ed79d` is no advertisement
 _COMMENTS = frozenset("comment comments commentlist disqus respond replies pinglun cmt".split())
 _FURNITURE = frozenset(
     "rollover tooltip "
@@ -33,8 +34,11 @@ _FURNITURE = frozenset(
 )
 _DETAIL = frozenset(
     "author bio byline clicks counter credit credits "
-    "date dateline editor hits keywords likes meta "
+    "date dateline hits keywords likes meta "
     "metadata postmeta pubtime rating tags time timestamp tools viewcount views vote".split()
+)
+_NEVER_TEXT = _COMMENTS | frozenset(
+    "consent cookie copyright disclaimer foot footer modal popup recommend related".split()
 )
 _BODY_NAME = re.compile(
     r"(?:article|entry|post|story|news|main|media|blog)[-_]{0,2}(?:body|content|text)"
@@ -47,13 +51,14 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|font-size\s*:\s*0(?:px)?\s*(?:;|
 _HIDDEN_CLASSES = frozenset({"sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden"})
 _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "menu", "dialog"})
 _FURNITURE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "dialog"})
+_CHAPTERS = ("chapter", "appendix", "preface")  # DocBook
 _MAX_NAMES = 300  # characters
 
 
 def role_of(box: Box) -> Role:
     """Return the role that the markup claims for `box`."""
     attrs = box.attrs
-    if not attrs:
+    if not attrs or box.is_misnamed:
         return Role.FURNITURE if box.tag in _FURNITURE_TAGS else Role.PLAIN
     if attrs.get("itemprop") == "articleBody":
         return Role.BODY
@@ -75,7 +80,7 @@ def _role_named(names: str) -> Role:
     tokens = [token for token in names.split() if not _NOT_A_ROLE.match(token)]
     if any(_BODY_NAME.fullmatch(token) for token in tokens):
         return Role.BODY
-    words = {word.lower() for token in tokens for word in _WORD.findall(token)}
+    words = _words(" ".join(tokens))
     if not words.isdisjoint(_COMMENTS):
         return Role.COMMENTS
     if not words.isdisjoint(_FURNITURE):
@@ -83,6 +88,23 @@ def _role_named(names: str) -> Role:
     if not words.isdisjoint(_DETAIL):
         return Role.DETAIL
     return Role.BODY if _BODY_NAME.search(names) else Role.PLAIN
+
+
+def _words(names: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(_HASH.sub(" ", names))}
+
+
+def doubtful_words(box: Box) -> set[str]:
+    """Return the words for which `box` is doubted, unless its markup leaves no room for error.
+
+    `sidebar` names a sidebar, but `sidebar-grid` and `newsletter-text` may well hold an article.
+    """
+    if box.tag in _FURNITURE_TAGS or box.attrs.get("role") in _FURNITURE_ROLES or is_hidden(box):
+        return set()
+    names = f"{box.attrs.get('class') or ''} {box.attrs.get('id') or ''}"[:_MAX_NAMES]
+    words = _words(names) & (_FURNITURE | _DETAIL | _COMMENTS)
+    is_plain = not words.isdisjoint(names.lower().split()) or not words.isdisjoint(_NEVER_TEXT)
+    return set() if is_plain else words
 
 
 def _is_bookmark(box: Box, name: str) -> bool:
@@ -93,6 +115,16 @@ def _is_bookmark(box: Box, name: str) -> bool:
     return heading is not None and any(
         inner.attrs.get("href") == f"#{name}" for inner in heading.children
     )
+
+
+def is_landmark(box: Box) -> bool:
+    """Say whether `box` is marked as a whole article, or as the page's main part."""
+    return box.tag in ("article", "main") or box.attrs.get("role") == "main"
+
+
+def is_content(box: Box) -> bool:
+    """Say whether the markup claims that `box` holds the page's own text."""
+    return is_landmark(box) or role_of(box) is Role.BODY or box.attrs.get("class") in _CHAPTERS
 
 
 def is_permalink(box: Box) -> bool:

@@ -14,8 +14,11 @@ MAX_ATTRIBUTES = 2_000  # on one tag; the parser compares each with all the othe
 _MAX_STEPS = 100_000_000  # depth summed over tags: about half a second of the parser's time
 _SMALL_PAGE = 30_000  # characters, too few for a costly number of attributes
 
+# Half the tags of a page with code are spans of text, and a run of them is one token.
+_SPAN = r"""span(?: class="[\w -]*+")?>[^<]*+</span>"""
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)"
+    rf"|({_SPAN}(?:[^<]*+<{_SPAN})*+)"
     r"""|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+))""",
     re.I | re.S,
 )
@@ -39,9 +42,11 @@ def check_markup(html: str) -> None:
     if tags <= MAX_DEPTH and len(html) <= _SMALL_PAGE:
         return
     stack = _OpenElements()
-    for _, closing, name, attributes in _TOKEN.findall(html):
+    for _, spans, closing, name, attributes in _TOKEN.findall(html):
         if closing:
             stack.close(name.lower())
+        elif spans:
+            stack.pass_by(spans.count("</"))
         elif name:
             if len(attributes) > MAX_ATTRIBUTES:
                 _check_attributes(attributes)
@@ -62,15 +67,18 @@ class _OpenElements:
         self._steps = 0
         self._reopened = 0
 
-    def open(self, name: str, attributes: str) -> None:
-        names = self._names
-        self._steps += len(names)
-        if self._unclosed:
-            self._reopened += len(self._unclosed)
-        if len(names) > MAX_DEPTH:
-            raise Unreadable(f"the page nests elements more than {MAX_DEPTH:,} deep")
+    def pass_by(self, tags: int) -> None:
+        """Count the work of so many start tags."""
+        self._steps += tags * len(self._names)
+        self._reopened += tags * len(self._unclosed)
         if self._steps > _MAX_STEPS or self._reopened > 2 * MAX_TAGS:
             raise Unreadable("the page leaves too many elements unclosed")
+
+    def open(self, name: str, attributes: str) -> None:
+        names = self._names
+        if len(names) > MAX_DEPTH:
+            raise Unreadable(f"the page nests elements more than {MAX_DEPTH:,} deep")
+        self.pass_by(1)
         if name in _VOID or (attributes[-1:] == "/" and "svg" in names[-_REACH:]):
             return
         if name in _CLOSED_BY_NEXT and name in names[-_REACH:]:
@@ -95,8 +103,7 @@ class _OpenElements:
             names.pop()
             return
         self._steps += 10 * len(names)  # a search in Python, not in C
-        if self._steps > _MAX_STEPS:
-            raise Unreadable("the page leaves too many elements unclosed")
+        self.pass_by(0)
         if name in _INLINE:
             if name in names[-_REACH:]:
                 del names[self._last(name)]

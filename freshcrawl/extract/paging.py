@@ -9,30 +9,35 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from selectolax.lexbor import LexborNode
+
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.reading import Extracted
 
 MAX_PAGES = 100  # of one article; whoever follows `next_page` stops here
 
+_MAX_LABEL = 30  # characters
 _NUMBER = r"([1-9]\d?|100)"
 _IN_QUERY = re.compile(
-    rf"(?<=[?&])(?:page|paged|page_?(?:no|num|index)|pg|pn|p|cpage)={_NUMBER}(?:&|$)", re.I
+    rf"(?<=[?&])(?:page|paged|page_?(?:no|num|index)|pg|pn|p)={_NUMBER}(?:&|$)", re.I
 )
 _IN_PATH = re.compile(
     rf"(?:[_-](?:p|page)?|/page[/_-]?|/(?=\d+/?$)){_NUMBER}(?=(?:\.[a-z]{{3,5}}|/)?$)", re.I
 )
 _MAY_BE_PAGED = re.compile(r"[_=/-](?:p|page)?\d{1,3}(?:$|[&#/])|[_-](?:p|page)?\d{1,3}\.|^\d+/?$")
 # Numbers that count the pages of one article, and numbers that may as well count articles.
-_SURELY_PAGED = re.compile(r"[?&]c?page\w*=\d|\d\d_\d\d?\.\w+$", re.I)
+_SURELY_PAGED = re.compile(r"[?&]page\w*=\d|\d\d_\d\d?\.\w+$", re.I)
+_DATE_AND_SERIAL = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[_-]?[01]\d(?:[_-]?[0-3]\d)?)?_\d\d?\.\w+$")
+_SLUG_AND_NUMBER = re.compile(r"[_-]2(?:\.\w+|/)?$")  # what a CMS makes of a title used twice
 _LIKELY_PAGED = re.compile(r"(?:(?<!page)_|\d-)\d\d?\.\w+$", re.I)
 _HOME = re.compile(r"https?://[^/]+/?(?:index\.\w+)?")
 _INDEX = re.compile(r"/(?:index\.\w+)?(?=\?|$)")
 _DECORATION = re.compile(r"[\s\[\]()（）【】<>«»‹›←→]+")
-_NEXT_PAGE = re.compile(r"[下后後]一?[页頁]|nextpage")
+_NEXT_PAGE = re.compile(r"[下后後]一?[页頁]|nextpage(?:\d+(?:of|/)\d+)?")
 _PREVIOUS_PAGE = re.compile(r"[上前]一?[页頁]|prev(?:ious)?page")
 _ONWARD = ("next", "continue", "continuereading", "")
 _BACK = ("prev", "previous")
-_PAGE_LABEL = re.compile(r"(?:第|page)?(\d+)[页頁]?")
+_PAGE_LABEL = re.compile(r"(?:第|page)?(\d+)(?:[页頁]|of\d+)?")
 _TITLE_SUFFIX = re.compile(r"\s*(?:[(（]\d\d?(?:/\d+)?[)）]|[(（_-]?\s*第\d+[页頁][)）]?)$")
 
 
@@ -67,9 +72,20 @@ def _labelled(doc: Document, numbered: bool) -> Iterator[tuple[str, str]]:
     for node, href in doc.anchors:
         if numbered and not _MAY_BE_PAGED.search(href):
             continue
-        text = node.text().strip() or node.attrs.get("title")
-        if text and len(text) < 30 and (url := doc.resolve(href)):
+        text = _label(node)
+        if text and len(text) < _MAX_LABEL and (url := doc.resolve(href)):
             yield url.partition("#")[0], _DECORATION.sub("", text).lower()
+    # Blogs use rel=next for the next post too, so it says no more than "Next" does.
+    for node in doc.tree.css("[rel~=next i][href]" if numbered else "[rel~=prev i][href]"):
+        if url := doc.resolve(node.attrs.sget("href")):
+            yield url.partition("#")[0], "next" if numbered else "prev"
+
+
+def _label(link: LexborNode) -> str | None:
+    if text := link.text().strip() or link.attrs.get("title"):
+        return text
+    image = link.css_first("img[alt]")
+    return image.attrs.get("alt") if image else None
 
 
 def _number_in(label: str) -> int | None:
@@ -85,17 +101,22 @@ def next_page(doc: Document) -> str | None:
         says_page = _NEXT_PAGE.fullmatch(label) is not None
         if there.number in (1, 2) and _same(there.stem, doc.url):
             # Some systems count from zero, so that `_1` is the second page.
-            if says_page or _number_in(label) == 2 or (there.number == 2 and label in _ONWARD):
+            if says_page or _number_in(label) == 2:
+                return url
+            is_page = _is_paged(url, False) or not _SLUG_AND_NUMBER.search(url)
+            if there.number == 2 and label in _ONWARD and is_page:
                 return url
         elif here.number and there.number == here.number + 1 and _same(there.stem, here.stem):
             is_onward = says_page or label in _ONWARD or (_number_in(label) or 0) > here.number
-            if is_onward and (_is_paged(url, says_page) or first_page(doc)):
+            if is_onward and (_is_paged(url, says_page or label.isdigit()) or first_page(doc)):
                 return url
     return None
 
 
 def _is_paged(url: str, label_says_page: bool) -> bool:
-    return bool(_SURELY_PAGED.search(url) or (label_says_page and _LIKELY_PAGED.search(url)))
+    if label_says_page and _LIKELY_PAGED.search(url):
+        return True
+    return bool(_SURELY_PAGED.search(url)) and not _DATE_AND_SERIAL.search(url)
 
 
 def first_page(doc: Document) -> str | None:
@@ -113,7 +134,7 @@ def first_page(doc: Document) -> str | None:
             if goes_back and _is_paged(doc.url, label_says_page=here.number == 2):
                 return url
         elif _same((there := _place(url)).stem, here.stem) and there.number < here.number:
-            if not _is_paged(doc.url, says_page):
+            if not _is_paged(doc.url, says_page or label.isdigit()):
                 continue
             # `?page=1` is another name for the address that lists link to.
             if there.number == 1 and (is_first or goes_back) and not _IN_QUERY.search(url):

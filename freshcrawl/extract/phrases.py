@@ -58,8 +58,10 @@ BYLINE = re.compile(
 )
 SENTENCE = re.compile(r"[。！？]|\w{3}[.!?][\"”’)]?$|: [a-z]+ [a-z]+")
 TURN = re.compile(r"\W*(?:[上下]一[页頁]|(?:next|previous) page)\W*", re.I)
-PAGER_WORD = re.compile(
+_PAGER_WORD = (
     r"[上下前后後]一?[页頁]|[首尾末][页頁]|[余餘]下全文|[阅閱][读讀]全文|全文|本文|分[页頁]|[导導]航"
-    r"|[共第页頁]|prev(?:ious)?|next|first|last|pages?|of",
-    re.I,
+    r"|[共第页頁]|prev(?:ious)?|next|first|last|pages?|of"
 )
+# A pager has only such words, numbers and marks, and either one of the words or "1 2".
+PAGER = re.compile(rf"(?:[\W\d]|{_PAGER_WORD})*+", re.I)
+PAGING = re.compile(rf"{_PAGER_WORD}|^\W*1\W*2", re.I)

@@ -1,11 +1,12 @@
 """Decides which elements inside an article's container are not part of the article."""
 
-import re
+from itertools import pairwise
 
 from freshcrawl.extract import phrases
 from freshcrawl.extract.boxes import HEADINGS, Box
+from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.layout import Layout
-from freshcrawl.extract.names import Role, is_caption, is_hidden, is_permalink, role_of
+from freshcrawl.extract.names import Role, is_caption, is_content, is_hidden, is_permalink, role_of
 from freshcrawl.extract.teasers import leads_away
 
 _MAJOR_SHARE = 0.5  # of the container's text: what holds so much is the article, whatever its name
@@ -13,6 +14,7 @@ _MAJOR_SHARE = 0.5  # of the container's text: what holds so much is the article
 _LABEL = 45
 _SHORT_LINE = 160
 _MAX_NOTICE = 700
+_MAX_SUMMARY = 350  # more under a linked heading is an item of a round-up
 _MAX_LEAD_IN = 600  # breadcrumbs and labels before a headline
 _VERBATIM = frozenset({"pre", "code", "table", "blockquote", "dl"})
 _UNPRUNED = _VERBATIM | {"aside", "nav"}  # once kept, these are kept whole
@@ -50,15 +52,26 @@ def _is_pager(box: Box) -> bool:
         return box.tag == "a" and box.weight < _LABEL and bool(phrases.TURN.fullmatch(box.text()))
     if box.weight > _LABEL and box.linked < box.weight / 3:
         return False
-    rest, words = phrases.PAGER_WORD.subn(" ", box.text())
-    if re.search(r"[^\W\d]", rest) or not leads_away(box):
-        return False
-    return bool(words) or re.match(r"\W*1\W*2", rest) is not None
+    text = box.text()
+    return bool(phrases.PAGER.fullmatch(text) and phrases.PAGING.search(text)) and leads_away(box)
 
 
 def furniture(container: Box, layout: Layout) -> set[Box]:
     """Return the site's own elements inside a container that was found with no selector."""
     return _Pruner(container, layout).dropped
+
+
+def standfirst(container: Box, layout: Layout) -> Box | None:
+    """Return the bare paragraph right under the headline, if `container` begins after it."""
+    measure = layout.measures.get(layout.headline) if layout.headline else None
+    if measure is None or measure.parent is None:
+        return None
+    siblings = [box for box in measure.parent.children if box.weight]
+    box = next((b for a, b in pairwise(siblings) if a is layout.headline), None)
+    if box is None or not box.is_bare_paragraph or _is_byline(box) or _is_site_line(box):
+        return None
+    is_before = layout.measures[box].start < layout.measures[container].start
+    return box if is_before and box.text() not in container.text() else None
 
 
 class _Pruner:
@@ -121,7 +134,7 @@ class _Pruner:
         if self._is_manual or not box.weight:
             return False
         if self._layout.measures[box].is_teaser and box.tag not in ("li", "tr"):
-            return box.weight < _MAX_NOTICE
+            return box.weight < _MAX_NOTICE and box.weight - box.linked < _MAX_SUMMARY
         return not box.has_blocks and (_is_site_line(box) or self._is_repeated_caption(box, parent))
 
     def _is_embedded(self, box: Box) -> bool:
@@ -149,6 +162,9 @@ class _Pruner:
                     return True
             elif part in self.dropped or not part.weight:
                 continue
+            elif part.is_bare_paragraph and is_content(box) and not _is_byline(part):
+                if part in measures and measures[part].start >= lead_in and _is_prose(part):
+                    return True
             elif part is self._layout.headline or (
                 part in measures and measures[part].start + part.weight <= lead_in
             ):
@@ -160,7 +176,7 @@ class _Pruner:
             elif part.has_blocks and (part.tag not in _VERBATIM or self._is_major(part)):
                 if self._trim_start(part):
                     return True
-            elif part.weight > _SHORT_LINE or phrases.SENTENCE.search(part.text()):
+            elif _is_prose(part):
                 return True
         return False
 
@@ -203,13 +219,17 @@ def _stands_alone(box: Box, parent: Box) -> bool:
 def _is_site_line(box: Box) -> bool:
     if box.weight > _MAX_NOTICE:
         return False
-    text = box.text() if box.children else "".join(map(str, box.parts)).strip()
+    text = box.text()
     if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and phrases.SITE_LINE.match(text):
         return "。" not in text
     if box.linked > box.weight / 2:
         is_shouted = box.weight > _LABEL / 2 and text.isupper() and text.count(" ") > 2
         return is_shouted or phrases.POINTER.match(text) is not None
     return phrases.NOTICE.match(text) is not None
+
+
+def _is_prose(box: Box) -> bool:
+    return box.weight > _SHORT_LINE or phrases.SENTENCE.search(box.text()) is not None
 
 
 def _is_byline(box: Box) -> bool:
@@ -220,7 +240,14 @@ def _is_byline(box: Box) -> bool:
 
 
 def _is_links(box: Box) -> bool:
-    return box.is_block and box.linked > 0.7 * box.weight and box.tag not in _VERBATIM
+    if not box.is_block or box.tag in _VERBATIM:
+        return False
+    return box.linked > 0.7 * box.weight or (box.linked > 0.4 * box.weight and _is_dated_links(box))
+
+
+def _is_dated_links(box: Box) -> bool:
+    rows = [row for row in box.walk() if row.tag == "li"]
+    return len(rows) > 2 and all(row.linked and parse_date(row.text()) for row in rows)
 
 
 def _is_appeal(box: Box) -> bool:

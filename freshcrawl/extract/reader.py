@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes, kinds, paging, pruning
 from freshcrawl.extract.boxes import Box
+from freshcrawl.extract.briefs import find_brief
 from freshcrawl.extract.bylines import Byline, date_text
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
@@ -31,6 +32,7 @@ class _Body:
     container: Box
     dropped: set[Box]
     rule: str
+    standfirst: Box | None = None  # a paragraph outside the container, which comes first
 
 
 class ArticleReader:
@@ -74,27 +76,26 @@ class ArticleReader:
         container = layout.container()
         if container is None or container.node is None:
             return self._sparse(page, layout, expect_article)
-        dropped = pruning.furniture(container, layout)
-        dropped |= pruning.never_content(container, headline.text)
+        dropped = page.not_text(container, layout)
         if not expect_article:
             is_dated = page.byline(container.node).is_dated()
             look = kinds.look_of(doc, layout, container, dropped, headline.text, is_dated)
             if look is Look.SPARSE:
                 return self._sparse(page, layout, expect_article)
             if look is Look.LIST:
-                return page.notice(container) or Kind.LIST
+                return page.notice(container) or page.brief(layout) or Kind.LIST
         learned = self._lessons.observe(section_of(doc.url), doc, container.node)
-        return _Body(container, dropped, f"learned selector {learned}" if learned else "the layout")
+        rule = f"learned selector {learned}" if learned else "the layout"
+        return _Body(container, dropped, rule, pruning.standfirst(container, layout))
 
     def _sparse(self, page: "_Page", layout: Layout, expect_article: bool) -> _Body | Kind:
         """Decide on a page with next to no prose, such as a one-line notice or a set of photos."""
-        if notice := page.notice(layout.body):
-            return notice
+        if found := page.notice(layout.body) or page.brief(layout):
+            return found
         known = self._lessons.find(section_of(page.doc.url), page.doc)
         if known and layout.headline and known[0].tag != "body" and not expect_article:
             container = boxes.build(known[0], page.removed)
-            dropped = pruning.furniture(container, Layout(container, page.headline.node))
-            dropped |= pruning.never_content(container, page.headline.text)
+            dropped = page.not_text(container, Layout(container, page.headline.node))
             if not kinds.is_list(page.doc, container, dropped):
                 return _Body(container, dropped, f"learned selector {known[1]}")
         return Kind.LIST if page.doc.anchors and not expect_article else Kind.EMPTY
@@ -109,7 +110,7 @@ class _Page:
         self._selection = Selection(doc)
         self._missed: list[str] = []
         self._found_by: dict[str, str] = {}
-        self._byline: Byline | None = None
+        self._bylines: dict[int | None, Byline] = {}
         self.removed = {
             match.mem_id
             for selector in rules.remove
@@ -132,19 +133,37 @@ class _Page:
         dropped = pruning.never_content(container, self.headline.text)
         return _Body(container, dropped, f"selector {selector}")
 
+    def not_text(self, container: Box, layout: Layout) -> set[Box]:
+        furniture = pruning.furniture(container, layout)
+        return furniture | pruning.never_content(container, self.headline.text)
+
+    def brief(self, layout: Layout) -> _Body | None:
+        if kinds.is_named_a_list(self.doc, self.headline.text):
+            return None
+        brief = find_brief(self.doc, layout, self.byline(None).is_dated())
+        if brief is None:
+            return None
+        dropped = brief.after | self.not_text(brief.container, layout)
+        return _Body(brief.container, dropped, "the sentences under the headline")
+
     def notice(self, box: Box) -> Kind | None:
         if box.weight - box.linked > MAX_NOTICE:
             return None
         lines = (b.text() for b in box.walk() if not b.has_blocks and b.is_block and not b.linked)
-        return refusal(self.doc, self.headline.text, "\n".join(lines) or box.text())
+        text = "\n".join(lines) or box.text()
+        return refusal(self.doc, self.headline.text, text, self.byline(None).is_dated)
 
     def byline(self, container: LexborNode | None) -> Byline:
-        self._byline = self._byline or Byline(self.doc, self.headline.node, container)
-        return self._byline
+        key = container.mem_id if container else None
+        if key not in self._bylines:
+            self._bylines[key] = Byline(self.doc, self.headline.node, container)
+        return self._bylines[key]
 
     def reading(self, body: _Body) -> Reading:
-        content, text = write(body.container, self.doc, body.dropped, self._rules.replace)
-        if notice := refusal(self.doc, self.headline.text, text):
+        whole = boxes.joined(body.standfirst, body.container) if body.standfirst else body.container
+        content, text = write(whole, self.doc, body.dropped, self._rules.replace)
+        byline = self.byline(body.container.node)
+        if notice := refusal(self.doc, self.headline.text, text, byline.is_dated):
             return Reading(notice)
         if not text and "src=" not in content:
             return Reading(Kind.EMPTY)
@@ -152,7 +171,6 @@ class _Page:
         for old, new in self._rules.replace:
             title = title.replace(old, new)
         self._found_by.update(title=self.headline.rule, content=body.rule)
-        byline = self.byline(body.container.node)
         published, author = self._published(byline), self._author(byline)
         article = Extracted(
             title.strip(), content, text, published, author, self._next_page(), self._found_by

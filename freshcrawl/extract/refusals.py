@@ -1,6 +1,7 @@
 """Recognises pages that answer 200 and say "not found" or "prove that you are human"."""
 
 import re
+from collections.abc import Callable
 
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.reading import Kind
@@ -55,24 +56,38 @@ _BLOCKED_TEXT = re.compile(
     r"|请(?:先?完成(?:下方|以下)?(?:安全|人机)?验证|输入验证码.{0,4}继续|[拖滑]动.{0,4}滑块)",
     re.I,
 )
+_TOPIC = re.compile(r"404|captcha|验证码|forbidden|not found", re.I)  # may also head an article
+_OWN_HEADLINE = re.compile(r"\S+ \S+ \S|[^\x00-\x7f]{5}")
+_CLAUSE_END = re.compile(r"\s*(?:$|[^\w\s]|[或了啦]|or |on this )", re.I | re.M)
+_CLAUSE_START = re.compile(
+    r"(?:^|[.!,:。！，：])\s*(?:please|(?:we|you) (?:need to|must)|.{0,20}detected)?\s*$",
+    re.I | re.M,
+)
 _CHALLENGE_SCRIPTS = ("_cf_chl_opt", "captcha-delivery.com", "__jsl_clearance", "acw_sc__v2")
 _MAX_HEADING = 80  # characters
 
 
-def refusal(doc: Document, headline: str, text: str) -> Kind | None:
+def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool]) -> Kind | None:
     """Return NOT_FOUND or BLOCKED if a page with this headline and main text is such a notice."""
     size = len(text.encode())
     if size > MAX_NOTICE:
         return None
     titles = [t for t in (headline, *title_parts(doc.title)) if len(t) <= _MAX_HEADING]
+    if _TOPIC.fullmatch(headline) and is_dated():
+        return None
     if any(map(_MISSING_TITLE.fullmatch, titles)):
         return Kind.NOT_FOUND
     if any(map(_BLOCKED_TITLE.fullmatch, titles)):
         return Kind.BLOCKED
     if size > _BRIEF:
         return None
-    if _MISSING_TEXT.search(text):
-        return Kind.NOT_FOUND
-    if _BLOCKED_TEXT.search(text) or any(mark in doc.html for mark in _CHALLENGE_SCRIPTS):
-        return Kind.BLOCKED
-    return None
+    # Under a headline of its own, a text may speak of such notices. One that is a notice says it
+    # as a clause to itself.
+    may_quote = _OWN_HEADLINE.search(headline) is not None
+    for match in _MISSING_TEXT.finditer(text):
+        if not may_quote or _CLAUSE_END.match(text, match.end()):
+            return Kind.NOT_FOUND
+    for match in _BLOCKED_TEXT.finditer(text):
+        if not may_quote or _CLAUSE_START.search(text, 0, match.start()):
+            return Kind.BLOCKED
+    return Kind.BLOCKED if any(mark in doc.html for mark in _CHALLENGE_SCRIPTS) else None

@@ -68,6 +68,8 @@ class Renderer:
         mark = len(self._text)
         for part in box.parts:
             if isinstance(part, str):
+                if box.has_blocks and not (run or verbatim) and part.isspace():
+                    continue
                 run.append(self._words(part, verbatim))
             elif part in self._dropped:
                 continue
@@ -77,7 +79,8 @@ class Renderer:
             elif verbatim or not part.is_block:
                 run.append(self._element(part, verbatim, in_table))
             else:
-                blocks.append(self._end_line(run, mark, wrap))
+                if run:
+                    blocks.append(self._end_line(run, mark, wrap))
                 blocks.append(self._element(part, verbatim, in_table))
                 run, mark = [], len(self._text)
         if verbatim or not (wrap or box.is_block):
@@ -129,7 +132,9 @@ class Renderer:
         is_kept = tag in TAGS and tag != "div" and not (box.has_blocks and tag not in BLOCKS)
         wrap = box.is_block and not is_kept
         inner = self._inside(box, verbatim or tag == "pre", in_table or tag == "table", wrap)
-        if tag == "pre" or (verbatim and tag in BLOCKS):
+        if tag == "pre" and not (verbatim or inner.strip()):
+            inner = ""
+        elif tag == "pre" or (verbatim and tag in BLOCKS):
             self._text.append("\n")
             inner = inner.lstrip("\n") if tag == "pre" else inner + "\n"
         if verbatim and tag in BLOCKS:

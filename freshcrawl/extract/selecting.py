@@ -71,9 +71,8 @@ def _split(selector: str) -> tuple[str, str | None]:
     """Take off Scrapy's `::attr(name)`, and its `::text`, which selects the element here."""
     pseudo = _PSEUDO.search(selector)
     css = selector[: pseudo.start()] if pseudo else selector
-    return css.replace("::text", "").strip(), pseudo[1].strip("'\"") if pseudo and pseudo[
-        1
-    ] else None
+    attribute = pseudo[1].strip("'\"") if pseudo and pseudo[1] else None
+    return css.replace("::text", "").strip(), attribute
 
 
 def _mirror(doc: Document) -> tuple[Any, list[LexborNode]]:

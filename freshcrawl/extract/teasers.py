@@ -25,7 +25,7 @@ def signature(box: Box) -> tuple[str, str]:
 
 def teasers_in(box: Box) -> set[Box]:
     """Return the children of `box` that are alike and each led by a link to another page."""
-    led = [
+    linking = [
         child
         for child in box.children
         if child.linked
@@ -33,8 +33,8 @@ def teasers_in(box: Box) -> set[Box]:
         and child.tag != "p"
         and child.is_block
         and child.weight < 0.8 * box.weight
-        and _is_led_by_link(child)
     ]
+    led = [child for child in linking if _is_led_by_link(child)] if len(linking) > 1 else []
     if len(led) < 2:
         return set()
     bodies = [c for c in led if c.node and c.node.css_first("[itemprop=articleBody]")]
@@ -89,7 +89,9 @@ def _is_led_by_link(box: Box) -> bool:
             return leads_away(inner)
         if inner.tag in HEADINGS and inner.weight:
             return is_linked_heading(inner)
-        before += inner.weight - sum(child.weight for child in inner.children)
+        before += inner.weight
+        for child in inner.children:
+            before -= child.weight
         if before > _MAX_BEFORE_HEADING:
             break
     return box.weight <= _MAX_PLAIN_TEASER and box.tag != "dl" and _starts_with_link(box)

@@ -14,6 +14,7 @@ from freshcrawl.extract.names import is_permalink
 MAX_TITLE = 300  # characters
 _MAX_BYLINE = 100  # characters
 _MAX_MARKED_UP = 5_000  # characters
+_LONG_HEADING = 20  # bytes
 _MAX_CANDIDATES = 150
 _SEPARATOR = re.compile(
     r"\s+[-–—·»:/]+\s+|\s*(?:[|｜_]|--)+\s*|(?<=[^\x00-\x7f])[-–]|-(?=[^\x00-\x7f])"
@@ -67,17 +68,18 @@ def find_headline(doc: Document) -> Headline:
         key for claim in (doc.title, social, doc.meta.get("articletitle")) if (key := _key(claim))
     ]
     headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
-    if best := _best_match([h for h in headings if h[0].tag != "h5"], claims, 0.3):
-        return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
     firsts = [(node, text) for node, text in headings if node.tag == "h1"]
-    sentences = [(node, text) for node, text in firsts if len(text.encode()) >= 20]
-    if len({text for _, text in sentences}) == 1:
-        return Headline(sentences[0][1], sentences[0][0], "the only long <h1>")
+    only = _only_long(firsts)
+    best = _best_match([h for h in headings if h[0].tag != "h5"], claims, 0.3)
+    if best and not (only and best[0].tag != "h1" and _rewords(only.text, best[1], claims)):
+        return _agreeing(*best)
+    if only:
+        return only
     if len(dated := [(n, text) for n, text in headings if _precedes_date(n, text)]) == 1:
         return Headline(dated[0][1], dated[0][0], "the only heading above a date")
     for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
         if best := _best_match(list(_candidates(doc, selector)), claims, 0.4):
-            return Headline(best[1], best[0], f"<{best[0].tag}> that agrees with <title>")
+            return _agreeing(*best)
     if firsts:
         return Headline(firsts[0][1], firsts[0][0], "the first <h1>")
     claim = social or doc.title
@@ -86,6 +88,24 @@ def find_headline(doc: Document) -> Headline:
     if headings:
         return Headline(headings[0][1], headings[0][0], "the first heading")
     return Headline("", None, "nothing")
+
+
+def _agreeing(node: LexborNode, text: str) -> Headline:
+    return Headline(text, node, f"<{node.tag}> that agrees with <title>")
+
+
+def _only_long(firsts: list[tuple[LexborNode, str]]) -> Headline | None:
+    long = [(node, text) for node, text in firsts if len(text.encode()) >= _LONG_HEADING]
+    if len({text for _, text in long}) != 1:
+        return None
+    return Headline(long[0][1], long[0][0], "the only long <h1>")
+
+
+def _rewords(first: str, subheading: str, claims: list[str]) -> bool:
+    """Say whether `first` says what a subheading says, and so is not the site's name."""
+    key, other = _key(first), _key(subheading)
+    shared = sum(other[at : at + 3] in key for at in range(len(other) - 2))
+    return shared > 0.35 * len(other) and not any(key in claim for claim in claims)
 
 
 def _key(text: str | None) -> str:
@@ -119,7 +139,7 @@ def _precedes_date(node: LexborNode, text: str) -> bool:
     after = node.next
     while after is not None and not after.is_element_node:
         after = after.next
-    if after is None or len(text.encode()) < 20 or node.css_first("a[href]"):
+    if after is None or len(text.encode()) < _LONG_HEADING or node.css_first("a[href]"):
         return False
     line = " ".join(after.text().split())
     return len(line) < _MAX_BYLINE and parse_date(line) is not None

@@ -1,0 +1,81 @@
+"""Recognises a news brief: a few sentences under a headline, outweighed by the links around them.
+
+A section's introduction looks much the same, so a brief needs more signs of being an article than
+its page has of being a list.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from urllib.parse import urlsplit
+
+from freshcrawl.extract import phrases
+from freshcrawl.extract.boxes import HEADINGS, Box
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.teasers import opens_with_title
+
+_LONG_TITLE = re.compile(r"(?:\S+ ){3}\S|[^\x00-\u2e7f]{8}")  # four words, or eight characters
+_LIST_ADDRESS = re.compile(r"/(?:(?:index|list|page)[\w-]*(?:\.\w+)?)?$|[?&/]page[=/]\d", re.I)
+_SUMMARY = 50  # bytes of text beside a teaser's link
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """The element around a brief, and the blocks after its last line."""
+
+    container: Box
+    after: set[Box]
+
+
+def find_brief(doc: Document, layout: Layout, is_dated: bool) -> Brief | None:
+    """Return the sentences that follow the headline, if they are an article."""
+    if layout.headline is None:
+        return None
+    following = _following(layout, layout.headline)
+    lines = list(takewhile(_is_text, following))
+    sentences = [line for line in lines if phrases.SENTENCE.search(line.text())]
+    if not sentences:
+        return None
+    around_first = layout.around(sentences[0])[1:]
+    container = next(box for box in layout.around(sentences[-1]) if box in around_first)
+    rest = following[len(lines) :]
+    of_an_article = (
+        len(sentences) > 1,
+        is_dated,
+        _LONG_TITLE.search(layout.headline.text()) is not None,
+        not rest or phrases.POINTER.fullmatch(rest[0].text()) is not None,
+        container.tag == "article" and container.linked < container.weight / 2,
+    )
+    if sum(of_an_article) <= _signs_of_a_list(doc, rest):
+        return None
+    end = layout.measures[lines[-1]].start
+    return Brief(container, {box for box, m in layout.measures.items() if m.start > end})
+
+
+def _following(layout: Layout, headline: Box) -> list[Box]:
+    """Return the lines after `headline` that stand in the open, or in teasers that do."""
+    start, found = layout.headline_start or 0, []
+    for box, measure in layout.measures.items():
+        if measure.is_teaser or (not box.has_blocks and measure.trust == 1):
+            is_open = measure.parent is not None and layout.measures[measure.parent].trust == 1
+            if is_open and measure.start > start and box is not headline:
+                found.append(box)
+    return found
+
+
+def _is_text(line: Box) -> bool:
+    if line.has_blocks or line.tag in HEADINGS or line.linked > line.weight / 2:
+        return False
+    if opens_with_title(line):
+        return False
+    return not (line.linked and line.tag == "li") and not phrases.POINTER.fullmatch(line.text())
+
+
+def _signs_of_a_list(doc: Document, rest: list[Box]) -> int:
+    summaries = sum(line.weight - line.linked > _SUMMARY for line in rest)
+    has_pager = any(phrases.TURN.fullmatch(line.text()) for line in rest[-3:])
+    address = urlsplit(doc.url)._replace(scheme="", netloc="", fragment="").geturl()
+    is_folder = _LIST_ADDRESS.search(address) is not None
+    has_login = doc.tree.css_first("input[type=password i]") is not None
+    return 2 * (summaries > 1) + has_pager + is_folder + has_login
