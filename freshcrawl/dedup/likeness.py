@@ -15,6 +15,7 @@ from freshcrawl.dedup.verdict import Finding
 # A paragraph with a fifth of its words replaced still shares over half of its shingles.
 _OWN_PARAGRAPH_OVERLAP = 0.25
 _OWN_SHARE = 0.2  # of an article: more than a byline and a footer
+_OWN_SENTENCE = 20  # shingles
 _ALIKE_TITLES = 0.6  # of the shorter title: room for a label and a changed word
 _CORRECTION = 0.8  # the Jaccard similarity from which one changed number may be a correction
 _DIGITS = re.compile(r"\d+")
@@ -58,11 +59,16 @@ class Likeness:
 
     @cached_property
     def stands_apart(self) -> bool:
-        """Whether each has a title, and a real part in whole paragraphs, that the other lacks."""
-        return not self.alike_titles and all(
-            part.unshared(other, _OWN_PARAGRAPH_OVERLAP)
-            >= max(MIN_SHINGLES, _OWN_SHARE * len(part))
+        """Whether each has a title and paragraphs that the other lacks, and one has a real part."""
+        if self.alike_titles:
+            return False
+        own = [
+            (part.unshared(other, _OWN_PARAGRAPH_OVERLAP), len(part))
             for part, other in (self._parts, self._parts[::-1])
+        ]
+        # Asking much of both would let one brief article hold up all that follow it on its site.
+        return all(size >= _OWN_SENTENCE for size, _ in own) and any(
+            size >= max(MIN_SHINGLES, _OWN_SHARE * whole) for size, whole in own
         )
 
 

@@ -55,6 +55,8 @@ def test_shuffling_numbered_paragraphs_changes_no_number():
 def test_a_shared_preamble_does_not_make_a_copy():
     first, second, third = (text("preamble", count=8) + text(n, count=3) for n in range(3))
     assert judge(first, second, Sites.SAME) == "distinct"
+    brief = text("preamble", count=8) + text(9, count=1, words=30)
+    assert judge(second, brief, Sites.SAME) == "distinct"
     assert judge(first, second, Sites.DIFFERENT) == "doubt"
     stock = stock_paragraphs(Fingerprint("", each).paragraphs for each in (first, second))
     assert judge(first, third, stock=stock) == "distinct"
