@@ -1,6 +1,7 @@
 """The base of the project's commands: checked settings in, one-line errors out."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ class ProjectCommand(ScrapyCommand):
         return Config.from_settings(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # an emoji must not end a run on a GBK console
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             apply_layers(self.settings)
             self._check_log_level()

@@ -7,8 +7,8 @@ from scrapy.utils.log import configure_logging
 
 from freshcrawl.wording import printable
 
-# These report on every page that they are given, at levels up to ERROR.
-_CHATTY_LIBRARIES = ("charset_normalizer", "htmldate", "readability", "simhash", "trafilatura")
+# These report on every page that they are given.
+_CHATTY_LIBRARIES = ("charset_normalizer", "simhash")
 
 
 def start_logging(settings: Settings) -> None:

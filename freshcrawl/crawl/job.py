@@ -41,6 +41,11 @@ class Job:
     @classmethod
     def of(cls, spider: Spider) -> "Job":
         """Any spider is a job: one that declares no sources is a source of its own name."""
+        if hasattr(spider, "start_requests") and type(spider).start is Spider.start:
+            raise ConfigError(
+                f"spider {spider.name}: Scrapy no longer calls start_requests; "
+                "rename `def start_requests` to `async def start`"
+            )
         mode = Mode.parse(getattr(spider, "mode", Mode.DUE))
         sources = getattr(spider, "freshcrawl_sources", None) or [Source(name=spider.name)]
         mistakes = list(getattr(spider, "freshcrawl_mistakes", ()))

@@ -272,3 +272,15 @@ def test_runspider_is_a_crawl_like_any_other(project, site):
     assert project.run("runspider", "lone.py", "-sDOWNLOAD_DELAY=0").returncode == 0
     assert len(project.rows()) == 2
     assert project.run("runspider", "lone.py", "-a", "mode=never").returncode == 2
+
+
+def test_start_requests_is_not_ignored_in_silence(project, site):
+    code = """
+    class Own(scrapy.Spider):
+        name = "own"
+
+        def start_requests(self):
+            yield scrapy.Request(START)
+    """
+    install(project, site, code)
+    assert "async def start" in project.crawl("own", status=2).stderr
