@@ -54,6 +54,7 @@ PAGES = (
     "/articles?q=https://site-0.example/0",
     "/article?id=1",
     "/review",
+    "/review?page=3",
     "/duplicates",
     "/metrics",
 )
@@ -106,7 +107,7 @@ def server(folder, cms):
             wait_for_port(port)
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
                 ask(connection, "/healthz")
-                time.sleep(2)  # no person is quicker, and the server reads ahead meanwhile
+                time.sleep(5)  # the server reads ahead while a person logs in
                 yield process, connection
         finally:
             process.terminate()

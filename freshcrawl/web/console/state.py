@@ -10,6 +10,7 @@ from freshcrawl.config.stores import open_frontier
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.web.activity import Activity
+from freshcrawl.web.console.rendering import templates
 from freshcrawl.web.console.security import host_name
 from freshcrawl.web.console.tasks import Tasks
 from freshcrawl.web.service import Service, open_gate
@@ -34,7 +35,9 @@ class Console:
         return open_frontier(self.service.config, self.service.settings)
 
     def read_ahead(self) -> None:
-        """Read the last month's tallies before the first page needs them."""
+        """Compile the templates and read the last month's tallies before a page needs them."""
+        for name in templates().list_templates():
+            templates().get_template(name)
         with suppress(FreshcrawlError), closing(self.open_frontier()) as frontier:
             self.activity.read(frontier)
 

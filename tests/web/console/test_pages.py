@@ -110,6 +110,19 @@ def test_review_marks_the_differences(operator):
     assert page.texts(".match .prose mark")[:2] == ["every forty minutes", "sixty"]
 
 
+def test_review_goes_back_a_page_when_the_last_one_is_done(newcomer):
+    for seed in range(11):
+        for way in (0, 1):
+            copy = {
+                "url": f"https://a.example/{seed}/{way}",
+                "content": prose.reworded(seed, way / 20),
+            }
+            newcomer.served.service.gate.publish(prose.article(seed, **copy))
+    last = newcomer.get(newcomer.get("/review").select("a[rel=next]")[0].get("href"))
+    after = newcomer.submit(last, "/review/decide", {"decision": "reject"}, nth=1)
+    assert len(after.select(".case")) == 10 and "1 article was rejected" in after.text
+
+
 def test_one_refused_decision_stops_no_other_and_is_reported(operator):
     page = operator.get("/review")
     ids = [box.get("value") for box in page.select("input[form=bulk]")]

@@ -1,5 +1,7 @@
 """Review: held articles beside their matches, and a person's decisions on them."""
 
+import math
+
 from starlette.responses import Response
 
 from freshcrawl.cms.review import accept, reject
@@ -15,11 +17,13 @@ _DECISIONS = {"accept": (accept, "accepted"), "reject": (reject, "rejected")}
 
 
 def show(call: Call) -> Response:
-    waiting = counts(call.gate)[VerdictKind.REVIEW]
     offset = (call.page_number - 1) * _PER_PAGE
+    found = held(call.gate, None, _PER_PAGE, offset)
+    # Counting reads the whole catalog again, which a lone short page does not need.
+    is_all = not offset and len(found) < _PER_PAGE
+    waiting = len(found) if is_all else counts(call.gate)[VerdictKind.REVIEW]
     if offset and offset >= waiting:
-        return call.redirect(call.here(page=-(-waiting // _PER_PAGE)))
-    found = held(call.gate, None, _PER_PAGE, offset) if waiting else []
+        return call.redirect(call.here(page=math.ceil(waiting / _PER_PAGE)))
     return call.render(
         "review.html",
         waiting=waiting,
