@@ -9,6 +9,8 @@ from freshcrawl.extract.addresses import Resolver
 from freshcrawl.extract.decoding import text_and_codec
 from freshcrawl.extract.nesting import check_markup
 
+_MAX_STREAMED = 50  # parts; each costs a search of the tree
+
 
 class Document:
     """The tree of one page. Readers never change it.
@@ -22,6 +24,8 @@ class Document:
         self.html = html
         self.url = url
         self.tree = LexborHTMLParser(html)
+        if 'id="S:' in html:
+            _place_streamed(self.tree)
         base = self.tree.css_first("base[href]")
         declared = base and Resolver(url).resolve(base.attrs.sget("href"))
         self.base = declared or url
@@ -57,3 +61,16 @@ class Document:
         """The text of `<title>`."""
         node = self.tree.css_first("title")
         return " ".join(node.text().split()) if node else ""
+
+
+def _place_streamed(tree: LexborHTMLParser) -> None:
+    """React sends late parts hidden at the end of the page, for a script to put in their places."""
+    for part in tree.css('body > div[hidden][id^="S:"]')[:_MAX_STREAMED][::-1]:
+        number = (part.id or "")[2:]
+        if not (number.isascii() and number.isalnum()):
+            continue
+        place = tree.css_first(f'template[id="B:{number}"], template[id="P:{number}"]')
+        if place and not part.css_first(f'template[id$=":{number}"]'):
+            del part.attrs["hidden"]
+            place.insert_after(part)  # a copy
+            part.decompose()

@@ -174,6 +174,9 @@ def _listed(layout: Layout) -> int:
 def _is_among_teasers(layout: Layout, container: Box) -> bool:
     if any(layout.measures[box].is_teaser for box in layout.around(container)):
         return True
+    own = sum(box.tag == "p" and box.weight - box.linked > _SHORT for box in container.children)
+    if role_of(container) is Role.BODY and own > 2:  # a round-up, with words before and after
+        return False
     teased, stack = 0, [container]
     while stack:
         box = stack.pop()

@@ -27,10 +27,9 @@ class Layout:
 
     def __init__(self, body: Box, headline: LexborNode | None) -> None:
         self.body = body
-        gauge = Gauge(body, headline)
+        gauge = self._gauge = Gauge(body, headline)
         self.measures, self.headline_start = gauge.measures, gauge.headline_start
         self.headline = next(iter(gauge.above_headline), None)
-        self._is_flow = gauge.is_flow
         measured = [box for box in gauge.above_headline if box in self.measures]
         self._article = next(
             (b for b in measured if is_landmark(b) and self.measures[b].prose > _SENTENCE), None
@@ -40,7 +39,7 @@ class Layout:
         """Return the element that holds the article, or None if the page has no prose."""
         seed, best = None, 0.0
         for box, measure in self.measures.items():
-            if measure.focus > best / 2 and not self._is_flow(box):
+            if measure.focus > best / 2 and not self._gauge.is_flow(box):
                 score = measure.focus * self._prior(box, measure)
                 if score > best:
                     seed, best = box, score
@@ -59,7 +58,7 @@ class Layout:
         prose = self.measures[box].prose
         for child in box.children:
             measure = self.measures.get(child)
-            if measure and measure.prose == prose and not self._is_flow(child):
+            if measure and measure.prose == prose and not self._gauge.is_flow(child):
                 return self._unwrapped(child)
         return box
 
@@ -77,6 +76,8 @@ class Layout:
             prior *= 0.15
         if self.headline_start is None:
             return prior
+        if measure.trust < TRUST[Role.DETAIL] and self._gauge.follows_article(box):
+            prior *= 0.15
         if measure.start + box.weight <= self.headline_start:
             return prior * 0.3
         distance = max(0, measure.start - self.headline_start)
@@ -122,11 +123,13 @@ class Layout:
                 gain += measure.prose
             else:
                 noise += sibling.weight * trust
+                if self.headline and sibling in self._gauge.above_headline:
+                    noise -= self.headline.weight * trust
         return gain, noise
 
     def _is_part(self, inner: Box, outer: Box) -> bool:
         """Say whether `inner` is by its markup only a part of `outer`."""
-        if self._is_flow(inner) or self._is_flow(outer):
+        if self._gauge.is_flow(inner) or self._gauge.is_flow(outer):
             return inner.weight > outer.weight / 2 or not outer.linked > outer.weight / 2
         is_section = inner.tag == "section" or signature(inner)[1] in ("section", "sect")
         has_heading = any(child.tag in HEADINGS for child in outer.children)

@@ -5,6 +5,8 @@ Each run of text scores as prose for the element around it, and for less with ev
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice
+from math import inf
 
 from selectolax.lexbor import LexborNode
 
@@ -20,7 +22,7 @@ _DECAY = 0.5  # what is left of a child's score one level up
 # In bytes of text.
 _LABEL = 25  # what each run of text forfeits, so that menus and labels count for next to nothing
 _MAX_DOUBTED = 4_000  # text in furniture or hidden counts as no longer than this
-_MIN_MISNAMED = 1_200  # less prose than this does not overrule a name
+_MIN_MISNAMED = 700  # less prose than this does not overrule a name
 
 
 @dataclass(slots=True)
@@ -45,6 +47,7 @@ class Gauge:
         self._measure(body, Measure(None, 0, 1.0))
         around = (self.measures[box] for box in self.above_headline if box in self.measures)
         self.headline_start = next((measure.start for measure in around), None)
+        self._article_start = self._second_paragraph()
         if misnamed := self._misnamed():
             for box in misnamed:
                 box.is_misnamed = True
@@ -53,6 +56,19 @@ class Gauge:
     def is_flow(self, box: Box) -> bool:
         """Some sites lay out their columns as a list, which then holds the headline too."""
         return box.tag in FLOW and box not in self.above_headline[1:]
+
+    def follows_article(self, box: Box) -> bool:
+        """Say whether more than a standfirst stands in the open between the headline and `box`."""
+        return self._article_start < self.measures[box].start
+
+    def _second_paragraph(self) -> float:
+        starts = (
+            measure.start
+            for box, measure in self.measures.items()
+            if measure.prose > _LABEL and measure.trust == 1 and not box.has_blocks
+        )
+        after = (start for start in starts if start > (self.headline_start or 0))
+        return next(islice(after, 1, None), inf)
 
     def _measure(self, box: Box, measure: Measure) -> None:
         self.measures[box] = measure
@@ -118,14 +134,11 @@ class Gauge:
         ]
 
     def _may_be_article(self, word: str, first: Box) -> bool:
-        """Say whether `word` is around the headline too, or no article precedes its first box."""
+        """Say whether `word` is around the headline too, or its first box can begin an article."""
         if any(word in doubtful_words(box) for box in self.above_headline):
             return True
-        start, end = self.headline_start or 0, self.measures[first].start
-        between = (
-            m for b, m in self.measures.items() if not b.has_blocks and start < m.start < end
-        )
-        return sum(measure.trust == 1 and measure.prose > _LABEL for measure in between) < 2
+        is_named_a_body = any(role_of(box) is Role.BODY for box in first.walk())
+        return is_named_a_body or not self.follows_article(first)
 
     def _prose_in(self, group: set[Box]) -> float:
         """Return the prose that `group` would add if its names were not believed."""

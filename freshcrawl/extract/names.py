@@ -132,6 +132,14 @@ def is_permalink(box: Box) -> bool:
     return box.tag == "a" and box.weight <= 4 and box.text() in ("¶", "#", "§", "🔗", "\u200b")
 
 
+def is_manual_heading(heading: Box) -> bool:
+    """Say whether `heading` can be linked to, as Sphinx, DocBook and their like arrange."""
+    return any(
+        is_permalink(child) or (child.tag == "a" and "id" in child.attrs and not child.linked)
+        for child in heading.children
+    )
+
+
 def is_caption(box: Box) -> bool:
     """Say whether `box` is marked as the caption of a picture."""
     return box.tag == "figcaption" or "caption" in (box.attrs.get("class") or "").lower()

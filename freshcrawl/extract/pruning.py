@@ -6,7 +6,15 @@ from freshcrawl.extract import phrases
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.layout import Layout
-from freshcrawl.extract.names import Role, is_caption, is_content, is_hidden, is_permalink, role_of
+from freshcrawl.extract.names import (
+    Role,
+    is_caption,
+    is_content,
+    is_hidden,
+    is_manual_heading,
+    is_permalink,
+    role_of,
+)
 from freshcrawl.extract.teasers import leads_away
 
 _MAJOR_SHARE = 0.5  # of the container's text: what holds so much is the article, whatever its name
@@ -81,7 +89,8 @@ class _Pruner:
         self._container = container
         self._captions: set[str] = set()
         # In a manual, lists of links, "see also" lines and side notes are part of the text.
-        self._is_manual = _is_manual(container, layout)
+        headline = None if container.tag == "body" else layout.headline
+        self._is_manual = headline is not None and is_manual_heading(headline)
         self._mark(container)
         self._trim_start(container)
         if not self._is_manual:
@@ -198,16 +207,6 @@ class _Pruner:
                 after_links = True
             else:
                 return
-
-
-def _is_manual(container: Box, layout: Layout) -> bool:
-    """Say whether the headline can be linked to, as Sphinx, DocBook and their like arrange."""
-    if layout.headline is None or container.tag == "body":
-        return False
-    return any(
-        is_permalink(child) or (child.tag == "a" and "id" in child.attrs and not child.linked)
-        for child in layout.headline.children
-    )
 
 
 def _stands_alone(box: Box, parent: Box) -> bool:

@@ -143,7 +143,7 @@ class _Page:
         brief = find_brief(self.doc, layout, self.byline(None).is_dated())
         if brief is None:
             return None
-        dropped = brief.after | self.not_text(brief.container, layout)
+        dropped = brief.others | self.not_text(brief.container, layout)
         return _Body(brief.container, dropped, "the sentences under the headline")
 
     def notice(self, box: Box) -> Kind | None:

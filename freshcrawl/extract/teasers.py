@@ -12,6 +12,7 @@ _TITLE_LINK = 12  # four Chinese characters, or two words
 _LABEL = 25  # a date or a category, which may precede the title
 _MAX_BEFORE_HEADING = 120
 _AFTER_TITLE = re.compile(r"\s*(?:$|[-–—:：|·(（\[\d])")
+_OPENS_AN_APP = re.compile(r"(?!https?:|javascript:)[a-z-]+:", re.I)  # mailto:, whatsapp:
 _READ_MORE = re.compile(
     r"\W*(?:read more|continue reading|阅读全文|阅读更多|查看详情|详细)\W*", re.I
 )
@@ -75,9 +76,8 @@ def opens_with_title(line: Box) -> bool:
 
 def leads_away(box: Box) -> bool:
     """Say whether `box` holds a link to a page, rather than to a place in one."""
-    return any(
-        inner.tag == "a" and "#" not in (inner.attrs.get("href") or "#") for inner in box.walk()
-    )
+    references = (inner.attrs.get("href") or "#" for inner in box.walk() if inner.tag == "a")
+    return any("#" not in href and not _OPENS_AN_APP.match(href) for href in references)
 
 
 def _is_led_by_link(box: Box) -> bool:

@@ -24,6 +24,10 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _NAMED_TITLE = "[class*=tit i], [id*=tit i], [class*=headline i], [itemprop=headline]"
 _BADGE = re.compile(r"\[.{1,8}\]|\d{1,6}|原创|独家|置顶")  # an edit link, a count or a label
 _OWN_HEADING = "article h1, main h1, body > h1, article > h2:first-child"
+# Offices, schools and companies often give every page their own name as its <title>.
+_ORGANISATION = re.compile(
+    r"(?:公司|集团|大学|学院|学校|医院|研究[所院]|政府|委员会|协会|中心|[局厅]|网站?)$"
+)
 _SITE_NAME = re.compile(r"logo|site[-_]?(?:title|name)|brand|blog[-_]?(?:title|name)", re.I)
 
 
@@ -68,23 +72,31 @@ def find_headline(doc: Document) -> Headline:
         key for claim in (doc.title, social, doc.meta.get("articletitle")) if (key := _key(claim))
     ]
     headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
-    firsts = [(node, text) for node, text in headings if node.tag == "h1"]
-    only = _only_long(firsts)
+    only = _only_long([(node, text) for node, text in headings if node.tag == "h1"])
     best = _best_match([h for h in headings if h[0].tag != "h5"], claims, 0.3)
+    if best and _ORGANISATION.search(best[1]) and not _precedes_date(*best):
+        return _above_date(doc, headings) or _agreeing(*best)
     if best and not (only and best[0].tag != "h1" and _rewords(only.text, best[1], claims)):
         return _agreeing(*best)
     if only:
         return only
-    if len(dated := [(n, text) for n, text in headings if _precedes_date(n, text)]) == 1:
-        return Headline(dated[0][1], dated[0][0], "the only heading above a date")
+    if dated := _above_date(doc, headings):
+        return dated
     for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
         if best := _best_match(list(_candidates(doc, selector)), claims, 0.4):
             return _agreeing(*best)
-    if firsts:
-        return Headline(firsts[0][1], firsts[0][0], "the first <h1>")
-    claim = social or doc.title
-    if parts := title_parts(claim):
-        return Headline(tidy(max(parts, key=len)), None, "og:title" if social else "<title>")
+    return _last_resort(doc, social, headings)
+
+
+def _last_resort(doc: Document, social: str, headings: list[tuple[LexborNode, str]]) -> Headline:
+    for node, text in headings:
+        if node.tag == "h1":
+            return Headline(text, node, "the first <h1>")
+    long = [(node, text) for node, text in headings if len(text.encode()) > 2 * _LONG_HEADING]
+    if _ORGANISATION.search(doc.title) and len(long) == 1 and not long[0][0].css_first("a"):
+        return Headline(long[0][1], long[0][0], "the only long heading")
+    if parts := title_parts(social or doc.title):
+        return Headline(tidy(_main_part(parts)), None, "og:title" if social else "<title>")
     if headings:
         return Headline(headings[0][1], headings[0][0], "the first heading")
     return Headline("", None, "nothing")
@@ -99,6 +111,20 @@ def _only_long(firsts: list[tuple[LexborNode, str]]) -> Headline | None:
     if len({text for _, text in long}) != 1:
         return None
     return Headline(long[0][1], long[0][0], "the only long <h1>")
+
+
+def _above_date(doc: Document, headings: list[tuple[LexborNode, str]]) -> Headline | None:
+    dated = [found for found in headings if _precedes_date(*found)]
+    dated = dated or [found for found in _candidates(doc, _NAMED_TITLE) if _precedes_date(*found)]
+    if len({text for _, text in dated}) != 1:
+        return None
+    return Headline(dated[0][1], dated[0][0], "the only heading above a date")
+
+
+def _main_part(parts: list[str]) -> str:
+    """Most sites put the headline first, and a company's name can be the longer."""
+    longest = max(parts, key=len)
+    return parts[0] if len(parts[0]) > 0.6 * len(longest) else longest
 
 
 def _rewords(first: str, subheading: str, claims: list[str]) -> bool:

@@ -168,3 +168,67 @@ def test_a_page_with_nothing_on_it_is_empty(html):
 @pytest.mark.parametrize("rules", [{}, {"content": "div.article"}, {"expect_article": True}])
 def test_a_template_that_lost_its_text_gives_no_article(rules):
     assert read(story(""), **rules).article is None
+
+
+@pytest.mark.parametrize("dates", ["", " <span>2024-02-11</span>"])
+@pytest.mark.parametrize("links", [5, 60])
+@pytest.mark.parametrize(
+    "frame",
+    ["<article>{}</article>{}", "<div>{}</div><div>{}</div>", "<div>{}{}</div>", "{}{}"],
+)
+@pytest.mark.parametrize(
+    ("title", "lines"),
+    [
+        (TITLE, ENGLISH[:1]),
+        (TITLE, ENGLISH),
+        (CHINESE_TITLE, CHINESE[:1]),
+        ("渡轮复航", ["渡轮今天恢复通航。", "票价仍为两元。"]),
+    ],
+)
+def test_a_brief_beside_many_links_is_an_article(title, lines, frame, links, dates):
+    related = link_list(links).replace("</a>", f"</a>{dates}")
+    body = frame.format(f"<h1>{title}</h1>{paragraphs(lines)}", related)
+    found = read(page(NAV + body + FOOTER, title)).article
+    assert (found.title, found.text, found.published_at) == (title, "\n".join(lines), None)
+
+
+@pytest.mark.parametrize(
+    ("path", "below"),
+    [
+        ("/local/", link_list(30)),
+        ("/local/index_2.html", link_list(30)),
+        ("/town.html", repeated('<div class="card"><h2>{link}</h2><p>{text}</p></div>', 12)),
+        ("/town.html", repeated("<h2>{link}</h2><p>{text}</p>", 12)),
+    ],
+)
+def test_a_section_with_a_long_name_and_an_introduction_is_a_list(path, below):
+    name = "All the news from the harbour"
+    html = page(f"{NAV}<h1>{name}</h1><p>{ENGLISH[0]}</p>{below}", name)
+    assert read(html, f"https://news.example{path}").kind is Kind.LIST
+
+
+@pytest.mark.parametrize(
+    ("heading", "text"),
+    [
+        ("Why captchas fail", "Sites ask you to verify that you are human. Robots now pass."),
+        ("Rescue site overwhelmed", "Page not found errors hit the rescue site on Monday."),
+        ("验证码的历史", "网站常提示“请输入验证码后继续”，这一做法始于上世纪。"),
+        ("页面不存在怎么办", "页面不存在时，服务器应当返回相应的状态码。"),
+        ("404", "The band released its third album on Monday, and it is their best."),
+        ("验证码", "这是一种区分人和程序的办法，已有二十多年历史。"),
+    ],
+)
+def test_a_short_article_about_notices_is_not_one(heading, text):
+    body = f"{NAV}<article><h1>{heading}</h1><div>2024-03-05</div><p>{text}</p></article>"
+    assert read(page(body, heading)).article.text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("This article has been removed.", Kind.NOT_FOUND),
+        ("Before you go on, please verify that you are human.", Kind.BLOCKED),
+    ],
+)
+def test_a_notice_under_the_old_headline_is_a_notice(text, kind):
+    assert read(story(f"<p>{text}</p>")).kind is kind

@@ -139,3 +139,10 @@ def test_endless_series_are_traps(path):
 )
 def test_ordinary_addresses_are_not_traps(path):
     assert not is_trap(SITE + path, this_year=2024)
+
+
+@pytest.mark.parametrize(("codec", "query"), [("gbk", "%B1%B1%BE%A9"), ("utf-8", "北京")])
+def test_a_query_is_sent_in_the_encoding_of_its_page(codec, query):
+    body = '<a href="/新闻/s?kw=北京&amp;n=1#北京">北京的新闻</a>'.encode(codec)
+    doc = Document.from_bytes(body, "https://news.example/", f"text/html; charset={codec}")
+    assert [link.url for link in links(doc)] == [f"https://news.example/新闻/s?kw={query}&n=1"]

@@ -94,3 +94,31 @@ def test_pages_join_into_one_article_without_repeats():
     assert (whole.title, whole.text) == (TITLE, "\n".join(ENGLISH + CHINESE))
     assert (whole.published_at, whole.next_page) == (second.published_at, None)
     assert whole.content == paragraphs(ENGLISH + CHINESE).strip()
+
+
+@pytest.mark.parametrize(
+    ("link", "after"),
+    [
+        ('<link rel="next" href="?page=2">', "/n/ferry.html?page=2"),
+        ('<a rel="next" href="?page=2"><img src="arrow.png"></a>', "/n/ferry.html?page=2"),
+        ('<a href="ferry_2.html"><img alt="下一页" src="arrow.png"></a>', "/n/ferry_2.html"),
+        (anchor("ferry-2.html", "Next page (2 of 3)"), "/n/ferry-2.html"),
+        (anchor("?page=2", "Page 2 of 3"), "/n/ferry.html?page=2"),
+    ],
+)
+def test_a_pager_needs_no_plain_label(link, after):
+    assert article(story(after=link), f"{SITE}/n/ferry.html").next_page == SITE + after
+
+
+@pytest.mark.parametrize(
+    ("here", "link"),
+    [
+        ("/n/ferry.html", anchor("ferry-2.html", "Next")),
+        ("/n/ferry.html", anchor("ferry_2.html", "»")),
+        ("/n/ferry/", '<link rel="next" href="/n/ferry-2/">'),
+        ("/n/20240305_1.html", anchor("20240305_2.html", "Next")),
+        ("/n/ferry.html", anchor("?cpage=2", "Next")),
+    ],
+)
+def test_a_namesake_the_days_next_story_and_more_comments_are_not_pages(here, link):
+    assert article(story(after=link), SITE + here).next_page is None

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
@@ -101,3 +101,15 @@ def test_no_script_handler_or_odd_url_survives(html):
             for name, value in node.attributes.items():
                 assert not name.startswith("on") and name != "style"
                 assert name not in ("href", "src") or re.match("https?://|mailto:", value)
+
+
+LAYOUT = "<p> </p> <div> </div> <pre> </pre> <b> </b> <ul> <li> <br> <hr> <img/src=a.png> word"
+spaced = st.lists(st.sampled_from([*LAYOUT.split(), " ", "\n", "\t", "\xa0", "\u3000"]), max_size=9)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(spaced.map("".join))
+@example("<ul><hr><pre> ")
+def test_sanitising_again_changes_nothing(html):
+    once = sanitize(html, BASE)
+    assert sanitize(once, BASE) == once
