@@ -131,9 +131,16 @@ class Layout:
         """Say whether `inner` is by its markup only a part of `outer`."""
         if self._gauge.is_flow(inner) or self._gauge.is_flow(outer):
             return inner.weight > outer.weight / 2 or not outer.linked > outer.weight / 2
+        if role_of(outer) is Role.BODY and _ends_with_paragraph(outer):
+            return True
         is_section = inner.tag == "section" or signature(inner)[1] in ("section", "sect")
         has_heading = any(child.tag in HEADINGS for child in outer.children)
         return is_section and has_heading and outer.tag != "body"
+
+
+def _ends_with_paragraph(box: Box) -> bool:
+    last = next(child for child in reversed(box.children) if child.weight)
+    return last.is_bare_paragraph and not _is_counter(last)
 
 
 def _is_counter(box: Box) -> bool:
