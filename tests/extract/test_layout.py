@@ -27,13 +27,16 @@ def test_furniture_longer_than_the_article_is_still_furniture(name):
 
 
 def test_parts_in_boxes_of_different_kinds_are_one_article():
-    parts = (
-        f'<div class="{kind}"><div><p>{line}</p></div></div>'
-        for kind, line in zip("abcdefghijkl", LONG, strict=True)
+    def columns(lines):
+        if len(lines) == 1:
+            return paragraphs(lines)
+        left, right = columns(lines[: len(lines) // 2]), columns(lines[len(lines) // 2 :])
+        return f'<div class="left">{left}</div><div class="right">{right}</div>'
+
+    html = page(
+        f'{NAV}<div>{H1}<div class="intro">{paragraphs(LONG[:4])}</div>{columns(LONG)}</div>'
     )
-    intro = f'<div class="intro">{paragraphs(ENGLISH * 8)}</div>'
-    html = page(f'{NAV}<div>{H1}{intro}<div class="rest">{"".join(parts) * 2}</div></div>')
-    assert article(html).text == "\n".join(ENGLISH * 8 + LONG * 2)
+    assert article(html).text == "\n".join(LONG[:4] + LONG)
 
 
 def test_a_round_up_keeps_the_items_under_its_linked_headings():
