@@ -13,15 +13,13 @@ from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
 from freshcrawl.cli.logs import start_logging
-from freshcrawl.cli.output import warn
+from freshcrawl.cli.output import interrupted, warn
 from freshcrawl.config.layers import apply_layers, origin
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.wording import did_you_mean
 
 if TYPE_CHECKING:
     from freshcrawl.config.config import Config
-
-INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 
 class ProjectCommand(ScrapyCommand):
@@ -48,8 +46,7 @@ class ProjectCommand(ScrapyCommand):
         except FreshcrawlError as error:
             self.fail(error)
         except KeyboardInterrupt:
-            warn("Interrupted.")
-            self.exitcode = INTERRUPTED
+            self.exitcode = interrupted()
         except BrokenPipeError:  # `| head`; without this Python complains again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             self.exitcode = 1

@@ -3,9 +3,8 @@
 import os
 import sys
 
-from scrapy.cmdline import execute
-
 import freshcrawl
+from freshcrawl.cli.output import interrupted
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -16,4 +15,9 @@ def main(argv: list[str] | None = None) -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "freshcrawl.settings")
     # As in a Scrapy checkout, so that a setting can name a policy or spiders in the working folder.
     sys.path.append(os.curdir)
-    execute(argv)
+    try:
+        from scrapy.cmdline import execute  # imports take a second, in which Ctrl-C may come
+
+        execute(argv)
+    except KeyboardInterrupt:
+        sys.exit(interrupted())

@@ -11,6 +11,7 @@ from freshcrawl.wording import one_line, printable
 
 _PIPE_WIDTH = 240  # a file or a pipe has no width, and a wrapped URL cannot be copied
 _PROGRESS_SECONDS = 5
+_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 
 def say(text: str = "") -> None:
@@ -21,6 +22,12 @@ def say(text: str = "") -> None:
 def warn(text: str) -> None:
     """Print something about the run that is not its result."""
     print(printable(text), file=sys.stderr)
+
+
+def interrupted() -> int:
+    """Say that Ctrl-C ended the command, and return the exit status for that."""
+    warn("Interrupted.")
+    return _INTERRUPTED
 
 
 def say_json(value: Any) -> None:

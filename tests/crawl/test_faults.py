@@ -124,3 +124,10 @@ def test_bad_usage_is_one_line_and_status_2(project, site, arguments, words):
     done = project.run("crawl", *(each.format(url=site.url()) for each in arguments))
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
     assert words in done.stderr and "hunter2" not in done.stderr and site.hits == []
+
+
+def test_ctrl_c_while_modules_are_loading_is_one_line(project):
+    project.write("slow_settings.py", "raise KeyboardInterrupt")
+    project.env["SCRAPY_SETTINGS_MODULE"] = "slow_settings"
+    done = project.run("status")
+    assert (done.returncode, done.stderr) == (130, "Interrupted.\n")
