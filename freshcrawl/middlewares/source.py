@@ -29,7 +29,7 @@ class SourceMiddleware:
         self._spider = spider
         self._given_cookies: set[tuple[str, str]] = set()
         self._named_sites: dict[str, Scope] = {}
-        self._logins: dict[str, dict[str, bytes]] = {}
+        self._logins: dict[str, dict[tuple[str, str], bytes]] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -54,9 +54,7 @@ class SourceMiddleware:
             self._dress(request, source)
         if source.name not in self._logins:
             self._logins[source.name] = _logins(source)
-        if self._logins[source.name] and (
-            login := self._logins[source.name].get(host_of(request.url))
-        ):
+        if (logins := self._logins[source.name]) and (login := logins.get(_origin(request.url))):
             request.headers[b"Authorization"] = login
 
     def _note_cookies(self, request: Request) -> None:
@@ -94,13 +92,20 @@ def _check_scope(request: Request, scope: Scope) -> None:
         raise Excluded("links.deny or links.allow leaves it out")
 
 
-def _logins(source: Source) -> dict[str, bytes]:
-    """Return the Authorization header for each host whose start URL has a user name."""
-    named = (url for url in source.start_urls if "@" in url)
-    return {
-        host_of(url): basic_auth_header(
-            unquote(parts.username), unquote(parts.password or ""), "utf-8"
-        )
-        for url in named
-        if (parts := urlsplit(url)).username
-    }
+def _origin(url: str) -> tuple[str, str]:
+    return urlsplit(url).scheme, host_of(url)
+
+
+def _logins(source: Source) -> dict[tuple[str, str], bytes]:
+    """Return the Authorization header for each origin whose start URL has a user name.
+
+    A password that was given for https is not sent in the clear, whatever a page links to.
+    """
+    logins = {}
+    for url in source.start_urls:
+        if "@" in url and (parts := urlsplit(url)).username:
+            header = basic_auth_header(
+                unquote(parts.username), unquote(parts.password or ""), "utf-8"
+            )
+            logins[_origin(url)] = logins["https", host_of(url)] = header
+    return logins
