@@ -40,9 +40,11 @@ def caught_lying(before: Page, after: Page) -> bool:
 
 def fault_of(page: Page, visit: Visit) -> Fault | None:
     """Return why a visit did not succeed. A maintenance page in an article's place is one cause."""
-    if visit.fault or visit.same or visit.moved:
+    if visit.fault or visit.same:
         return visit.fault
     lost = page.kind is PageKind.ARTICLE and visit.kind is not PageKind.ARTICLE
+    if lost and visit.moved:  # sites do this to articles that they have taken down for a while
+        return Fault(Outcome.GONE, f"it redirects to {visit.final_url}, which is not an article")
     if lost and page.failures < _TRIES_FOR_A_LOST_ARTICLE:
         return Fault(Outcome.FAILED, "no article was found where there used to be one")
     return None
@@ -70,7 +72,7 @@ def after_fetch(
             digest != old.digest or (kind is PageKind.LIST and new_links > 0)
         )
         answers = tuple(visit.answers) if visit.reusable else ()
-        honest = old is None or (old.honest_dates and _date_moved(old, visit) == changed)
+        honest = old is None or _has_honest_date(old, visit, changed)
         copy = Copy(answers, stamp, digest, visit.digest.sketch(), now, 0, honest)
     dated = copy.honest_dates and kind is not PageKind.LIST and (changed or old is None)
     seen = Observation(
@@ -105,10 +107,11 @@ def _confirmed(old: Copy, visit: Visit, now: float) -> Copy:
         validators=tuple(visit.answers),
         downloaded_at=now,
         not_modified=0,
-        honest_dates=old.honest_dates and not _date_moved(old, visit),
+        honest_dates=_has_honest_date(old, visit, changed=False),
     )
 
 
-def _date_moved(old: Copy, visit: Visit) -> bool:
-    dates = [each[0].last_modified if each else None for each in (old.validators, visit.answers)]
-    return dates[0] != dates[1]
+def _has_honest_date(old: Copy, visit: Visit, changed: bool) -> bool:
+    """Whether Last-Modified has moved just when the page did. One that was not kept is no proof."""
+    was, now = (each[0].last_modified if each else None for each in (old.validators, visit.answers))
+    return old.honest_dates and (was is None or (was != now) == changed)

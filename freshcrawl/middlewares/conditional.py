@@ -95,15 +95,16 @@ class ConditionalMiddleware:
     def _read(self, flight: Flight, response: Response) -> Validators:
         flight.visit.bodies += 1
         now = self._run.frontier.now()
-        last_modified = _header(response, b"Last-Modified")
+        etag, last_modified = _header(response, b"ETag"), _header(response, b"Last-Modified")
         if (modified_at := parse_http_date(last_modified)) is not None:
             age = (parse_http_date(_header(response, b"Date")) or now) - modified_at
-            if age < -_CLOCK_SLACK:  # the server would answer 304 to it until that day comes
+            # The server would answer 304 to a future date until it comes, and to one of this very
+            # second after another edit within it (RFC 9110, 8.8.2.2).
+            if age < -_CLOCK_SLACK or (age < 1 and etag is None):
                 last_modified = None
             elif flight.leads and age > 0:  # a page that is built on request is always 0 s old
                 flight.visit.last_modified = now - age
         body_hash = hashlib.sha256(response.body).hexdigest()[:24]
-        etag = _header(response, b"ETag")
         return Validators(response.url, etag, last_modified, body_hash, len(response.body))
 
 

@@ -36,6 +36,23 @@ def test_validators_are_echoed_byte_for_byte_unless_the_date_is_in_the_future(pr
     assert "If-Modified-Since" not in headers["/future.html"]
 
 
+def test_a_date_as_new_as_the_answer_does_not_hide_an_edit_in_the_same_second(project, site):
+    page = Reply(FIRST)
+
+    def just_written(hit):
+        page.headers.setdefault("Last-Modified", formatdate(time.time() + 1, usegmt=True))
+        return page
+
+    serve(site, a=just_written)
+    project.crawl(site)
+    page.body = EDITED
+    assert project.crawl(site, "all").summary["updated"] == 1
+
+    page.headers["Last-Modified"] = formatdate(time.time() - 60, usegmt=True)
+    project.crawl(site, "all")
+    assert project.page(site, "/a.html").copy.validators[0].last_modified is not None
+
+
 def test_the_body_decides_whatever_the_etag_says(project, site):
     other = article_html("Another story altogether")
     serve(site, kept=Reply(FIRST, 200, {"ETag": '"1"'}), new=Reply(other, 200, {"ETag": '"1"'}))
