@@ -12,6 +12,7 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.looking import is_only_looking
 from freshcrawl.config.needs import check_needs
 from freshcrawl.config.stores import open_frontier
+from freshcrawl.crawl.declared import declare_starts
 from freshcrawl.crawl.discovery import Discovery
 from freshcrawl.crawl.intake import Intake
 from freshcrawl.crawl.job import Job
@@ -67,6 +68,8 @@ class Run:
         self.replanner = Replanner(config, crawler.settings, self.schedule)
         self.frontier = stores.enter_context(closing(open_frontier(config, crawler.settings)))
         self.schedule.load_plan(self.frontier)
+        for source in job.sources.values():
+            declare_starts(self.frontier, source)
         surroundings = (gate.catalog_id, config.hot_words is not None)
         self.stamps = {name: job.stamp(each, *surroundings) for name, each in job.sources.items()}
         self.scoreboard = Scoreboard(self.frontier, crawler.stats)

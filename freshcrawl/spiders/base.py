@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 
 from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
+from freshcrawl.crawl.declared import SITE_NOTE
 from freshcrawl.crawl.faults import FINAL_OUTCOMES, Fault, fault_of_error
 from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.reading import SourceReader, fault_of_reading
@@ -23,13 +24,13 @@ from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.links import feed_links
+from freshcrawl.extract.reading import Kind
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
 from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.urls import site_of, without_credentials
 
 _LEARNED_NOTE = "learned"
-_SITE_NOTE = "site:"  # and its name; one note each, as several workers may write at once
 
 
 class ArticleSpider(Spider):
@@ -44,7 +45,7 @@ class ArticleSpider(Spider):
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        # Scrapy would decode every page a second time to look for what `links` finds anyway.
+        # ForwardingMiddleware does this job, and does not decode every page a second time.
         settings.set("METAREFRESH_ENABLED", False, priority="project")
         super().update_settings(settings)
 
@@ -71,8 +72,8 @@ class ArticleSpider(Spider):
         for name, source in self._run.job.sources.items():
             readers[name] = SourceReader(source, frontier.note(name, _LEARNED_NOTE))
         for name, note, _ in frontier.notes():
-            if name in readers and note.startswith(_SITE_NOTE):
-                readers[name].scope.add_sites([note.removeprefix(_SITE_NOTE)])
+            if name in readers and note.startswith(SITE_NOTE):
+                readers[name].scope.add_sites([note.removeprefix(SITE_NOTE)])
         return readers
 
     def _reader_of(self, carrier: Request | Response) -> SourceReader:
@@ -87,7 +88,10 @@ class ArticleSpider(Spider):
         reader = self._reader_of(response)
         is_start = bool(response.meta.get("is_start_request"))
         if not reader.scope.is_on_site(response.url):
-            self._adopt_site(reader, site_of(response.url), is_start)
+            if is_start:
+                self._adopt_site(reader, response.url, _asked_url(response))
+            else:
+                self._recall_site(reader, site_of(response.url))
         try:
             if listing := reader.listing(response):
                 yield Findings(PageKind.LIST, reader.listed_links(listing, is_start))
@@ -104,7 +108,8 @@ class ArticleSpider(Spider):
         reading = reader.read(doc)
         missed = reading.missed if reading.article or reading.missed else None
         fault = fault_of_reading(reading)
-        if fault and not reading.missed:
+        # A home page that scripts build may still announce a feed, and robots.txt a sitemap.
+        if fault and not reading.missed and not (is_start and reading.kind is Kind.EMPTY):
             yield Findings(PageKind.OTHER, fault=fault)
             return
         findings = self._survey(reader, doc, response, is_start)
@@ -162,15 +167,17 @@ class ArticleSpider(Spider):
         if refined := self.refine(story.item(), story.first):
             yield refined
 
-    def _adopt_site(self, reader: SourceReader, site: str, is_start: bool) -> None:
-        """Take in the site that a start URL led to, in this worker or in another."""
-        name = reader.source.name
-        if is_start:
-            reader.scope.add_sites([site])
-            if self._run:
-                self._run.frontier.set_note(name, _SITE_NOTE + site, True)
-        while self._run and site and not is_start:
-            if self._run.frontier.note(name, _SITE_NOTE + site):
+    def _adopt_site(self, reader: SourceReader, url: str, start_url: str) -> None:
+        """Take in the site that a start URL led to. Each has a note, as workers write at once."""
+        reader.scope.add_sites([site_of(url)])
+        if self._run:
+            note = SITE_NOTE + site_of(url)
+            self._run.frontier.set_note(reader.source.name, note, site_of(start_url))
+
+    def _recall_site(self, reader: SourceReader, site: str) -> None:
+        """Take in a site if another worker has adopted it."""
+        while self._run and site:
+            if self._run.frontier.note(reader.source.name, SITE_NOTE + site):
                 reader.scope.add_sites([site])
             site = site.partition(".")[2]
 
@@ -178,3 +185,7 @@ class ArticleSpider(Spider):
         if self._run and not self._run.failure:
             for name, reader in self._readers.items():
                 self._run.frontier.set_note(name, _LEARNED_NOTE, reader.articles.learned)
+
+
+def _asked_url(response: Response) -> str:
+    return str(response.meta.get("redirect_urls", [response.url])[0])

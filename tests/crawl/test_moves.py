@@ -48,6 +48,17 @@ def test_deleted_articles_that_redirect_to_one_notice_keep_their_rows(project, s
     assert project.rows()[:2] == before
 
 
+def test_an_article_that_redirected_to_the_home_page_is_updated_when_it_is_back(project, site):
+    (path,) = site.news(1)
+    project.crawl(site)
+    site.redirect(path, "/", 301)
+    project.crawl(site, "all")
+    assert project.page(site, path).outcome is Outcome.GONE
+    site.put(path, STORY)
+    project.crawl(site, "all")
+    assert [row["title"] for row in project.rows()] == ["The lighthouse gets a new lamp"]
+
+
 def test_canonical_links_to_the_home_page_merge_nothing(project, site):
     head = (
         f'<link rel="canonical" href="{site.url()}"><meta property="og:url" content="{site.url()}">'
@@ -65,3 +76,20 @@ def test_a_page_that_stays_gone_is_retired_and_its_row_stays(project, site):
     assert [run.summary["errors"] for run in runs] == [1, 1, 1, 1, 1, 0]
     assert "retired" in runs[4].stderr and project.page(site, path).due == NEVER
     assert [row["status"] for row in project.rows()] == ["published"]
+
+
+def test_a_site_that_start_urls_no_longer_names_gives_no_more_articles(project, new_site):
+    door, wrong, right = new_site(), new_site(), new_site()
+    project.settings["FRESHCRAWL_ALLOW_PRIVATE"] = wrong.host
+    door.redirect("/", wrong.url(), 302)
+    old, new = wrong.news(1), right.news(1)
+    project.source("news", door)
+    project.crawl("news")
+    wrong.news(3)
+    project.source("news", right)
+    project.crawl("news", "all")
+    assert project.urls() == sorted([wrong.url(*old), right.url(*new)])
+
+    project.source("news", door)
+    project.crawl("news")
+    assert len(project.rows()) == 4

@@ -1,0 +1,68 @@
+"""A page that only sends a browser elsewhere counts as a temporary redirect."""
+
+import re
+from contextlib import suppress
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.redirect import BaseRedirectMiddleware
+from scrapy.exceptions import NotConfigured
+from scrapy.http import HtmlResponse, Response
+from scrapy.http.request import NO_CALLBACK
+
+from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.links import links
+from freshcrawl.extract.reading import Kind
+from freshcrawl.spiders.base import ArticleSpider
+
+_MAX_BYTES = 4096  # such a page is a few lines; the limit spares all others a second parse
+_MAY_FORWARD = re.compile(rb"refresh|location", re.IGNORECASE)
+_SCRIPTED = re.compile(
+    r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*(["'])([^"']+)\1(?!\s*\+)"""
+)
+
+
+class ForwardingMiddleware(BaseRedirectMiddleware):
+    """Scrapy's own decodes every page, knows no scripts, and follows a "not found" page home."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not isinstance(crawler.spider, ArticleSpider):
+            raise NotConfigured
+        return super().from_crawler(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        is_short = response.status == 200 and len(response.body) <= _MAX_BYTES
+        if not (is_short and isinstance(response, HtmlResponse)) or request.callback is NO_CALLBACK:
+            return response
+        assert isinstance(self.crawler.spider, ArticleSpider)
+        reader = self.crawler.spider._reader_of(request)
+        if reader.source.render or not (url := _destination(reader, response)):
+            return response
+        redirected = self._redirect_request_using_get(request, response, url)
+        return self._redirect(redirected, request, "forwarded")
+
+
+def _destination(reader: SourceReader, response: Response) -> str | None:
+    with suppress(Unreadable):
+        doc = reader.document(response) if _MAY_FORWARD.search(response.body) else None
+        if doc and (url := _forward(doc)) and reader.read(doc).kind is Kind.EMPTY:
+            return url
+    return None
+
+
+def _forward(doc: Document) -> str | None:
+    """Return where `<meta refresh>` or a line of script leads. An application's shell has none."""
+    if doc.tree.css_first("script[src]"):
+        return None
+    if "refresh" in doc.meta:
+        urls: list[str | None] = [link.url for link in links(doc)]
+    else:
+        scripts = "\n".join(node.text() for node in doc.tree.css("script"))
+        urls = [doc.resolve(found[2]) for found in _SCRIPTED.finditer(scripts)]
+    # Of several, the earlier ones tend to be for phones and the last for everyone else.
+    url = urls[-1] if urls else None
+    return url if url and url.partition("#")[0] != doc.url else None
