@@ -16,6 +16,9 @@ from freshcrawl.dedup.verdict import Finding
 _OWN_PARAGRAPH_OVERLAP = 0.25
 _OWN_SHARE = 0.2  # of an article: more than a byline and a footer
 _OWN_SENTENCE = 20  # shingles
+# A spun copy keeps some of nearly every sentence. Two reports of one event share whole quotations
+# and nothing between them.
+_STRETCH, _STRETCH_OVERLAP, _THROUGHOUT = 16, 0.3, 0.95
 _ALIKE_TITLES = 0.6  # of the shorter title: room for a label and a changed word
 _CORRECTION = 0.8  # the Jaccard similarity from which one changed number may be a correction
 _DIGITS = re.compile(r"\d+")
@@ -56,6 +59,12 @@ class Likeness:
             sum(min(len(a), len(b)) for a, b in pairs),
             sum(min(len(a - b), len(b - a)) for a, b in pairs),
         )
+
+    @property
+    def is_alike_throughout(self) -> bool:
+        """Whether the shared wording runs through all of the shorter text."""
+        shorter, longer = sorted(self._parts, key=lambda part: len(part.shingles))
+        return shorter.spread(longer, _STRETCH, _STRETCH_OVERLAP) >= _THROUGHOUT
 
     @cached_property
     def stands_apart(self) -> bool:
@@ -116,9 +125,13 @@ def _by_overlap(likeness: Likeness, sites: Sites, options: DedupOptions) -> Find
     grounds = f"{containment:.0%} of the shorter text is in the longer one"
     if containment >= options.containment:
         return Finding(False, containment, grounds)
+    if containment < options.similarity:
+        return None
     # Two reports of one event quote the same statements, but each has a headline of its own.
-    if options.title and likeness.alike_titles and containment >= options.similarity:
+    if options.title and likeness.alike_titles:
         return Finding(False, containment, f"{grounds}, and the titles are alike")
+    if likeness.is_alike_throughout:
+        return Finding(False, containment, f"{grounds}, from beginning to end")
     return None
 
 

@@ -90,10 +90,22 @@ class Part:
         """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
         text = self._text
         firsts = np.minimum(text.bounds[:-1], len(text) - 1)
-        nearest = other.shingles.take(other.shingles.searchsorted(text.shingles), mode="clip")
-        found = np.add.reduceat((nearest == text.shingles).astype(np.intp), firsts)
+        found = np.add.reduceat(self._found_in(other), firsts)
         sizes = np.add.reduceat(self._chosen.astype(np.intp), firsts)
         return int(sizes[found < overlap * sizes].sum())
+
+    def spread(self, other: "Part", stretch: int, overlap: float) -> float:
+        """Return the share of its stretches of which `other` has at least the share `overlap`."""
+        found = self._found_in(other)[self._chosen]
+        stretches = found[: len(found) // stretch * stretch].reshape(-1, stretch)
+        return float(np.mean(stretches.mean(axis=1) >= overlap))
+
+    def _found_in(self, other: "Part") -> NDArray[np.intp]:
+        """Return 1 for each shingle of the whole text that `other` has, and 0 for the others."""
+        shingles = self._text.shingles
+        nearest = other.shingles.take(other.shingles.searchsorted(shingles), mode="clip")
+        found: NDArray[np.intp] = (nearest == shingles).astype(np.intp)
+        return found
 
     @cached_property
     def numbers(self) -> dict[int, set[int]]:

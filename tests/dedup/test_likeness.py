@@ -35,11 +35,15 @@ def test_an_excerpt_and_a_copy_on_the_same_site_need_a_person():
     assert judge(text(1), reworded(1), Sites.SAME) == "doubt"
 
 
-def test_a_heavy_rewording_needs_an_alike_title():
-    heavy = reworded(1, share=0.25)
-    assert judge(text(1), heavy) == "distinct"
-    assert judge(text(1), heavy, titles=("Rain is due", "Update: rain is due")) == "doubt"
-    assert judge(text(1), heavy, titles=("Rain is due", "Rain is due"), title=False) == "distinct"
+def test_two_reports_that_quote_the_same_paragraphs_need_an_alike_title():
+    quoting = html(paragraphs(1)[:3] + paragraphs(2, count=2))
+    assert judge(text(1), quoting) == "distinct"
+    assert judge(text(1), quoting, titles=("Rain is due", "Update: rain is due")) == "doubt"
+    assert judge(text(1), quoting, titles=("Rain is due", "Rain is due"), title=False) == "distinct"
+
+
+def test_two_spun_copies_of_one_article_are_held_whatever_their_titles():
+    assert judge(reworded(1, way=1), reworded(1, way=2)) == "doubt"
 
 
 def test_reports_from_one_template_are_distinct_but_a_correction_is_held():
