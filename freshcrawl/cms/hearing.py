@@ -56,7 +56,8 @@ class Ruling:
 
 
 _OF_OWN_ROW = (VerdictKind.UPDATED, VerdictKind.UNCHANGED)
-NEVER_MATCHED = (Standing.UNPUBLISHED, Standing.REMOVED, Standing.OUTSIDE)
+_TAKEN_DOWN = (Standing.UNPUBLISHED, Standing.REMOVED)
+NEVER_MATCHED = (*_TAKEN_DOWN, Standing.OUTSIDE)
 
 
 class Hearing:
@@ -74,12 +75,18 @@ class Hearing:
     @cached_property
     def own(self) -> Record | None:
         """The record of the article's URL, or of a URL that is known to redirect to it."""
-        key, url = self.case.identity, self.case.article.url
-        records = self._catalog.at(key)
-        if not self.case.options.url:
-            records = [record for record in records if record.url == url]
-        # An address such as /latest redirects to another article every day.
-        return _best(r for r in records if r.url_key == key or self.inquiry.resembles(r))
+        return _best(filter(self._is_own, self._at_url))
+
+    @cached_property
+    def _at_url(self) -> list[Record]:
+        records = self._catalog.at(self.case.identity)
+        return [r for r in records if self.case.options.url or r.url == self.case.article.url]
+
+    def _is_own(self, record: Record) -> bool:
+        # An address such as /latest redirects to another article every day, and the address of a
+        # duplicate may be given to an article that is none.
+        is_bound = record.url_key == self.case.identity and record.standing not in _TAKEN_DOWN
+        return is_bound or self.inquiry.resembles(record)
 
     @cached_property
     def _former(self) -> Record | None:
@@ -106,6 +113,11 @@ class Hearing:
         return self._copy_of(match) if match else None
 
     def admit(self) -> Ruling:
+        """Return the ruling on an article that matches nothing."""
+        for record in self._at_url:
+            if record.standing in _TAKEN_DOWN and record.url_key == self.case.identity:
+                reason = "held for review; its URL was a duplicate's, but now has another article"
+                return Ruling(Action.SET_ASIDE, VerdictKind.REVIEW, reason, Layer.URL, record)
         if self.case.options.deferred:
             return Ruling(Action.INSERT, VerdictKind.PENDING, "stored as pending until the sweep")
         return Ruling(Action.INSERT, VerdictKind.NEW, "no stored article matches it")
@@ -118,7 +130,7 @@ class Hearing:
         return Ruling(Action.NONE, kind, reason, record.layer, match, record.similarity)
 
     def _revisit(self, stored: Record, moves: bool) -> Ruling:
-        if stored.standing in (Standing.UNPUBLISHED, Standing.REMOVED):
+        if stored.standing in _TAKEN_DOWN:
             return self._repeat(stored)
         record, row = self._catalog.current(stored)
         if row is None or row.state is State.TRASHED:

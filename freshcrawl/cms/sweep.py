@@ -41,7 +41,7 @@ def sweep(
                 " AND tie_id IS NOT NULL AND reviewed = 0 AND verdict <> 'review'"
             )
     else:
-        gate.indexer.reconcile(progress, by_hand=True)
+        gate.indexer.reconcile(progress)
     sweeper = _Sweeper(gate, options)
     gate.indexer.visit(_WAITING, sweeper.judge)
     return sweeper.swept

@@ -119,6 +119,14 @@ def test_every_report_from_a_template_is_published_and_a_copy_of_one_is_stopped(
         assert lite.publish(copy).match_id == day + 1
 
 
+def test_a_report_is_found_though_its_padded_copy_came_first(lite):
+    for day in range(30):
+        lite.publish(article(day, title="Weather", content=report(day)))
+    for day in range(30, 36):
+        lite.publish(article(day, f"mirror{day}", content=text(day, count=4) + report(day)))
+        assert lite.check(article(day, title="Weather", content=report(day))).match_id == day + 1
+
+
 def test_short_and_image_only_articles_are_not_copies_of_each_other(lite):
     contents = ['<img src="/1.png">', '<img src="/2.png">', "See above.", "See below."]
     articles = [article(n, title="Gallery", content=each) for n, each in enumerate(contents)]

@@ -9,6 +9,7 @@ from freshcrawl.cms.sweep import Swept, sweep
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
+from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, run, table
 from tests.support.prose import article, reworded, text
 
@@ -74,6 +75,15 @@ def test_a_duplicate_added_by_hand_is_unpublished_and_never_deleted(gate):
     assert [each.surplus.row_id for each in cleanup.plan(gate, USUAL)] == [3]
 
 
+def test_a_duplicate_pasted_over_a_row_is_swept_but_a_correction_is_not(lite):
+    for seed in (1, 2, 3):
+        lite.publish(article(seed))
+    run(lite, "UPDATE cs_article SET content = :new WHERE id = 2", new=text(1))
+    run(lite, "UPDATE cs_article SET content = :new WHERE id = 3", new=reworded(3, 0.02))
+    assert sweep(lite, USUAL) == Swept(judged=1, unpublished=1)
+    assert column(lite, "status") == ["published", "duplicate", "published"]
+
+
 def test_an_editor_may_paste_again_what_was_deleted(lite):
     lite.publish(article(1))
     run(lite, "DELETE FROM cs_article")
@@ -85,6 +95,41 @@ def test_backfilled_rows_are_left_to_cleanup(sqlite_url):
     with Gate.open(old_table(sqlite_url, article(1), article(1, "b"))) as gate:
         gate.indexer.survey(USUAL)
         assert sweep(gate, USUAL) == Swept()
+
+
+def test_a_publish_that_meets_the_table_first_does_not_spare_its_rows_the_sweep(sqlite_url):
+    with Gate.open(old_table(sqlite_url, article(1), article(1, url=None))) as gate:
+        gate.publish(article(2))
+        gate.indexer.survey(USUAL)
+        sweep(gate, USUAL)
+        assert column(gate, "status") == ["published", "duplicate", "published"]
+
+
+def test_a_row_added_in_a_gap_after_the_backfill_is_swept(sqlite_url):
+    target = old_table(sqlite_url, article(1), article(2), article(3))
+    sql(sqlite_url, "DELETE FROM cs_article WHERE id = 2")
+    with Gate.open(target) as gate:
+        gate.indexer.survey(USUAL)
+        run(gate, "INSERT INTO cs_article (id, title, content) VALUES (2, 'x', :c)", c=text(3))
+        gate.indexer.survey(USUAL)
+        sweep(gate, USUAL)
+        assert column(gate, "status") == ["published", "duplicate", "published"]
+
+
+@pytest.mark.parametrize("cleaned", [False, True], ids=["unpublished", "removed"])
+def test_another_article_at_the_url_of_a_duplicate_is_held(lite, cleaned):
+    copy = article(1, "b")
+    lite.publish(article(1))
+    add_by_hand(lite.db.target.url, copy)
+    sweep(lite, USUAL)
+    cleanup.apply(lite, cleanup.plan(lite, USUAL) if cleaned else [])
+    other = article(2, url=copy.url)
+    arrivals = [copy, article(1, "b", content=reworded(1)), other, other]
+    kinds = [lite.publish(each).kind for each in arrivals]
+    assert kinds == ["duplicate", "duplicate", "review", "review"]
+    review.accept(lite, only_held(lite).entry.id)
+    assert outcome(lite.publish(other)) == "unchanged/url"
+    assert column(lite, "status").count("published") == 2
 
 
 def test_a_table_with_no_status_has_its_duplicates_held(sqlite_url):

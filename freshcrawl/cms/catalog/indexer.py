@@ -93,10 +93,10 @@ class Indexer:
         known = self._catalog.run("SELECT row_id FROM @records WHERE row_id > ?", after)
         return self._rows.read_many(sorted(ids.difference(line[0] for line in known))[:BATCH])
 
-    def reconcile(self, progress: Progress | None = None, *, by_hand: bool = False) -> None:
+    def reconcile(self, progress: Progress | None = None, inherited: int = 0) -> None:
         """Read every row, and index the new and the changed. Each batch is committed by itself.
 
-        With `by_hand`, new rows are left for `sweep` to judge even if they predate the catalog.
+        New rows are left for `sweep` to judge, except those with ids up to `inherited`.
         """
         total, after, done = self._rows.count(), 0, 0
         while True:
@@ -107,7 +107,7 @@ class Indexer:
                 with self._catalog.turn():
                     rows, known = self._next_batch(after)
                     records = self._catalog.among("row_id", [line[0] for line in known])
-                    self._square(rows, records, by_hand)
+                    self._square(rows, records, inherited)
             if not (rows or known):
                 return
             after = max([row.id for row in rows[-1:]] + [line[0] for line in known[-1:]])
@@ -127,10 +127,15 @@ class Indexer:
         return [row for row in rows if row.id <= end], [line for line in known if line[0] <= end]
 
     def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
-        """Bring the catalog up to date, with every row's tie found by the options' thresholds."""
+        """Bring the catalog up to date, with every row's tie found by the options' thresholds.
+
+        The first survey leaves the unseen rows that predate the catalog to `cleanup`.
+        """
         with self._catalog.db.locked():
             ties.set_thresholds(self._catalog, options)
-        self.reconcile(progress)
+        self.reconcile(progress, self._catalog.fact("inherited"))
+        with self._catalog.db.locked():
+            self._catalog.set_fact("inherited", 0)  # a later row with a low id was added by hand
         usual = ties.thresholds(self._catalog)
 
         def tie(record: Record, row: Row) -> None:
@@ -155,9 +160,7 @@ class Indexer:
                     if row is not None and record.row_id is not None:
                         visitor(record, row)
 
-    def _square(
-        self, rows: Sequence[Row], records: Sequence[Record], by_hand: bool = False
-    ) -> bool:
+    def _square(self, rows: Sequence[Row], records: Sequence[Record], inherited: int = 0) -> bool:
         """Make `records` describe `rows`, and tell whether anything had to change."""
         by_id = {row.id: row for row in rows}
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
@@ -165,7 +168,7 @@ class Indexer:
         unseen = [row for row in rows if row.id not in known]
         options = ties.thresholds(self._catalog) if unseen else DedupOptions()
         for row in unseen:
-            self._adopt(row, options, by_hand or row.id > self._catalog.inherited)
+            self._adopt(row, options, by_hand=row.id > inherited)
         return bool(unseen) or now != list(records)
 
     def refresh(self, record: Record, row: Row | None) -> Record:
@@ -179,7 +182,11 @@ class Indexer:
             same_url = row.source_url is not None and row.source_url == record.url
             if self._may_be_reused(row) and not same_url and not inquiry.resembles(record):
                 return self.detach(record)
-            record = self.refile(record, inquiry, indexed_as=digest_of(row))
+            # Another text pasted over a row is as new to the site as one in a row of its own.
+            is_open = record.standing is Standing.STORED and not record.reviewed
+            is_pasted = is_open and row.state is State.PUBLISHED and not inquiry.reads_like(record)
+            standing = Standing.ADDED if is_pasted else record.standing
+            record = self.refile(record, inquiry, indexed_as=digest_of(row), standing=standing)
         if row.state is not record.row_state:
             record = self._note_state(record, row.state)
         return record

@@ -24,7 +24,7 @@ from freshcrawl.dedup.verdict import Finding, Layer
 # anchors less than once in 1,000. It asks for three times as many, which allows for padding.
 ANCHORS = 16
 _PROBES = 48
-_MAX_COMPARED = 10
+_MAX_COMPARED = 10  # by SimHash, and as many again by anchors
 _MAX_SAME_KEY = 20  # a series may have used its title thousands of times
 _STOCK_ARTICLES = 32  # the latest of a site, enough to span a few sections
 
@@ -118,14 +118,16 @@ class Inquiry:
 
     def resembles(self, record: Record) -> bool:
         """Tell from its record alone whether an article may be a version of the subject."""
-        mine = self._subject.fingerprint
         if record.version == self._subject.version:
             return True
-        if mine.title_key is not None and mine.title_key == record.title_key:
-            return True
-        if mine.body_key is not None and mine.body_key == record.body_key:
-            return True
-        return self._distance(record) <= simhashes.ALIKE
+        key = self._subject.fingerprint.title_key
+        return (key is not None and key == record.title_key) or self.reads_like(record)
+
+    def reads_like(self, record: Record) -> bool:
+        """Tell the same from the text, whatever the titles."""
+        key = self._subject.fingerprint.body_key
+        same_body = key is not None and key == record.body_key
+        return same_body or self._distance(record) <= simhashes.ALIKE
 
     def nominees(self) -> list[Record]:
         """Return the records that share the subject's URL, its body or two of its runs."""
@@ -217,7 +219,10 @@ class Inquiry:
             for record in filter(self._admits, nominated.values())
             if (distance := self._distance(record)) <= simhashes.RELATED or hits[record.id] > 1
         ]
-        return [record for *_, record in sorted(ranked)[:_MAX_COMPARED]]
+        records = [record for *_, record in sorted(ranked)]
+        # Other reports from a template are nearer by SimHash than a padded copy of this one is.
+        anchored = {key for key, number in hits.most_common(_MAX_COMPARED) if number > 1}
+        return records[:_MAX_COMPARED] + [r for r in records[_MAX_COMPARED:] if r.id in anchored]
 
     def _compare(self, stored: Record) -> Match | None:
         from freshcrawl.dedup.likeness import Sites, compare

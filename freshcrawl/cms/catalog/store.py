@@ -51,8 +51,6 @@ class Catalog:
         facts = self._stored_facts() or self._create(writer)
         schema.check_versions(facts, db.target.label)
         self.id = f"{facts['id']:016x}"
-        self.inherited = facts["inherited"]
-        """The highest row id of the table as it was before the catalog was made."""
 
     def _stored_facts(self) -> dict[str, int]:
         with self.db.reading() as connection:
