@@ -15,6 +15,7 @@ KEPT_CHANGES = 64
 TRUSTED_304S = 8
 TRUSTED_SECONDS = 90 * backoff.DAY
 _TRIES_FOR_A_LOST_ARTICLE = 3
+_ANOTHER_TEXT = 0.8  # of the paragraphs differ; even unrelated texts share their closing tags
 
 
 def is_checked(page: Page, now: float) -> bool:
@@ -38,6 +39,15 @@ def caught_lying(before: Page, after: Page) -> bool:
     return headers_kept and was.body_hash != now.body_hash
 
 
+def has_moved(before: Page, after: Page, visit: Visit) -> bool:
+    """Whether to ask at a redirect's end from now on. A notice in an article's place is no move."""
+    if not (visit.moved and before.depth and visit.request.method == "GET"):
+        return False
+    if before.kind is PageKind.ARTICLE and before.copy and after.copy:
+        return degree_of_change(before.copy.sketch, after.copy.sketch) < _ANOTHER_TEXT
+    return True
+
+
 def fault_of(page: Page, visit: Visit) -> Fault | None:
     """Return why a visit did not succeed. A maintenance page in an article's place is one cause."""
     if visit.fault or visit.same:
@@ -54,6 +64,9 @@ def after_fault(page: Page, fault: Fault, now: float) -> Page:
     """Return the page backed off. Its copy stays, so nothing of this visit is vouched for."""
     failures = page.failures + 1 if fault.outcome is page.outcome else 1
     due = now + backoff.page_wait(fault.outcome, failures, page.depth == 0)
+    # Else five `all` runs during one bad deployment would retire a whole site.
+    if fault.outcome is page.outcome is Outcome.GONE and now < page.due:
+        failures, due = page.failures, page.due
     return replace(
         page, due=due, tried_at=now, outcome=fault.outcome, problem=fault.problem, failures=failures
     )

@@ -97,20 +97,11 @@ class Recorder:
             known = visit.links.keys() - {each.id for each in found}
             stale = self._frontier.pages([id for id in known if visit.links[id].request])
             found = found + self._discovery.pages(page, visit, [p.id for p in stale if p.depth])
-        return self._at_its_address(self._schedule.observe(fetched, seen), visit, found)
-
-    def _at_its_address(self, page: Page, visit: Visit, found: list[Page]) -> Result:
-        """Return the result, under the URL that a permanent redirect led to."""
-        links = self._outlinks(page, visit)
-        if not (visit.moved and visit.final_url and page.depth and visit.request.method == "GET"):
-            return Result(page, links, found)
-        id = page_id(page.source, url_key(visit.final_url))
-        arrived = replace(page, id=id, url=visit.final_url)
-        if id == page.id:
-            return Result(arrived, links, found)
-        problem = f"it moved to {visit.final_url}"
-        left = replace(page, kind=PageKind.OTHER, due=NEVER, outcome=Outcome.MOVED, problem=problem)
-        return Result(replace(left, copy=None, history=None), links, found, arrived)
+        fetched = self._schedule.observe(fetched, seen)
+        result = Result(fetched, self._outlinks(fetched, visit), found)
+        if visit.final_url and outcomes.has_moved(page, fetched, visit):
+            return _moved_to(visit.final_url, result)
+        return result
 
     def _outlinks(self, page: Page, visit: Visit) -> Outlinks:
         """Return the links to store, and queue the pages that their dates say have changed."""
@@ -120,3 +111,14 @@ class Recorder:
         tickets = self._hints[page.source].tickets(page, visit.links)
         self._frontier.enqueue(tickets, tried_before=min(visit.began_at, self.once_since))
         return Outlinks(ids, array("d", (link.date for link in visit.links.values())))
+
+
+def _moved_to(url: str, result: Result) -> Result:
+    """Return a result under the URL that a permanent redirect led to."""
+    page = result.page
+    arrived = replace(page, id=page_id(page.source, url_key(url)), url=url)
+    if arrived.id == page.id:
+        return Result(arrived, result.links, result.found)
+    problem = f"it moved to {url}"
+    left = replace(page, kind=PageKind.OTHER, due=NEVER, outcome=Outcome.MOVED, problem=problem)
+    return Result(replace(left, copy=None, history=None), result.links, result.found, arrived)

@@ -33,7 +33,9 @@ class Vitals:
         self.crawled_at = now = after.tried_at
         if after.failures and after.outcome:
             counts = self.lost if before.kind is PageKind.ARTICLE else self.denied
-            counts[after.outcome] = counts.get(after.outcome, 0) + (after.failures == 1)
+            counts[after.outcome] = counts.get(after.outcome, 0) + (
+                after.outcome is not before.outcome
+            )
         elif after.kind is PageKind.ARTICLE:
             self.lost, self.denied = {}, {}
             if before.failures:  # it may be back to its old bytes, which are not parsed

@@ -1,5 +1,7 @@
 """One article keeps one row, wherever its site puts it."""
 
+from dataclasses import replace
+
 import pytest
 
 from freshcrawl.frontier.page import NEVER, Outcome
@@ -48,15 +50,16 @@ def test_deleted_articles_that_redirect_to_one_notice_keep_their_rows(project, s
     assert project.rows()[:2] == before
 
 
-def test_an_article_that_redirected_to_the_home_page_is_updated_when_it_is_back(project, site):
+@pytest.mark.parametrize("target", ["/", "/notice.html"])
+def test_an_article_that_redirected_elsewhere_is_updated_when_it_is_back(project, site, target):
     (path,) = site.news(1)
     project.crawl(site)
-    site.redirect(path, "/", 301)
+    site.put("/notice.html", article_html("A word from the editor"))
+    site.redirect(path, target, 301)
     project.crawl(site, "all")
-    assert project.page(site, path).outcome is Outcome.GONE
     site.put(path, STORY)
     project.crawl(site, "all")
-    assert [row["title"] for row in project.rows()] == ["The lighthouse gets a new lamp"]
+    assert project.rows()[0]["title"] == "The lighthouse gets a new lamp"
 
 
 def test_canonical_links_to_the_home_page_merge_nothing(project, site):
@@ -72,9 +75,13 @@ def test_a_page_that_stays_gone_is_retired_and_its_row_stays(project, site):
     (path,) = site.news(1)
     project.crawl(site)
     del site.replies[path]
-    runs = [project.crawl(site, "all") for _ in range(6)]
-    assert [run.summary["errors"] for run in runs] == [1, 1, 1, 1, 1, 0]
-    assert "retired" in runs[4].stderr and project.page(site, path).due == NEVER
+    project.crawl(site, "all"), project.crawl(site, "all")
+    page = project.page(site, path)
+    assert page.failures == 1  # the second try came before its time
+    with project.frontier() as frontier:  # as eleven days later
+        frontier.restore([(replace(page, failures=4, due=1), frontier.links(page.id))])
+    assert "retired" in project.crawl(site).stderr and project.page(site, path).due == NEVER
+    assert project.crawl(site, "all").summary["errors"] == 0
     assert [row["status"] for row in project.rows()] == ["published"]
 
 
