@@ -23,6 +23,7 @@ FAULTS = {
     Kind.NOT_FOUND: Fault(Outcome.GONE, "the page says that it does not exist"),
     Kind.EMPTY: Fault(Outcome.FAILED, "the page is empty, or needs JavaScript (render = true)"),
     Kind.BLOCKED: Fault(Outcome.BLOCKED, "the site answered with a captcha or a robot check"),
+    Kind.DOWN: Fault(Outcome.FAILED, "the page says that the site is out of service"),
 }
 CONTENT_MISSED = Fault(Outcome.FAILED, "the selector extract.content matches nothing")
 

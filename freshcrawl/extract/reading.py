@@ -14,6 +14,7 @@ class Kind(StrEnum):
     NOT_FOUND = "not_found"  # says so, whatever its status code
     EMPTY = "empty"  # nothing on it, or nothing where the source's content selector points
     BLOCKED = "blocked"  # a captcha or another page meant to stop robots
+    DOWN = "down"  # stands in for every page during maintenance or a fault
 
 
 @dataclass(frozen=True, slots=True)

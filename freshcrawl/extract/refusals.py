@@ -1,4 +1,4 @@
-"""Recognises pages that answer 200 and say "not found" or "prove that you are human"."""
+"""Recognises pages that answer 200 and say "not found", "back soon" or "prove you are human"."""
 
 import re
 from collections.abc import Callable
@@ -56,6 +56,23 @@ _BLOCKED_TEXT = re.compile(
     r"|请(?:先?完成(?:下方|以下)?(?:安全|人机)?验证|输入验证码.{0,4}继续|[拖滑]动.{0,4}滑块)",
     re.I,
 )
+_DOWN_TITLE = re.compile(
+    r"\W*(?:(?:(?:web)?site|system|service|is|down for|under|undergoing|temporarily) ){1,4}"
+    r"(?:maintenance|unavailable)\W*|\W*maintenance mode\W*"
+    r"|\W*(?:we(?:.ll| will) )?be (?:right )?back(?: soon| shortly)?\W*"
+    r"|\W*(?:50\d\W*)?(?:(?:internal )?server error|bad gateway|service unavailable|database error"
+    r"|error establishing a database connection)\W*"
+    r"|\W*(?:网站|網站|系统|系統|站点|本站|服务器)(?:正在)?(?:升级|升級|维护|維護){1,2}中?\W*",
+    re.I,
+)
+_DOWN_TEXT = re.compile(
+    r"\b(?:(?:our|this|the) (?:web)?site is|we(?: are|.re)) (?:currently |temporarily )?"
+    r"(?:down for|undergoing|under|performing) (?:\w+ ){0,2}maintenance"
+    r"|(?:^|[\s，：！])(?:本?网站|本?網站|系统|系統|站点|本站|服务器)"
+    r"(?:正在(?:进行)?(?:升级|升級|维护|維護)|(?:升级|升級|维护|維護){1,2}中|繁忙[，,]\s*请稍)"
+    r"|^\W*(?:数据库连接|连接数据库)(?:失败|错误)[，。！,.!]",
+    re.I | re.M,
+)
 _TOPIC = re.compile(r"404|captcha|验证码|forbidden|not found", re.I)  # may also head an article
 _OWN_HEADLINE = re.compile(r"\S+ \S+ \S|[^\x00-\x7f]{5}")
 _CLAUSE_END = re.compile(r"\s*(?:$|[^\w\s]|[或了啦]|or |on this )", re.I | re.M)
@@ -68,7 +85,7 @@ _MAX_HEADING = 80  # characters
 
 
 def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool]) -> Kind | None:
-    """Return NOT_FOUND or BLOCKED if a page with this headline and main text is such a notice."""
+    """Return the kind of notice that a page with this headline and main text is, if any."""
     size = len(text.encode())
     if size > MAX_NOTICE:
         return None
@@ -79,6 +96,10 @@ def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool
         return Kind.NOT_FOUND
     if any(map(_BLOCKED_TITLE.fullmatch, titles)):
         return Kind.BLOCKED
+    # An announcement of maintenance has a date, and the page that stands in meanwhile has none.
+    is_down = _DOWN_TITLE.fullmatch(headline or doc.title) or _DOWN_TEXT.search(text)
+    if is_down and not is_dated():
+        return Kind.DOWN
     if size > _BRIEF:
         return None
     # Under a headline of its own, a text may speak of such notices. One that is a notice says it

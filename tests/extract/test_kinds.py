@@ -151,6 +151,10 @@ def test_expecting_an_article_skips_the_decision():
         ("news.example", "Please verify you are a human to go on.", Kind.BLOCKED),
         ("安全验证", "请拖动滑块完成拼图", Kind.BLOCKED),
         ("提示", "您的访问过于频繁，请稍后再试。", Kind.BLOCKED),
+        ("We will be back soon", "Thank you for your patience while we work.", Kind.DOWN),
+        ("Example Gazette", "Our site is currently undergoing scheduled maintenance.", Kind.DOWN),
+        ("网站维护中", "给您带来不便，敬请谅解，请稍后再来访问。", Kind.DOWN),
+        ("温馨提示", "尊敬的用户，系统正在升级，预计两小时后恢复。", Kind.DOWN),
     ],
 )
 def test_a_notice_is_not_published(heading, text, kind, rules):
@@ -214,6 +218,8 @@ def test_a_section_with_a_long_name_and_an_introduction_is_a_list(path, below):
         ("Rescue site overwhelmed", "Page not found errors hit the rescue site on Monday."),
         ("验证码的历史", "网站常提示“请输入验证码后继续”，这一做法始于上世纪。"),
         ("页面不存在怎么办", "页面不存在时，服务器应当返回相应的状态码。"),
+        ("系统维护", "本周六凌晨系统维护中，将暂停办理业务，请提前安排。"),
+        ("Site maintenance", "On Sunday we are performing planned maintenance for an hour."),
         ("404", "The band released its third album on Monday, and it is their best."),
         ("验证码", "这是一种区分人和程序的办法，已有二十多年历史。"),
     ],
