@@ -198,7 +198,6 @@ def time_queries(url):
         "search": lambda gate: verdicts.search(gate, "no such words"),
         "held": verdicts.held,
         "counts": verdicts.counts,
-        "daily counts": lambda gate: verdicts.daily_counts(gate, 0),
         "audit": last_audit,
         "cleanup preview": cleanup.preview,
     }

@@ -13,8 +13,6 @@ from freshcrawl.cms.reader import batches
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.wording import one_line
 
-_DAY = 86_400
-
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -112,18 +110,6 @@ def counts(gate: Gate) -> dict[VerdictKind, int]:
     """Count the articles by their latest verdict."""
     found = dict(gate.catalog.run("SELECT verdict, COUNT(*) FROM @records GROUP BY verdict"))
     return {kind: found.get(kind.value, 0) for kind in VerdictKind}
-
-
-def daily_counts(gate: Gate, since: int) -> dict[tuple[int, VerdictKind], int]:
-    """Count the latest verdicts by kind and by day. Days begin at `since`, a Unix time, with 0."""
-    over = "DIV" if gate.db.dialect == "mysql" else "/"
-    lines = gate.catalog.run(
-        f"SELECT (decided_at - ?) {over} {_DAY}, verdict, COUNT(*) FROM @records"
-        " WHERE decided_at >= ? GROUP BY 1, 2",
-        since,
-        since,
-    )
-    return {(day, VerdictKind(kind)): number for day, kind, number in lines}
 
 
 def entries(gate: Gate, records: Sequence[Record]) -> list[Entry]:

@@ -199,5 +199,3 @@ def test_one_search_says_why_an_article_was_not_published(gate):
     assert found == [2, 1, 1, 0, 1]
     assert verdicts.search(gate, source="feed") == [entry]
     assert verdicts.counts(gate)[VerdictKind.DUPLICATE] == 1
-    days = verdicts.daily_counts(gate, entry.decided_at - 86_400 * 3 - 1000)
-    assert days == {(3, VerdictKind.NEW): 1, (3, VerdictKind.DUPLICATE): 1}
