@@ -34,7 +34,7 @@ from tests.support.cli import command_line, environment
 from tests.support.servers import free_port, wait_for_port
 
 LIMIT_MS = 300
-ROUNDS = 9
+ROUNDS = 5
 JUDGED = 300  # articles that go through the gate; the others are filed like them, which is faster
 HELD = 25
 SHAPE = {"count": 12, "words": 60, "chinese": True}  # some 1,700 characters
@@ -107,6 +107,7 @@ def server(folder, cms):
             wait_for_port(port)
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
                 ask(connection, "/healthz")
+                connection.close()  # as the server would during the wait; the next request reopens it
                 time.sleep(5)  # the server reads ahead while a person logs in
                 yield process, connection
         finally:

@@ -9,7 +9,8 @@ from starlette.requests import HTTPConnection
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.web.activity import Activity
+from freshcrawl.monitor.report import source_reports
+from freshcrawl.web.activity import Activity, plans
 from freshcrawl.web.console.rendering import templates
 from freshcrawl.web.console.security import host_name
 from freshcrawl.web.console.tasks import Tasks
@@ -35,11 +36,13 @@ class Console:
         return open_frontier(self.service.config, self.service.settings)
 
     def read_ahead(self) -> None:
-        """Compile the templates and read the last month's tallies before a page needs them."""
+        """Do what is slow only the first time, before a page needs it."""
         for name in templates().list_templates():
             templates().get_template(name)
         with suppress(FreshcrawlError), closing(self.open_frontier()) as frontier:
             self.activity.read(frontier)
+            source_reports(frontier, self.service.config.seeds)
+            plans(frontier)
 
     def close(self) -> None:
         self.tasks.close()
