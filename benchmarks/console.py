@@ -107,7 +107,7 @@ def server(folder, cms):
             wait_for_port(port)
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
                 ask(connection, "/healthz")
-                connection.close()  # as the server would during the wait; the next request reopens it
+                connection.close()  # as the server would meanwhile; a request reopens it
                 time.sleep(5)  # the server reads ahead while a person logs in
                 yield process, connection
         finally:
