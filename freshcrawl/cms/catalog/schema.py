@@ -110,7 +110,7 @@ def _record_columns() -> list[SchemaItem]:
 
 
 def _record_indexes(prefix: str) -> list[SchemaItem]:
-    indexes: list[SchemaItem] = []
+    indexes: list[SchemaItem] = [Index(f"{prefix}_by_verdict", "verdict", "id")]
     for column in ("row_id", "url_key", "title_key", "body_key", "stock_key", "match_id", "tie_id"):
         filled = text(f"{column} IS NOT NULL")
         indexes.append(
