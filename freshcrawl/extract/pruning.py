@@ -131,6 +131,8 @@ class _Pruner:
             least = Role.FURNITURE if in_sentence else Role.DETAIL
             if self._is_manual or box.tag == "code":
                 return False
+            if parent.tag == "body" and _is_loose_link(box, parent):
+                return True
             return role >= least or (
                 box.weight > 0 and _is_site_line(box) and _stands_alone(box, parent)
             )
@@ -213,6 +215,11 @@ def _stands_alone(box: Box, parent: Box) -> bool:
     """Say whether an inline box is a line of its own, between blocks."""
     loose = (part for part in parent.parts if isinstance(part, str))
     return parent.has_blocks and not any(map(str.strip, loose))
+
+
+def _is_loose_link(box: Box, parent: Box) -> bool:
+    """Say whether a box is a word of navigation between blocks, as hand-written pages have."""
+    return 0 < box.linked == box.weight < _LABEL and not box.media and _stands_alone(box, parent)
 
 
 def _is_site_line(box: Box) -> bool:

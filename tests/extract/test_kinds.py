@@ -238,3 +238,10 @@ def test_a_short_article_about_notices_is_not_one(heading, text):
 )
 def test_a_notice_under_the_old_headline_is_a_notice(text, kind):
     assert read(story(f"<p>{text}</p>")).kind is kind
+
+
+def test_a_hand_written_page_loses_its_loose_navigation():
+    menu = '<a href="/">Home</a> <a href="/about.html">About</a>'
+    html = page(f'{menu}<h1>Ferry returns</h1>{paragraphs()}<a href="/">Back</a>', "Ferry returns")
+    text = read(html).article.text
+    assert text.startswith(ENGLISH[0]) and "Back" not in text
