@@ -15,6 +15,8 @@ from freshcrawl.dedup.intake import Unfit
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 
 SKIPPED = "already exists, skipped"
+_NOTICE_CHARS = 300  # a few sentences
+_NOTICE_SHARE = 0.25  # of the article that it would replace
 
 
 class Action(Enum):
@@ -145,8 +147,21 @@ class Hearing:
             reason = f"held for review: the source changed, but an editor has changed {record.name}"
             kind = VerdictKind.REVIEW
             return Ruling(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
+        if self._is_notice(record, row):
+            reason = (
+                f"held for review: a short, unrelated text has taken the place of {record.name}"
+            )
+            kind = VerdictKind.REVIEW
+            return Ruling(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
         reason = f"{moved}, and changed" if moves else "the article has changed at its source"
         return Ruling(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
+
+    def _is_notice(self, record: Record, row: Row) -> bool:
+        """Whether this looks like a paywall or a takedown notice, in whatever words."""
+        length = len(self.case.subject.text)
+        if length > _NOTICE_CHARS or length > _NOTICE_SHARE * len(Subject.of_row(row).text):
+            return False
+        return not self.inquiry.resembles(record)
 
     def _already_says(self, row: Row) -> bool:
         """Compare with a row that may be cut to its columns, or written by another program."""

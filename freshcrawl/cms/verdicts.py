@@ -33,7 +33,7 @@ class Entry:
     match_title: str | None
     match_url: str | None
     is_update: bool
-    """It is a new version of its own row, which an editor has changed."""
+    """It is a new version of its own row, which was not allowed to replace it."""
     can_accept: bool
 
     def as_json(self) -> dict[str, Any]:

@@ -75,6 +75,13 @@ class Job:
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
+def _relies_on_start_requests(spider: Spider) -> bool:
+    """scrapy-redis's spiders have the method too, and their key is read for them."""
+    method = getattr(spider, "start_requests", None)
+    is_own = method is not None and not method.__module__.startswith("scrapy_redis")
+    return is_own and type(spider).start is Spider.start
+
+
 def _code_of(spider: Spider) -> str:
     module = type(spider).__module__
     if module in (

@@ -115,7 +115,7 @@ class Ledger:
             assert result.value is not None
             visit.postponed |= isinstance(result.value, Postponed)
             fault = fault_of_error(result.value)
-        elif result.status >= 400:
+        elif result.status >= 400 or _is_dead_end(result, request):
             fault = fault_of_status(result.status)
         else:
             if flight.leads and not visit.same:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -46,19 +45,11 @@ class Link(NamedTuple):
     text: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Robots:
-    """What a page's robots `<meta>` forbids."""
-
-    noindex: bool
-    nofollow: bool
-
-
-def robots(doc: Document) -> Robots:
+def _is_nofollow(doc: Document) -> bool:
     """Read the `<meta>` addressed to all robots and the one addressed to freshcrawl."""
     said = f"{doc.meta.get('robots', '')} {doc.meta.get('freshcrawl', '')}"
     words = said.lower().replace(",", " ").split()
-    return Robots("noindex" in words or "none" in words, "nofollow" in words or "none" in words)
+    return "nofollow" in words or "none" in words
 
 
 def links(doc: Document, *, anchors: bool = False) -> list[Link]:
@@ -67,7 +58,7 @@ def links(doc: Document, *, anchors: bool = False) -> list[Link]:
     Links marked nofollow and links to files that are not pages are left out. With `anchors`,
     each link has the longest text that the page gives it.
     """
-    if robots(doc).nofollow:
+    if _is_nofollow(doc):
         return []
     unwanted = {node.mem_id for node in doc.tree.css("a[rel~=nofollow i]")}
     found: dict[str, str] = {}

@@ -1,1 +1,1 @@
-"""Private: when to revisit each page. Only `policy` is public. All times are in days."""
+"""Private: when to revisit each page. All times are in days."""

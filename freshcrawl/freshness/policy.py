@@ -1,4 +1,4 @@
-"""Public: the base class of revisit policies. See docs/scheduling.md."""
+"""The base class of revisit policies. See docs/scheduling.md."""
 
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.page import Page

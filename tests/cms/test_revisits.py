@@ -1,9 +1,12 @@
 """Updates, moves, and what editors and other programs do to the table."""
 
+from dataclasses import replace
+
 import pytest
 
 from freshcrawl.cms.gate import Gate
 from freshcrawl.cms.target import CmsTarget
+from freshcrawl.cms.verdicts import held
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table
@@ -24,6 +27,16 @@ def test_white_space_leaves_the_row_alone_and_a_mark_updates_it(gate):
     changed = text(1).replace(".", "!", 1)
     assert outcome(gate.publish(article(1, content=changed))) == "updated/url"
     assert column(gate, "content") == [changed]
+
+
+def test_a_notice_in_an_articles_place_is_held_until_the_article_is_back(lite):
+    lite.publish(article(1))
+    before = table(lite)
+    notice = replace(article(1), title="Members only", content="<p>Subscribe to read on.</p>")
+    assert outcome(lite.publish(notice)) == "review/url"
+    assert outcome(lite.publish(article(1))) == "unchanged/url"
+    assert table(lite) == before and held(lite) == []
+    assert outcome(lite.publish(replace(notice, title=article(1).title))) == "updated/url"
 
 
 def test_an_updated_article_is_matched_by_its_new_text_only(lite):

@@ -113,7 +113,7 @@ def test_crawl_delay_is_obeyed(project, site):
 
 def test_a_spiders_refine_is_applied_and_its_result_sanitised(project, site):
     project.spider(f"""
-        from freshcrawl.spiders.base import ArticleSpider
+        from freshcrawl import ArticleSpider
 
         class Own(ArticleSpider):
             name = "own"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from freshcrawl.extract.addresses import Resolver
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.links import Link, Robots, feed_links, is_trap, links, robots
+from freshcrawl.extract.links import Link, feed_links, is_trap, links
 from tests.extract.pages import page
 
 SITE = "https://news.example"
@@ -71,7 +71,7 @@ def test_base_frames_and_refreshes_are_followed():
 def test_nofollow_is_obeyed_on_links_and_pages():
     assert urls('<a rel="ugc NoFollow" href="/1">x</a><a href="/2">x</a>') == [f"{SITE}/2"]
     assert urls('<a href="/2">x</a>', '<meta name="ROBOTS" content="index,NOFOLLOW">') == []
-    assert robots(doc(head='<meta name="robots" content="noindex">')) == Robots(True, False)
+    assert urls('<a href="/2">x</a>', '<meta name="robots" content="noindex">') == [f"{SITE}/2"]
 
 
 def test_a_page_linked_twice_comes_once_with_its_longest_text():
