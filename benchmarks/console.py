@@ -24,7 +24,7 @@ from urllib.parse import quote
 from freshcrawl.cms.catalog.record import Tie
 from freshcrawl.cms.catalog.subject import key_of_url
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.rows import Post
+from freshcrawl.cms.tables.rows import Post
 from freshcrawl.cms.target import CmsTarget
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.frontier.page import page_id

@@ -24,14 +24,14 @@ from pathlib import Path
 
 import numpy as np
 
-from freshcrawl.cms import cleanup, verdicts
-from freshcrawl.cms.audit import last_audit
 from freshcrawl.cms.catalog.inquiry import ANCHORS
 from freshcrawl.cms.catalog.record import digest_of
 from freshcrawl.cms.catalog.schema import prefix_for
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.rows import Row, State
+from freshcrawl.cms.tables.rows import Row, State
 from freshcrawl.cms.target import CmsTarget
+from freshcrawl.cms.upkeep import cleanup, verdicts
+from freshcrawl.cms.upkeep.audit import last_audit
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.fingerprint import Fingerprint
 from freshcrawl.dedup.text import as_html

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.simulator import Crawl, page_id
+from freshcrawl.freshness.simulation.simulator import Crawl, page_id
 
 RATES = (150, 80, 40, 20, 10, 10, 5, 5, 2, 2, 1, 1, 0.5, 0.5, 0.15, 0.15)  # articles a day
 LINKS = 20

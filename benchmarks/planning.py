@@ -21,8 +21,8 @@ from pathlib import Path
 import numpy as np
 
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.replanning import Replanning
-from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.planning.replanning import Replanning
+from freshcrawl.crawl.planning.schedule import Schedule
 from freshcrawl.freshness import rank
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.page import Facts

@@ -13,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from freshcrawl.freshness.registry import POLICIES, load_policy
-from freshcrawl.freshness.scoring import Scorer
-from freshcrawl.freshness.simulator import simulate
-from freshcrawl.freshness.trace import parse_trace
+from freshcrawl.freshness.simulation.scoring import Scorer
+from freshcrawl.freshness.simulation.simulator import simulate
+from freshcrawl.freshness.simulation.trace import parse_trace
 
 
 def measure(policy, trace, revisit):

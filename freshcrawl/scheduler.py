@@ -13,9 +13,9 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from freshcrawl.config.looking import is_only_looking
-from freshcrawl.crawl.faults import Fault
+from freshcrawl.crawl.leasing.worker import Worker
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.worker import Worker
+from freshcrawl.crawl.visits.faults import Fault
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.page import Outcome
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from freshcrawl.cms.catalog.record import Kept
 from freshcrawl.cms.catalog.subject import Subject
-from freshcrawl.cms.rows import Post
+from freshcrawl.cms.tables.rows import Post
 from freshcrawl.dedup.article import MAX_URL_CHARS, Article
 from freshcrawl.dedup.intake import Unfit, credited, tidy
 from freshcrawl.dedup.options import DedupOptions

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from freshcrawl.cms import privileges
-from freshcrawl.cms.columns import table_names
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.failures import MissingTable
-from freshcrawl.cms.layout import Layout, bind_layout, prefixes_of
-from freshcrawl.cms.lookups import Lookups
-from freshcrawl.cms.profile import Profile, built_in_profiles, load_profile
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.connection.failures import MissingTable
+from freshcrawl.cms.tables import privileges
+from freshcrawl.cms.tables.columns import table_names
+from freshcrawl.cms.tables.layout import Layout, bind_layout, prefixes_of
+from freshcrawl.cms.tables.lookups import Lookups
+from freshcrawl.cms.tables.profile import Profile, built_in_profiles, load_profile
 from freshcrawl.cms.target import CmsTarget, Dialect
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.wording import one_line

@@ -11,7 +11,7 @@ from freshcrawl.cms.catalog.record import Record, Standing, digest_of
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import key_of_url
 from freshcrawl.cms.hearing import Action, Hearing, Ruling
-from freshcrawl.cms.rows import State
+from freshcrawl.cms.tables.rows import State
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 

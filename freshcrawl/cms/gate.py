@@ -12,11 +12,11 @@ from freshcrawl.cms.catalog.record import Standing
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import key_of_url
 from freshcrawl.cms.clerk import Clerk
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.failures import ConnectionLost
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.connection.failures import ConnectionLost
 from freshcrawl.cms.hearing import Hearing, judge_edit
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.writer import Writer
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind

@@ -10,7 +10,7 @@ from freshcrawl.cms.catalog.inquiry import Inquiry, Match
 from freshcrawl.cms.catalog.record import Record, Standing, digest_of
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import Subject, key_of_url
-from freshcrawl.cms.rows import Row, State
+from freshcrawl.cms.tables.rows import Row, State
 from freshcrawl.dedup.intake import Unfit
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 

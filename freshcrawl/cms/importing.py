@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from freshcrawl.cms.failures import RefusedValue
+from freshcrawl.cms.connection.failures import RefusedValue
 from freshcrawl.cms.gate import Gate
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.intake import Unfit

@@ -9,7 +9,7 @@ from freshcrawl.cli.output import progress, say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.audit import Audit, Pair
+    from freshcrawl.cms.upkeep.audit import Audit, Pair
 
 
 class Command(ToolCommand):
@@ -24,8 +24,8 @@ class Command(ToolCommand):
         parser.add_argument("--json", action="store_true", help="print the audit as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.audit import audit
         from freshcrawl.cms.gate import Gate
+        from freshcrawl.cms.upkeep.audit import audit
 
         with Gate.open(self.config.cms) as gate, progress("Comparing") as advance:
             found = audit(gate, self.config.dedup.options(), advance)

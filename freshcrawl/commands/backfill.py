@@ -8,7 +8,7 @@ from freshcrawl.cli.output import progress, say, say_json
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.writer import Writer
+    from freshcrawl.cms.tables.writer import Writer
 
 
 class Command(ToolCommand):
@@ -46,7 +46,7 @@ class Command(ToolCommand):
 
 
 def _add_columns(writer: "Writer", total: int) -> list[str]:
-    from freshcrawl.cms.hashcolumns import add_hash_columns, fill_hash_columns
+    from freshcrawl.cms.tables.hashcolumns import add_hash_columns, fill_hash_columns
 
     added, done = add_hash_columns(writer), 0
     with progress("Filling the hash columns") as advance:

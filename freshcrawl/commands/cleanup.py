@@ -45,7 +45,7 @@ class Command(ToolCommand):
                 self._clean(gate, opts)
 
     def _clean(self, gate: "Gate", opts: argparse.Namespace) -> None:
-        from freshcrawl.cms import cleanup
+        from freshcrawl.cms.upkeep import cleanup
 
         with progress("Comparing") as advance:
             removals = cleanup.plan(gate, self.config.dedup.options(), advance)
@@ -68,7 +68,7 @@ class Command(ToolCommand):
 
 
 def _undo(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.cleanup import undo
+    from freshcrawl.cms.upkeep.cleanup import undo
 
     with progress("Restoring") as advance:
         result = undo(gate, opts.undo, advance)
@@ -85,7 +85,7 @@ def _undo(gate: "Gate", opts: argparse.Namespace) -> None:
 
 
 def _list_backups(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.cleanup import backups
+    from freshcrawl.cms.upkeep.cleanup import backups
 
     found = backups(gate)
     if opts.json:

@@ -30,8 +30,8 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.crawl.explanation import explain
-        from freshcrawl.crawl.schedule import Schedule
+        from freshcrawl.crawl.planning.explanation import explain
+        from freshcrawl.crawl.planning.schedule import Schedule
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             page, *others = _find(frontier, opts.url.strip(), opts.source)

@@ -11,7 +11,7 @@ from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.cms.gate import Gate
-    from freshcrawl.cms.verdicts import Entry
+    from freshcrawl.cms.upkeep.verdicts import Entry
 
 _EVERY = 2**31 - 1
 _LISTED = 50
@@ -55,7 +55,7 @@ class Command(ToolCommand):
 
 def _ids(gate: "Gate", words: list[str], source: str | None) -> list[int]:
     """Return the ids that the words name, or raise before anything is decided."""
-    from freshcrawl.cms.verdicts import find, search
+    from freshcrawl.cms.upkeep.verdicts import find, search
     from freshcrawl.dedup.verdict import VerdictKind
 
     ids: list[int] = []
@@ -72,7 +72,7 @@ def _ids(gate: "Gate", words: list[str], source: str | None) -> list[int]:
 
 
 def _decide(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.review import accept, reject
+    from freshcrawl.cms.upkeep.review import accept, reject
 
     ids = _ids(gate, opts.accept or opts.reject, opts.source)
     for entry_id in ids:
@@ -87,7 +87,7 @@ def _decide(gate: "Gate", opts: argparse.Namespace) -> None:
 
 
 def _compare(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.verdicts import comparison
+    from freshcrawl.cms.upkeep.verdicts import comparison
     from freshcrawl.dedup.text import text_of
 
     for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
@@ -109,7 +109,7 @@ def _compare(gate: "Gate", opts: argparse.Namespace) -> None:
 
 
 def _list(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.verdicts import search
+    from freshcrawl.cms.upkeep.verdicts import search
     from freshcrawl.dedup.verdict import VerdictKind
 
     kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW

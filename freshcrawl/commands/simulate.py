@@ -15,9 +15,9 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.wording import count, did_you_mean, duration
 
 if TYPE_CHECKING:
-    from freshcrawl.freshness.comparison import Result
-    from freshcrawl.freshness.recorded import RecordedPage
-    from freshcrawl.freshness.trace import Trace
+    from freshcrawl.freshness.simulation.comparison import Result
+    from freshcrawl.freshness.simulation.recorded import RecordedPage
+    from freshcrawl.freshness.simulation.trace import Trace
 
 DAY = 86400
 PLOTTED_BUDGETS = (0.125, 0.25, 0.5)  # as shares of the budget, which is the curve's last point
@@ -44,9 +44,9 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the result as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.freshness.comparison import Trial, check_budget, run_trials
         from freshcrawl.freshness.registry import POLICIES, load_policy
-        from freshcrawl.freshness.trace import trace_lines
+        from freshcrawl.freshness.simulation.comparison import Trial, check_budget, run_trials
+        from freshcrawl.freshness.simulation.trace import trace_lines
 
         names = list(POLICIES) if opts.policy is None else [load_policy(opts.policy).name]
         _check_outputs(opts)
@@ -62,15 +62,15 @@ class Command(ToolCommand):
         if opts.log:
             _write(opts.log, _log_lines(trace, results[0]))
         if opts.plot:
-            from freshcrawl.freshness.plot import draw
+            from freshcrawl.freshness.simulation.plot import draw
 
             _write(opts.plot, [draw(results, _image_format(opts.plot))])
         (_say_json if opts.json else _say_table)(trace, results[: len(names)])
 
     def _trace(self, opts: argparse.Namespace) -> "Trace":
-        from freshcrawl.freshness.recorded import recorded_trace
-        from freshcrawl.freshness.sample import sample_trace
-        from freshcrawl.freshness.trace import MAX_TRACE_BYTES, parse_trace
+        from freshcrawl.freshness.simulation.recorded import recorded_trace
+        from freshcrawl.freshness.simulation.sample import sample_trace
+        from freshcrawl.freshness.simulation.trace import MAX_TRACE_BYTES, parse_trace
 
         path = Path(opts.trace)
         if opts.trace == "recorded" and not path.is_file():
@@ -92,7 +92,7 @@ class Command(ToolCommand):
     def _recorded_pages(self, source: str | None) -> "Iterator[RecordedPage]":
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.freshness.history import History
-        from freshcrawl.freshness.recorded import RecordedPage
+        from freshcrawl.freshness.simulation.recorded import RecordedPage
         from freshcrawl.frontier.page import NEVER, PageKind
         from freshcrawl.urls import section_of
 

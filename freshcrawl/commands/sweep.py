@@ -23,7 +23,7 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.cms.gate import Gate
-        from freshcrawl.cms.sweep import sweep
+        from freshcrawl.cms.upkeep.sweep import sweep
 
         with Gate.open(self.config.cms) as gate, progress("Sweeping") as advance:
             swept = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)

@@ -41,10 +41,7 @@ class Job:
     @classmethod
     def of(cls, spider: Spider) -> "Job":
         """Any spider is a job: one that declares no sources is a source of its own name."""
-        old_start = getattr(spider, "start_requests", None)
-        # scrapy-redis's own only reads its start_urls key, which the inbox does too.
-        is_lost = old_start and not old_start.__module__.startswith("scrapy_redis.")
-        if is_lost and type(spider).start is Spider.start:
+        if _relies_on_start_requests(spider):
             raise ConfigError(
                 f"spider {spider.name}: Scrapy no longer calls start_requests; "
                 "rename `def start_requests` to `async def start`"

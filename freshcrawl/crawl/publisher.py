@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
 
-from freshcrawl.cms.failures import RefusedValue
+from freshcrawl.cms.connection.failures import RefusedValue
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.faults import ArticleNotStored, Fault
+from freshcrawl.crawl.visits.faults import ArticleNotStored, Fault
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError

@@ -12,18 +12,18 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.looking import is_only_looking
 from freshcrawl.config.needs import check_needs
 from freshcrawl.config.stores import open_frontier
-from freshcrawl.crawl.declared import declare_starts
-from freshcrawl.crawl.discovery import Discovery
-from freshcrawl.crawl.intake import Intake
 from freshcrawl.crawl.job import Job
-from freshcrawl.crawl.ledger import Ledger
+from freshcrawl.crawl.leasing.declared import declare_starts
+from freshcrawl.crawl.leasing.intake import Intake
 from freshcrawl.crawl.meta import SOURCE
+from freshcrawl.crawl.planning.replanner import Replanner
+from freshcrawl.crawl.planning.schedule import Schedule
 from freshcrawl.crawl.publisher import Publisher
-from freshcrawl.crawl.recorder import Recorder
-from freshcrawl.crawl.replanner import Replanner
-from freshcrawl.crawl.schedule import Schedule
-from freshcrawl.crawl.scoreboard import Scoreboard
-from freshcrawl.crawl.visit import Visit
+from freshcrawl.crawl.reporting.scoreboard import Scoreboard
+from freshcrawl.crawl.visits.discovery import Discovery
+from freshcrawl.crawl.visits.ledger import Ledger
+from freshcrawl.crawl.visits.recorder import Recorder
+from freshcrawl.crawl.visits.visit import Visit
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.frontier.queue import Pace

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from freshcrawl.config.seeds import check_source
-from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.crawl.pages.reading import SourceReader
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.extract.errors import Unreadable
 from freshcrawl.looking.drafting import source_text, start_urls

@@ -14,9 +14,9 @@ from scrapy.settings import Settings
 from freshcrawl.cli import crawling
 from freshcrawl.config.looking import ONLY_LOOKING
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.backoff import MAX_CRAWL_DELAY
-from freshcrawl.crawl.faults import Fault, fault_of_error, fault_of_status
 from freshcrawl.crawl.meta import SOURCE
+from freshcrawl.crawl.visits.backoff import MAX_CRAWL_DELAY
+from freshcrawl.crawl.visits.faults import Fault, fault_of_error, fault_of_status
 from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.network.guard import AddressGuard
 from freshcrawl.spiders.base import ArticleSpider

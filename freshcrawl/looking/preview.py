@@ -9,9 +9,9 @@ from typing import Any
 from scrapy.http import Response
 
 from freshcrawl.config.values import start_url
-from freshcrawl.crawl.faults import FINAL_OUTCOMES, Fault, describe_error
-from freshcrawl.crawl.reading import FAULTS, SourceReader, fault_of_reading
-from freshcrawl.crawl.story import Story
+from freshcrawl.crawl.pages.reading import FAULTS, SourceReader, fault_of_reading
+from freshcrawl.crawl.pages.story import Story
+from freshcrawl.crawl.visits.faults import FINAL_OUTCOMES, Fault, describe_error
 from freshcrawl.dedup.text import text_of
 from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document

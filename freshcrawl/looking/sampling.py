@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from scrapy.http import Response
 
 from freshcrawl.crawl.meta import FEED
-from freshcrawl.crawl.reading import fault_of_reading
+from freshcrawl.crawl.pages.reading import fault_of_reading
 from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.errors import Unreadable

@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 from freshcrawl.crawl.meta import FLIGHT
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visit import Findings, Visit
+from freshcrawl.crawl.visits.visit import Findings, Visit
 from freshcrawl.items import is_article, url_of
 
 

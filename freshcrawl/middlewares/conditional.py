@@ -9,10 +9,10 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from freshcrawl.crawl.backoff import parse_http_date
-from freshcrawl.crawl.ledger import Flight, is_moved
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visit import Visit
+from freshcrawl.crawl.visits.backoff import parse_http_date
+from freshcrawl.crawl.visits.ledger import Flight, is_moved
+from freshcrawl.crawl.visits.visit import Visit
 from freshcrawl.frontier.page import Validators
 
 MAX_PARTS = 100  # a visit of more requests than this is not an article in several pages

@@ -11,7 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
-from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.crawl.pages.reading import SourceReader
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.links import links

@@ -15,9 +15,9 @@ from w3lib.http import basic_auth_header
 from w3lib.url import safe_url_string
 
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.faults import Excluded
 from freshcrawl.crawl.meta import FEED, INLINE, REFERRER
-from freshcrawl.crawl.scope import Scope
+from freshcrawl.crawl.pages.scope import Scope
+from freshcrawl.crawl.visits.faults import Excluded
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.vitals import Vitals
+from freshcrawl.crawl.reporting.vitals import Vitals
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.frontier.page import Outcome, Page, PageKind
 from freshcrawl.frontier.tally import Census
 

@@ -3,7 +3,7 @@
 from importlib.resources.abc import Traversable
 
 from freshcrawl.config.seeds import source_files
-from freshcrawl.crawl.dispatch import PAUSED_NOTE
+from freshcrawl.crawl.leasing.dispatch import PAUSED_NOTE
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.wording import did_you_mean

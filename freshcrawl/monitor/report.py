@@ -8,8 +8,8 @@ from importlib.resources.abc import Traversable
 
 from freshcrawl.config.seeds import read_source, source_files
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.vitals import Vitals
+from freshcrawl.crawl.reporting.vitals import Vitals
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, Page

@@ -17,14 +17,14 @@ from scrapy.pipelines.media import FileInfo, FileInfoOrError, MediaPipeline, _Me
 from twisted.python.failure import Failure
 
 from freshcrawl.config.needs import images_folder, images_url
-from freshcrawl.crawl.faults import (
+from freshcrawl.crawl.meta import REFERRER, SOURCE
+from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.visits.faults import (
     ArticleNotStored,
     Fault,
     describe_error,
     fault_of_status,
 )
-from freshcrawl.crawl.meta import REFERRER, SOURCE
-from freshcrawl.crawl.run import Run
 from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.sanitize import image_urls, replace_images, sanitize
 from freshcrawl.frontier.page import Outcome

@@ -13,13 +13,13 @@ from twisted.python.failure import Failure
 
 from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.declared import SITE_NOTE
-from freshcrawl.crawl.faults import FINAL_OUTCOMES, Fault, fault_of_error
+from freshcrawl.crawl.leasing.declared import SITE_NOTE
 from freshcrawl.crawl.meta import SOURCE
-from freshcrawl.crawl.reading import SourceReader, fault_of_reading
+from freshcrawl.crawl.pages.reading import SourceReader, fault_of_reading
+from freshcrawl.crawl.pages.story import Story
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.story import Story
-from freshcrawl.crawl.visit import Findings
+from freshcrawl.crawl.visits.faults import FINAL_OUTCOMES, Fault, fault_of_error
+from freshcrawl.crawl.visits.visit import Findings
 from freshcrawl.extract import paging
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.errors import Unreadable

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.planning.schedule import Schedule
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.tally import TALLY_FIELDS, HourlyTally, Tally

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from freshcrawl.cms.failures import RefusedValue
+from freshcrawl.cms.connection.failures import RefusedValue
 from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
 from freshcrawl.dedup.intake import Unfit
 from freshcrawl.dedup.lines import parse_article, parse_json

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import Response
 
-from freshcrawl.cms.verdicts import counts
+from freshcrawl.cms.upkeep.verdicts import counts
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.tally import Tally
 from freshcrawl.monitor.report import SourceReport, State, source_reports

@@ -6,9 +6,9 @@ from typing import Self, cast
 from scrapy.settings import BaseSettings
 from starlette.requests import HTTPConnection
 
-from freshcrawl.cms.columns import table_names
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
 from freshcrawl.cms.gate import Gate
+from freshcrawl.cms.tables.columns import table_names
 from freshcrawl.config.config import Config
 from freshcrawl.dedup.article import Article
 from freshcrawl.web.access import load_token

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from freshcrawl.cms.checks import Level, check_cms
-from freshcrawl.cms.columns import table_names
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.tables.columns import table_names
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.writer import Writer
 from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.databases import sql
 from tests.support.servers import free_port

@@ -2,11 +2,11 @@
 
 import pytest
 
-from freshcrawl.cms import cleanup, review, verdicts
-from freshcrawl.cms.audit import audit, last_audit
 from freshcrawl.cms.catalog import indexer
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.sweep import sweep
+from freshcrawl.cms.upkeep import cleanup, review, verdicts
+from freshcrawl.cms.upkeep.audit import audit, last_audit
+from freshcrawl.cms.upkeep.sweep import sweep
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table

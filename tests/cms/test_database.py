@@ -9,11 +9,11 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import text
 
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.failures import ConnectionLost, Locked, RefusedValue
-from freshcrawl.cms.rows import Post
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.connection.failures import ConnectionLost, Locked, RefusedValue
+from freshcrawl.cms.tables.rows import Post
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.writer import Writer
 from freshcrawl.errors import CmsError
 from tests.support.databases import PASSWORD, MariaDB, PostgreSQL, sql
 from tests.support.servers import free_port
@@ -21,7 +21,7 @@ from tests.support.servers import free_port
 POST = Post("机密标题", "<p>机密正文</p>")
 HOLDER = """
 import sys
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
 from freshcrawl.cms.target import CmsTarget
 with Database(CmsTarget(sys.argv[1])).locked() as connection:
     connection.exec_driver_sql("UPDATE counter SET n = 99")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshcrawl.cms.columns import Column, Kind
-from freshcrawl.cms.fitting import cut_html, cut_text
+from freshcrawl.cms.tables.columns import Column, Kind
+from freshcrawl.cms.tables.fitting import cut_html, cut_text
 
 
 def column(**limits):

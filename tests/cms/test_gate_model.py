@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import pytest
 
-from freshcrawl.cms import cleanup, review, verdicts
-from freshcrawl.cms.audit import audit
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.sweep import sweep
 from freshcrawl.cms.target import CmsTarget
+from freshcrawl.cms.upkeep import cleanup, review, verdicts
+from freshcrawl.cms.upkeep.audit import audit
+from freshcrawl.cms.upkeep.sweep import sweep
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from tests.support.gates import add_by_hand, old_table, records, run, table

@@ -5,7 +5,7 @@ import random
 import subprocess
 import unicodedata
 
-from freshcrawl.cms.hashes import content_hash, title_hash
+from freshcrawl.cms.tables.hashes import content_hash, title_hash
 from tests.support.servers import require
 
 RECIPE = r"""

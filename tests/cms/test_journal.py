@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import Engine, event
 
-from freshcrawl.cms.backup import Backup
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.rows import Post, State
-from freshcrawl.cms.writer import Writer
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.tables.backup import Backup
+from freshcrawl.cms.tables.rows import Post, State
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.errors import CmsError
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql

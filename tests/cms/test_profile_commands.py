@@ -2,13 +2,13 @@
 
 import pytest
 
-from freshcrawl.cms import cleanup
-from freshcrawl.cms.audit import audit
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.rows import Post, State
-from freshcrawl.cms.sweep import sweep
-from freshcrawl.cms.writer import Writer
+from freshcrawl.cms.tables.rows import Post, State
+from freshcrawl.cms.tables.writer import Writer
+from freshcrawl.cms.upkeep import cleanup
+from freshcrawl.cms.upkeep.audit import audit
+from freshcrawl.cms.upkeep.sweep import sweep
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from tests.support.cms_schemas import TABLES, contents, install

@@ -2,11 +2,11 @@
 
 import pytest
 
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.profile import built_in_profiles, load_profile
-from freshcrawl.cms.rows import Post, State
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.tables.profile import built_in_profiles, load_profile
+from freshcrawl.cms.tables.rows import Post, State
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.writer import Writer
 from freshcrawl.errors import ConfigError
 from tests.support.databases import sql
 

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from freshcrawl.cms.backup import Backup
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.hashcolumns import add_hash_columns, fill_hash_columns
-from freshcrawl.cms.hashes import title_hash
-from freshcrawl.cms.rows import Post, State
-from freshcrawl.cms.writer import Writer
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.tables.backup import Backup
+from freshcrawl.cms.tables.hashcolumns import add_hash_columns, fill_hash_columns
+from freshcrawl.cms.tables.hashes import title_hash
+from freshcrawl.cms.tables.rows import Post, State
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.errors import ConfigError
 from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.databases import sql

@@ -6,7 +6,7 @@ import pytest
 
 from freshcrawl.cms.gate import Gate
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.verdicts import held
+from freshcrawl.cms.upkeep.verdicts import held
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table

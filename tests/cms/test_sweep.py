@@ -2,10 +2,10 @@
 
 import pytest
 
-from freshcrawl.cms import cleanup, review, verdicts
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.rows import State
-from freshcrawl.cms.sweep import Swept, sweep
+from freshcrawl.cms.tables.rows import State
+from freshcrawl.cms.upkeep import cleanup, review, verdicts
+from freshcrawl.cms.upkeep.sweep import Swept, sweep
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError

@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from freshcrawl.cms.backup import Backup
-from freshcrawl.cms.database import Database
-from freshcrawl.cms.failures import MissingTable, RefusedValue
-from freshcrawl.cms.hashcolumns import add_hash_columns, fill_hash_columns
-from freshcrawl.cms.hashes import content_hash, title_hash
-from freshcrawl.cms.rows import Post, Row, State
+from freshcrawl.cms.connection.database import Database
+from freshcrawl.cms.connection.failures import MissingTable, RefusedValue
+from freshcrawl.cms.tables.backup import Backup
+from freshcrawl.cms.tables.hashcolumns import add_hash_columns, fill_hash_columns
+from freshcrawl.cms.tables.hashes import content_hash, title_hash
+from freshcrawl.cms.tables.rows import Post, Row, State
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.writer import Writer
 from freshcrawl.errors import CmsError, ConfigError
 from tests.support.databases import sql
 

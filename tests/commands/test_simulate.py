@@ -4,7 +4,7 @@ import json
 import pytest
 
 from freshcrawl.freshness.registry import POLICIES
-from freshcrawl.freshness.trace import trace_lines
+from freshcrawl.freshness.simulation.trace import trace_lines
 from tests.freshness.poisson import poisson_trace
 
 

@@ -21,6 +21,7 @@ def test_each_monster_is_refused_by_name_and_the_rest_is_stored(project, site):
             "entities",
         ),
         "/deep": (Reply("<html><body>" + "<div>" * 200_000), "deep"),
+        "/nowhere": (Reply(status=302), "HTTP 302"),
         "/loop": (Reply(status=302, headers={"Location": "/loop"}), "redirections"),
     }
     paths = site.news(2)

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.replanning import Replanning
-from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
+from freshcrawl.crawl.planning.replanning import Replanning
+from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE, Schedule
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.freshness.registry import POLICIES
 from tests.support.servers import wait_until
 from tests.support.site import article_html, list_html
@@ -50,7 +50,7 @@ def test_a_users_own_policy_schedules_a_crawl_and_its_faults_are_named(project, 
     project.write(
         "mine.py",
         """
-        from freshcrawl.freshness.policy import Policy
+        from freshcrawl import Policy
 
         class Even(Policy):
             def interval(self, page):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from freshcrawl.cms.profile import load_profile
+from freshcrawl.cms.tables.profile import load_profile
 from freshcrawl.config.seeds import check_source, read_source
 from tests.support.cli import environment
 from tests.support.cms_schemas import install

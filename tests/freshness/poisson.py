@@ -7,7 +7,7 @@ from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.planner import Planner
 from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.trace import Trace, TracedPage
+from freshcrawl.freshness.simulation.trace import Trace, TracedPage
 
 PAGE = Facts(12345, "site/news")
 

@@ -5,7 +5,7 @@ import pytest
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.policy import Policy
 from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.simulator import simulate
+from freshcrawl.freshness.simulation.simulator import simulate
 from tests.freshness.poisson import poisson_trace
 
 HERE = "tests.freshness.test_registry"

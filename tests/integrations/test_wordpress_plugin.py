@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.sweep import sweep
+from freshcrawl.cms.upkeep.sweep import sweep
 from freshcrawl.dedup.options import DedupOptions
 from tests.support.servers import require
 from tests.support.serving import serving

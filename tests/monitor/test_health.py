@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.vitals import Vitals
+from freshcrawl.crawl.reporting.vitals import Vitals
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.frontier.tally import Census
 from freshcrawl.monitor.health import Problem, diagnose
 from tests.support.site import Reply, article_html, list_html

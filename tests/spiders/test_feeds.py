@@ -2,8 +2,8 @@
 
 import gzip
 
-from freshcrawl.crawl.hints import Hints
-from freshcrawl.crawl.visit import FoundLink
+from freshcrawl.crawl.visits.hints import Hints
+from freshcrawl.crawl.visits.visit import FoundLink
 from freshcrawl.frontier.page import Outlinks, Page
 from tests.support.site import Reply, article_html, list_html, paragraphs
 

@@ -3,7 +3,7 @@
 Each site has the categories 1 "默认" and 2 "科技", and the authors 1 "admin" and 2 "editor".
 """
 
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
 from freshcrawl.cms.target import CmsTarget
 
 ID = "INT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY"

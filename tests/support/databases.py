@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from freshcrawl.cms.database import Database
+from freshcrawl.cms.connection.database import Database
 from freshcrawl.cms.target import CmsTarget
 from freshcrawl.errors import CmsError
 from tests.support.servers import free_port, missing, require, wait_until

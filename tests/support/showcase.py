@@ -12,12 +12,12 @@ from dataclasses import replace
 from importlib.resources import files
 
 from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.rows import Post
+from freshcrawl.cms.tables.rows import Post
 from freshcrawl.cms.target import CmsTarget
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
-from freshcrawl.crawl.vitals import Vitals
+from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
+from freshcrawl.crawl.reporting.vitals import Vitals
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.dedup.article import Article
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.plan import Plan

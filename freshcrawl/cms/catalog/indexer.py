@@ -11,7 +11,7 @@ from freshcrawl.cms.catalog.inquiry import Inquiry
 from freshcrawl.cms.catalog.record import Record, Standing, Tie, digest_of
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import Subject
-from freshcrawl.cms.rows import Row, State
+from freshcrawl.cms.tables.rows import Row, State
 from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind

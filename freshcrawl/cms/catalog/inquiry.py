@@ -14,7 +14,7 @@ from typing import Any
 from freshcrawl.cms.catalog.record import Record, digest_of
 from freshcrawl.cms.catalog.store import Catalog
 from freshcrawl.cms.catalog.subject import Subject
-from freshcrawl.cms.rows import Row
+from freshcrawl.cms.tables.rows import Row
 from freshcrawl.dedup import simhashes
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
-from freshcrawl.cms.rows import Row, State
+from freshcrawl.cms.tables.rows import Row, State
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of

@@ -16,8 +16,8 @@ from sqlalchemy import inspect
 
 from freshcrawl.cms.catalog import schema
 from freshcrawl.cms.catalog.record import Kept, Record, Standing, Tie
-from freshcrawl.cms.rows import Row, State
-from freshcrawl.cms.writer import Writer
+from freshcrawl.cms.tables.rows import Row, State
+from freshcrawl.cms.tables.writer import Writer
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows

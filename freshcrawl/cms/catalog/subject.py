@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from freshcrawl.cms.rows import Row
+from freshcrawl.cms.tables.rows import Row
 from freshcrawl.dedup.text import key_of, text_of, version_of
 from freshcrawl.urls import site_of, url_key
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from freshcrawl.cms.verdicts import Comparison
+from freshcrawl.cms.upkeep.verdicts import Comparison
 from freshcrawl.dedup.text import media_of, text_of
 from freshcrawl.web.console.differences import Marked, Piece, mark, paragraphs
 

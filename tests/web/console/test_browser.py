@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from freshcrawl.cms.rows import Post
-from freshcrawl.cms.verdicts import search
+from freshcrawl.cms.tables.rows import Post
+from freshcrawl.cms.upkeep.verdicts import search
 from freshcrawl.dedup.article import Article
 from tests.support import prose
 from tests.support.browser import chromium, logged_in

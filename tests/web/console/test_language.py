@@ -67,8 +67,8 @@ def phrases_in(module):
     "module",
     [
         "cms/hearing.py",
-        "cms/review.py",
-        "cms/sweep.py",
+        "cms/upkeep/review.py",
+        "cms/upkeep/sweep.py",
         "cms/catalog/indexer.py",
         "cms/catalog/inquiry.py",
         "dedup/likeness.py",

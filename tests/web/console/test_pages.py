@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from freshcrawl.cms.verdicts import counts
+from freshcrawl.cms.upkeep.verdicts import counts
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, Page, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier

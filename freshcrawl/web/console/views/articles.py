@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from freshcrawl.cms.verdicts import comparison, counts, search
+from freshcrawl.cms.upkeep.verdicts import comparison, counts, search
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.web.console.call import Call, Refusal, whole_number
 from freshcrawl.web.console.sides import Sides

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from freshcrawl.cms import cleanup
-from freshcrawl.cms.audit import last_audit
+from freshcrawl.cms.upkeep import cleanup
+from freshcrawl.cms.upkeep.audit import last_audit
 from freshcrawl.web.console.call import Call
 from freshcrawl.web.console.tasks import Kind
 

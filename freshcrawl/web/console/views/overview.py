@@ -6,9 +6,9 @@ from typing import Any
 
 from starlette.responses import Response
 
-from freshcrawl.cms.verdicts import counts
-from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.schedule import FRESHNESS_NOTE
+from freshcrawl.cms.upkeep.verdicts import counts
+from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE
+from freshcrawl.crawl.visits.backoff import DAY
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.tally import Tally
 from freshcrawl.monitor.report import SourceReport, State, source_reports

@@ -4,8 +4,8 @@ import math
 
 from starlette.responses import Response
 
-from freshcrawl.cms.review import accept, reject
-from freshcrawl.cms.verdicts import counts, held
+from freshcrawl.cms.upkeep.review import accept, reject
+from freshcrawl.cms.upkeep.verdicts import counts, held
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.web.console.call import Call, Refusal, whole_number

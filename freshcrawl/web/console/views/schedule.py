@@ -6,8 +6,8 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from freshcrawl.config.values import start_url
-from freshcrawl.crawl.explanation import Explanation, explain
-from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.planning.explanation import Explanation, explain
+from freshcrawl.crawl.planning.schedule import Schedule
 from freshcrawl.frontier.page import NEVER, Page, page_id
 from freshcrawl.monitor.report import due_next
 from freshcrawl.urls import url_key

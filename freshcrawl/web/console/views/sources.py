@@ -6,7 +6,7 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from freshcrawl.cms.verdicts import search
+from freshcrawl.cms.upkeep.verdicts import search
 from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.errors import ConfigError
 from freshcrawl.monitor.pausing import set_paused

@@ -1,0 +1,1 @@
+"""Private: reaching the database, its lock and its errors."""

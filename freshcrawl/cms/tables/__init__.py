@@ -1,0 +1,1 @@
+"""Private: the CMS's own tables, read and written through a profile."""

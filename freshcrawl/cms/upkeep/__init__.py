@@ -1,0 +1,1 @@
+"""Private: what an operator does to a table: audit, clean up, sweep and review."""

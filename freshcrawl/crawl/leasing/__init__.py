@@ -1,0 +1,1 @@
+"""Private: how a worker gets its pages, and how requests become pages."""

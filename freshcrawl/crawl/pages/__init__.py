@@ -1,0 +1,1 @@
+"""Private: reading responses under a source's rules."""

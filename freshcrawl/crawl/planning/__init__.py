@@ -1,0 +1,1 @@
+"""Private: the policy and the plan, applied to the frontier."""

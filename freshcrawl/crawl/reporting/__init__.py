@@ -1,0 +1,1 @@
+"""Private: what a crawl counts, logs and shows."""

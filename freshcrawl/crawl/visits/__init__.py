@@ -1,0 +1,1 @@
+"""Private: a page's visit, from its first request to its record."""

@@ -1,0 +1,1 @@
+"""Private: replaying a trace of changes under a policy."""
