@@ -87,16 +87,6 @@ def after_fetch(
         answers = tuple(visit.answers) if visit.reusable else ()
         honest = old is None or _has_honest_date(old, visit, changed)
         copy = Copy(answers, stamp, digest, visit.digest.sketch(), now, 0, honest)
-    dated = copy.honest_dates and kind is not PageKind.LIST and (changed or old is None)
-    seen = Observation(
-        at=now / backoff.DAY,
-        changed=changed,
-        last_modified=visit.last_modified / backoff.DAY if dated and visit.last_modified else None,
-        degree=degree_of_change(old.sketch, copy.sketch)
-        if old and changed and old.digest
-        else None,
-        new_links=new_links if kind is PageKind.LIST else 0,
-    )
     outcome = Outcome.FIRST if old is None else Outcome.CHANGED if changed else Outcome.UNCHANGED
     fetched = replace(
         page,
@@ -110,7 +100,20 @@ def after_fetch(
         changes=(*page.changes, now)[-KEPT_CHANGES:] if changed else page.changes,
         prominent=page.prominent | visit.findings.prominent if visit.findings else page.prominent,
     )
-    return fetched, seen
+    return fetched, _observation(old, fetched, visit, new_links)
+
+
+def _observation(old: Copy | None, page: Page, visit: Visit, new_links: int) -> Observation:
+    assert page.copy is not None
+    seen = Observation(page.tried_at / backoff.DAY, page.outcome is Outcome.CHANGED)
+    if page.kind is PageKind.LIST:
+        # Links that a first reading or new rules turn up say nothing of how fast they arrive.
+        return seen._replace(new_links=new_links) if old and old.stamp == page.copy.stamp else seen
+    if visit.last_modified and page.copy.honest_dates and (seen.changed or old is None):
+        seen = seen._replace(last_modified=visit.last_modified / backoff.DAY)
+    if old and old.digest and seen.changed:
+        seen = seen._replace(degree=degree_of_change(old.sketch, page.copy.sketch))
+    return seen
 
 
 def _confirmed(old: Copy, visit: Visit, now: float) -> Copy:
