@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+from importlib import import_module
 from typing import Any
 
 from scrapy import Spider, signals
@@ -16,10 +17,14 @@ from freshcrawl.wording import did_you_mean
 
 # Python's 700 makes the collector walk every imported module several times before the first page.
 _ALLOCATIONS_PER_COLLECTION = 50_000
+# These inspect the stack as they load, which takes 0.25 s from deep inside other imports.
+_EARLY_IMPORTS = ("scrapy.core.downloader.tls", "scrapy.core.downloader.contextfactory")
 
 
 def start_process(settings: Settings) -> AsyncCrawlerProcess:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    for module in _EARLY_IMPORTS:
+        import_module(module)
     logging.disable(logging.NOTSET if wants_scrapy_log(settings) else logging.INFO)  # the banner
     try:
         process = AsyncCrawlerProcess(settings)

@@ -1,5 +1,7 @@
 """An add-on that settles which components a crawl has."""
 
+import os
+
 from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
 
@@ -21,6 +23,9 @@ _SWITCHES = {
 
 class ComponentsAddon:
     def update_settings(self, settings: BaseSettings) -> None:
+        # At its first cookie Scrapy would download the Public Suffix List, with the whole crawl
+        # waiting. With no URLs, tldextract reads the copy that it ships.
+        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         for table in _TABLES:
             _keep_ours(settings, table)
         for extension, switch in _SWITCHES.items():

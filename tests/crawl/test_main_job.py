@@ -96,6 +96,15 @@ def test_the_crawl_stays_on_its_site_and_names_itself(project, site):
     assert site.hits[-1].headers["Referer"] == site.url()
 
 
+def test_a_cookie_makes_no_request_for_the_public_suffix_list(project, new_site):
+    site, proxy = new_site(), new_site()
+    site.news(1)
+    site.replies["/"].headers["Set-Cookie"] = "seen=1"
+    project.env |= {"https_proxy": proxy.origin, "TLDEXTRACT_CACHE": project.folder / "cache"}
+    project.crawl(site)
+    assert site.hits[-1].headers["Cookie"] == "seen=1" and proxy.connections == 0
+
+
 def test_two_sites_in_one_data_folder_keep_to_their_own_pages(project, new_site):
     first, second = new_site(), new_site()
     first.news(2), second.news(3)
