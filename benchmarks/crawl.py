@@ -8,7 +8,6 @@ Every figure is the user and system time of the crawler's whole process, start-u
 import argparse
 import os
 import random
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -27,6 +26,7 @@ LINKS = 60
 PAGE_BYTES = 15_000
 SELECTORS = '[extract]\ntitle = "h1"\ncontent = "div.article"\n'
 FULL_SPEED = ("-sDOWNLOAD_DELAY=0", "-sCONCURRENT_REQUESTS_PER_DOMAIN=16")
+SETTLING_SECONDS = 8
 IDLE_SECONDS = 20
 
 
@@ -62,14 +62,10 @@ class Cost:
     megabytes: float
 
 
-def measure(command, cwd, seconds=None, **env):
-    """Run a command to its end, or stop it after so many seconds."""
+def measure(command, cwd, **env):
     began = time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, cwd=cwd, env=environment(**env), stderr=log)
-        if seconds:
-            time.sleep(seconds)
-            process.send_signal(signal.SIGINT)
         _, status, usage = os.wait4(process.pid, 0)
         log.seek(0)
         assert status == 0, log.read()
@@ -93,12 +89,12 @@ class Bench:
         self.check_rows(database)
         return cost
 
-    def ours(self, name, mode="due", rules=SELECTORS, seconds=None, **env):
+    def ours(self, name, mode="due", rules=SELECTORS, **env):
         home = self.folder / name
         (home / "seeds").mkdir(parents=True, exist_ok=True)
         (home / "seeds" / "news.toml").write_text(f'start_urls = ["{self.url}"]\n{rules}')
         command = command_line("crawl", "news", "-a", f"mode={mode}", *FULL_SPEED)
-        cost = measure(command, home, seconds, **env)
+        cost = measure(command, home, **env)
         self.check_rows(home / "var" / "cms.sqlite3")
         return cost
 
@@ -142,8 +138,19 @@ def main():
 
 def idle(bench):
     print(f"a due run with nothing to do: {bench.ours('main').wall:.2f} s on the clock")
-    short, long = (bench.ours("main", "watch", seconds=5 + n) for n in (0, IDLE_SECONDS))
-    print(f"an idle watch: {max(long.cpu - short.cpu, 0) / IDLE_SECONDS:.1%} of a core")
+    command = command_line("crawl", "news", "-a", "mode=watch", "--nolog")
+    with subprocess.Popen(command, cwd=bench.folder / "main", env=environment()) as watch:
+        time.sleep(SETTLING_SECONDS)
+        before = cpu_so_far(watch)
+        time.sleep(IDLE_SECONDS)
+        used = cpu_so_far(watch) - before
+        watch.terminate()
+    print(f"an idle watch: {used / IDLE_SECONDS:.2%} of a core")
+
+
+def cpu_so_far(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def growth(folder, options, small):
