@@ -15,7 +15,7 @@ from freshcrawl.frontier.sqlite.queueing import Queueing
 from freshcrawl.frontier.sqlite.store import Store
 from freshcrawl.frontier.tally import Census, HourlyTally, Tally
 
-_BATCH = 5000
+_BATCH = 1000
 _HOST_COLUMNS = ", ".join(Host._fields)
 
 

@@ -11,7 +11,7 @@ from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.sqlite import schema
 
 _BUSY_SECONDS = 60  # other runs hold the write lock for milliseconds at a time
-_CACHE_KB = 32_000  # the upper levels of every index at several million pages
+_CACHE_KB = 6000  # the upper levels of every index at a million pages; the system caches the rest
 # Random keys dirty a new page at each write, and a longer log folds more of them into one copy.
 _CHECKPOINT_PAGES = 4000
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
