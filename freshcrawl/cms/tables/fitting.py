@@ -26,7 +26,7 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="ignore").decode()
 
 
-def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str] = entities) -> str:
+def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str]) -> str:
     """Return `text` with each character that is not among those `held` spelled another way."""
     lacking = set(text) - held
     return text.translate({ord(each): spell(each) for each in lacking}) if lacking else text
