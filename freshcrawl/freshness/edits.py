@@ -61,17 +61,17 @@ def find_edits(plan: Plan, table: Table, rates: Floats) -> tuple[tuple[MassEdit,
 
 
 def _samples(plan: Plan, table: Table, rates: Floats, start: float) -> _Samples:
-    all_pages = table.histories
+    histories = table.histories
     rows = np.flatnonzero(
-        (all_pages["fetched"] > start) & (all_pages["visits"] > 0) & ~table.is_list
+        (histories["fetched"] > start) & (histories["visits"] > 0) & ~table.is_list
     )
-    slack, width = all_pages["slack"][rows], WIDTH * plan.revisit
+    slack, width = histories["slack"][rows], WIDTH * plan.revisit
     changed_at = np.where(
-        all_pages["changes"][rows] > 0, all_pages["changed_at"][rows] - start, -np.inf
+        histories["changes"][rows] > 0, histories["changed_at"][rows] - start, -np.inf
     )
-    blur = np.where(all_pages["dated"][rows], 0.0, all_pages["gap"][rows]) + width
+    blur = np.where(histories["dated"][rows], 0.0, histories["gap"][rows]) + width
     codes = table.codes[rows]
-    fetched = all_pages["fetched"][rows] - start
+    fetched = histories["fetched"][rows] - start
     return _Samples(
         codes,
         table.section_sites[codes],

@@ -34,15 +34,15 @@ class Table:
 
     def extend(self, rows: Iterable[Row]) -> None:
         sections = self.sections
-        for page_id, group, weight, is_list, shortest, longest, history in rows:
+        for page_id, section, weight, is_list, shortest, longest, history in rows:
             check_record(history)
             self._ids.append(page_id)
-            if group not in sections:
-                sections[group] = len(sections)
+            if section not in sections:
+                sections[section] = len(sections)
                 self._section_sites.append(
-                    self.sites.setdefault(site_of_section(group), len(self.sites))
+                    self.sites.setdefault(site_of_section(section), len(self.sites))
                 )
-            self._codes.append(sections[group])
+            self._codes.append(sections[section])
             self._numbers.extend((weight, is_list, shortest or 0.0, longest or 0.0))
             self._histories += history
 
