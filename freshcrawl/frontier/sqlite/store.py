@@ -11,6 +11,7 @@ from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.sqlite import schema
 
 _BUSY_SECONDS = 60  # other runs hold the write lock for milliseconds at a time
+_RETRY_PAUSE_SECONDS = 0.01  # about as long as another run holds that lock
 _CACHE_KB = 6000  # the upper levels of every index at a million pages; the system caches the rest
 # Random keys dirty a new page at each write, and a longer log folds more of them into one copy.
 _CHECKPOINT_PAGES = 4000
@@ -49,7 +50,7 @@ class Store:
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
                     raise
-                time.sleep(0.01)
+                time.sleep(_RETRY_PAUSE_SECONDS)
 
     def read(self, query: str, *values: Any) -> list[Any]:
         try:
