@@ -69,8 +69,8 @@ def _move(
             f"{there}: already holds pages of {one_line(', '.join(sources), 100)}; "
             f"add --overwrite to replace them with those of {here}"
         )
-    with progress("Moving pages") as report:
-        moved = copy_frontier(origin, target, report)
+    with progress("Moving pages") as advance:
+        moved = copy_frontier(origin, target, advance)
     if opts.json:
         say_json(moved._asdict())
     else:

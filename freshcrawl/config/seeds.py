@@ -18,6 +18,7 @@ _NEW_NAME = re.compile(r"\w[\w.-]{0,79}")
 # A `#` within a URL starts its fragment, so a comment needs white space before it.
 _COMMENT = re.compile(r"(?:^|\s)[#＃].*|^(?:;|//\s).*")
 _WRAPPING = " \t\u3000\xa0\u200b\ufeff\"'<>,;，；"
+_EXAMPLE = 'start_urls = ["https://news.example/"]'
 
 
 def source_files(folder: Traversable) -> dict[str, list[Traversable]]:
@@ -76,9 +77,6 @@ def check_source(name: str, keys: Mapping[str, Any], origin: str) -> Source:
             + ("https://news.example/" if origin.endswith(".txt") else _EXAMPLE)
         )
     return source
-
-
-_EXAMPLE = 'start_urls = ["https://news.example/"]'
 
 
 def _read_url_list(file: Traversable) -> list[str]:

@@ -57,20 +57,21 @@ def _patterns(tour: Tour, articles: Sequence[Sample]) -> Suggestion | None:
     patterns = article_patterns(urls, [each.doc.url for each in tour.samples if not each.article])
     if not patterns:
         return None
-
-    def matches(url: str) -> bool:
-        return any(re.search(pattern, url) for pattern in patterns)
-
+    left_out = [url for url in tour.links.values() if not _matches(patterns, url)]
     doubt = None
     if len(articles) < MIN_ARTICLES:
         doubt = "too few articles were seen"
-    elif missed := next((url for url in urls if not matches(url)), None):
+    elif missed := next((url for url in urls if not _matches(patterns, url)), None):
         doubt = f"it misses the article {missed}"
-    elif unknown := _unseen(tour, [url for url in tour.links.values() if not matches(url)]):
+    elif unknown := _unseen(tour, left_out):
         doubt = f"it leaves out pages that were not looked at, such as {unknown}"
     elif sibling := _sibling(urls, tour, patterns):
         doubt = f"it leaves out {sibling}, which may be an article too"
     return Suggestion("articles", tuple(patterns), doubt)
+
+
+def _matches(patterns: Sequence[str], url: str) -> bool:
+    return any(re.search(pattern, url) for pattern in patterns)
 
 
 def _unseen(tour: Tour, urls: Sequence[str]) -> str | None:
@@ -83,8 +84,7 @@ def _sibling(articles: Sequence[str], tour: Tour, patterns: Sequence[str]) -> st
     """Return an untried URL of an article's family that the patterns do not match."""
     shapes = set(map(shape_of, articles))
     for key, url in tour.links.items():
-        is_left_out = not any(re.search(pattern, url) for pattern in patterns)
-        if is_left_out and key not in tour.tried and shape_of(url) in shapes:
+        if not _matches(patterns, url) and key not in tour.tried and shape_of(url) in shapes:
             return url
     return None
 
@@ -96,7 +96,7 @@ def _selector_doubt(key: str, selector: str, tour: Tour, patterns: Suggestion | 
     reader = ArticleReader(Rules(**values))
     in_force = patterns.value if patterns and not patterns.doubt else ()
     for sample in tour.samples:
-        is_named = any(re.search(pattern, sample.doc.url) for pattern in in_force)
+        is_named = _matches(in_force, sample.doc.url)
         if in_force and not is_named and not sample.is_later_page:
             continue  # a crawl would not read it as an article
         reading = reader.read(sample.doc, expect_article=is_named or sample.is_later_page)

@@ -1,1 +1,1 @@
-"""Private, but for their paths in the settings: the gate's layers as item pipelines."""
+"""Private, but for their paths in the settings: the gate's layers, images and Redis output."""

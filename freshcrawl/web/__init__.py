@@ -1,1 +1,1 @@
-"""Private: the gate over HTTP, and the console."""
+"""Private: the gate over HTTP, the metrics and the console."""
