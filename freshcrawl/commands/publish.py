@@ -65,7 +65,7 @@ class Command(ToolCommand):
 
         blank, options = Article("", ""), self.config.dedup.options()
         if opts.source:
-            source = find_source(self.config.seeds_dir, opts.source)
+            source = find_source(self.config.seeds, opts.source)
             options, cms = source.dedup.options(self.config.dedup), source.cms
             blank = replace(blank, source=source.name, draft=cms.draft, credit=cms.credit)
             blank = replace(blank, category=cms.category, author=cms.author)

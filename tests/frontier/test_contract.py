@@ -224,6 +224,7 @@ def test_a_lost_worker_gets_nothing_until_it_joins_again(frontier, worker, clock
     frontier.add([page("one")], Lane.FREE)
     offer = late.lease(demand())
     assert offer.busy and not offer.leases
+    assert not late.claim("plan") and frontier.claim("plan")
     assert not late.heartbeat()
     late.join("job", LEASE_SECONDS)
     assert names(late.lease(demand())) == ["one"]

@@ -62,9 +62,13 @@ class Workers(Frontier, ABC):
     def claim(self, name: str) -> bool:
         with self._store as db:
             self._bury_lost(db)
-            db.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", (name, self._worker))
+            # Nobody would free the claim of a worker that has been given up for lost.
+            db.execute(
+                "INSERT OR IGNORE INTO claims SELECT ?, id FROM workers WHERE id = ?",
+                (name, self._worker),
+            )
             holder = db.execute("SELECT worker FROM claims WHERE name = ?", (name,)).fetchone()
-        return bool(holder[0] == self._worker)
+        return bool(holder == (self._worker,))
 
     def unclaim(self, name: str) -> None:
         with self._store as db:
