@@ -44,7 +44,7 @@ def test_callbacks_meta_and_cb_kwargs_survive_a_restart(project, site):
     assert 0 < len(project.rows()) < 6
     site.take_hits()
     project.crawl("own")
-    assert site.take_hits()[0].status == 304
+    assert [hit.status for hit in site.take_hits() if hit.path == "/"] == [304]
     assert [row["title"] for row in project.rows()] == ["科技 2 (1, b'x')"] * 6
 
 
