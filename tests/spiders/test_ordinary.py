@@ -43,8 +43,9 @@ def test_callbacks_meta_and_cb_kwargs_survive_a_restart(project, site):
     project.crawl("own", CLOSESPIDER_PAGECOUNT=3, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert 0 < len(project.rows()) < 6
     site.take_hits()
-    project.crawl("own")
-    assert [hit.status for hit in site.take_hits() if hit.path == "/"] == [304]
+    project.crawl("own", CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    first = site.take_hits()[0]
+    assert (first.path, first.status) == ("/", 304)
     assert [row["title"] for row in project.rows()] == ["科技 2 (1, b'x')"] * 6
 
 
