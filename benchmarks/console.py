@@ -21,14 +21,14 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from freshcrawl.cms.catalog.record import Tie
-from freshcrawl.cms.catalog.subject import key_of_url
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.tables.rows import Post
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.frontier.page import page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
+from freshcrawl.gate.finder import key_of_url
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.records import DuplicateLink
+from freshcrawl.targets.base import Post
 from tests.support import prose, showcase
 from tests.support.cli import command_line, environment
 from tests.support.servers import free_port, wait_for_port
@@ -76,18 +76,20 @@ def fill_cms(gate, articles, sources):
             model, title = models[n % JUDGED], prose.title(n)
             url = f"https://{model.site}/news/2026/{n}.html"
             row = gate.writer.insert(Post(title, rows[n % JUDGED].content, url))
-            record = replace(model, id=0, row_id=row.id, title=title, url=url, tie=Tie.NONE)
+            record = replace(
+                model, id=0, row_id=row.id, title=title, url=url, tie=DuplicateLink.NONE
+            )
             record = replace(record, url_key=key_of_url(url))
             if chance.random() < 0.2:  # a table with one row in five surplus
                 layer = chance.choice((Layer.URL, Layer.HASH, Layer.NEAR))
-                record = replace(record, tie=Tie.SURE, tie_layer=layer, tie_id=model.id)
+                record = replace(record, tie=DuplicateLink.SURE, tie_layer=layer, tie_id=model.id)
             gate.catalog.save(record)
 
 
 def fill(folder, opts):
     sources = [f"site-{n}" for n in range(opts.sources)]
     showcase.write_sources(folder / "seeds", sources)
-    with Gate.open(CmsTarget(opts.cms)) as gate:
+    with ArticleGate.open(CmsConfig(opts.cms)) as gate:
         if not gate.writer.rows.count():
             fill_cms(gate, opts.articles, sources)
     if not (folder / "frontier.sqlite3").exists():

@@ -19,16 +19,16 @@ from pathlib import Path
 from datasketch import MinHash, MinHashLSH
 from simhash import Simhash, SimhashIndex
 
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.text import as_html, text_of
+from freshcrawl.gate.gate import ArticleGate
 
 
 def by_gate(lines):
     with (
         tempfile.TemporaryDirectory() as folder,
-        Gate.open(CmsTarget(f"sqlite:///{folder}/cms.sqlite3")) as gate,
+        ArticleGate.open(CmsConfig(f"sqlite:///{folder}/cms.sqlite3")) as gate,
     ):
         for line in lines:
             yield gate.publish(Article(line["title"], line["content"], line["url"])).kind.value

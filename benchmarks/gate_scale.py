@@ -24,17 +24,17 @@ from pathlib import Path
 
 import numpy as np
 
-from freshcrawl.cms.catalog.inquiry import ANCHORS
-from freshcrawl.cms.catalog.record import digest_of
-from freshcrawl.cms.catalog.schema import prefix_for
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.tables.rows import Row, State
-from freshcrawl.cms.target import CmsTarget
-from freshcrawl.cms.upkeep import cleanup, verdicts
-from freshcrawl.cms.upkeep.audit import last_audit
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.fingerprint import Fingerprint
 from freshcrawl.dedup.text import as_html
+from freshcrawl.gate.finder import ANCHORS
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance import cleanup, verdicts
+from freshcrawl.gate.maintenance.audit import last_audit
+from freshcrawl.gate.records import digest_of
+from freshcrawl.gate.schema import prefix_for
+from freshcrawl.targets.base import PostState, Row
 
 COMMON_RUNS = 0.25
 SURPLUS = 0.1  # of the filler rows, for the audit to count
@@ -57,7 +57,7 @@ def filler(record_id, row_id, first_id, chance):
     """Return a row and its record."""
     site = f"filler{row_id % 500}.example"
     url, title = f"https://{site}/news/{row_id}.html", f"The headline of filler article {row_id}"
-    digest = digest_of(Row(row_id, title, "<p>Filler</p>", url, State.PUBLISHED))
+    digest = digest_of(Row(row_id, title, "<p>Filler</p>", url, PostState.PUBLISHED))
     keys = [chance.getrandbits(63) for _ in range(3)]
     is_surplus = record_id > first_id and chance.random() < SURPLUS
     tie = (
@@ -74,7 +74,7 @@ def filler(record_id, row_id, first_id, chance):
 
 def fill(url, size, articles):
     chance = random.Random(size)
-    with Gate.open(CmsTarget(url)) as gate:
+    with ArticleGate.open(CmsConfig(url)) as gate:
         if gate.db.dialect == "sqlite":  # for this connection only, which is not the timed one
             gate.catalog.run("PRAGMA cache_size = -600000")
             gate.catalog.run("PRAGMA synchronous = OFF")
@@ -131,7 +131,7 @@ def peak_megabytes():
 
 
 def time_gate(url, articles):
-    with Gate.open(CmsTarget(url)) as gate:
+    with ArticleGate.open(CmsConfig(url)) as gate:
         return timed(gate.publish, articles)
 
 
@@ -201,7 +201,7 @@ def time_queries(url):
         "audit": last_audit,
         "cleanup preview": cleanup.preview,
     }
-    with Gate.open(CmsTarget(url)) as gate:
+    with ArticleGate.open(CmsConfig(url)) as gate:
         for name, query in queries.items():
             started = time.perf_counter()
             query(gate)
@@ -235,7 +235,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         url = args.cms_url or f"sqlite:///{folder}/cms.sqlite3"
-        with Gate.open(CmsTarget(url)) as gate:
+        with ArticleGate.open(CmsConfig(url)) as gate:
             if gate.writer.rows.highest_id():
                 parser.error("--cms-url: the database holds articles; give an empty one")
         for size, articles in zip(

@@ -19,9 +19,9 @@ from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
+from freshcrawl.gate.gate import ArticleGate
 from tests.support.cli import command_line, environment
 from tests.support.serving import TOKEN, Served
 from tests.support.site import paragraphs
@@ -40,7 +40,7 @@ def html(text):
 
 
 def fill(url, size):
-    with Gate.open(CmsTarget(url)) as gate:
+    with ArticleGate.open(CmsConfig(url)) as gate:
         for first in range(gate.writer.rows.count(), size, BATCH):
             with gate.db.locked():
                 for number in range(first, min(first + BATCH, size)):

@@ -19,10 +19,18 @@ from pathlib import Path
 
 import redis
 
-from freshcrawl.frontier.page import NEVER, Copy, Outlinks, Page, PageKind, Validators, page_id
-from freshcrawl.frontier.queue import Demand, Lane, Pace, Result, Ticket
+from freshcrawl.frontier.page import (
+    NEVER,
+    LastFetch,
+    Outlinks,
+    PageKind,
+    PageRecord,
+    Validators,
+    page_id,
+)
+from freshcrawl.frontier.queue import HostLimits, Lane, LeaseRequest, QueueEntry, VisitResult
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.frontier import RedisFrontier
-from freshcrawl.frontier.redis.link import Link
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 from tests.support.redis import RedisServer
 
@@ -34,20 +42,20 @@ LINKS = 10
 def connect(place):
     if isinstance(place, Path):
         return closing(SqliteFrontier(place))
-    return closing(RedisFrontier(Link(redis.Redis.from_url(place))))
+    return closing(RedisFrontier(ScriptClient(redis.Redis.from_url(place))))
 
 
 def visited_page(id, number, hosts, rng):
     url = f"https://site{number % hosts}.example/news/2026/{number}.html"
     validators = Validators(url, '"5f3a-62b1"', "Thu, 01 Jan 2026 00:00:00 GMT", "0" * 32, 15000)
-    page = Page(
+    page = PageRecord(
         id,
         "news",
         url,
         kind=PageKind.ARTICLE,
         due=1.8e9 + rng.random() * 1e6,
         tried_at=1.7e9,
-        copy=Copy((validators,), "0" * 16, "0" * 32, "0" * 64, 1.7e9),
+        copy=LastFetch((validators,), "0" * 16, "0" * 32, "0" * 64, 1.7e9),
         history=rng.randbytes(100),
     )
     return page, Outlinks.to(*(rng.getrandbits(63) for _ in range(LINKS)))
@@ -61,19 +69,19 @@ def fill(place, size, hosts):
         for first in range(0, size, BATCH):
             batch = ids[first : first + BATCH]
             frontier.restore([visited_page(id, id % 999983, hosts, rng) for id in batch])
-            frontier.enqueue([Ticket(id, Lane.DUE, rng.random()) for id in batch[::2]], NEVER)
+            frontier.enqueue([QueueEntry(id, Lane.DUE, rng.random()) for id in batch[::2]], NEVER)
 
 
 def cycle(place):
     """Return this process's CPU seconds and wall seconds a cycle, and its peak memory in MB."""
-    rng, demand = random.Random(0), Demand({"news": Pace(0, 8)}, 1)
+    rng, demand = random.Random(0), LeaseRequest({"news": HostLimits(0, 8)}, 1)
     with connect(place) as frontier:
         frontier.join("benchmark", 3600)
         cpu, wall = time.process_time(), time.perf_counter()
         for _ in range(CYCLES):
             (lease,) = frontier.lease(demand).leases
             page = replace(lease.page, due=1.8e9 + rng.random() * 1e6, tried_at=1.75e9)
-            assert frontier.record(lease, Result(page))
+            assert frontier.record(lease, VisitResult(page))
         cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
     return cpu / CYCLES, wall / CYCLES, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 

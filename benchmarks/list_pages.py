@@ -15,7 +15,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.page import Facts
+from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.registry import load_policy
 from freshcrawl.freshness.simulation.simulator import Crawl, page_id
 
@@ -65,12 +65,12 @@ def crawl_site(policy, budget, days, seed, *, list_rule=True, archive=ARCHIVE, r
     site = NewsSite(seed, days, rates)
     crawl = Crawl(load_policy(policy), budget, site.fetch)
     for number in range(len(rates)):
-        crawl.add(number, Facts(page_id(f"{seed} {number}"), "site/", is_list=list_rule))
+        crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/", is_list=list_rule))
     added = 0
     for step in range(1, round(days / STEP) + 1):
         for article in range(added, added := archive + len(site.outcome.delays)):
             number = len(rates) + article
-            crawl.add(number, Facts(page_id(f"{seed} {number}"), "site/articles"))
+            crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/articles"))
         crawl.run_until(step * STEP)
     for number, times in enumerate(site.published):  # what has already scrolled off is lost too
         site.outcome.missed += max(0, len(times) - LINKS - site.seen[number])

@@ -21,16 +21,16 @@ from pathlib import Path
 import numpy as np
 
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.planning.replanning import Replanning
-from freshcrawl.crawl.planning.schedule import Schedule
+from freshcrawl.crawl.planning_round import Replanning
+from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness import rank
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.registry import load_policy
 from freshcrawl.freshness.replan import replan
-from freshcrawl.freshness.table import Table
-from freshcrawl.frontier.page import Outlinks, Page, PageKind, page_id
+from freshcrawl.freshness.table import PageTable
+from freshcrawl.frontier.page import Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 BATCH = 5000
@@ -48,7 +48,7 @@ def histories(now):
         history = None
         for days_ago in sorted((rng.uniform(0, 30) for _ in range(5)), reverse=True):
             seen = Observation(now - days_ago, rng.random() < 0.1, links=20)
-            history = planner.observe(Facts(0, ""), history, seen)
+            history = planner.observe(PageInfo(0, ""), history, seen)
         made.append(history.to_bytes())
     return made
 
@@ -65,11 +65,11 @@ def planning(pages):
         (n, f"site{n % 50}/{n % 2000}", 1 + n % 7, n % 100 == 0, None, None, known[n % len(known)])
         for n in range(pages)
     )
-    return lambda: replan(load_policy("default"), Table(rows), pages / 7, 20_000)
+    return lambda: replan(load_policy("default"), PageTable(rows), pages / 7, 20_000)
 
 
 def scheduling():
-    planner, facts = Planner(load_policy("default"), None, 100), Facts(1, "site/news")
+    planner, facts = Planner(load_policy("default"), None, 100), PageInfo(1, "site/news")
 
     def work():
         history = None
@@ -89,7 +89,7 @@ def fill(path, pages, links):
             for n in range(start, min(start + BATCH, pages)):
                 url = f"https://site{n % 50}.example/{chr(97 + n % 23)}/{n}.html"
                 facts = {"kind": PageKind.ARTICLE, "history": known[n % len(known)]}
-                page = Page(int(ids[n]), "news", url, 1, due=time.time() + 1e6, **facts)
+                page = PageRecord(int(ids[n]), "news", url, 1, due=time.time() + 1e6, **facts)
                 batch.append(
                     (page, Outlinks(array("q", ids[targets(rng, pages, links)].tobytes())))
                 )

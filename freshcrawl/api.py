@@ -2,12 +2,12 @@
 
 from typing import Self
 
-from freshcrawl.cms import gate
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import CmsError, ConfigError, FreshcrawlError
+from freshcrawl.gate import gate
 
 __all__ = [
     "Article",
@@ -31,7 +31,7 @@ class Gate:
     """
 
     def __init__(self, url: str, *, profile: str = "article", prefix: str | None = None) -> None:
-        self._gate = gate.Gate.open(CmsTarget(url, profile, prefix))
+        self._gate = gate.ArticleGate.open(CmsConfig(url, profile, prefix))
 
     def publish(self, article: Article, options: DedupOptions | None = None) -> Verdict:
         """Judge an article, then store it, update its row or set it aside."""

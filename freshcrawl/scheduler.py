@@ -12,17 +12,17 @@ from scrapy.exceptions import CloseSpider
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from freshcrawl.config.looking import is_only_looking
-from freshcrawl.crawl.leasing.worker import Worker
+from freshcrawl.config.components import is_read_only
+from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.faults import Fault
+from freshcrawl.crawl.worker import Worker
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.page import Outcome
 
 logger = logging.getLogger(__name__)
 
 _UNLIMITED_ROOM = 256  # leases to ask for at once when CONCURRENT_REQUESTS is 0
-_DROPPED = Fault(Outcome.FAILED, "a component dropped its request while it was being scheduled")
+_DROPPED = Problem(Outcome.FAILED, "a component dropped its request while it was being scheduled")
 
 
 class FrontierScheduler(BaseScheduler):
@@ -41,7 +41,7 @@ class FrontierScheduler(BaseScheduler):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Any:
-        return Scheduler.from_crawler(crawler) if is_only_looking(crawler) else cls(crawler)
+        return Scheduler.from_crawler(crawler) if is_read_only(crawler) else cls(crawler)
 
     def open(self, spider: Spider) -> None:
         self._run.ledger.attach()

@@ -32,7 +32,7 @@ ADDONS = {
 EXTENSIONS = {
     "freshcrawl.network.guard.AddressGuard": 10,
     "freshcrawl.crawl.run.Run": 20,
-    "freshcrawl.crawl.reporting.feedback.Feedback": 30,
+    "freshcrawl.crawl.progress.ProgressExtension": 30,
 }
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
@@ -84,5 +84,5 @@ TELNETCONSOLE_ENABLED = False
 CONCURRENT_ITEMS = 1
 FEED_EXPORT_ENCODING = "utf-8"
 LOG_LEVEL = "INFO"
-LOG_FORMATTER = "freshcrawl.crawl.reporting.logformatter.QuietFormatter"
+LOG_FORMATTER = "freshcrawl.crawl.progress.QuietLogFormatter"
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"  # the page's record is logged, with its cause

@@ -14,7 +14,7 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from freshcrawl.crawl.meta import REFERRER, RESOURCE, SOURCE
-from freshcrawl.crawl.visits.faults import describe_error
+from freshcrawl.crawl.problems import describe_error
 from freshcrawl.extract.decoding import decode
 
 logger = logging.getLogger(__name__)

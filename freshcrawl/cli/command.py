@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, ClassVar
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from freshcrawl.cli.logs import start_logging
-from freshcrawl.cli.output import interrupted, warn
 from freshcrawl.config.layers import apply_layers, origin
 from freshcrawl.errors import ConfigError, FreshcrawlError
+from freshcrawl.logs import start_logging
+from freshcrawl.terminal import interrupted, warn
 from freshcrawl.wording import did_you_mean
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 from twisted.logger import globalLogBeginner
 
-from freshcrawl.cli.logs import tune_logging, wants_scrapy_log
 from freshcrawl.errors import ConfigError
+from freshcrawl.logs import tune_logging, wants_scrapy_log
 from freshcrawl.wording import did_you_mean
 
 # Python's 700 makes the collector walk every imported module several times before the first page.

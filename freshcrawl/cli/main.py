@@ -4,7 +4,7 @@ import os
 import sys
 
 import freshcrawl
-from freshcrawl.cli.output import interrupted
+from freshcrawl.terminal import interrupted
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from freshcrawl.cli.output import say
 from freshcrawl.monitor.report import DuePage, SourceReport
+from freshcrawl.terminal import say
 from freshcrawl.wording import duration, one_line
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json, warn
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import say, say_json, warn
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
-    from freshcrawl.looking.adding import Draft
+    from freshcrawl.preview.adding import Draft
 
 # Someone is waiting, and one page more or less makes no difference to the result.
 _IMPATIENT = {"DOWNLOAD_TIMEOUT": 15, "RETRY_TIMES": 1}
@@ -37,18 +37,18 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.config.seeds import check_source
-        from freshcrawl.looking.adding import draft_source, name_for, write_source
-        from freshcrawl.looking.look import look, spider_for, start_looking
+        from freshcrawl.preview.adding import draft_source, name_for, write_source
+        from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
         given = _given_keys(opts)
         source = check_source("", {"start_urls": opts.url, **given}, "add")
         name = name_for(source.start_urls[0]) if opts.name is None else opts.name.strip()
         self.settings.update(_IMPATIENT, priority="project")
-        process = start_looking(self.settings)
+        process = start_read_only(self.settings)
         path, exists = self._place(name, process.spider_loader.list(), opts)
         warn(f"Looking at {source.start_urls[0]} …")
         spider = spider_for(source.model_copy(update={"name": name}))
-        draft = look(process, spider, lambda look: draft_source(look, given))
+        draft = run_preview(process, spider, lambda run_preview: draft_source(run_preview, given))
         if not opts.dry_run:
             write_source(path, draft.text, overwrite=opts.force)
         if opts.json:
@@ -88,7 +88,7 @@ def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
 
 
 def _show(draft: "Draft", path: Path) -> None:
-    from freshcrawl.looking.showing import describe
+    from freshcrawl.preview.preview import describe
 
     tour = draft.tour
     say(f"Read {count(len(tour.samples), 'page')}, of which {len(tour.articles)} hold articles.")

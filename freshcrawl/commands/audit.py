@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json, say_table
+from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.upkeep.audit import Audit, Pair
+    from freshcrawl.gate.maintenance.audit import Audit, Pair
 
 
 class Command(ToolCommand):
@@ -24,10 +24,10 @@ class Command(ToolCommand):
         parser.add_argument("--json", action="store_true", help="print the audit as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.gate import Gate
-        from freshcrawl.cms.upkeep.audit import audit
+        from freshcrawl.gate.gate import ArticleGate
+        from freshcrawl.gate.maintenance.audit import audit
 
-        with Gate.open(self.config.cms) as gate, progress("Comparing") as advance:
+        with ArticleGate.open(self.config.cms) as gate, progress("Comparing") as advance:
             found = audit(gate, self.config.dedup.options(), advance)
         if opts.json:
             say_json(found.as_json() | {"advice": list(_advice(found))})

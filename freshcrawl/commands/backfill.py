@@ -4,11 +4,11 @@ import argparse
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json
+from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.tables.writer import Writer
+    from freshcrawl.targets.sql.target import SqlTarget
 
 
 class Command(ToolCommand):
@@ -29,9 +29,9 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the counts as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.gate import Gate
+        from freshcrawl.gate.gate import ArticleGate
 
-        with Gate.open(self.config.cms) as gate:
+        with ArticleGate.open(self.config.cms) as gate:
             with progress("Indexing") as advance:
                 gate.indexer.survey(self.config.dedup.options(), advance)
             articles, indexed = gate.writer.rows.count(), gate.indexer.adopted
@@ -45,8 +45,8 @@ class Command(ToolCommand):
         say("Next: `freshcrawl audit` counts the duplicates among them.")
 
 
-def _add_columns(writer: "Writer", total: int) -> list[str]:
-    from freshcrawl.cms.tables.hashcolumns import add_hash_columns, fill_hash_columns
+def _add_columns(writer: "SqlTarget", total: int) -> list[str]:
+    from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
 
     added, done = add_hash_columns(writer), 0
     with progress("Filling the hash columns") as advance:

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json, say_table
 from freshcrawl.commands.audit import show_pairs
 from freshcrawl.errors import CmsError
+from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.gate import Gate
+    from freshcrawl.gate.gate import ArticleGate
 
 _SHOWN = 20
 
@@ -34,9 +34,9 @@ class Command(ToolCommand):
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.gate import Gate
+        from freshcrawl.gate.gate import ArticleGate
 
-        with Gate.open(self.config.cms) as gate:
+        with ArticleGate.open(self.config.cms) as gate:
             if opts.undo is not None:
                 _undo(gate, opts)
             elif opts.backups:
@@ -44,8 +44,8 @@ class Command(ToolCommand):
             else:
                 self._clean(gate, opts)
 
-    def _clean(self, gate: "Gate", opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.upkeep import cleanup
+    def _clean(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
+        from freshcrawl.gate.maintenance import cleanup
 
         with progress("Comparing") as advance:
             removals = cleanup.plan(gate, self.config.dedup.options(), advance)
@@ -67,8 +67,8 @@ class Command(ToolCommand):
             say(f"{gate.writer.name} has no row to remove.")
 
 
-def _undo(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.upkeep.cleanup import undo
+def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.cleanup import undo
 
     with progress("Restoring") as advance:
         result = undo(gate, opts.undo, advance)
@@ -84,8 +84,8 @@ def _undo(gate: "Gate", opts: argparse.Namespace) -> None:
         )
 
 
-def _list_backups(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.upkeep.cleanup import backups
+def _list_backups(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.cleanup import backups
 
     found = backups(gate)
     if opts.json:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json
+from freshcrawl.terminal import say, say_json
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
@@ -27,15 +27,15 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> int:
         from freshcrawl.cli import reports as show
-        from freshcrawl.cms.checks import Finding, Level, check_cms
         from freshcrawl.errors import FrontierError
+        from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
 
         checks = check_cms(self.config.cms)
         try:
             reports = self._reports()
         except FrontierError as error:
             reports = []
-            checks.append(Finding(Level.ERROR, "frontier", str(error)))
+            checks.append(CheckResult(Level.ERROR, "frontier", str(error)))
         faults = sum(check.level is Level.ERROR for check in checks)
         faults += sum(len(report.findings) for report in reports)
         if opts.json:
@@ -53,10 +53,10 @@ class Command(ToolCommand):
         return int(faults > 0)
 
     def _reports(self) -> "list[SourceReport]":
-        from freshcrawl.config.needs import check_needs
+        from freshcrawl.config.prerequisites import check_prerequisites
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.monitor.report import source_reports
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            needs = partial(check_needs, config=self.config, settings=self.settings)
+            needs = partial(check_prerequisites, config=self.config, settings=self.settings)
             return source_reports(frontier, self.config.seeds, needs)

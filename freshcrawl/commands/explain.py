@@ -6,13 +6,13 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import say, say_json
 from freshcrawl.wording import did_you_mean, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.frontier.base import Frontier
-    from freshcrawl.frontier.page import Page
+    from freshcrawl.frontier.page import PageRecord
 
 _WIDTH = 96
 _LABEL_WIDTH = 11
@@ -30,8 +30,8 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.crawl.planning.explanation import explain
-        from freshcrawl.crawl.planning.schedule import Schedule
+        from freshcrawl.crawl.explanation import explain
+        from freshcrawl.crawl.schedule import Schedule
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             page, *others = _find(frontier, opts.url.strip(), opts.source)
@@ -53,7 +53,7 @@ class Command(ToolCommand):
             )
 
 
-def _find(frontier: "Frontier", url: str, source: str | None) -> "list[Page]":
+def _find(frontier: "Frontier", url: str, source: str | None) -> "list[PageRecord]":
     """Return the URL's record in each source that has one, the soonest due first."""
     from freshcrawl.frontier.page import page_id
     from freshcrawl.urls import url_key

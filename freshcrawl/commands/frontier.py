@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json
 from freshcrawl.errors import ConfigError, FrontierError
+from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from scrapy.utils.template import render_templatefile
 from w3lib.url import safe_url_string
 
 from freshcrawl.cli.command import ProjectCommand
-from freshcrawl.cli.output import say
 from freshcrawl.config.layers import SETTINGS_FILE
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import say
 
 _TEMPLATE = "article"
 _OUR_MODULE = "freshcrawl.spiders"

@@ -5,7 +5,7 @@ import argparse
 from scrapy.spiderloader import get_spider_loader
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say
+from freshcrawl.terminal import say
 
 
 class Command(ToolCommand):

@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from scrapy.commands import parse
 
-from freshcrawl.config.looking import ONLY_LOOKING
+from freshcrawl.config.components import READ_ONLY
 
 
 class Command(parse.Command):
-    default_settings: ClassVar[dict[str, Any]] = parse.Command.default_settings | ONLY_LOOKING
+    default_settings: ClassVar[dict[str, Any]] = parse.Command.default_settings | READ_ONLY

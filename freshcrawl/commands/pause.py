@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say
+from freshcrawl.terminal import say
 
 
 class Command(ToolCommand):
@@ -18,7 +18,7 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.monitor.pausing import set_paused
+        from freshcrawl.monitor.report import set_paused
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             set_paused(frontier, self.config.seeds, opts.name, self.pauses)

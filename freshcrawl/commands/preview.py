@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import say, say_json
 from freshcrawl.wording import did_you_mean
 
 if TYPE_CHECKING:
     from scrapy.crawler import AsyncCrawlerProcess
 
-    from freshcrawl.looking.look import Look
+    from freshcrawl.preview.fetcher import PageFetcher
     from freshcrawl.spiders.base import ArticleSpider
 
 
@@ -40,17 +40,17 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.config.source import Source
-        from freshcrawl.looking.look import look, spider_for, start_looking
+        from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
         urls = _valid(opts.urls)
         if all(map(_is_on_this_machine, urls)):  # the default delay is a courtesy to other people
             self.settings.set("DOWNLOAD_DELAY", 0, priority="project")
-        process = start_looking(self.settings)
+        process = start_read_only(self.settings)
         if opts.source:
             spider = self._spider_named(process, opts.source)
         else:
             spider = spider_for(Source(name="preview", start_urls=urls))
-        look(process, spider, lambda look: _show(look, opts))
+        run_preview(process, spider, lambda run_preview: _show(run_preview, opts))
 
     def _spider_named(self, process: "AsyncCrawlerProcess", name: str) -> "type[ArticleSpider]":
         from freshcrawl.config.seeds import RESERVED_NAMES
@@ -69,11 +69,10 @@ class Command(ToolCommand):
         return spider
 
 
-async def _show(look: "Look", opts: argparse.Namespace) -> None:
-    from freshcrawl.looking.preview import previews
-    from freshcrawl.looking.showing import describe
+async def _show(run_preview: "PageFetcher", opts: argparse.Namespace) -> None:
+    from freshcrawl.preview.preview import describe, previews
 
-    async for preview in previews(look, opts.urls):
+    async for preview in previews(run_preview, opts.urls):
         if opts.json:
             say_json(preview.as_json())
         else:

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.logs import wants_scrapy_log
-from freshcrawl.cli.output import say, say_json, warn
 from freshcrawl.errors import ConfigError
+from freshcrawl.logs import wants_scrapy_log
+from freshcrawl.terminal import say, say_json, warn
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.gate import Gate
     from freshcrawl.dedup.article import Article
     from freshcrawl.dedup.options import DedupOptions
     from freshcrawl.dedup.verdict import Verdict
+    from freshcrawl.gate.gate import ArticleGate
 
 
 class Command(ToolCommand):
@@ -42,13 +42,15 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print a line of JSON for each article")
 
     def execute(self, opts: argparse.Namespace) -> int:
-        from freshcrawl.cms.gate import Gate
+        from freshcrawl.gate.gate import ArticleGate
 
         blank, options = self._terms(opts)
         if not opts.json and sys.stdout.isatty() and not wants_scrapy_log(self.settings):
-            logging.getLogger(Gate.__module__).disabled = True  # the screen would say it twice
+            logging.getLogger(
+                ArticleGate.__module__
+            ).disabled = True  # the screen would say it twice
         tally = Counter[str]()
-        with _open(opts.file) as stream, Gate.open(self.config.cms) as gate:
+        with _open(opts.file) as stream, ArticleGate.open(self.config.cms) as gate:
             gate.writer.check_names(blank.category, blank.author)
             for verdict in _verdicts(gate, stream, blank, options, opts.dry_run):
                 tally[verdict.kind] += 1
@@ -80,17 +82,16 @@ def _open(name: str) -> io.BufferedReader:
 
 
 def _verdicts(
-    gate: "Gate",
+    gate: "ArticleGate",
     stream: io.BufferedReader,
     blank: "Article",
     options: "DedupOptions",
     dry_run: bool,
 ) -> Iterator["Verdict"]:
-    from freshcrawl.cms.importing import in_groups, one_by_one
-    from freshcrawl.cms.rehearsal import rehearse
     from freshcrawl.dedup.lines import read_articles
+    from freshcrawl.gate.batch import dry_run_publisher, in_groups, one_by_one
 
-    with rehearse(gate) if dry_run else nullcontext(gate.publish) as door:
+    with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as door:
 
         def publish(line: "Article") -> "Verdict":
             return door(

@@ -5,13 +5,13 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json, say_table
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.gate import Gate
-    from freshcrawl.cms.upkeep.verdicts import Entry
+    from freshcrawl.gate.gate import ArticleGate
+    from freshcrawl.gate.maintenance.verdicts import VerdictEntry
 
 _EVERY = 2**31 - 1
 _LISTED = 50
@@ -40,11 +40,11 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print a line of JSON for each article")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.gate import Gate
+        from freshcrawl.gate.gate import ArticleGate
 
         if opts.limit is not None and not 0 < opts.limit <= _EVERY:
             raise ConfigError("--limit: give a number from 1 up")
-        with Gate.open(self.config.cms) as gate:
+        with ArticleGate.open(self.config.cms) as gate:
             if opts.accept or opts.reject:
                 _decide(gate, opts)
             elif opts.show is not None:
@@ -53,10 +53,10 @@ class Command(ToolCommand):
                 _list(gate, opts)
 
 
-def _ids(gate: "Gate", words: list[str], source: str | None) -> list[int]:
+def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]:
     """Return the ids that the words name, or raise before anything is decided."""
-    from freshcrawl.cms.upkeep.verdicts import find, search
     from freshcrawl.dedup.verdict import VerdictKind
+    from freshcrawl.gate.maintenance.verdicts import find, search
 
     ids: list[int] = []
     for word in words:
@@ -71,8 +71,8 @@ def _ids(gate: "Gate", words: list[str], source: str | None) -> list[int]:
     return list(dict.fromkeys(ids))
 
 
-def _decide(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.upkeep.review import accept, reject
+def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.review import accept, reject
 
     ids = _ids(gate, opts.accept or opts.reject, opts.source)
     for entry_id in ids:
@@ -86,9 +86,9 @@ def _decide(gate: "Gate", opts: argparse.Namespace) -> None:
         say("Nothing is held for review.")
 
 
-def _compare(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.upkeep.verdicts import comparison
+def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.text import text_of
+    from freshcrawl.gate.maintenance.verdicts import comparison
 
     for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
         entry = both.entry
@@ -108,9 +108,9 @@ def _compare(gate: "Gate", opts: argparse.Namespace) -> None:
         say_table(["article", "its match"], zip_longest(*sides, fillvalue=""))
 
 
-def _list(gate: "Gate", opts: argparse.Namespace) -> None:
-    from freshcrawl.cms.upkeep.verdicts import search
+def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.verdict import VerdictKind
+    from freshcrawl.gate.maintenance.verdicts import search
 
     kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW
     limit = opts.limit or (_EVERY if opts.json else _LISTED)
@@ -128,6 +128,6 @@ def _list(gate: "Gate", opts: argparse.Namespace) -> None:
         say("No article fits." if opts.skipped or opts.search else "Nothing is held for review.")
 
 
-def _cells(entry: "Entry") -> list[object]:
+def _cells(entry: "VerdictEntry") -> list[object]:
     article = f"{one_line(entry.title, 60)} {entry.url or ''}"
     return [entry.id, entry.verdict, article, one_line(entry.match_title or "", 60), entry.reason]

@@ -4,8 +4,8 @@ import argparse
 from contextlib import closing, suppress
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import warn
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import warn
 
 DEFAULT_PORT = 8765
 

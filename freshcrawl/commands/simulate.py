@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json, say_table
 from freshcrawl.errors import ConfigError
+from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, did_you_mean, duration
 
 if TYPE_CHECKING:
-    from freshcrawl.freshness.simulation.comparison import Result
+    from freshcrawl.freshness.simulation.comparison import TrialResult
     from freshcrawl.freshness.simulation.recorded import RecordedPage
     from freshcrawl.freshness.simulation.trace import Trace
 
@@ -151,14 +151,14 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
         raise ConfigError(f"{path}: cannot be written ({error.strerror}); name another") from None
 
 
-def _log_lines(trace: "Trace", result: "Result") -> Iterator[bytes]:
+def _log_lines(trace: "Trace", result: "TrialResult") -> Iterator[bytes]:
     assert result.log is not None
     names = [json.dumps(page.name) for page in trace.pages]
     for at, number in zip(result.log.times, result.log.pages, strict=True):
         yield f'{{"t": {at!r}, "page": {names[number]}}}\n'.encode()
 
 
-def _say_json(trace: "Trace", results: "list[Result]") -> None:
+def _say_json(trace: "Trace", results: "list[TrialResult]") -> None:
     policies = [
         {"policy": result.trial.policy, **vars(result.score), "ratio": result.score.ratio}
         for result in results
@@ -167,7 +167,7 @@ def _say_json(trace: "Trace", results: "list[Result]") -> None:
     say_json({**about, "policies": policies})
 
 
-def _say_table(trace: "Trace", results: "list[Result]") -> None:
+def _say_table(trace: "Trace", results: "list[TrialResult]") -> None:
     budget = results[0].trial.budget
     revisit = duration(max(trace.mean_pages / budget * DAY, 1))
     changes = sum(len(page.changes) for page in trace.pages)

@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import say, say_json, say_table
+from freshcrawl.terminal import say, say_json, say_table
 
 _NEXT_PAGES = 10
 _HEADINGS = ("source", "state", ">pages", ">articles", ">failing", "crawled", "next due")

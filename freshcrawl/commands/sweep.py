@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.cli.output import progress, say, say_json
+from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count
 
 
@@ -22,10 +22,10 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the counts as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.cms.gate import Gate
-        from freshcrawl.cms.upkeep.sweep import sweep
+        from freshcrawl.gate.gate import ArticleGate
+        from freshcrawl.gate.maintenance.sweep import sweep
 
-        with Gate.open(self.config.cms) as gate, progress("Sweeping") as advance:
+        with ArticleGate.open(self.config.cms) as gate, progress("Sweeping") as advance:
             swept = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
         if opts.json:
             say_json(asdict(swept))

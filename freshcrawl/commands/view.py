@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from scrapy.commands import view
 
-from freshcrawl.config.looking import ONLY_LOOKING
+from freshcrawl.config.components import READ_ONLY
 
 
 class Command(view.Command):
-    default_settings: ClassVar[dict[str, Any]] = view.Command.default_settings | ONLY_LOOKING
+    default_settings: ClassVar[dict[str, Any]] = view.Command.default_settings | READ_ONLY

@@ -2,6 +2,7 @@
 
 import os
 
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
 
@@ -45,3 +46,13 @@ def _keep_ours(settings: BaseSettings, table: str) -> None:
     ours = {key: value for key, value in getattr(defaults, table).items() if key not in given}
     if ours:
         settings.set(table, ours | dict(given.values()), settings.getpriority(table) or 0)
+
+
+_SETTING = "_FRESHCRAWL_ONLY_LOOKING"
+
+READ_ONLY = {_SETTING: True}
+"""The settings that make a command's crawl one of these."""
+
+
+def is_read_only(crawler: Crawler) -> bool:
+    return crawler.settings.getbool(_SETTING)

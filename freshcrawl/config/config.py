@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from scrapy.settings import BaseSettings
 
-from freshcrawl.cms.target import CmsTarget
 from freshcrawl.config.layers import PREFIX, apply_layers, origin
-from freshcrawl.config.models import Table, describe
-from freshcrawl.config.switches import Switches
+from freshcrawl.config.models import ConfigModel, describe
+from freshcrawl.config.source import DedupConfig
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.errors import ConfigError
 from freshcrawl.wording import one_line
 
@@ -49,7 +49,7 @@ _SCRAPY_NUMBERS: dict[str, tuple[type[int] | type[float], int]] = {
 }
 
 
-class Config(Table):
+class Config(ConfigModel):
     """One field for each FRESHCRAWL_ setting, whose defaults stand in freshcrawl.settings."""
 
     data_dir: _Path
@@ -57,7 +57,7 @@ class Config(Table):
     cms_url: _Secret = None
     cms_profile: str
     cms_prefix: str | None = None
-    dedup: Annotated[Switches, BeforeValidator(_parse_json)] = Field(default_factory=Switches)
+    dedup: Annotated[DedupConfig, BeforeValidator(_parse_json)] = Field(default_factory=DedupConfig)
     policy: str
     budget: Annotated[float, Field(gt=0, le=MAX_BUDGET)] | None = None
     rank: Annotated[Literal["pagerank", "hits"], BeforeValidator(lambda v: str(v).lower())]
@@ -105,9 +105,9 @@ class Config(Table):
         return self.seeds_dir
 
     @property
-    def cms(self) -> CmsTarget:
+    def cms(self) -> CmsConfig:
         url = self.cms_url or f"sqlite:///{self.data_path('cms.sqlite3')}"
-        return CmsTarget(url, self.cms_profile, self.cms_prefix)
+        return CmsConfig(url, self.cms_profile, self.cms_prefix)
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

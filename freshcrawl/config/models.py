@@ -25,7 +25,7 @@ class _BadKey(ValueError):
         self.key = key
 
 
-class Table(BaseModel):
+class ConfigModel(BaseModel):
     """A TOML table. Its keys may be in any case, and with `-` for `_`."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)

@@ -1,19 +1,42 @@
-"""A source: where to start, what to follow, how to read it and where its articles go."""
+"""The [dedup] table, of a source file and of the settings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from freshcrawl.config import values
-from freshcrawl.config.models import Several, Table
-from freshcrawl.config.switches import Switches
+from freshcrawl.config.models import ConfigModel, Several
+from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.extract.rules import Rules
+
+_DEFAULT = DedupOptions()
+_Share = Annotated[float, Field(gt=0, le=1)]
+_Action = Annotated[Literal["skip", "overwrite"], BeforeValidator(lambda word: str(word).lower())]
+
+
+class DedupConfig(ConfigModel):
+    url: bool = _DEFAULT.url
+    title: bool = _DEFAULT.title
+    content: bool = _DEFAULT.content
+    near: bool = _DEFAULT.near
+    strict_title: bool = _DEFAULT.strict_title
+    on_duplicate: _Action = _DEFAULT.on_duplicate
+    deferred: bool = _DEFAULT.deferred
+    similarity: _Share = _DEFAULT.similarity
+    containment: _Share = _DEFAULT.containment
+    changed_numbers: _Share = _DEFAULT.changed_numbers
+
+    def options(self, base: "DedupConfig | None" = None) -> DedupOptions:
+        """Return the gate's options: the keys set here, then those of `base`, then the defaults."""
+        return replace(base.options() if base else _DEFAULT, **self.model_dump(exclude_unset=True))
+
 
 DEFAULT_CREDIT = "Source: {host}"
 
 
-class _SourceTable(Table):
+class _SourceTable(ConfigModel):
     @classmethod
     def _advice_on(cls, key: str) -> str:
         # In TOML a key belongs to the last [table] above it, which is easy to miss.
@@ -112,7 +135,7 @@ class Source(_SourceTable):
     schedule: Revisits = Field(default_factory=Revisits)
     cms: Publishing = Field(default_factory=Publishing)
     images: Images = Field(default_factory=Images)
-    dedup: Switches = Field(default_factory=Switches)
+    dedup: DedupConfig = Field(default_factory=DedupConfig)
 
     @model_validator(mode="after")
     def _cookie_header_as_cookies(self) -> Self:

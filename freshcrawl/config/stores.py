@@ -37,7 +37,7 @@ def open_frontier(config: Config, settings: BaseSettings, *, again: bool = False
 def open_redis_frontier(settings: BaseSettings, *, again: bool = False) -> "RedisFrontier":
     # Importing the Redis client takes 80 ms, which a crawl on SQLite need not pay.
     from freshcrawl.config.redis import redis_client
+    from freshcrawl.frontier.redis.client import ScriptClient
     from freshcrawl.frontier.redis.frontier import RedisFrontier
-    from freshcrawl.frontier.redis.link import Link
 
-    return RedisFrontier(Link(redis_client(settings), established=again))
+    return RedisFrontier(ScriptClient(redis_client(settings), established=again))

@@ -4,7 +4,7 @@ INLINE = "freshcrawl_inline"
 """Public. Fetch the request whenever it is yielded, as part of the page that yielded it."""
 
 SOURCE = "freshcrawl_source"  # the name of the source
-FLIGHT = "freshcrawl_flight"  # its number in the ledger
+TRACKING_ID = "freshcrawl_flight"  # its number in the ledger
 ROBOTS = "freshcrawl_robots"  # it fetches a robots.txt
 REFERRER = "freshcrawl_referrer"  # the page that embeds it, named again after each redirect
 RESOURCE = "freshcrawl_resource"  # the browser asked for it, to render a page

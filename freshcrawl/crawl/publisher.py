@@ -5,27 +5,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from enum import IntEnum
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
 
-from freshcrawl.cms.connection.failures import RefusedValue
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.visits.faults import ArticleNotStored, Fault
+from freshcrawl.crawl.problems import ArticleNotStored, Problem
+from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.frontier.page import Outcome, Page, page_id
-from freshcrawl.frontier.queue import Lane, Ticket
+from freshcrawl.frontier.page import Outcome, PageRecord, page_id
+from freshcrawl.frontier.queue import Lane, QueueEntry
 from freshcrawl.items import SanitizedHtml, is_article, text_of, url_of
 from freshcrawl.urls import site_of, url_key
 
 if TYPE_CHECKING:
-    from freshcrawl.cms.case import Case
-    from freshcrawl.cms.gate import Gate
     from freshcrawl.crawl.run import Run
+    from freshcrawl.gate.gate import ArticleGate
+    from freshcrawl.gate.submission import Submission
 
 logger = logging.getLogger(__name__)
 
@@ -43,20 +44,26 @@ class Step(IntEnum):
 @dataclass(slots=True)
 class _Passage:
     article: Article
-    case: "Case"
+    case: "Submission"
     passed: int = -1  # the last step taken
     verdict: Verdict | None = None
 
 
 class Publisher:
-    def __init__(self, run: "Run", gate: "Gate") -> None:
+    def __init__(self, run: "Run", gate: "ArticleGate") -> None:
         self._run, self._gate = run, gate
         sources = run.job.sources
         self._options = {
             name: each.dedup.options(run.config.dedup) for name, each in sources.items()
         }
-        self._checks: tuple[Callable[[Case], Verdict | None], ...]
-        self._checks = (gate.check_url, gate.check_hash, gate.check_near, gate.commit)
+        self._checks: tuple[Callable[[Submission], Verdict | None], ...]
+        self._checks = (
+            *(
+                partial(self._check, find)
+                for find in (gate.find_by_url, gate.find_by_hash, gate.find_near)
+            ),
+            gate.commit,
+        )
         self._passage: _Passage | None = None
         self.steps: list[Step] = []
         """The steps whose pipelines are enabled, in order."""
@@ -78,16 +85,19 @@ class Publisher:
                 logger.error("%s: %s", article.url, error)
             else:
                 self._run.fail(error)
-            raise ArticleNotStored(Fault(Outcome.UNSTORED, str(error))) from None
+            raise ArticleNotStored(Problem(Outcome.UNSTORED, str(error))) from None
         stops = verdict is not None and verdict.kind not in _WRITTEN
         if stops or step is Step.WRITE:
             self._passage = None
         if verdict and verdict.kind is VerdictKind.REJECTED:
-            raise ArticleNotStored(Fault(Outcome.FAILED, verdict.reason))
+            raise ArticleNotStored(Problem(Outcome.FAILED, verdict.reason))
         if verdict and stops:
             raise DropItem(verdict.reason, log_level="DEBUG")
 
-    def report_gone(self, page: Page) -> None:
+    def _check(self, find: "Callable[[Submission], object]", case: "Submission") -> Verdict | None:
+        return case.verdict or (self._gate.confirm(case) if find(case) else None)
+
+    def report_gone(self, page: PageRecord) -> None:
         """Tell the gate of a 404, so that a copy at a new address can take over the row."""
         if verdict := self._gate.report_gone(page.url):
             self._run.scoreboard.count_verdict(page.source, verdict)
@@ -120,7 +130,7 @@ class Publisher:
             # The article may have moved here, which a look at its old address will show.
             old = page_id(source, url_key(verdict.match_url or ""))
             since = min(run.frontier.now(), run.recorder.once_since)
-            run.frontier.enqueue([Ticket(old, Lane.URGENT, 1.0)], tried_before=since)
+            run.frontier.enqueue([QueueEntry(old, Lane.URGENT, 1.0)], tried_before=since)
         else:
             run.discovery.end_drought(source)
 

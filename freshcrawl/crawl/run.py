@@ -8,25 +8,25 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from freshcrawl.config.components import is_read_only
 from freshcrawl.config.config import Config
-from freshcrawl.config.looking import is_only_looking
-from freshcrawl.config.needs import check_needs
+from freshcrawl.config.prerequisites import check_prerequisites
 from freshcrawl.config.stores import open_frontier
+from freshcrawl.crawl.discovery import Discovery
+from freshcrawl.crawl.intake import Intake
 from freshcrawl.crawl.job import Job
-from freshcrawl.crawl.leasing.declared import declare_starts
-from freshcrawl.crawl.leasing.intake import Intake
 from freshcrawl.crawl.meta import SOURCE
-from freshcrawl.crawl.planning.replanner import Replanner
-from freshcrawl.crawl.planning.schedule import Schedule
+from freshcrawl.crawl.planning import Replanner
 from freshcrawl.crawl.publisher import Publisher
-from freshcrawl.crawl.reporting.scoreboard import Scoreboard
-from freshcrawl.crawl.visits.discovery import Discovery
-from freshcrawl.crawl.visits.ledger import Ledger
-from freshcrawl.crawl.visits.recorder import Recorder
-from freshcrawl.crawl.visits.visit import Visit
+from freshcrawl.crawl.recorder import VisitRecorder
+from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.start_urls import declare_starts
+from freshcrawl.crawl.stats import CrawlStats
+from freshcrawl.crawl.tracker import VisitTracker
+from freshcrawl.crawl.visit import Visit
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.frontier.page import Outcome
-from freshcrawl.frontier.queue import Pace
+from freshcrawl.frontier.queue import HostLimits
 
 
 class Run:
@@ -51,15 +51,15 @@ class Run:
         crawler.signals.connect(self._close, signals.spider_closed)
 
     def _open(self, crawler: Crawler, stores: ExitStack) -> None:
-        from freshcrawl.cms.gate import Gate
+        from freshcrawl.gate.gate import ArticleGate
 
         assert crawler.spider is not None
         config, job = self.config, self.job
-        gate = stores.enter_context(closing(Gate.open(config.cms)))
+        gate = stores.enter_context(closing(ArticleGate.open(config.cms)))
         for source in list(job.sources.values()):
             try:
-                gate.writer.check_names(source.cms.category, source.cms.author)
-                check_needs(source, config, crawler.settings)
+                gate.check_names(source.cms.category, source.cms.author)
+                check_prerequisites(source, config, crawler.settings)
             except ConfigError as mistake:
                 job.leave_out(source, mistake)
         self.paces = {name: self._pace(name) for name in job.sources}
@@ -72,19 +72,19 @@ class Run:
             declare_starts(self.frontier, source)
         surroundings = (gate.catalog_id, config.hot_words is not None)
         self.stamps = {name: job.stamp(each, *surroundings) for name, each in job.sources.items()}
-        self.scoreboard = Scoreboard(self.frontier, crawler.stats)
+        self.scoreboard = CrawlStats(self.frontier, crawler.stats)
         self.discovery = Discovery(self.frontier, keeps_anchors=config.hot_words is not None)
-        self.recorder = Recorder(
+        self.recorder = VisitRecorder(
             self.frontier, self.schedule, self.scoreboard, self.discovery, self.stamps
         )
-        self.ledger = Ledger(crawler, self.settle)
+        self.ledger = VisitTracker(crawler, self.settle)
         self.intake = Intake(job, crawler.spider, self.ledger)
         self.publisher = Publisher(self, gate)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         # `shell`, `fetch`, `parse` and the like are for looking, and must leave the stores alone.
-        if is_only_looking(crawler):
+        if is_read_only(crawler):
             raise NotConfigured
         return cls(crawler)
 
@@ -96,7 +96,7 @@ class Run:
             raise NotConfigured
         return run
 
-    def pace_of(self, request: Request) -> Pace:
+    def pace_of(self, request: Request) -> HostLimits:
         return self.paces[self.job.source(request.meta.get(SOURCE)).name]
 
     def fail(self, error: FreshcrawlError) -> None:
@@ -114,10 +114,12 @@ class Run:
         except FreshcrawlError as error:
             self.failure = self.failure or error
 
-    def _pace(self, name: str) -> Pace:
+    def _pace(self, name: str) -> HostLimits:
         source, settings = self.job.sources[name], self._crawler.settings
         delay = settings.getfloat("DOWNLOAD_DELAY") if source.delay is None else source.delay
-        return Pace(delay, source.concurrency or settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
+        return HostLimits(
+            delay, source.concurrency or settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        )
 
     def settle(self, visit: Visit) -> None:
         self.settled += 1

@@ -9,7 +9,7 @@ import numpy as np
 from simhash import Simhash
 
 from freshcrawl.dedup.normalise import bare_title, normalise
-from freshcrawl.dedup.shingles import MIN_SHINGLES, Part, Shingled
+from freshcrawl.dedup.shingles import MIN_SHINGLES, Shingled, TextPart
 from freshcrawl.dedup.simhashes import BITS, Sketch
 from freshcrawl.dedup.text import key_of, media_of, text_of
 
@@ -29,7 +29,7 @@ class Fingerprint:
         self._text = text_of(content) if text is None else text
         self.shingled = Shingled(self._text)
         self.bare_title = bare_title(title)
-        self._parts: dict[frozenset[int], Part] = {}
+        self._parts: dict[frozenset[int], TextPart] = {}
 
     @property
     def is_short(self) -> bool:
@@ -57,11 +57,11 @@ class Fingerprint:
         ends = sorted({*every[:_END_PARAGRAPHS], *every[-_END_PARAGRAPHS:]})
         return struct.pack(f"<{len(ends)}I", *ends)
 
-    def part(self, stock: Set[int] = frozenset()) -> Part:
+    def part(self, stock: Set[int] = frozenset()) -> TextPart:
         """Return the text less the `stock` paragraphs."""
         used = frozenset(self.shingled.paragraphs).intersection(stock)
         if used not in self._parts:
-            self._parts[used] = Part(self.shingled, used)
+            self._parts[used] = TextPart(self.shingled, used)
         return self._parts[used]
 
     def sketch(self, stock: Set[int] = frozenset()) -> Sketch | None:

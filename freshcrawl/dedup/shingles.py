@@ -60,7 +60,7 @@ class Shingled:
         return list((sums >> np.uint64(32)).tolist())
 
 
-class Part:
+class TextPart:
     """A text less the paragraphs whose hashes are in `stock`."""
 
     def __init__(self, text: Shingled, stock: Set[int]) -> None:
@@ -86,7 +86,7 @@ class Part:
         following = text.shingles.take(np.arange(len(text)) + text.widths, mode="clip")
         return _lowest(_mix(text.shingles * _MIXER + following)[self._chosen], count)
 
-    def unshared(self, other: "Part", overlap: float) -> int:
+    def unshared(self, other: "TextPart", overlap: float) -> int:
         """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
         text = self._text
         firsts = np.minimum(text.bounds[:-1], len(text) - 1)
@@ -94,13 +94,13 @@ class Part:
         sizes = np.add.reduceat(self._chosen.astype(np.intp), firsts)
         return int(sizes[found < overlap * sizes].sum())
 
-    def spread(self, other: "Part", stretch: int, overlap: float) -> float:
+    def spread(self, other: "TextPart", stretch: int, overlap: float) -> float:
         """Return the share of its stretches of which `other` has at least the share `overlap`."""
         found = self._found_in(other)[self._chosen]
         stretches = found[: len(found) // stretch * stretch].reshape(-1, stretch)
         return float(np.mean(stretches.mean(axis=1) >= overlap))
 
-    def _found_in(self, other: "Part") -> NDArray[np.intp]:
+    def _found_in(self, other: "TextPart") -> NDArray[np.intp]:
         """Return 1 for each shingle of the whole text that `other` has, and 0 for the others."""
         shingles = self._text.shingles
         nearest = other.shingles.take(other.shingles.searchsorted(shingles), mode="clip")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from freshcrawl.dedup.verdict import Finding
+from freshcrawl.dedup.verdict import Evidence
 
 BITS = 256
 # Unrelated texts are 128 bits apart, give or take 8. A Jaccard similarity of 0.3 gives about 89,
@@ -34,10 +34,10 @@ def rank(bits: int, anchors: int) -> int:
     return bits - _BITS_PER_ANCHOR * min(anchors, _ENOUGH_ANCHORS)
 
 
-def recall(bits: int) -> Finding | None:
+def recall(bits: int) -> Evidence | None:
     """Judge a text against a deleted one, of which only the SimHash is left."""
     if bits > _NEARLY_SAME:
         return None
     cosine = math.cos(math.pi * bits / BITS)  # a bit differs with probability angle / pi
     jaccard = round(cosine / (2 - cosine), 3)
-    return Finding(False, jaccard, f"about {jaccard:.0%} of the wording is the same")
+    return Evidence(False, jaccard, f"about {jaccard:.0%} of the wording is the same")

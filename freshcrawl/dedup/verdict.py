@@ -22,7 +22,7 @@ class Layer(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Evidence:
     """That one article is a copy of another. If it is not `sure`, a person decides."""
 
     sure: bool

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from freshcrawl.cli.output import say
 from freshcrawl.demo.site import NewsSite, Story, load_stories
 from freshcrawl.errors import ConfigError, FreshcrawlError
+from freshcrawl.terminal import say
 
 _MARK = ".freshcrawl-demo"  # only a folder that holds this is ever emptied
 _REWORDINGS = (

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from freshcrawl.extract import phrases
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.names import is_content, is_manual_heading
 from freshcrawl.extract.teasers import opens_with_title
 
@@ -30,7 +30,7 @@ class Brief:
     others: set[Box]
 
 
-def find_brief(doc: Document, layout: Layout, is_dated: bool) -> Brief | None:
+def find_brief(doc: Document, layout: PageLayout, is_dated: bool) -> Brief | None:
     """Return the sentences that follow the headline, if they are an article."""
     if layout.headline is None:
         return None
@@ -56,14 +56,14 @@ def find_brief(doc: Document, layout: Layout, is_dated: bool) -> Brief | None:
     return Brief(container, after - {line for line in rest if line.is_bare_paragraph})
 
 
-def _around_all(layout: Layout, lines: list[Box]) -> Box:
+def _around_all(layout: PageLayout, lines: list[Box]) -> Box:
     around_first = layout.around(lines[0])[1:]
     box = next(box for box in layout.around(lines[-1]) if box in around_first)
     parent = layout.measures[box].parent
     return parent if parent and box.tag == "section" and is_content(parent) else box
 
 
-def _following(layout: Layout, headline: Box) -> list[Box]:
+def _following(layout: PageLayout, headline: Box) -> list[Box]:
     """Return the lines after `headline` that stand in the open, or in teasers that do."""
     start, found = layout.headline_start or 0, []
     for box, measure in layout.measures.items():

@@ -9,9 +9,9 @@ from html import unescape
 from itertools import islice
 
 from freshcrawl.extract.addresses import Resolver
+from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.decoding import decode
-from freshcrawl.extract.errors import Unreadable
 
 MAX_BYTES = 52_428_800  # unpacked; the sitemap protocol's own limit
 MAX_ENTRIES = 200_000  # four times the sitemap protocol's limit
@@ -38,7 +38,7 @@ _FOREIGN = frozenset({"image", "video", "media", "xhtml", "itunes"})
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FeedEntry:
     """A listed URL, and when it is said to have last changed: naive if no zone is named."""
 
     url: str
@@ -50,7 +50,7 @@ class Entry:
 class Listing:
     """The entries of a feed or a sitemap, each URL once, in order."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[FeedEntry, ...]
     is_feed: bool = False
 
 
@@ -75,7 +75,7 @@ def read_listing(body: bytes, url: str, content_type: str | None = None) -> List
     found = list(islice(entries, MAX_ENTRIES + 1))
     if len(found) > MAX_ENTRIES:
         raise Unreadable(f"the listing has more than {MAX_ENTRIES:,} entries")
-    unique: dict[str, Entry] = {}
+    unique: dict[str, FeedEntry] = {}
     for entry in found:
         unique.setdefault(entry.url, entry)
     return Listing(tuple(unique.values()), is_feed=root in ("rss", "feed", "rdf"))
@@ -93,13 +93,13 @@ def _unpack(body: bytes) -> bytes:
     return body
 
 
-def _text_entries(text: str, resolver: Resolver) -> Iterator[Entry]:
+def _text_entries(text: str, resolver: Resolver) -> Iterator[FeedEntry]:
     for line in re.finditer(r"^[ \t]*(https?://[^\s#]+)", text, re.M):
         if url := resolver.resolve(line[1]):
-            yield Entry(url)
+            yield FeedEntry(url)
 
 
-def _xml_entries(text: str, resolver: Resolver) -> Iterator[Entry]:
+def _xml_entries(text: str, resolver: Resolver) -> Iterator[FeedEntry]:
     if text.count("<") > _MAX_TAGS:
         raise Unreadable(f"the listing has more than {_MAX_TAGS:,} tags")
     entry: str | None = None  # the name of the open entry
@@ -151,12 +151,12 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: unescape(match[0]), text) if "&" in text else text
 
 
-def _entry(fields: dict[str, list[str]], resolver: Resolver, is_sitemap: bool) -> Entry | None:
+def _entry(fields: dict[str, list[str]], resolver: Resolver, is_sitemap: bool) -> FeedEntry | None:
     values = {name: "".join(pieces).strip() for name, pieces in fields.items()}
     dates = (parse_date(values[name]) for name in _DATES if name in values)
     for name in _ADDRESSES:
         value = values.get(name)
         is_address = value and (name not in ("guid", "id") or value.startswith("http"))
         if value and is_address and (url := resolver.resolve(value)):
-            return Entry(url.partition("#")[0], next(filter(None, dates), None), is_sitemap)
+            return FeedEntry(url.partition("#")[0], next(filter(None, dates), None), is_sitemap)
     return None

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.names import Role, role_of
 from freshcrawl.extract.teasers import opens_with_title
 
@@ -32,7 +32,7 @@ _LIST_TITLE = re.compile(
 )
 
 
-class Look(Enum):
+class PageFeatures(Enum):
     """How a page looks."""
 
     ARTICLE = auto()
@@ -107,12 +107,12 @@ def _kept(box: Box, dropped: set[Box]) -> tuple[int, int]:
 
 
 def look_of(
-    doc: Document, layout: Layout, container: Box, dropped: set[Box], title: str, is_dated: bool
-) -> Look:
+    doc: Document, layout: PageLayout, container: Box, dropped: set[Box], title: str, is_dated: bool
+) -> PageFeatures:
     """Judge a page by its container, by what else it shows, and by its address and title."""
     weight, linked = _kept(container, dropped)
     if _is_among_teasers(layout, container) or _lists(doc, container, weight, linked):
-        return Look.LIST
+        return PageFeatures.LIST
     prose, listed = weight - linked, _listed(layout)
     if is_named_a_list(doc, title):
         stands_alone = prose > _LONG or (is_dated and prose > 3 * _SHORT)
@@ -120,18 +120,18 @@ def look_of(
     elif prose >= _LONG:
         is_article = is_dated or layout.headline is not None or prose > listed / 2
     elif prose < (_SHORT if listed > _SHORT else _SHORT / 2):
-        return Look.SPARSE if listed < 4 * _SHORT or is_dated else Look.LIST
+        return PageFeatures.SPARSE if listed < 4 * _SHORT or is_dated else PageFeatures.LIST
     elif layout.headline is None:
         is_article = prose > max(listed, 3 * _SHORT)
     elif is_dated or doc.meta.get("og:type") == "article":
         is_article = True
     else:
         is_article = _is_short_story(layout, container, dropped, prose, listed)
-    return Look.ARTICLE if is_article else Look.LIST
+    return PageFeatures.ARTICLE if is_article else PageFeatures.LIST
 
 
 def _is_short_story(
-    layout: Layout, container: Box, dropped: set[Box], prose: int, listed: int
+    layout: PageLayout, container: Box, dropped: set[Box], prose: int, listed: int
 ) -> bool:
     """Tell a short story from the words above a list or a form, which are one paragraph."""
     inside = list(container.walk())
@@ -158,7 +158,7 @@ def is_named_a_list(doc: Document, title: str) -> bool:
     return bool(by_url or _LIST_TITLE.fullmatch(title))
 
 
-def _listed(layout: Layout) -> int:
+def _listed(layout: PageLayout) -> int:
     """Return the weight of the teasers and links that stand in the open, not in furniture."""
     total = 0
     for box, measure in layout.measures.items():
@@ -171,7 +171,7 @@ def _listed(layout: Layout) -> int:
     return total
 
 
-def _is_among_teasers(layout: Layout, container: Box) -> bool:
+def _is_among_teasers(layout: PageLayout, container: Box) -> bool:
     if any(layout.measures[box].is_teaser for box in layout.around(container)):
         return True
     own = sum(box.tag == "p" and box.weight - box.linked > _SHORT for box in container.children)

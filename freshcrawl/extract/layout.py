@@ -22,7 +22,7 @@ _MIN_WHOLE = 2_400
 _SENTENCE = 60
 
 
-class Layout:
+class PageLayout:
     """The measured blocks of one page, and its headline among them."""
 
     def __init__(self, body: Box, headline: LexborNode | None) -> None:

@@ -6,7 +6,7 @@ elements in every later paragraph, so a small page can cost it minutes or gigaby
 
 import re
 
-from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.base import Unreadable
 
 MAX_TAGS = 500_000  # five times the one-page table of contents of Python's manual
 MAX_DEPTH = 2_000  # browsers stop nesting at 512

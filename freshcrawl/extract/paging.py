@@ -11,8 +11,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from freshcrawl.extract.base import Extracted
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.reading import Extracted
 
 MAX_PAGES = 100  # of one article; whoever follows `next_page` stops here
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from freshcrawl.extract import phrases
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.dates import parse_date
-from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.names import (
     Role,
     is_caption,
@@ -64,12 +64,12 @@ def _is_pager(box: Box) -> bool:
     return bool(phrases.PAGER.fullmatch(text) and phrases.PAGING.search(text)) and leads_away(box)
 
 
-def furniture(container: Box, layout: Layout) -> set[Box]:
+def furniture(container: Box, layout: PageLayout) -> set[Box]:
     """Return the site's own elements inside a container that was found with no selector."""
     return _Pruner(container, layout).dropped
 
 
-def standfirst(container: Box, layout: Layout) -> Box | None:
+def standfirst(container: Box, layout: PageLayout) -> Box | None:
     """Return the bare paragraph right under the headline, if `container` begins after it."""
     measure = layout.measures.get(layout.headline) if layout.headline else None
     if measure is None or measure.parent is None:
@@ -83,7 +83,7 @@ def standfirst(container: Box, layout: Layout) -> Box | None:
 
 
 class _Pruner:
-    def __init__(self, container: Box, layout: Layout) -> None:
+    def __init__(self, container: Box, layout: PageLayout) -> None:
         self.dropped: set[Box] = set()
         self._layout = layout
         self._container = container

@@ -8,15 +8,15 @@ from zoneinfo import ZoneInfo
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes, kinds, paging, pruning
+from freshcrawl.extract.base import Extracted, Reading, ReadingKind
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.briefs import find_brief
 from freshcrawl.extract.bylines import Byline, date_text
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.kinds import Look
-from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.kinds import PageFeatures
+from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import Lessons
-from freshcrawl.extract.reading import Extracted, Kind, Reading
 from freshcrawl.extract.refusals import MAX_NOTICE, refusal
 from freshcrawl.extract.rules import Rules
 from freshcrawl.extract.sanitize import write
@@ -56,23 +56,23 @@ class ArticleReader:
         page = _Page(doc, self._rules)
         if self._rules.content and (body := page.selected_body(self._rules.content)):
             if not expect_article and kinds.is_list(doc, body.container, body.dropped):
-                return Reading(Kind.LIST)
+                return Reading(ReadingKind.LIST)
             return page.reading(body)
         found = self._guess(page, expect_article)
-        if isinstance(found, Kind):
-            is_miss = self._rules.content and expect_article and found is Kind.EMPTY
+        if isinstance(found, ReadingKind):
+            is_miss = self._rules.content and expect_article and found is ReadingKind.EMPTY
             return Reading(found, missed=("content",) if is_miss else ())
         reading = page.reading(found)
         if self._rules.content and reading.article:
             # Guessing instead would hide the broken selector, and rewrite rows that were right.
-            return Reading(Kind.EMPTY, missed=("content", *reading.missed))
+            return Reading(ReadingKind.EMPTY, missed=("content", *reading.missed))
         return reading
 
-    def _guess(self, page: "_Page", expect_article: bool) -> _Body | Kind:
+    def _guess(self, page: "_Page", expect_article: bool) -> _Body | ReadingKind:
         doc, headline = page.doc, page.headline
         if doc.tree.body is None:  # a frameset
-            return Kind.EMPTY if expect_article else Kind.LIST
-        layout = Layout(boxes.build(doc.tree.body, page.removed), headline.node)
+            return ReadingKind.EMPTY if expect_article else ReadingKind.LIST
+        layout = PageLayout(boxes.build(doc.tree.body, page.removed), headline.node)
         container = layout.container()
         if container is None or container.node is None:
             return self._sparse(page, layout, expect_article)
@@ -80,25 +80,27 @@ class ArticleReader:
         if not expect_article:
             is_dated = page.byline(container.node).is_dated()
             look = kinds.look_of(doc, layout, container, dropped, headline.text, is_dated)
-            if look is Look.SPARSE:
+            if look is PageFeatures.SPARSE:
                 return self._sparse(page, layout, expect_article)
-            if look is Look.LIST:
-                return page.notice(container) or page.brief(layout) or Kind.LIST
+            if look is PageFeatures.LIST:
+                return page.notice(container) or page.brief(layout) or ReadingKind.LIST
         learned = self._lessons.observe(section_of(doc.url), doc, container.node)
         rule = f"learned selector {learned}" if learned else "the layout"
         return _Body(container, dropped, rule, pruning.standfirst(container, layout))
 
-    def _sparse(self, page: "_Page", layout: Layout, expect_article: bool) -> _Body | Kind:
+    def _sparse(
+        self, page: "_Page", layout: PageLayout, expect_article: bool
+    ) -> _Body | ReadingKind:
         """Decide on a page with next to no prose, such as a one-line notice or a set of photos."""
         if found := page.notice(layout.body) or page.brief(layout):
             return found
         known = self._lessons.find(section_of(page.doc.url), page.doc)
         if known and layout.headline and known[0].tag != "body" and not expect_article:
             container = boxes.build(known[0], page.removed)
-            dropped = page.not_text(container, Layout(container, page.headline.node))
+            dropped = page.not_text(container, PageLayout(container, page.headline.node))
             if not kinds.is_list(page.doc, container, dropped):
                 return _Body(container, dropped, f"learned selector {known[1]}")
-        return Kind.LIST if page.doc.anchors and not expect_article else Kind.EMPTY
+        return ReadingKind.LIST if page.doc.anchors and not expect_article else ReadingKind.EMPTY
 
 
 class _Page:
@@ -133,11 +135,11 @@ class _Page:
         dropped = pruning.never_content(container, self.headline.text)
         return _Body(container, dropped, f"selector {selector}")
 
-    def not_text(self, container: Box, layout: Layout) -> set[Box]:
+    def not_text(self, container: Box, layout: PageLayout) -> set[Box]:
         furniture = pruning.furniture(container, layout)
         return furniture | pruning.never_content(container, self.headline.text)
 
-    def brief(self, layout: Layout) -> _Body | None:
+    def brief(self, layout: PageLayout) -> _Body | None:
         if kinds.is_named_a_list(self.doc, self.headline.text):
             return None
         brief = find_brief(self.doc, layout, self.byline(None).is_dated())
@@ -146,7 +148,7 @@ class _Page:
         dropped = brief.others | self.not_text(brief.container, layout)
         return _Body(brief.container, dropped, "the sentences under the headline")
 
-    def notice(self, box: Box) -> Kind | None:
+    def notice(self, box: Box) -> ReadingKind | None:
         if box.weight - box.linked > MAX_NOTICE:
             return None
         lines = (b.text() for b in box.walk() if not b.has_blocks and b.is_block and not b.linked)
@@ -166,7 +168,7 @@ class _Page:
         if notice := refusal(self.doc, self.headline.text, text, byline.is_dated):
             return Reading(notice)
         if not text and "src=" not in content:
-            return Reading(Kind.EMPTY)
+            return Reading(ReadingKind.EMPTY)
         title = self.headline.text or tidy(text.partition("\n")[0])[:60]
         for old, new in self._rules.replace:
             title = title.replace(old, new)
@@ -175,7 +177,7 @@ class _Page:
         article = Extracted(
             title.strip(), content, text, published, author, self._next_page(), self._found_by
         )
-        return Reading(Kind.ARTICLE, article, tuple(self._missed))
+        return Reading(ReadingKind.ARTICLE, article, tuple(self._missed))
 
     def _headline(self) -> Headline:
         if selector := self._rules.title:

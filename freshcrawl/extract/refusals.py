@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from freshcrawl.extract.base import ReadingKind
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.reading import Kind
 from freshcrawl.extract.titles import title_parts
 
 MAX_NOTICE = 700  # bytes of text; a longer page is an article, perhaps about such notices
@@ -84,7 +84,9 @@ _CHALLENGE_SCRIPTS = ("_cf_chl_opt", "captcha-delivery.com", "__jsl_clearance", 
 _MAX_HEADING = 80  # characters
 
 
-def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool]) -> Kind | None:
+def refusal(
+    doc: Document, headline: str, text: str, is_dated: Callable[[], bool]
+) -> ReadingKind | None:
     """Return the kind of notice that a page with this headline and main text is, if any."""
     size = len(text.encode())
     if size > MAX_NOTICE:
@@ -93,13 +95,13 @@ def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool
     if _TOPIC.fullmatch(headline) and is_dated():
         return None
     if any(map(_MISSING_TITLE.fullmatch, titles)):
-        return Kind.NOT_FOUND
+        return ReadingKind.NOT_FOUND
     if any(map(_BLOCKED_TITLE.fullmatch, titles)):
-        return Kind.BLOCKED
+        return ReadingKind.BLOCKED
     # An announcement of maintenance has a date, and the page that stands in meanwhile has none.
     is_down = _DOWN_TITLE.fullmatch(headline or doc.title) or _DOWN_TEXT.search(text)
     if is_down and not is_dated():
-        return Kind.DOWN
+        return ReadingKind.DOWN
     if size > _BRIEF:
         return None
     # Under a headline of its own, a text may speak of such notices. One that is a notice says it
@@ -107,8 +109,8 @@ def refusal(doc: Document, headline: str, text: str, is_dated: Callable[[], bool
     may_quote = _OWN_HEADLINE.search(headline) is not None
     for match in _MISSING_TEXT.finditer(text):
         if not may_quote or _CLAUSE_END.match(text, match.end()):
-            return Kind.NOT_FOUND
+            return ReadingKind.NOT_FOUND
     for match in _BLOCKED_TEXT.finditer(text):
         if not may_quote or _CLAUSE_START.search(text, 0, match.start()):
-            return Kind.BLOCKED
-    return Kind.BLOCKED if any(mark in doc.html for mark in _CHALLENGE_SCRIPTS) else None
+            return ReadingKind.BLOCKED
+    return ReadingKind.BLOCKED if any(mark in doc.html for mark in _CHALLENGE_SCRIPTS) else None

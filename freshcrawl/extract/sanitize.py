@@ -10,7 +10,7 @@ import nh3
 from freshcrawl.extract import boxes
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.rendering import ATTRIBUTES, TAGS, Renderer
+from freshcrawl.extract.markup import ATTRIBUTES, TAGS, Renderer
 
 # Sanitised HTML has one spelling, with `src` first and `<` escaped in text, so this is exact.
 _IMAGE = re.compile(r'(<img src=")([^"]*)')

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes
+from freshcrawl.extract.base import Extracted
 from freshcrawl.extract.bylines import date_text
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.layout import Layout
+from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import selector_for
 from freshcrawl.extract.reader import ArticleReader
-from freshcrawl.extract.reading import Extracted
 from freshcrawl.extract.rules import Rules
 from freshcrawl.extract.titles import find_headline
 
@@ -113,7 +113,7 @@ def _elements(doc: Document, article: Extracted) -> dict[str, LexborNode | None]
     if doc.tree.body is None:
         return {}
     headline = find_headline(doc).node
-    container = Layout(boxes.build(doc.tree.body), headline).container()
+    container = PageLayout(boxes.build(doc.tree.body), headline).container()
     dated = [
         node
         for node in doc.tree.css("time, span, div, p, em, i, td, small")

@@ -11,11 +11,11 @@ import numpy as np
 
 from freshcrawl.freshness import lists, timing
 from freshcrawl.freshness.history import History
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
 from freshcrawl.freshness.planner import memo_owner
-from freshcrawl.freshness.rule import Rule
-from freshcrawl.freshness.table import Floats, Table
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
+from freshcrawl.freshness.table import Floats, PageTable
 
 BLOCK_ROWS = 32_768  # keeps the formulas' temporary arrays small, and in the processor's cache
 
@@ -29,7 +29,9 @@ class _Block:
 
 
 class Collection:
-    def __init__(self, policy: Rule, table: Table, plan: Plan, section_rates: Floats) -> None:
+    def __init__(
+        self, policy: BasePolicy, table: PageTable, plan: Plan, section_rates: Floats
+    ) -> None:
         self.policy = policy
         self._table = table
         # Slices are views, so a large table is not held twice. List pages are in them too, and

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshcrawl.freshness.plan import MassEdit, Plan
-from freshcrawl.freshness.table import Floats, Table
+from freshcrawl.freshness.table import Floats, PageTable
 
 LOOK_BACK = 2.0  # mean revisits; by then most pages have been fetched anyway
 WIDTH = 0.02  # of the mean revisit: changes this close together are one edit
@@ -35,7 +35,7 @@ class _Samples:
     chance: Floats  # of such a coincidence by the page's own rate
 
 
-def find_edits(plan: Plan, table: Table, rates: Floats) -> tuple[tuple[MassEdit, ...], Floats]:
+def find_edits(plan: Plan, table: PageTable, rates: Floats) -> tuple[tuple[MassEdit, ...], Floats]:
     """Return the recent mass edits, and each page's chance that one has made its copy stale."""
     span = LOOK_BACK * plan.revisit
     start = plan.made - span
@@ -60,7 +60,7 @@ def find_edits(plan: Plan, table: Table, rates: Floats) -> tuple[tuple[MassEdit,
     return tuple(edits), np.where(table.is_list, 0.0, 1 - untouched)
 
 
-def _samples(plan: Plan, table: Table, rates: Floats, start: float) -> _Samples:
+def _samples(plan: Plan, table: PageTable, rates: Floats, start: float) -> _Samples:
     histories = table.histories
     rows = np.flatnonzero(
         (histories["fetched"] > start) & (histories["visits"] > 0) & ~table.is_list
@@ -113,7 +113,7 @@ def _beyond(times: Floats, chances: Floats, at: Floats, end: Floats, side: Any) 
 
 
 def _measure(
-    table: Table, samples: _Samples, site: int, at: float, tested: Any, touched: Any
+    table: PageTable, samples: _Samples, site: int, at: float, tested: Any, touched: Any
 ) -> tuple[MassEdit, Floats]:
     """Estimate the share that an edit touched, for the site and for each section by its code."""
     sections, count = samples.section[tested], len(table.sections)

@@ -4,8 +4,8 @@ import math
 
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller, sqrt
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
+from freshcrawl.freshness.policy import Page
 
 RECENT_LINKS = 30.0  # the rate is that of the latest so many new links: good to a fifth
 PEAK_DAYS = 30.0  # a busy spell is remembered over nights, weekends and holidays

@@ -25,7 +25,7 @@ FIRST_PAGES = 100  # the size assumed of a collection that has not been counted 
 
 
 @dataclass(frozen=True)
-class Allowance:
+class RevisitBudget:
     """A token bucket. Each revisit that falls due takes one token; it starts empty."""
 
     rate: float  # tokens a day
@@ -117,10 +117,10 @@ class Plan:
         return min(days, SAVED_DAYS / REPLANS_PER_REVISIT)
 
     @cached_property
-    def allowance(self) -> Allowance:
+    def allowance(self) -> RevisitBudget:
         """Unspent revisits keep, up to one for each page: enough for a run from any cron."""
         saved = min(self.pages or FIRST_PAGES, self.budget * SAVED_DAYS)
-        return Allowance(self.budget, max(MIN_SAVED, saved))
+        return RevisitBudget(self.budget, max(MIN_SAVED, saved))
 
     def section_rate(self, section: str) -> float:
         """A section that is new, or too small to be named, has its site's rate."""

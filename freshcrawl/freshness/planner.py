@@ -6,9 +6,9 @@ import zlib
 from freshcrawl.freshness import lists, timing
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.learning import first_history, next_history
-from freshcrawl.freshness.page import Facts, Page
-from freshcrawl.freshness.plan import Allowance, Plan, site_of_section
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.plan import Plan, RevisitBudget, site_of_section
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page, PageInfo
 
 GROWTH = 0.1  # the share of new pages that outdates a plan
 # A CUSUM test for "a mass edit has touched this share of the pages", in nats.
@@ -20,14 +20,14 @@ SMALLEST_ROUND = 20
 _QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
 
 
-def memo_owner(policy: Rule) -> int:
+def memo_owner(policy: BasePolicy) -> int:
     return zlib.crc32(policy.name.encode()) & 0xFFFF
 
 
 class Planner:
     """Build a new one for each new plan. `budget` is the configured one, or None."""
 
-    def __init__(self, policy: Rule, plan: Plan | None = None, budget: float | None = None):
+    def __init__(self, policy: BasePolicy, plan: Plan | None = None, budget: float | None = None):
         self.policy = policy
         self.plan = plan or Plan.first(policy.name, budget)
         self._outdated = plan is not None and (
@@ -42,7 +42,7 @@ class Planner:
         self._round = batch if self.plan.suspects > batch else math.inf
 
     @property
-    def allowance(self) -> Allowance:
+    def allowance(self) -> RevisitBudget:
         return self.plan.allowance
 
     def wants_replan(self, now: float) -> bool:
@@ -55,7 +55,7 @@ class Planner:
             or self._revisits >= self._round
         )
 
-    def observe(self, facts: Facts, history: History | None, seen: Observation) -> History:
+    def observe(self, facts: PageInfo, history: History | None, seen: Observation) -> History:
         """Return the page's history with one more fetch."""
         if history is None:
             self._newcomers += 1
@@ -72,36 +72,36 @@ class Planner:
             return History._make((*history[:-2], memo, self._owner))
         return history
 
-    def due(self, facts: Facts, history: History) -> float:
+    def due(self, facts: PageInfo, history: History) -> float:
         """Return when a page that was just fetched falls due."""
         page, limits = self._view(facts, history), self.limits(facts)
         interval = timing.interval(self.policy, page, self.plan, self._as_list(facts), limits)
         return timing.due(page, interval, limits[0])
 
-    def interval(self, facts: Facts, history: History) -> float:
+    def interval(self, facts: PageInfo, history: History) -> float:
         page, limits = self._view(facts, history), self.limits(facts)
         return timing.interval(self.policy, page, self.plan, self._as_list(facts), limits)
 
-    def value(self, facts: Facts, history: History, now: float) -> float:
+    def value(self, facts: PageInfo, history: History, now: float) -> float:
         """Return the worth of a fetch now. Among the pages that are due, the highest goes first."""
         page, as_list = self._view(facts, history), self._as_list(facts)
         interval = timing.interval(self.policy, page, self.plan, as_list, self.limits(facts))
         suspicion = self.suspicion(facts, history)
         return timing.value(self.policy, page, self.plan, as_list, interval, now, suspicion)
 
-    def limits(self, facts: Facts) -> tuple[float, float]:
+    def limits(self, facts: PageInfo) -> tuple[float, float]:
         """Return the page's shortest and longest interval."""
         if facts.shortest is None and facts.longest is None:
             return self._usual_limits
         return timing.limits(self.plan, facts.shortest or 0.0, facts.longest or 0.0)
 
-    def rate(self, facts: Facts, history: History) -> float:
+    def rate(self, facts: PageInfo, history: History) -> float:
         """Return the estimated changes a day, or for a list page its new links a day."""
         if facts.is_list:
             return lists.arrival_rate(history, self.plan)
         return self._view(facts, history).rate
 
-    def suspicion(self, facts: Facts, history: History) -> float:
+    def suspicion(self, facts: PageInfo, history: History) -> float:
         """Return the chance that a mass edit has touched the page since its latest fetch."""
         untouched = 1.0
         for edit in self.plan.edits:
@@ -109,11 +109,11 @@ class Planner:
                 untouched *= 1 - edit.section_shares.get(facts.group, edit.share)
         return 0.0 if facts.is_list else 1 - untouched
 
-    def chance_changed(self, facts: Facts, history: History, now: float) -> float:
+    def chance_changed(self, facts: PageInfo, history: History, now: float) -> float:
         expected = self.rate(facts, history) * max(now - history.fetched, 0.0)
         return 1 - math.exp(-expected) * (1 - self.suspicion(facts, history))
 
-    def _watch_for_edits(self, facts: Facts, history: History, seen: Observation) -> None:
+    def _watch_for_edits(self, facts: PageInfo, history: History, seen: Observation) -> None:
         if seen.changed:
             chance = max(self.chance_changed(facts, history, seen.at), LEAST_CHANCE)
             self._alarm += math.log1p(ALARM_SHARE * (1 - chance) / chance)
@@ -121,10 +121,10 @@ class Planner:
         elif self._alarm:
             self._alarm = max(0.0, self._alarm + _QUIET_EVIDENCE)
 
-    def _as_list(self, facts: Facts) -> bool:
+    def _as_list(self, facts: PageInfo) -> bool:
         return facts.is_list and self.policy.knows_lists
 
-    def _view(self, facts: Facts, history: History) -> Page:
+    def _view(self, facts: PageInfo, history: History) -> Page:
         if history.memo and history.memo_owner != self._owner:
             history = history._replace(memo=0.0)
         return timing.view(

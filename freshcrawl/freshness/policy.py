@@ -1,7 +1,31 @@
-"""The base class of revisit policies. See docs/scheduling.md."""
+"""A page as the frontier stores it, and as a policy sees it."""
+
+from typing import NamedTuple
 
 from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.page import Page
+
+
+class PageInfo(NamedTuple):
+    """What is known of a page apart from its fetches."""
+
+    id: int  # a hash of its URL, at most 63 bits
+    group: str  # its section
+    weight: float = 1.0
+    is_list: bool = False
+    shortest: float | None = None  # its source's limits on the interval, in days
+    longest: float | None = None
+
+
+class Page(NamedTuple):
+    """What a policy knows of a page."""
+
+    history: History
+    weight: float  # importance; the mean is about 1
+    rate: float  # estimated changes a day, never zero
+    section_rate: float  # the same for a typical page of its section
+    revisit: float  # pages ÷ budget: the interval if all pages were treated alike
+    luck: float  # between 0 and 1, random but always the same for this page
+
 
 __all__ = ["History", "Observation", "Page", "Policy"]
 

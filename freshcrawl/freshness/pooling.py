@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from freshcrawl.freshness.plan import FIRST_ECHO, FIRST_LIKENESS, PRIOR_REVISITS, Plan
-from freshcrawl.freshness.table import Floats, Table
+from freshcrawl.freshness.table import Floats, PageTable
 
 PARENT_PAGES = 3.0  # a site's rate counts as so many pages of each of its sections
 PRIOR_CHANCES = 50.0  # FIRST_ECHO counts as this much evidence
@@ -17,7 +17,7 @@ MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads eve
 COLD_ROUNDS = 5  # of the fixed-point iteration, when no earlier plan gives it a start
 
 
-def pooled(plan: Plan, table: Table, previous: Plan | None) -> tuple[Plan, Floats]:
+def pooled(plan: Plan, table: PageTable, previous: Plan | None) -> tuple[Plan, Floats]:
     """Return the plan with its rates and echo, and the rate of each section by its code."""
     histories, articles = table.histories, ~table.is_list
     hits = np.where(articles, histories["hits"], 0.0)
@@ -54,7 +54,7 @@ def _likeness(hits: Any, expected: Any) -> float:
 
 
 def _round(
-    table: Table, hits: Any, watched: Any, rates: Floats, guess: float
+    table: PageTable, hits: Any, watched: Any, rates: Floats, guess: float
 ) -> tuple[float, Floats, Floats]:
     """Improve the rates of all, of sites and of sections. A well-known page counts as one."""
     codes, sites = table.codes, table.section_sites

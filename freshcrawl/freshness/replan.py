@@ -8,9 +8,9 @@ from freshcrawl.freshness import pricing
 from freshcrawl.freshness.collection import Collection
 from freshcrawl.freshness.edits import find_edits
 from freshcrawl.freshness.plan import Plan
+from freshcrawl.freshness.policies.base import BasePolicy
 from freshcrawl.freshness.pooling import pooled
-from freshcrawl.freshness.rule import Rule
-from freshcrawl.freshness.table import Floats, Table
+from freshcrawl.freshness.table import Floats, PageTable
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Replanned:
 
 
 def replan(
-    policy: Rule,
-    table: Table,
+    policy: BasePolicy,
+    table: PageTable,
     budget: float | None,
     now: float,
     previous: Plan | None = None,

@@ -17,7 +17,7 @@ _FIELDS = [(name, "<" + code) for name, code in zip(History._fields, FIELD_CODES
 _RECORD = np.dtype([("version", "u1"), *_FIELDS])
 
 
-class Table:
+class PageTable:
     """Rows are the fields of `Facts`, in order, and then the history's bytes."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:

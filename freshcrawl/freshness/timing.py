@@ -3,9 +3,9 @@
 from freshcrawl.freshness import lists, rates
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.maths import either, larger, log1p, smaller
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 LIGHTEST = 1e-6  # a weight of zero still gets a visit at the longest interval
 CERTAIN = 0.999  # the most suspicion that counts; 1 has no logarithm
@@ -26,7 +26,7 @@ def limits(plan: Plan, shortest: float, longest: float) -> tuple[float, float]:
 
 
 def interval(
-    policy: Rule, page: Page, plan: Plan, as_list: bool, limits: tuple[float, float]
+    policy: BasePolicy, page: Page, plan: Plan, as_list: bool, limits: tuple[float, float]
 ) -> float:
     wait = lists.wait(page, plan) if as_list else policy.wait(page, plan)
     return smaller(larger(wait, limits[0]), limits[1])
@@ -46,7 +46,7 @@ def hastened(page: Page, due: float, shortest: float, suspicion: float) -> float
 
 
 def value(
-    policy: Rule,
+    policy: BasePolicy,
     page: Page,
     plan: Plan,
     as_list: bool,

@@ -14,9 +14,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from freshcrawl.frontier.page import Outlinks, Page, PlanRow, Revision
-from freshcrawl.frontier.queue import Allowance, Demand, Host, Lane, Lease, Offer, Result, Ticket
-from freshcrawl.frontier.tally import Census, HourlyTally
+from freshcrawl.frontier.counts import HourlyCounts, PageCounts
+from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow, Revision
+from freshcrawl.frontier.queue import (
+    Host,
+    Lane,
+    Lease,
+    LeaseBatch,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
 
 
 class Frontier(ABC):
@@ -59,21 +68,21 @@ class Frontier(ABC):
     # The queue
 
     @abstractmethod
-    def add(self, pages: Sequence[Page], lane: Lane) -> None:
+    def add(self, pages: Sequence[PageRecord], lane: Lane) -> None:
         """Store and queue the pages that are missing, each with its weight as its priority.
 
         A known page only takes the new `url` and `request`, and the lower of the two depths.
         """
 
     @abstractmethod
-    def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
+    def enqueue(self, tickets: Iterable[QueueEntry], tried_before: float) -> None:
         """Queue known pages, retired ones too, unless they are leased or were tried since then.
 
         A page that is already queued takes the ticket if its lane is lower.
         """
 
     @abstractmethod
-    def lease(self, demand: Demand) -> Offer:
+    def lease(self, demand: LeaseRequest) -> LeaseBatch:
         """Lease queued pages whose host is ready: by lane, then by priority, across all hosts.
 
         A host is ready when it is not held or resting, has fewer leases out than the pace allows,
@@ -83,7 +92,7 @@ class Frontier(ABC):
         """
 
     @abstractmethod
-    def record(self, lease: Lease, result: Result) -> bool:
+    def record(self, lease: Lease, result: VisitResult) -> bool:
         """End a lease and store its result. The page keeps its stored weight, depth and request.
 
         Return False, and store nothing, if the lease is no longer the page's current one.
@@ -94,7 +103,7 @@ class Frontier(ABC):
         """End a lease with nothing learned, and put the page back in its place in the queue."""
 
     @abstractmethod
-    def balance(self, allowance: Allowance) -> float:
+    def balance(self, allowance: TokenBucket) -> float:
         """Return the tokens that an allowance holds now."""
 
     # Hosts
@@ -125,7 +134,7 @@ class Frontier(ABC):
         """Return those of the ids that have no page."""
 
     @abstractmethod
-    def pages(self, ids: Sequence[int]) -> list[Page]:
+    def pages(self, ids: Sequence[int]) -> list[PageRecord]:
         """Return the pages that exist, in no set order."""
 
     @abstractmethod
@@ -133,7 +142,7 @@ class Frontier(ABC):
         """Return the links that a page had when it was last read."""
 
     @abstractmethod
-    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[Page]]:
+    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
         """Yield the waiting pages that are due by then, soonest first, `batch` at a time.
 
         The caller may queue each batch before it takes the next.
@@ -144,17 +153,17 @@ class Frontier(ABC):
         """Return the earliest due time of these sources' waiting pages, or NEVER."""
 
     @abstractmethod
-    def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
+    def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
         """Return some of the queued pages, in the order of their lanes, to show to a person."""
 
     @abstractmethod
-    def census(self, only: str | None = None) -> dict[str, Census]:
+    def census(self, only: str | None = None) -> dict[str, PageCounts]:
         """Return the counts of every source that has a page, or of one."""
 
     # Whole sources, a batch at a time, without keeping workers waiting
 
     @abstractmethod
-    def scan(self, source: str) -> Iterator[Page]:
+    def scan(self, source: str) -> Iterator[PageRecord]:
         """Yield every page."""
 
     @abstractmethod
@@ -173,7 +182,7 @@ class Frontier(ABC):
         """
 
     @abstractmethod
-    def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
+    def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
         """Store pages from another frontier whole, over any of the same ids, as waiting or retired.
 
         One that was never tried is queued in the free lane.
@@ -198,9 +207,9 @@ class Frontier(ABC):
         """Yield the source, name and value of every note."""
 
     @abstractmethod
-    def add_tally(self, entry: HourlyTally) -> None:
+    def add_tally(self, entry: HourlyCounts) -> None:
         """Add to a source's counts for an hour."""
 
     @abstractmethod
-    def tallies(self, since: float) -> list[HourlyTally]:
+    def tallies(self, since: float) -> list[HourlyCounts]:
         """Return the counts of the hours that start at `since` or later, earliest first."""

@@ -5,7 +5,7 @@ import sys
 from array import array
 from typing import Any, NamedTuple
 
-from freshcrawl.frontier.page import Copy, Outcome, Outlinks, Page, PageKind, Validators
+from freshcrawl.frontier.page import LastFetch, Outcome, Outlinks, PageKind, PageRecord, Validators
 from freshcrawl.urls import host_of, section_of
 
 _dumps = json.JSONEncoder(separators=(",", ":")).encode
@@ -30,7 +30,7 @@ class PageRow(NamedTuple):
     detail: str
 
 
-def encode_page(page: Page) -> PageRow:
+def encode_page(page: PageRecord) -> PageRow:
     detail = {
         "referrer": page.referrer,
         "outcome": page.outcome,
@@ -58,9 +58,9 @@ def encode_page(page: Page) -> PageRow:
     )
 
 
-def decode_page(row: PageRow) -> Page:
+def decode_page(row: PageRow) -> PageRecord:
     detail = json.loads(row.detail)
-    return Page(
+    return PageRecord(
         id=row.id,
         source=row.source,
         url=row.url,
@@ -82,8 +82,8 @@ def decode_page(row: PageRow) -> Page:
     )
 
 
-def _decode_copy(validators: list[list[Any]], *rest: Any) -> Copy:
-    return Copy(tuple(Validators(*each) for each in validators), *rest)
+def _decode_copy(validators: list[list[Any]], *rest: Any) -> LastFetch:
+    return LastFetch(tuple(Validators(*each) for each in validators), *rest)
 
 
 def encode_links(links: Outlinks) -> tuple[bytes, bytes]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.counts import Counts
 from freshcrawl.frontier.page import Outlinks
-from freshcrawl.frontier.tally import Tally
 
 _BATCH = 500
 
@@ -55,7 +55,7 @@ def _copy_tallies(origin: Frontier, target: Frontier) -> int:
     known = {(source, hour): tally for source, hour, tally in target.tallies(0)}
     entries = origin.tallies(0)
     for entry in entries:
-        had = astuple(known.get((entry.source, entry.hour), Tally()))
+        had = astuple(known.get((entry.source, entry.hour), Counts()))
         gaps = (max(0, new - old) for new, old in zip(astuple(entry.tally), had, strict=True))
-        target.add_tally(entry._replace(tally=Tally(*gaps)))
+        target.add_tally(entry._replace(tally=Counts(*gaps)))
     return len(entries)

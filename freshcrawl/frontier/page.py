@@ -58,7 +58,7 @@ class Validators(NamedTuple):
     size: int
 
 
-class Copy(NamedTuple):
+class LastFetch(NamedTuple):
     """The last good fetch of a page."""
 
     validators: tuple[Validators, ...]  # one for each part of the article; none: always parse
@@ -71,7 +71,7 @@ class Copy(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PageRecord:
     id: int
     source: str
     url: str
@@ -85,7 +85,7 @@ class Page:
     outcome: Outcome | None = None
     problem: str = ""  # why the last visit did not succeed
     failures: int = 0  # visits in a row that did not succeed
-    copy: Copy | None = None
+    copy: LastFetch | None = None
     history: bytes | None = None  # the evidence that policies work from
     first_fetched_at: float | None = None
     changes: tuple[float, ...] = ()  # the latest times at which it was found changed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from freshcrawl.frontier.page import Outlinks, Page
+from freshcrawl.frontier.page import Outlinks, PageRecord
 
 
 class Lane(IntEnum):
@@ -21,7 +21,7 @@ class Lane(IntEnum):
         return self >= Lane.HINTED
 
 
-class Ticket(NamedTuple):
+class QueueEntry(NamedTuple):
     """A place in the queue. Within a lane the highest priority goes first."""
 
     id: int
@@ -29,14 +29,14 @@ class Ticket(NamedTuple):
     priority: float
 
 
-class Pace(NamedTuple):
+class HostLimits(NamedTuple):
     """How hard a source may press one host."""
 
     delay: float
     concurrency: int
 
 
-class Allowance(NamedTuple):
+class TokenBucket(NamedTuple):
     """A token bucket, kept under `name`, of which every budgeted lease takes one token."""
 
     name: str
@@ -46,24 +46,24 @@ class Allowance(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Demand:
+class LeaseRequest:
     """What a worker asks for: up to `limit` pages of these sources, from `lanes` in this order."""
 
-    paces: Mapping[str, Pace]
+    paces: Mapping[str, HostLimits]
     limit: int
     lanes: Sequence[Lane] = tuple(Lane)
-    allowance: Allowance | None = None
+    allowance: TokenBucket | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Lease:
-    page: Page
+    page: PageRecord
     lane: Lane
     token: str
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class LeaseBatch:
     """The answer to a demand. The rest is meant only when there are fewer leases than its limit."""
 
     leases: Sequence[Lease]
@@ -74,15 +74,15 @@ class Offer:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class VisitResult:
     """All that a visit changes, to be stored at once or not at all."""
 
-    page: Page
+    page: PageRecord
     links: Outlinks | None = None  # None keeps the links as they are
-    found: Sequence[Page] = ()  # as for `Frontier.add`, in the free lane
+    found: Sequence[PageRecord] = ()  # as for `Frontier.add`, in the free lane
     # Where the page moved to, which becomes its only link. If missing, it is added as waiting,
     # and takes `links`.
-    successor: Page | None = None
+    successor: PageRecord | None = None
 
 
 class Host(NamedTuple):

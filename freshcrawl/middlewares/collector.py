@@ -9,9 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from freshcrawl.crawl.meta import FLIGHT
+from freshcrawl.crawl.meta import TRACKING_ID
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.visit import Findings, Visit
+from freshcrawl.crawl.visit import ParseResult, Visit
 from freshcrawl.items import is_article, url_of
 
 
@@ -60,12 +60,12 @@ class CollectorMiddleware:
             flight.visit.reusable = False
 
     def _keep(self, visit: Visit, output: Any) -> bool:
-        if isinstance(output, Findings):
+        if isinstance(output, ParseResult):
             visit.take(output)
             return True
         if not isinstance(output, Request):
             return False
-        output.meta.pop(FLIGHT, None)
+        output.meta.pop(TRACKING_ID, None)
         return self._run.intake.follow(visit, output)
 
 

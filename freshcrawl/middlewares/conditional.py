@@ -9,10 +9,10 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from freshcrawl.crawl.backoff import parse_http_date
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.backoff import parse_http_date
-from freshcrawl.crawl.visits.ledger import Flight, is_moved
-from freshcrawl.crawl.visits.visit import Visit
+from freshcrawl.crawl.tracker import TrackedRequest, is_moved
+from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.page import Validators
 
 MAX_PARTS = 100  # a visit of more requests than this is not an article in several pages
@@ -75,7 +75,7 @@ class ConditionalMiddleware:
         return response
 
     def _confirm(
-        self, flight: Flight, answer: Validators, response: Response
+        self, flight: TrackedRequest, answer: Validators, response: Response
     ) -> Request | Response:
         visit = flight.visit
         visit.answers.append(answer)
@@ -92,7 +92,7 @@ class ConditionalMiddleware:
             raise IgnoreRequest(problem)
         return retry
 
-    def _read(self, flight: Flight, response: Response) -> Validators:
+    def _read(self, flight: TrackedRequest, response: Response) -> Validators:
         flight.visit.bodies += 1
         now = self._run.frontier.now()
         etag, last_modified = _header(response, b"ETag"), _header(response, b"Last-Modified")

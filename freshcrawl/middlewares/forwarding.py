@@ -11,11 +11,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
-from freshcrawl.crawl.pages.reading import SourceReader
+from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.extract.base import ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.links import links
-from freshcrawl.extract.reading import Kind
 from freshcrawl.spiders.base import ArticleSpider
 
 _MAX_BYTES = 4096  # such a page is a few lines; the limit spares all others a second parse
@@ -49,7 +48,7 @@ class ForwardingMiddleware(BaseRedirectMiddleware):
 def _destination(reader: SourceReader, response: Response) -> str | None:
     with suppress(Unreadable):
         doc = reader.document(response) if _MAY_FORWARD.search(response.body) else None
-        if doc and (url := _forward(doc)) and reader.read(doc).kind is Kind.EMPTY:
+        if doc and (url := _forward(doc)) and reader.read(doc).kind is ReadingKind.EMPTY:
             return url
     return None
 

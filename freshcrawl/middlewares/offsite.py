@@ -8,8 +8,8 @@ from scrapy.downloadermiddlewares import offsite
 from scrapy.exceptions import NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
+from freshcrawl.crawl.problems import Excluded
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.faults import Excluded
 
 
 class OffsiteMiddleware:

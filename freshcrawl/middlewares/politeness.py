@@ -12,10 +12,10 @@ from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 from scrapy.utils.httpobj import urlparse_cached
 
+from freshcrawl.crawl import backoff
 from freshcrawl.crawl.meta import RESOURCE, ROBOTS
+from freshcrawl.crawl.problems import Postponed
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits import backoff
-from freshcrawl.crawl.visits.faults import Postponed
 from freshcrawl.urls import host_of
 from freshcrawl.wording import duration
 

@@ -10,9 +10,9 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
 from freshcrawl.config.config import Config
-from freshcrawl.config.needs import browser_path
+from freshcrawl.config.prerequisites import browser_path
 from freshcrawl.crawl.meta import FEED
-from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.base import Unreadable
 from freshcrawl.spiders.base import ArticleSpider
 
 

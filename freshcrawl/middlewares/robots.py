@@ -23,7 +23,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from freshcrawl.crawl.meta import ROBOTS, SOURCE
-from freshcrawl.crawl.visits.faults import Forbidden, Postponed, RobotsUnreachable, describe_error
+from freshcrawl.crawl.problems import Forbidden, Postponed, RobotsUnreachable, describe_error
 from freshcrawl.network.guard import PrivateAddress
 
 CACHE_SECONDS = 24 * 3600  # section 2.4

@@ -16,8 +16,8 @@ from w3lib.url import safe_url_string
 
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.meta import FEED, INLINE, REFERRER
-from freshcrawl.crawl.pages.scope import Scope
-from freshcrawl.crawl.visits.faults import Excluded
+from freshcrawl.crawl.problems import Excluded
+from freshcrawl.crawl.scope import Scope
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of
 

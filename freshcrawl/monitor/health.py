@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from freshcrawl.crawl.reporting.vitals import Vitals
-from freshcrawl.crawl.visits.backoff import DAY
-from freshcrawl.frontier.page import Outcome, Page, PageKind
-from freshcrawl.frontier.tally import Census
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.stats import SourceHealth
+from freshcrawl.frontier.counts import PageCounts
+from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
 
 IN_A_ROW = 3  # articles that must fail alike before it is the source's problem and not theirs
 BLOCKED_IN_A_ROW = 20  # for new pages, of which a healthy site has a few behind a login
@@ -16,7 +16,7 @@ QUIET_DAYS = 3  # but no sooner than this, which spans a weekend
 QUIET_DAYS_UNKNOWN = 30  # when it has given articles on one day only
 
 
-class Problem(StrEnum):
+class ProblemCode(StrEnum):
     """The values appear in JSON output. Each comment lists the facts that come with it."""
 
     BROKEN_FILE = "broken_file"  # error
@@ -31,38 +31,38 @@ class Problem(StrEnum):
 
 
 _WORDS = {
-    Problem.BROKEN_FILE: ("its file has a mistake: {error}", "Correct the file."),
-    Problem.ROBOTS: (
+    ProblemCode.BROKEN_FILE: ("its file has a mistake: {error}", "Correct the file."),
+    ProblemCode.ROBOTS: (
         "robots.txt forbids {url}",
         "Ask the site to allow the user agent freshcrawl, or start from a feed that it allows.",
     ),
-    Problem.BLOCKED: (
+    ProblemCode.BLOCKED: (
         "the site blocks us: {detail}",
         "Raise the source's delay, give it the headers or cookies that the site expects, "
         "or ask the site for access.",
     ),
-    Problem.START_FAILS: (
+    ProblemCode.START_FAILS: (
         "the start URL {url} fails: {detail}",
         "Open it in a browser, and correct start_urls if the site has moved.",
     ),
-    Problem.NO_LINKS: (
+    ProblemCode.NO_LINKS: (
         "the start URL {url} has no link to follow",
         "Check links.allow, links.deny and links.hosts, or set render = true if scripts build it.",
     ),
-    Problem.SELECTOR: (
+    ProblemCode.SELECTOR: (
         "the selector extract.{key} matched nothing on the last {count} article page(s)",
         "Correct it or remove it, and try it with `freshcrawl preview URL --source NAME`.",
     ),
-    Problem.ARTICLES_FAIL: (
+    ProblemCode.ARTICLES_FAIL: (
         "it has stopped yielding articles: the last {count} that were revisited are {outcome}",
         "See what one of them gives now with `freshcrawl preview URL`.",
     ),
-    Problem.NO_ARTICLES: (
+    ProblemCode.NO_ARTICLES: (
         "it has yielded no articles from {count} page(s)",
         "Try an article with `freshcrawl preview URL`, then check links.articles and "
         "extract.content, or set render = true.",
     ),
-    Problem.STALLED: (
+    ProblemCode.STALLED: (
         "it has stopped yielding articles: none for {days} days",
         "If the site still publishes, its addresses have changed: check start_urls and "
         "links.articles. If not, `freshcrawl pause NAME` silences this.",
@@ -71,8 +71,8 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    problem: Problem
+class HealthProblem:
+    problem: ProblemCode
     facts: Mapping[str, str | int] = field(default_factory=dict)
 
     @property
@@ -87,40 +87,42 @@ class Finding:
 
 @dataclass(frozen=True)
 class Start:
-    page: Page
+    page: PageRecord
     has_links: bool
 
 
-def diagnose(vitals: Vitals, census: Census, starts: Sequence[Start]) -> list[Finding]:
+def diagnose(
+    vitals: SourceHealth, census: PageCounts, starts: Sequence[Start]
+) -> list[HealthProblem]:
     """Return the causes that can be seen, and the mere symptom only if there is none."""
     causes = [*_of_starts(starts), *_of_selectors(vitals, census)]
     return causes or list(_of_failures(vitals, census)) or list(_of_yield(vitals, census))
 
 
-def _of_starts(starts: Sequence[Start]) -> Iterator[Finding]:
+def _of_starts(starts: Sequence[Start]) -> Iterator[HealthProblem]:
     for start in starts:
         page = start.page
         if page.outcome is Outcome.FORBIDDEN:
-            yield Finding(Problem.ROBOTS, {"url": page.url})
+            yield HealthProblem(ProblemCode.ROBOTS, {"url": page.url})
         elif page.outcome is Outcome.BLOCKED:
-            yield Finding(Problem.BLOCKED, {"detail": f"{page.url}: {page.problem}"})
+            yield HealthProblem(ProblemCode.BLOCKED, {"detail": f"{page.url}: {page.problem}"})
         elif page.failures:
-            yield Finding(Problem.START_FAILS, {"url": page.url, "detail": page.problem})
+            yield HealthProblem(ProblemCode.START_FAILS, {"url": page.url, "detail": page.problem})
         elif page.kind is PageKind.LIST and not start.has_links:
-            yield Finding(Problem.NO_LINKS, {"url": page.url})
+            yield HealthProblem(ProblemCode.NO_LINKS, {"url": page.url})
 
 
-def _enough(census: Census) -> int:
+def _enough(census: PageCounts) -> int:
     return max(1, min(IN_A_ROW, census.articles))
 
 
-def _of_selectors(vitals: Vitals, census: Census) -> Iterator[Finding]:
+def _of_selectors(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
     for key, count in vitals.missed.items():
         if count >= _enough(census):
-            yield Finding(Problem.SELECTOR, {"key": key, "count": count})
+            yield HealthProblem(ProblemCode.SELECTOR, {"key": key, "count": count})
 
 
-def _of_failures(vitals: Vitals, census: Census) -> Iterator[Finding]:
+def _of_failures(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
     counts = {outcome: n for outcome, n in vitals.lost.items() if n >= _enough(census)}
     if vitals.last_item_at is None:
         refusals = (Outcome.FORBIDDEN, Outcome.BLOCKED)
@@ -129,19 +131,21 @@ def _of_failures(vitals: Vitals, census: Census) -> Iterator[Finding]:
         counts[Outcome.BLOCKED] = vitals.denied[Outcome.BLOCKED]
     for outcome, count in counts.items():
         if outcome == Outcome.FORBIDDEN:
-            yield Finding(Problem.ROBOTS, {"url": ""})
+            yield HealthProblem(ProblemCode.ROBOTS, {"url": ""})
         elif outcome == Outcome.BLOCKED:
-            yield Finding(Problem.BLOCKED, {"detail": f"{count} page(s) in a row were refused"})
+            yield HealthProblem(
+                ProblemCode.BLOCKED, {"detail": f"{count} page(s) in a row were refused"}
+            )
         elif outcome != Outcome.EXCLUDED:
-            yield Finding(Problem.ARTICLES_FAIL, {"count": count, "outcome": outcome})
+            yield HealthProblem(ProblemCode.ARTICLES_FAIL, {"count": count, "outcome": outcome})
 
 
-def _of_yield(vitals: Vitals, census: Census) -> Iterator[Finding]:
+def _of_yield(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
     if vitals.crawled_at is None:
         return
     if vitals.last_item_at is None or vitals.first_item_at is None:
         if not census.queued:
-            yield Finding(Problem.NO_ARTICLES, {"count": census.pages})
+            yield HealthProblem(ProblemCode.NO_ARTICLES, {"count": census.pages})
         return
     patience: float = QUIET_DAYS_UNKNOWN
     if vitals.item_days > 1:
@@ -149,4 +153,4 @@ def _of_yield(vitals: Vitals, census: Census) -> Iterator[Finding]:
         patience = max(QUIET_DAYS, QUIET_GAPS * gap)
     quiet = (vitals.crawled_at - vitals.last_item_at) / DAY
     if quiet > patience:
-        yield Finding(Problem.STALLED, {"days": round(quiet)})
+        yield HealthProblem(ProblemCode.STALLED, {"days": round(quiet)})

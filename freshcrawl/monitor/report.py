@@ -8,20 +8,21 @@ from importlib.resources.abc import Traversable
 
 from freshcrawl.config.seeds import read_source, source_files
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.reporting.vitals import Vitals
-from freshcrawl.crawl.visits.backoff import DAY
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.dispatch import PAUSED_NOTE
+from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import NEVER, Page
+from freshcrawl.frontier.counts import Counts, PageCounts
+from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
-from freshcrawl.frontier.tally import Census, Tally
-from freshcrawl.monitor.health import Finding, Problem, Start, diagnose
-from freshcrawl.monitor.pausing import is_paused
+from freshcrawl.monitor.health import HealthProblem, ProblemCode, Start, diagnose
+from freshcrawl.wording import did_you_mean
 
 _Check = Callable[[Source], None]
 
 
-class State(StrEnum):
+class SourceState(StrEnum):
     NEW = "new"  # never crawled
     OK = "ok"
     PAUSED = "paused"
@@ -33,12 +34,12 @@ class SourceReport:
     """Times are Unix seconds."""
 
     name: str
-    state: State
-    findings: tuple[Finding, ...]
+    state: SourceState
+    findings: tuple[HealthProblem, ...]
     has_file: bool
     start_urls: tuple[str, ...]  # the first few, as last crawled
-    census: Census
-    last_day: Tally
+    census: PageCounts
+    last_day: Counts
     crawled_at: float | None
     last_article_at: float | None
     next_due: float | None
@@ -46,7 +47,7 @@ class SourceReport:
 
 @dataclass(frozen=True)
 class DuePage:
-    page: Page
+    page: PageRecord
     lane: Lane | None  # None until it has fallen due and been queued
 
 
@@ -58,25 +59,27 @@ def source_reports(
     `check` may raise a ConfigError for a file that is sound by itself.
     """
     files, census = source_files(seeds_dir), frontier.census()
-    last_day: defaultdict[str, Tally] = defaultdict(Tally)
+    last_day: defaultdict[str, Counts] = defaultdict(Counts)
     for entry in frontier.tallies(frontier.now() - DAY):
         last_day[entry.source] += entry.tally
     reports = [
-        _report(frontier, name, files.get(name), census.get(name, Census()), last_day[name], check)
+        _report(
+            frontier, name, files.get(name), census.get(name, PageCounts()), last_day[name], check
+        )
         for name in sorted(files.keys() | census.keys())
     ]
-    return sorted(reports, key=lambda report: report.state is not State.ATTENTION)
+    return sorted(reports, key=lambda report: report.state is not SourceState.ATTENTION)
 
 
 def _report(
     frontier: Frontier,
     name: str,
     files: list[Traversable] | None,
-    census: Census,
-    last_day: Tally,
+    census: PageCounts,
+    last_day: Counts,
     check: _Check,
 ) -> SourceReport:
-    vitals, paused = Vitals.load(frontier, name), is_paused(frontier, name)
+    vitals, paused = SourceHealth.load(frontier, name), is_paused(frontier, name)
     pages = frontier.pages(vitals.start_ids)
     starts = [Start(page, bool(frontier.links(page.id).ids)) for page in pages]
     findings = [] if paused else diagnose(vitals, census, starts)
@@ -84,12 +87,14 @@ def _report(
         try:
             check(read_source(name, files))
         except ConfigError as error:
-            findings = [Finding(Problem.BROKEN_FILE, {"error": str(error)})]
-    state = State.PAUSED if paused else State.OK if vitals.crawled_at else State.NEW
+            findings = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": str(error)})]
+    state = (
+        SourceState.PAUSED if paused else SourceState.OK if vitals.crawled_at else SourceState.NEW
+    )
     soonest = next(frontier.waiting(name, NEVER, 1), None)
     return SourceReport(
         name=name,
-        state=State.ATTENTION if findings else state,
+        state=SourceState.ATTENTION if findings else state,
         findings=tuple(findings),
         has_file=bool(files),
         start_urls=tuple(page.url for page in pages),
@@ -111,3 +116,15 @@ def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[Due
     queued.sort(key=lambda each: each.lane or 0)
     waiting.sort(key=lambda page: page.due)
     return [*queued, *(DuePage(page, None) for page in waiting)][:limit]
+
+
+def is_paused(frontier: Frontier, source: str) -> bool:
+    return bool(frontier.note(source, PAUSED_NOTE))
+
+
+def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: bool) -> None:
+    names = frontier.census().keys() | source_files(seeds_dir).keys()
+    if source not in names:
+        advice = did_you_mean(source, names) if names else "there are none yet"
+        raise ConfigError(f'no source is named "{source}"; {advice}')
+    frontier.set_note(source, PAUSED_NOTE, paused or None)

@@ -9,8 +9,8 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
+from freshcrawl.config.components import is_read_only
 from freshcrawl.config.config import Config
-from freshcrawl.config.looking import is_only_looking
 from freshcrawl.urls import host_of
 
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
@@ -49,7 +49,7 @@ class AddressGuard:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         guard = cls(Config.from_settings(crawler.settings).allow_private)
-        if is_only_looking(crawler):  # with a frontier, its scheduler names the start URLs
+        if is_read_only(crawler):  # with a frontier, its scheduler names the start URLs
             crawler.signals.connect(guard._name_if_given, signals.request_scheduled)
         return guard
 

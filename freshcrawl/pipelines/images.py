@@ -16,20 +16,14 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.media import FileInfo, FileInfoOrError, MediaPipeline, _MediaRequestFiltered
 from twisted.python.failure import Failure
 
-from freshcrawl.config.needs import images_folder, images_url
+from freshcrawl.config.prerequisites import images_folder, images_url
 from freshcrawl.crawl.meta import REFERRER, SOURCE
+from freshcrawl.crawl.problems import ArticleNotStored, Problem, describe_error, problem_of_status
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.faults import (
-    ArticleNotStored,
-    Fault,
-    describe_error,
-    fault_of_status,
-)
-from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.sanitize import image_urls, replace_images, sanitize
 from freshcrawl.frontier.page import Outcome
-from freshcrawl.images.folder import ImageFolder, hashed_name
-from freshcrawl.images.formats import extension_of
+from freshcrawl.images import ImageFolder, extension_of, hashed_name
 from freshcrawl.items import SanitizedHtml, is_article, text_of, url_of
 from freshcrawl.urls import host_of
 
@@ -39,7 +33,7 @@ MAX_IMAGES = 300  # of one article; a long gallery has a hundred
 _MAX_TIMEOUTS = 3  # in a row, after which a host's images are not waited for
 _MEMORY_SECONDS = 600  # for which a failure is remembered; the folder remembers the successes
 _HEADERS = {"Accept": "image/png,image/jpeg,image/gif,image/*;q=0.8,*/*;q=0.5"}
-_STOPPING = Fault(Outcome.UNSTORED, "the crawl stopped before its images were fetched")
+_STOPPING = Problem(Outcome.UNSTORED, "the crawl stopped before its images were fetched")
 
 _Info = MediaPipeline.SpiderInfo
 
@@ -91,13 +85,13 @@ class ImagesPipeline(MediaPipeline):
     ) -> FileInfo:
         self._timeouts.pop(host_of(request.url), None)
         if response.status != 200:
-            raise IgnoreRequest(fault_of_status(response.status).problem)
+            raise IgnoreRequest(problem_of_status(response.status).problem)
         name = self.file_path(request, response)
         try:
             self._folder.keep(request.url, name, response.body)
         except OSError as error:
             problem = f"an image cannot be written to {error.filename} ({error.strerror})"
-            raise ArticleNotStored(Fault(Outcome.UNSTORED, problem)) from None
+            raise ArticleNotStored(Problem(Outcome.UNSTORED, problem)) from None
         self.crawler.stats.inc_value("images/downloaded")
         return _file_info(request, name, "downloaded")
 

@@ -22,7 +22,7 @@ class RedisOutputPipeline:
         from scrapy_redis.pipelines import RedisPipeline
 
         from freshcrawl.config.redis import redis_client
-        from freshcrawl.frontier.redis.link import PATIENCE_SECONDS
+        from freshcrawl.frontier.redis.client import PATIENCE_SECONDS
 
         self._crawler = crawler
         server = redis_client(crawler.settings)

@@ -13,18 +13,16 @@ from twisted.python.failure import Failure
 
 from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.leasing.declared import SITE_NOTE
 from freshcrawl.crawl.meta import SOURCE
-from freshcrawl.crawl.pages.reading import SourceReader, fault_of_reading
-from freshcrawl.crawl.pages.story import Story
+from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, problem_of_error
+from freshcrawl.crawl.reading import PagedArticle, SourceReader, problem_of_reading
 from freshcrawl.crawl.run import Run
-from freshcrawl.crawl.visits.faults import FINAL_OUTCOMES, Fault, fault_of_error
-from freshcrawl.crawl.visits.visit import Findings
+from freshcrawl.crawl.start_urls import SITE_NOTE
+from freshcrawl.crawl.visit import ParseResult
 from freshcrawl.extract import paging
+from freshcrawl.extract.base import ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.errors import Unreadable
 from freshcrawl.extract.links import feed_links
-from freshcrawl.extract.reading import Kind
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
 from freshcrawl.middlewares.robots import RobotsMiddleware
@@ -94,23 +92,23 @@ class ArticleSpider(Spider):
                 self._recall_site(reader, site_of(response.url))
         try:
             if listing := reader.listing(response):
-                yield Findings(PageKind.LIST, reader.listed_links(listing, is_start))
+                yield ParseResult(PageKind.LIST, reader.listed_links(listing, is_start))
             elif doc := reader.document(response):
                 yield from self._parse_page(reader, doc, response, is_start)
             else:
-                yield Findings(PageKind.OTHER)
+                yield ParseResult(PageKind.OTHER)
         except Unreadable as why:
-            yield Findings(PageKind.OTHER, fault=Fault(Outcome.FAILED, str(why)))
+            yield ParseResult(PageKind.OTHER, fault=Problem(Outcome.FAILED, str(why)))
 
     def _parse_page(
         self, reader: SourceReader, doc: Document, response: Response, is_start: bool
     ) -> Iterator[Any]:
         reading = reader.read(doc)
         missed = reading.missed if reading.article or reading.missed else None
-        fault = fault_of_reading(reading)
+        fault = problem_of_reading(reading)
         # A home page that scripts build may still announce a feed, and robots.txt a sitemap.
-        if fault and not reading.missed and not (is_start and reading.kind is Kind.EMPTY):
-            yield Findings(PageKind.OTHER, fault=fault)
+        if fault and not reading.missed and not (is_start and reading.kind is ReadingKind.EMPTY):
+            yield ParseResult(PageKind.OTHER, fault=fault)
             return
         findings = self._survey(reader, doc, response, is_start)
         findings = replace(findings, fault=fault, missed=missed)
@@ -119,11 +117,11 @@ class ArticleSpider(Spider):
         elif first := paging.first_page(doc):
             yield replace(findings, kind=PageKind.OTHER, links=findings.links | reader.link(first))
         else:
-            yield from self._continue(Story(reader, response, reading.article), findings)
+            yield from self._continue(PagedArticle(reader, response, reading.article), findings)
 
     def _survey(
         self, reader: SourceReader, doc: Document, response: Response, is_start: bool
-    ) -> Findings:
+    ) -> ParseResult:
         """Return what a page offers apart from its article."""
         has_hot_words = self._run is not None and self._run.config.hot_words is not None
         links = reader.page_links(doc, anchors=has_hot_words)
@@ -132,12 +130,12 @@ class ArticleSpider(Spider):
             sitemaps = robots.sitemaps(response.request) if robots and response.request else ()
             links |= reader.feed_links([*feed_links(doc), *sitemaps])
         if not has_hot_words:
-            return Findings(PageKind.LIST, links)
-        from freshcrawl.extract.prominent import prominent_text
+            return ParseResult(PageKind.LIST, links)
+        from freshcrawl.extract.document import prominent_text
 
-        return Findings(PageKind.LIST, links, prominent=prominent_text(doc))
+        return ParseResult(PageKind.LIST, links, prominent=prominent_text(doc))
 
-    def _continue(self, story: Story, findings: Findings) -> Iterator[Any]:
+    def _continue(self, story: PagedArticle, findings: ParseResult) -> Iterator[Any]:
         request = story.next_request()
         if request is None:
             yield findings
@@ -148,7 +146,9 @@ class ArticleSpider(Spider):
         state = {"story": story, "findings": findings}
         yield request.replace(callback=self._parse_part, errback=self._part_failed, cb_kwargs=state)
 
-    def _parse_part(self, response: Response, story: Story, findings: Findings) -> Iterator[Any]:
+    def _parse_part(
+        self, response: Response, story: PagedArticle, findings: ParseResult
+    ) -> Iterator[Any]:
         if fault := story.add(response):
             yield replace(findings, fault=fault)
         else:
@@ -157,13 +157,13 @@ class ArticleSpider(Spider):
     def _part_failed(self, failure: Failure) -> Iterator[Any]:
         """Publish the pages in hand if the next one can never be had."""
         request: Request = failure.request  # type: ignore[attr-defined]
-        if failure.value and fault_of_error(failure.value).outcome in FINAL_OUTCOMES:
+        if failure.value and problem_of_error(failure.value).outcome in FINAL_OUTCOMES:
             # An errback's output passes no spider middleware, which is where findings are taken.
             if self._run and (flight := self._run.ledger.flight_of(request)):
                 flight.visit.take(request.cb_kwargs["findings"])
             yield from self._article(request.cb_kwargs["story"])
 
-    def _article(self, story: Story) -> Iterator[ArticleItem]:
+    def _article(self, story: PagedArticle) -> Iterator[ArticleItem]:
         if refined := self.refine(story.item(), story.first):
             yield refined
 

@@ -6,26 +6,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from freshcrawl.crawl.planning.schedule import Schedule
-from freshcrawl.crawl.visits.backoff import DAY
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.tally import TALLY_FIELDS, HourlyTally, Tally
+from freshcrawl.frontier.counts import COUNT_FIELDS, Counts, HourlyCounts
 
 _HOUR = 3600
 _KEPT_SECONDS = 31 * DAY  # the longest chart, in any time zone
-_counts = attrgetter(*TALLY_FIELDS)
+_counts = attrgetter(*COUNT_FIELDS)
 
 
-def total(tallies: Iterable[Tally]) -> Tally:
+def total(tallies: Iterable[Counts]) -> Counts:
     """Add up many tallies, several times faster than `sum`."""
-    return Tally(*map(sum, zip(*map(_counts, tallies), strict=True)))
+    return Counts(*map(sum, zip(*map(_counts, tallies), strict=True)))
 
 
 @dataclass(frozen=True)
 class Figures:
-    by_hour: dict[int, Tally]  # of all sources, for the last month
-    by_source: dict[str, Tally]  # since the first reading; they never fall
+    by_hour: dict[int, Counts]  # of all sources, for the last month
+    by_source: dict[str, Counts]  # since the first reading; they never fall
 
 
 class Activity:
@@ -34,9 +34,9 @@ class Activity:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._unfinished_from: float | None = None
-        self._unfinished: dict[tuple[str, int], Tally] = {}
-        self._by_hour: dict[int, Tally] = {}
-        self._by_source: defaultdict[str, Tally] = defaultdict(Tally)
+        self._unfinished: dict[tuple[str, int], Counts] = {}
+        self._by_hour: dict[int, Counts] = {}
+        self._by_source: defaultdict[str, Counts] = defaultdict(Counts)
 
     def read(self, frontier: Frontier) -> Figures:
         with self._lock:
@@ -55,12 +55,12 @@ class Activity:
             self._unfinished = {(e.source, e.hour): e.tally for e in entries if e.hour >= since}
             return Figures(dict(self._by_hour), dict(self._by_source))
 
-    def _count_growth(self, entries: list[HourlyTally]) -> None:
+    def _count_growth(self, entries: list[HourlyCounts]) -> None:
         for source, hour, tally in entries:
             pairs = zip(
-                _counts(tally), _counts(self._unfinished.get((source, hour), Tally())), strict=True
+                _counts(tally), _counts(self._unfinished.get((source, hour), Counts())), strict=True
             )
-            self._by_source[source] += Tally(*(max(0, now - before) for now, before in pairs))
+            self._by_source[source] += Counts(*(max(0, now - before) for now, before in pairs))
 
 
 def plans(frontier: Frontier) -> dict[str, Plan]:

@@ -11,9 +11,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from freshcrawl.cms.connection.failures import RefusedValue
-from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
-from freshcrawl.dedup.intake import Unfit
+from freshcrawl.database.errors import RefusedValue
+from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article, InvalidArticle
 from freshcrawl.dedup.lines import parse_article, parse_json
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
@@ -30,7 +29,7 @@ _MAX_ID_DIGITS = 18  # what a 64-bit column is sure to hold
 _Judge = Callable[[Service, Article, int | None], Verdict]
 
 
-class _TooLarge(Unfit):
+class _TooLarge(InvalidArticle):
     pass
 
 
@@ -79,7 +78,9 @@ def _check(service: Service, article: Article, article_id: int | None) -> Verdic
 
 def _publish(service: Service, article: Article, article_id: int | None) -> Verdict:
     if article_id:
-        raise Unfit('"article_id" is for /api/check: the CMS saves a row that is being edited')
+        raise InvalidArticle(
+            '"article_id" is for /api/check: the CMS saves a row that is being edited'
+        )
     return service.gate.publish(article, service.config.dedup.options())
 
 
@@ -90,7 +91,7 @@ async def _answer(request: Request, judge: _Judge) -> Response:
     try:
         body = await _read_body(request)
         verdict = await run_in_threadpool(lambda: judge(service, *_parse(body)))
-    except (Unfit, RefusedValue) as error:
+    except (InvalidArticle, RefusedValue) as error:
         refusal = Verdict(kind=VerdictKind.REJECTED, reason=str(error))
         return _respond(refusal, 413 if isinstance(error, _TooLarge) else 400)
     except FreshcrawlError as error:
@@ -115,7 +116,7 @@ async def _read_body(request: Request) -> bytes:
             if len(body) > MAX_BODY_BYTES:
                 raise too_large
     except ClientDisconnect:
-        raise Unfit("the body was cut off") from None
+        raise InvalidArticle("the body was cut off") from None
     return bytes(body)
 
 
@@ -123,7 +124,7 @@ def _parse(body: bytes) -> tuple[Article, int | None]:
     try:
         given = parse_json(decode_text(body))
     except UnicodeDecodeError:
-        raise Unfit("not UTF-8, UTF-16 or GBK text") from None
+        raise InvalidArticle("not UTF-8, UTF-16 or GBK text") from None
     article = parse_article(given)
     if len(article.content) > MAX_CONTENT_CHARS:
         raise _TooLarge(f"the content is longer than {MAX_CONTENT_CHARS:,} characters")
@@ -136,5 +137,5 @@ def _row_id(given: Any) -> int | None:
         return None
     digits = str(given) if type(given) in (int, str) else ""
     if not (digits.isascii() and digits.isdigit() and len(digits) <= _MAX_ID_DIGITS):
-        raise Unfit('"article_id" must be the id of a row, or 0 for a new one')
+        raise InvalidArticle('"article_id" must be the id of a row, or 0 for a new one')
     return int(digits)

@@ -11,10 +11,10 @@ from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep.verdicts import counts
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.frontier.tally import Tally
-from freshcrawl.monitor.report import SourceReport, State, source_reports
+from freshcrawl.frontier.counts import Counts
+from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.monitor.report import SourceReport, SourceState, source_reports
 from freshcrawl.web.access import bears_token
 from freshcrawl.web.activity import plans
 from freshcrawl.web.api import unauthorised
@@ -27,7 +27,7 @@ _GAUGES: dict[str, tuple[str, Callable[[SourceReport], float | None]]] = {
     "pages_queued": ("Pages that wait for a worker.", lambda r: r.census.queued),
     "pages_failing": ("Pages whose last visit failed.", lambda r: r.census.failing),
     "source_problems": ("Health findings; 0 is well.", lambda r: len(r.findings)),
-    "source_paused": ("1 while the source is paused.", lambda r: r.state is State.PAUSED),
+    "source_paused": ("1 while the source is paused.", lambda r: r.state is SourceState.PAUSED),
     "last_crawl_timestamp_seconds": ("The last visit.", lambda r: r.crawled_at),
     "last_article_timestamp_seconds": ("The last new article.", lambda r: r.last_article_at),
 }
@@ -91,7 +91,9 @@ class _Stores(Collector):
         for name, (field, meaning) in _COUNTERS.items():
             counter = CounterMetricFamily(f"freshcrawl_{name}", meaning, labels=["source"])
             for report in reports:
-                counter.add_metric([report.name], getattr(tallies.get(report.name, Tally()), field))
+                counter.add_metric(
+                    [report.name], getattr(tallies.get(report.name, Counts()), field)
+                )
             yield counter
         # Prometheus keeps the label `job` for itself.
         freshness = GaugeMetricFamily(

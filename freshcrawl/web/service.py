@@ -6,11 +6,11 @@ from typing import Self, cast
 from scrapy.settings import BaseSettings
 from starlette.requests import HTTPConnection
 
-from freshcrawl.cms.connection.database import Database
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.tables.columns import table_names
 from freshcrawl.config.config import Config
+from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.targets.sql.columns import table_names
 from freshcrawl.web.access import load_token
 
 # A person is waiting for each answer, so a CMS that is down or busy is reported soon.
@@ -20,10 +20,10 @@ _RESTART_SECONDS = 0.2
 _WARM_UP = Article("Warm-up", " ".join(f"預熱{number} warm up." for number in range(60)))
 
 
-def open_gate(config: Config) -> Gate:
+def open_gate(config: Config) -> ArticleGate:
     database = Database(config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS)
     try:
-        return Gate(database)
+        return ArticleGate(database)
     except BaseException:
         database.close()
         raise
@@ -35,7 +35,7 @@ class Service:
 
     settings: BaseSettings
     config: Config
-    gate: Gate
+    gate: ArticleGate
     token: str = field(repr=False)
 
     @classmethod

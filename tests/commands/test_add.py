@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from freshcrawl.looking.drafting import source_text
-from freshcrawl.looking.proposal import Proposal, Suggestion
-from freshcrawl.looking.sampling import MAX_PAGES, Feed, Tour
-from freshcrawl.looking.shapes import shape_of
+from freshcrawl.preview.drafting import source_text
+from freshcrawl.preview.proposal import Proposal, Suggestion
+from freshcrawl.preview.sampling import MAX_PAGES, Feed, SiteSample
+from freshcrawl.preview.shapes import shape_of
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/latest.xml">'
@@ -115,7 +115,7 @@ def test_a_site_with_no_readable_article_gets_no_file(project, site):
 
 def test_text_from_the_site_cannot_add_a_key_to_the_file():
     odd = "a'\"\\\x7f\nproxy = 'x'"
-    tour = Tour("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
+    tour = SiteSample("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
     selectors = (Suggestion("title", odd), Suggestion("content", odd, doubt=odd))
     keys = tomllib.loads(source_text("a", tour, Proposal(None, selectors, None), {}))
     assert (keys["start_urls"][1], keys["extract"]) == (odd, {"title": odd})

@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 import redis
 
-from freshcrawl.frontier.page import NEVER, Outlinks, Page, PageKind
+from freshcrawl.frontier.counts import Counts, HourlyCounts
+from freshcrawl.frontier.page import NEVER, Outlinks, PageKind, PageRecord
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.frontier import RedisFrontier
-from freshcrawl.frontier.redis.link import Link
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
-from freshcrawl.frontier.tally import HourlyTally, Tally
 from tests.support.cli import freshcrawl
 
 
@@ -30,22 +30,24 @@ def local(tmp_path):
     fields = {"kind": PageKind.ARTICLE, "tried_at": 1_800_000_000.123456, "history": b"\0\xff"}
     links = Outlinks(array("q", [2**63 - 1]), array("d", [17.5]))
     pages = [
-        (Page(2**62 + n, "news", f"https://a.example/{n}", due=n / 3, **fields), links)
+        (PageRecord(2**62 + n, "news", f"https://a.example/{n}", due=n / 3, **fields), links)
         for n in range(1100)
     ]
-    pages.append((Page(1, "博客", "https://b.example/new"), Outlinks()))
-    pages.append((Page(2, "博客", "https://b.example/gone", tried_at=1, due=NEVER), Outlinks()))
+    pages.append((PageRecord(1, "博客", "https://b.example/new"), Outlinks()))
+    pages.append(
+        (PageRecord(2, "博客", "https://b.example/gone", tried_at=1, due=NEVER), Outlinks())
+    )
     with closing(SqliteFrontier(tmp_path / "var" / "frontier.sqlite3")) as frontier:
         frontier.restore(pages)
         frontier.update_host("a.example", crawl_delay=2.5, lies=True)
         frontier.set_note("news", "plan", {"price": 0.1})
-        frontier.add_tally(HourlyTally("news", 3600, Tally(fetched=7)))
+        frontier.add_tally(HourlyCounts("news", 3600, Counts(fetched=7)))
         yield frontier
 
 
 @pytest.fixture
 def shared(redis_server):
-    with closing(RedisFrontier(Link(redis.Redis.from_url(redis_server.url)))) as frontier:
+    with closing(RedisFrontier(ScriptClient(redis.Redis.from_url(redis_server.url)))) as frontier:
         yield frontier
 
 
@@ -70,8 +72,10 @@ def test_a_frontier_goes_to_redis_and_back_whole(local, shared, move, tmp_path):
 
 def test_pages_are_replaced_only_when_asked_and_tallies_count_once(local, shared, move):
     move("to-redis")
-    shared.restore([(Page(1, "博客", "https://b.example/new", tried_at=5, due=9), Outlinks())])
-    shared.add_tally(HourlyTally("news", 3600, Tally(fetched=1)))
+    shared.restore(
+        [(PageRecord(1, "博客", "https://b.example/new", tried_at=5, due=9), Outlinks())]
+    )
+    shared.add_tally(HourlyCounts("news", 3600, Counts(fetched=1)))
     before = contents(local)
     refused = move("to-sqlite")
     assert (refused.returncode, contents(local)) == (2, before)

@@ -10,10 +10,10 @@ from scrapy import Request, Spider
 from scrapy.http import JsonRequest
 
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.leasing.stored_requests import Unstorable, dump_request, load_request
-from freshcrawl.crawl.pages.scope import Scope
-from freshcrawl.crawl.visits import backoff
-from freshcrawl.crawl.visits.digest import Digest, degree_of_change
+from freshcrawl.crawl import backoff
+from freshcrawl.crawl.scope import Scope
+from freshcrawl.crawl.stored_requests import Unstorable, dump_request, load_request
+from freshcrawl.crawl.visit import Digest, degree_of_change
 from freshcrawl.frontier.page import NEVER, Outcome
 from freshcrawl.items import ArticleItem
 from freshcrawl.wording import printable

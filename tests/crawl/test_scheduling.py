@@ -5,9 +5,9 @@ import time
 import pytest
 
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.planning.replanning import Replanning
-from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE, Schedule
-from freshcrawl.crawl.visits.backoff import DAY
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.planning_round import Replanning
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
 from freshcrawl.freshness.registry import POLICIES
 from tests.support.servers import wait_until
 from tests.support.site import article_html, list_html

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshcrawl.dedup.fingerprint import Fingerprint, stock_paragraphs
-from freshcrawl.dedup.likeness import Sites, alike_titles, compare
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.simhashes import ALIKE, RELATED, distance
+from freshcrawl.dedup.similarity import Sites, alike_titles, compare
 from freshcrawl.errors import ConfigError
 from tests.support.prose import html, paragraphs, report, reworded, text
 

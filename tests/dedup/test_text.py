@@ -1,7 +1,6 @@
 import pytest
 
-from freshcrawl.dedup.article import Article
-from freshcrawl.dedup.intake import credited
+from freshcrawl.dedup.article import Article, credited
 from freshcrawl.dedup.text import as_html, text_of, version_of
 
 BASE = '<p>Up 1.5% today.</p><p><a href="https://a.example/x">More</a><img src="/1.png"></p>'

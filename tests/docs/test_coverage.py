@@ -12,8 +12,8 @@ from freshcrawl import settings
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.config.config import Config
 from freshcrawl.config.source import Source
-from freshcrawl.frontier.tally import TALLY_FIELDS
-from freshcrawl.monitor.health import Problem
+from freshcrawl.frontier.counts import COUNT_FIELDS
+from freshcrawl.monitor.health import ProblemCode
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -60,7 +60,7 @@ def test_every_key_of_a_source_file_is_in_the_manual():
 
 
 def test_every_stat_and_every_problem_is_in_the_manual():
-    assert absent([*TALLY_FIELDS, *Problem], PAGES["docs/crawling.md"]) == []
+    assert absent([*COUNT_FIELDS, *ProblemCode], PAGES["docs/crawling.md"]) == []
 
 
 def test_every_public_name_exists_and_is_in_the_manual():

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from freshcrawl.cms.tables.profile import load_profile
 from freshcrawl.config.seeds import check_source, read_source
+from freshcrawl.targets.sql.profile import load_profile
 from tests.support.cli import environment
 from tests.support.cms_schemas import install
 from tests.support.servers import free_port, wait_for_port

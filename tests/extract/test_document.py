@@ -1,8 +1,7 @@
 import pytest
 
-from freshcrawl.extract.document import Document
-from freshcrawl.extract.errors import Unreadable
-from freshcrawl.extract.prominent import MAX_LENGTH, prominent_text
+from freshcrawl.extract.base import Unreadable
+from freshcrawl.extract.document import MAX_LENGTH, Document, prominent_text
 from tests.extract.pages import ENGLISH, URL, article, page, paragraphs, story
 
 COSTLY = {

@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from freshcrawl.extract import feeds
-from freshcrawl.extract.errors import Unreadable
+from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.feeds import read_listing
 from tests.extract.pages import story
 

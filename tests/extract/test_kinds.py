@@ -1,6 +1,6 @@
 import pytest
 
-from freshcrawl.extract.reading import Kind
+from freshcrawl.extract.base import ReadingKind
 from tests.extract.pages import (
     CHINESE,
     CHINESE_TITLE,
@@ -110,24 +110,24 @@ LISTS = {
 
 @pytest.mark.parametrize("name", ARTICLES)
 def test_an_article_is_recognised(name):
-    assert read(ARTICLES[name]).kind is Kind.ARTICLE
+    assert read(ARTICLES[name]).kind is ReadingKind.ARTICLE
 
 
 @pytest.mark.parametrize("furniture", ["", NAV + FOOTER])
 @pytest.mark.parametrize("name", LISTS)
 def test_a_list_is_not_an_article(name, furniture):
-    assert read(page(LISTS[name] + furniture, "Local - Example Gazette")).kind is Kind.LIST
+    assert read(page(LISTS[name] + furniture, "Local - Example Gazette")).kind is ReadingKind.LIST
 
 
 @pytest.mark.parametrize("path", ["/", "/index.html", "/tag/ferry/", "/2024/03/", "/?s=ferry"])
 def test_a_welcome_at_the_address_of_a_list_is_not_an_article(path):
     html = page(f"<h1>Welcome</h1>{paragraphs()}{link_list(4)}", "Welcome")
-    assert read(html, f"https://news.example{path}").kind is Kind.LIST
+    assert read(html, f"https://news.example{path}").kind is ReadingKind.LIST
 
 
 @pytest.mark.parametrize("path", ["/?p=12", "/archives/12/", "/category/12.html", "/page/12"])
 def test_a_story_is_an_article_at_an_address_that_resembles_a_list(path):
-    assert read(story(), f"https://news.example{path}").kind is Kind.ARTICLE
+    assert read(story(), f"https://news.example{path}").kind is ReadingKind.ARTICLE
 
 
 def test_expecting_an_article_skips_the_decision():
@@ -139,22 +139,30 @@ def test_expecting_an_article_skips_the_decision():
 @pytest.mark.parametrize(
     ("heading", "text", "kind"),
     [
-        ("404 Not Found", "", Kind.NOT_FOUND),
-        ("Page not found", " ".join(ENGLISH), Kind.NOT_FOUND),
-        ("Oops! That page can’t be found.", "Maybe try a search?", Kind.NOT_FOUND),
-        ("Example Gazette", "Sorry, the page you requested does not exist.", Kind.NOT_FOUND),
-        ("404 - 页面不存在", "请检查您输入的网址是否正确，或者返回首页继续浏览。", Kind.NOT_FOUND),
-        ("提示信息", "抱歉，您访问的文章不存在或已被删除！", Kind.NOT_FOUND),
-        ("", "该内容已被发布者删除", Kind.NOT_FOUND),
-        ("找不到網頁", "", Kind.NOT_FOUND),
-        ("Just a moment...", "Enable JavaScript and cookies to continue", Kind.BLOCKED),
-        ("news.example", "Please verify you are a human to go on.", Kind.BLOCKED),
-        ("安全验证", "请拖动滑块完成拼图", Kind.BLOCKED),
-        ("提示", "您的访问过于频繁，请稍后再试。", Kind.BLOCKED),
-        ("We will be back soon", "Thank you for your patience while we work.", Kind.DOWN),
-        ("Example Gazette", "Our site is currently undergoing scheduled maintenance.", Kind.DOWN),
-        ("网站维护中", "给您带来不便，敬请谅解，请稍后再来访问。", Kind.DOWN),
-        ("温馨提示", "尊敬的用户，系统正在升级，预计两小时后恢复。", Kind.DOWN),
+        ("404 Not Found", "", ReadingKind.NOT_FOUND),
+        ("Page not found", " ".join(ENGLISH), ReadingKind.NOT_FOUND),
+        ("Oops! That page can’t be found.", "Maybe try a search?", ReadingKind.NOT_FOUND),
+        ("Example Gazette", "Sorry, the page you requested does not exist.", ReadingKind.NOT_FOUND),
+        (
+            "404 - 页面不存在",
+            "请检查您输入的网址是否正确，或者返回首页继续浏览。",
+            ReadingKind.NOT_FOUND,
+        ),
+        ("提示信息", "抱歉，您访问的文章不存在或已被删除！", ReadingKind.NOT_FOUND),
+        ("", "该内容已被发布者删除", ReadingKind.NOT_FOUND),
+        ("找不到網頁", "", ReadingKind.NOT_FOUND),
+        ("Just a moment...", "Enable JavaScript and cookies to continue", ReadingKind.BLOCKED),
+        ("news.example", "Please verify you are a human to go on.", ReadingKind.BLOCKED),
+        ("安全验证", "请拖动滑块完成拼图", ReadingKind.BLOCKED),
+        ("提示", "您的访问过于频繁，请稍后再试。", ReadingKind.BLOCKED),
+        ("We will be back soon", "Thank you for your patience while we work.", ReadingKind.DOWN),
+        (
+            "Example Gazette",
+            "Our site is currently undergoing scheduled maintenance.",
+            ReadingKind.DOWN,
+        ),
+        ("网站维护中", "给您带来不便，敬请谅解，请稍后再来访问。", ReadingKind.DOWN),
+        ("温馨提示", "尊敬的用户，系统正在升级，预计两小时后恢复。", ReadingKind.DOWN),
     ],
 )
 def test_a_notice_is_not_published(heading, text, kind, rules):
@@ -166,7 +174,7 @@ def test_a_notice_is_not_published(heading, text, kind, rules):
     "html", ["", " \n", page(""), page('<div id="app"></div><script>go()</script>')]
 )
 def test_a_page_with_nothing_on_it_is_empty(html):
-    assert read(html).kind is Kind.EMPTY
+    assert read(html).kind is ReadingKind.EMPTY
 
 
 @pytest.mark.parametrize("rules", [{}, {"content": "div.article"}, {"expect_article": True}])
@@ -208,7 +216,7 @@ def test_a_brief_beside_many_links_is_an_article(title, lines, frame, links, dat
 def test_a_section_with_a_long_name_and_an_introduction_is_a_list(path, below):
     name = "All the news from the harbour"
     html = page(f"{NAV}<h1>{name}</h1><p>{ENGLISH[0]}</p>{below}", name)
-    assert read(html, f"https://news.example{path}").kind is Kind.LIST
+    assert read(html, f"https://news.example{path}").kind is ReadingKind.LIST
 
 
 @pytest.mark.parametrize(
@@ -232,8 +240,8 @@ def test_a_short_article_about_notices_is_not_one(heading, text):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("This article has been removed.", Kind.NOT_FOUND),
-        ("Before you go on, please verify that you are human.", Kind.BLOCKED),
+        ("This article has been removed.", ReadingKind.NOT_FOUND),
+        ("Before you go on, please verify that you are human.", ReadingKind.BLOCKED),
     ],
 )
 def test_a_notice_under_the_old_headline_is_a_notice(text, kind):

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from freshcrawl.extract.base import ReadingKind
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.reader import ArticleReader
-from freshcrawl.extract.reading import Kind
 from freshcrawl.extract.rules import Rules, check_selector
 from tests.extract.pages import (
     CHINESE,
@@ -205,13 +205,13 @@ def test_a_missed_title_is_reported_and_guessed():
 
 def test_a_missed_content_selector_is_reported_on_articles_only():
     broken = read(story(), content=".gone")
-    assert (broken.kind, broken.missed) == (Kind.EMPTY, ("content",))
+    assert (broken.kind, broken.missed) == (ReadingKind.EMPTY, ("content",))
     listing = read(page(link_list()), title="h1", content=".gone")
-    assert (listing.kind, listing.missed) == (Kind.LIST, ())
+    assert (listing.kind, listing.missed) == (ReadingKind.LIST, ())
 
 
 def test_a_list_that_matches_the_content_selector_is_still_a_list():
-    assert read(story(link_list()), content=".article").kind is Kind.LIST
+    assert read(story(link_list()), content=".article").kind is ReadingKind.LIST
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ import random
 from bisect import bisect_right
 
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.registry import load_policy
 from freshcrawl.freshness.simulation.trace import Trace, TracedPage
 
-PAGE = Facts(12345, "site/news")
+PAGE = PageInfo(12345, "site/news")
 
 
 def change_times(rng, rate, horizon):

@@ -14,7 +14,7 @@ from freshcrawl.freshness.plan import MassEdit, Plan
 from freshcrawl.freshness.planner import Planner
 from freshcrawl.freshness.registry import POLICIES, load_policy
 from freshcrawl.freshness.replan import replan
-from freshcrawl.freshness.table import Table
+from freshcrawl.freshness.table import PageTable
 from tests.freshness.poisson import PAGE, visited, weekly_planner
 
 WEEKS = range(7, 141, 7)
@@ -94,7 +94,7 @@ def test_a_fetch_and_a_replan_agree_on_a_time_within_the_limits(
         seen = Observation(now, changed, None if age is None else now - age, None, *links)
         history = History.from_bytes(planner.observe(facts, history, seen).to_bytes())
         assert history.fetched < planner.due(facts, history) < math.inf
-    made = replan(planner.policy, Table([(*facts, history.to_bytes())]), budget, now)
+    made = replan(planner.policy, PageTable([(*facts, history.to_bytes())]), budget, now)
     planner = Planner(planner.policy, Plan.from_json(made.plan.to_json()), budget)
     shortest, longest = planner.limits(facts)
     wait = planner.due(facts, history) - history.fetched

@@ -10,14 +10,14 @@ from freshcrawl.freshness.plan import SECOND
 from freshcrawl.freshness.planner import Planner
 from freshcrawl.freshness.registry import POLICIES, load_policy
 from freshcrawl.freshness.replan import replan
-from freshcrawl.freshness.table import Table
+from freshcrawl.freshness.table import PageTable
 from tests.freshness.poisson import PAGE, change_times, visited, weekly_planner
 
 DEFAULT = load_policy("default")
 
 
 def table_of(pages):
-    return Table((*facts, history.to_bytes()) for facts, history in pages)
+    return PageTable((*facts, history.to_bytes()) for facts, history in pages)
 
 
 def mixed_pages():
@@ -90,7 +90,7 @@ def test_estimated_freshness_falls_as_copies_age():
 
 
 def test_an_empty_table_gives_a_usable_plan():
-    plan = replan(DEFAULT, Table(), 10, 5.0).plan
+    plan = replan(DEFAULT, PageTable(), 10, 5.0).plan
     assert not Planner(DEFAULT, plan, 10).wants_replan(99)
 
 

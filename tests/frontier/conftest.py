@@ -1,8 +1,8 @@
 import pytest
 import redis
 
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.frontier import RedisFrontier
-from freshcrawl.frontier.redis.link import Link
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 
@@ -27,7 +27,7 @@ def connect(request, tmp_path, clock):
     def open_one():
         if request.param == "redis":
             url = request.getfixturevalue("redis_server").url
-            opened.append(RedisFrontier(Link(redis.Redis.from_url(url)), clock))
+            opened.append(RedisFrontier(ScriptClient(redis.Redis.from_url(url)), clock))
         else:
             opened.append(SqliteFrontier(tmp_path / "frontier.sqlite3", clock))
         return opened[-1]

@@ -5,30 +5,38 @@ from dataclasses import replace
 
 import pytest
 
+from freshcrawl.frontier.counts import Counts, HourlyCounts, PageCounts
 from freshcrawl.frontier.page import (
     NEVER,
-    Copy,
+    LastFetch,
     Outcome,
     Outlinks,
-    Page,
     PageKind,
+    PageRecord,
     Revision,
     Validators,
     page_id,
 )
-from freshcrawl.frontier.queue import Allowance, Demand, Host, Lane, Pace, Result, Ticket
-from freshcrawl.frontier.tally import Census, HourlyTally, Tally
+from freshcrawl.frontier.queue import (
+    Host,
+    HostLimits,
+    Lane,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
 
-FAST = Pace(0, 100)
+FAST = HostLimits(0, 100)
 LEASE_SECONDS = 30
 
 
 def page(name, host="a.example", source="news", **fields):
-    return Page(page_id(source, f"{host}/{name}"), source, f"https://{host}/{name}", **fields)
+    return PageRecord(page_id(source, f"{host}/{name}"), source, f"https://{host}/{name}", **fields)
 
 
 def demand(limit=100, pace=FAST, **fields):
-    return Demand({"news": pace}, limit, **fields)
+    return LeaseRequest({"news": pace}, limit, **fields)
 
 
 def names(offer):
@@ -37,9 +45,9 @@ def names(offer):
 
 def fetch_all(frontier, due):
     """Lease whatever is queued and record it as fetched now."""
-    for lease in frontier.lease(demand(1000, Pace(0, 1000))).leases:
+    for lease in frontier.lease(demand(1000, HostLimits(0, 1000))).leases:
         visited = replace(lease.page, due=due, tried_at=frontier.now())
-        assert frontier.record(lease, Result(visited))
+        assert frontier.record(lease, VisitResult(visited))
 
 
 def waiting(frontier, by=NEVER):
@@ -94,14 +102,14 @@ def test_every_field_of_a_result_is_kept(frontier, connect, clock):
         problem="why",
         failures=2,
         referrer="https://a.example/",
-        copy=Copy((validators,), "stamp", "digest", "sketch", clock.time, 4, False),
+        copy=LastFetch((validators,), "stamp", "digest", "sketch", clock.time, 4, False),
         history=bytes(range(256)),
         first_fetched_at=5.0,
         changes=(6.5, 7.5),
         prominent={"title": "标题"},
     )
     links = Outlinks(array("q", [2**63 - 1, 1]), array("d", [0, 17.5]))
-    assert frontier.record(lease, Result(visited, links, [page("found")]))
+    assert frontier.record(lease, VisitResult(visited, links, [page("found")]))
     reader = connect()
     assert reader.pages([visited.id, 404]) == [visited]
     assert reader.links(visited.id) == links
@@ -112,9 +120,9 @@ def test_links_stay_unless_the_result_has_some(frontier, clock):
     one = page("one")
     frontier.add([one], Lane.FREE)
     for links, kept in [(Outlinks.to(7), [7]), (None, [7]), (Outlinks(), [])]:
-        frontier.enqueue([Ticket(one.id, Lane.DUE, 1)], NEVER)
+        frontier.enqueue([QueueEntry(one.id, Lane.DUE, 1)], NEVER)
         (lease,) = frontier.lease(demand()).leases
-        frontier.record(lease, Result(one, links))
+        frontier.record(lease, VisitResult(one, links))
         assert list(frontier.links(one.id).ids) == kept
 
 
@@ -133,7 +141,7 @@ def test_a_moved_page_hands_its_links_to_a_new_successor_only(frontier, clock):
     frontier.add([page("old", weight=2), page("older")], Lane.FREE)
     successor = page("new", due=clock.time + 5, tried_at=clock.time)
     for lease, link in zip(frontier.lease(demand()).leases, (7, 8), strict=True):
-        result = Result(replace(lease.page, due=NEVER), Outlinks.to(link), successor=successor)
+        result = VisitResult(replace(lease.page, due=NEVER), Outlinks.to(link), successor=successor)
         frontier.record(lease, result)
         assert frontier.links(lease.page.id) == Outlinks.to(successor.id)
     assert waiting(frontier) == [successor]
@@ -148,7 +156,7 @@ def test_waiting_pages_come_soonest_first_and_can_be_queued_batch_by_batch(front
     for batch in frontier.waiting("news", clock.time + 95, 2):
         assert len(batch) <= 2
         seen += [each.due - clock.time for each in batch]
-        frontier.enqueue([Ticket(batch[0].id, Lane.DUE, 1)], NEVER)
+        frontier.enqueue([QueueEntry(batch[0].id, Lane.DUE, 1)], NEVER)
     assert seen == [10, 10, 10, 10, 94, 95]
     assert len(waiting(frontier)) == 4
 
@@ -156,7 +164,7 @@ def test_waiting_pages_come_soonest_first_and_can_be_queued_batch_by_batch(front
 def test_a_page_tried_since_the_job_began_is_not_queued_again(frontier, clock):
     frontier.add([page("one")], Lane.FREE)
     fetch_all(frontier, due=0)
-    tickets = [Ticket(page("one").id, Lane.FREE, 1), Ticket(404, Lane.FREE, 1)]
+    tickets = [QueueEntry(page("one").id, Lane.FREE, 1), QueueEntry(404, Lane.FREE, 1)]
     frontier.enqueue(tickets, tried_before=clock.time)
     assert not frontier.lease(demand()).leases
     frontier.enqueue(tickets, tried_before=clock.time + 1)
@@ -168,9 +176,9 @@ def test_a_page_tried_since_the_job_began_is_not_queued_again(frontier, clock):
 def test_a_queued_page_moves_only_to_a_lower_lane(frontier):
     frontier.add([page("one")], Lane.DUE)
     for lane in (Lane.URGENT, Lane.FREE):
-        frontier.enqueue([Ticket(page("one").id, lane, 1)], NEVER)
+        frontier.enqueue([QueueEntry(page("one").id, lane, 1)], NEVER)
     assert frontier.queued("news", 5) == [(page("one"), Lane.URGENT)]
-    offer = frontier.lease(demand(allowance=Allowance("job", 1, 1)))
+    offer = frontier.lease(demand(allowance=TokenBucket("job", 1, 1)))
     assert [lease.lane for lease in offer.leases] == [Lane.URGENT]
     assert offer.funded_in is None
 
@@ -179,7 +187,7 @@ def test_a_retired_page_waits_for_nothing_but_can_be_queued(frontier):
     frontier.add([page("one")], Lane.FREE)
     fetch_all(frontier, due=NEVER)
     assert waiting(frontier) == []
-    frontier.enqueue([Ticket(page("one").id, Lane.URGENT, 1)], NEVER)
+    frontier.enqueue([QueueEntry(page("one").id, Lane.URGENT, 1)], NEVER)
     assert names(frontier.lease(demand())) == ["one"]
 
 
@@ -187,7 +195,7 @@ def test_a_released_page_keeps_its_place(frontier):
     frontier.add([page("high", weight=2), page("low")], Lane.FREE)
     (lease,) = frontier.lease(demand(1)).leases
     frontier.release(lease)
-    assert not frontier.record(lease, Result(lease.page))
+    assert not frontier.record(lease, VisitResult(lease.page))
     assert names(frontier.lease(demand())) == ["high", "low"]
 
 
@@ -210,10 +218,10 @@ def test_a_silent_workers_pages_go_to_others_and_it_cannot_record_late(frontier,
     clock.time += 2
     assert frontier.heartbeat()
     (fresh,) = frontier.lease(demand()).leases
-    assert not late.record(stale, Result(stale.page, Outlinks.to(1), [page("found")]))
+    assert not late.record(stale, VisitResult(stale.page, Outlinks.to(1), [page("found")]))
     late.release(stale)
     assert frontier.missing([page("found").id])
-    assert frontier.record(fresh, Result(fresh.page))
+    assert frontier.record(fresh, VisitResult(fresh.page))
     assert not frontier.lease(demand()).busy
 
 
@@ -238,7 +246,7 @@ def test_heartbeats_keep_a_lease_for_as_long_as_the_work_takes(frontier, worker,
         clock.time += LEASE_SECONDS / 2
         assert frontier.heartbeat() and other.heartbeat()
     assert not other.lease(demand()).leases
-    assert frontier.record(lease, Result(lease.page))
+    assert frontier.record(lease, VisitResult(lease.page))
 
 
 def test_a_worker_joins_a_running_job_and_otherwise_begins_one(connect, clock):
@@ -267,19 +275,19 @@ def test_one_live_worker_at_a_time_holds_a_claim(frontier, worker, clock):
 
 def test_a_hosts_concurrency_holds_across_workers_and_spares_other_hosts(frontier, worker):
     frontier.add([page(f"p{number}", weight=9) for number in range(5)], Lane.FREE)
-    mine = frontier.lease(demand(pace=Pace(0, 2))).leases
+    mine = frontier.lease(demand(pace=HostLimits(0, 2))).leases
     assert len(mine) == 2
     frontier.add([page("elsewhere", "b.example")], Lane.FREE)
     other = worker()
-    assert names(other.lease(demand(pace=Pace(0, 2)))) == ["elsewhere"]
-    frontier.record(mine[0], Result(mine[0].page))
-    assert len(other.lease(demand(pace=Pace(0, 2))).leases) == 1
+    assert names(other.lease(demand(pace=HostLimits(0, 2)))) == ["elsewhere"]
+    frontier.record(mine[0], VisitResult(mine[0].page))
+    assert len(other.lease(demand(pace=HostLimits(0, 2))).leases) == 1
 
 
 def test_a_host_that_another_source_fills_is_worth_waiting_for(frontier):
     frontier.add([page("one"), page("two", source="blog")], Lane.FREE)
-    frontier.lease(Demand({"blog": Pace(0, 1)}, 5))
-    offer = frontier.lease(demand(pace=Pace(0, 1)))
+    frontier.lease(LeaseRequest({"blog": HostLimits(0, 1)}, 5))
+    offer = frontier.lease(demand(pace=HostLimits(0, 1)))
     assert offer.busy and not offer.leases
 
 
@@ -287,7 +295,7 @@ def test_a_host_that_another_source_fills_is_worth_waiting_for(frontier):
 def test_a_hosts_delay_holds_across_workers(frontier, worker, clock, delay, crawl_delay):
     frontier.update_host("a.example", crawl_delay=crawl_delay)
     frontier.add([page("one"), page("two")], Lane.FREE)
-    slow, other = demand(pace=Pace(delay, 8)), worker()
+    slow, other = demand(pace=HostLimits(delay, 8)), worker()
     offer = frontier.lease(slow)
     assert (len(offer.leases), offer.ready_in) == (1, 10)
     clock.time += 4
@@ -301,7 +309,7 @@ def test_turns_are_spaced_and_put_off_the_next_lease(frontier, worker, clock):
     other = worker()
     assert [each.take_turn("a.example", 3) for each in (frontier, other, frontier)] == [0, 3, 6]
     frontier.add([page("one")], Lane.FREE)
-    assert frontier.lease(demand(pace=Pace(3, 8))).ready_in == 9
+    assert frontier.lease(demand(pace=HostLimits(3, 8))).ready_in == 9
     frontier.update_host("b.example", held_until=clock.time + 20)
     assert frontier.take_turn("b.example", 0) == 20
 
@@ -326,7 +334,7 @@ def test_host_fields_are_kept_apart(frontier):
 
 
 def test_workers_share_one_allowance_which_only_revisits_spend(frontier, worker, clock):
-    paid = demand(allowance=Allowance("job", per_second=0.5, burst=3, initial=1))
+    paid = demand(allowance=TokenBucket("job", per_second=0.5, burst=3, initial=1))
     frontier.add([page(f"p{number}", weight=number) for number in range(9)], Lane.DUE)
     frontier.add([page("new")], Lane.FREE)
     offer = frontier.lease(paid)
@@ -358,7 +366,7 @@ def test_a_revision_moves_due_times_and_priorities_unless_the_page_moved_on(fron
     second, first = frontier.lease(demand()).leases
     assert (second.page.weight, first.page.weight) == (7, 2)
     frontier.revise("news", [Revision(first.page.id, 0, 8, 0, 8)])
-    frontier.record(first, Result(first.page))
+    frontier.record(first, VisitResult(first.page))
     assert frontier.pages([first.page.id])[0].weight == 8
 
 
@@ -366,7 +374,7 @@ def test_a_source_can_be_read_whole(frontier):
     pages = [page(f"tech/{number}") for number in range(5100)]
     frontier.add([*pages, page("other", source="blog")], Lane.FREE)
     (lease,) = frontier.lease(demand(1)).leases
-    frontier.record(lease, Result(lease.page, Outlinks.to(1, 2)))
+    frontier.record(lease, VisitResult(lease.page, Outlinks.to(1, 2)))
     assert sorted(each.id for each in frontier.scan("news")) == sorted(each.id for each in pages)
     rows = [row for batch in frontier.plan_rows("news") for row in batch]
     assert len({row.id for row in rows}) == len(rows) == 5100
@@ -380,12 +388,14 @@ def test_the_census_follows_every_page(frontier):
     changes = [{"kind": PageKind.ARTICLE}, {"failures": 1}, {"failures": 5, "due": NEVER}]
     leases = frontier.lease(demand(3)).leases
     for lease, change in zip(leases, changes, strict=True):
-        frontier.record(lease, Result(replace(lease.page, **change)))
-    assert frontier.census() == {"news": Census(4, articles=1, queued=1, failing=1, retired=1)}
-    frontier.enqueue([Ticket(lease.page.id, Lane.URGENT, 1) for lease in leases], NEVER)
+        frontier.record(lease, VisitResult(replace(lease.page, **change)))
+    assert frontier.census() == {"news": PageCounts(4, articles=1, queued=1, failing=1, retired=1)}
+    frontier.enqueue([QueueEntry(lease.page.id, Lane.URGENT, 1) for lease in leases], NEVER)
     for lease in frontier.lease(demand()).leases:
-        frontier.record(lease, Result(replace(lease.page, kind=PageKind.LIST, failures=0, due=1)))
-    assert frontier.census() == {"news": Census(4)}
+        frontier.record(
+            lease, VisitResult(replace(lease.page, kind=PageKind.LIST, failures=0, due=1))
+        )
+    assert frontier.census() == {"news": PageCounts(4)}
 
 
 def test_restored_pages_take_up_where_they_were(frontier):
@@ -395,7 +405,7 @@ def test_restored_pages_take_up_where_they_were(frontier):
     frontier.restore([*pages, (page("retired", tried_at=5, due=NEVER), Outlinks())])
     frontier.restore(pages)
     assert (waiting(frontier), frontier.links(fetched.id)) == ([fetched], Outlinks.to(3))
-    assert frontier.census() == {"news": Census(3, articles=1, queued=1, retired=1)}
+    assert frontier.census() == {"news": PageCounts(3, articles=1, queued=1, retired=1)}
     assert names(frontier.lease(demand())) == ["new"]
 
 
@@ -408,10 +418,10 @@ def test_notes_hold_json(frontier):
 
 
 def test_tallies_add_up_by_hour(frontier):
-    for hour, tally in [(7200, Tally(new=1)), (3600, Tally(fetched=2)), (7200, Tally(new=3))]:
-        frontier.add_tally(HourlyTally("news", hour, tally))
+    for hour, tally in [(7200, Counts(new=1)), (3600, Counts(fetched=2)), (7200, Counts(new=3))]:
+        frontier.add_tally(HourlyCounts("news", hour, tally))
     assert [entry.hour for entry in frontier.tallies(0)] == [3600, 7200]
-    assert frontier.tallies(3601) == [HourlyTally("news", 7200, Tally(new=4))]
+    assert frontier.tallies(3601) == [HourlyCounts("news", 7200, Counts(new=4))]
 
 
 def test_only_live_workers_are_counted(frontier, worker, connect, clock):
@@ -427,7 +437,7 @@ def test_many_sources_are_asked_about_in_one_call(frontier, clock):
     fetch_all(frontier, due=clock.time + 0.123456)
     assert frontier.next_due(["none", "news", "blog"]) == clock.time + 0.123456
     assert frontier.next_due(["blog"]) == NEVER
-    assert (frontier.census("news"), frontier.census("none")) == ({"news": Census(1)}, {})
+    assert (frontier.census("news"), frontier.census("none")) == ({"news": PageCounts(1)}, {})
     for source, name in [("news", "paused"), ("blog", "other"), ("unasked", "paused")]:
         frontier.set_note(source, name, True)
     assert frontier.noted(["news", "blog"], "paused") == {"news"}

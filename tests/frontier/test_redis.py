@@ -8,19 +8,21 @@ import pytest
 import redis
 
 from freshcrawl.errors import FrontierError
-from freshcrawl.frontier.page import Page
-from freshcrawl.frontier.queue import Demand, Lane, Pace, Result
+from freshcrawl.frontier.counts import Counts, HourlyCounts
+from freshcrawl.frontier.page import PageRecord
+from freshcrawl.frontier.queue import HostLimits, Lane, LeaseRequest, VisitResult
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.frontier import RedisFrontier
-from freshcrawl.frontier.redis.link import Link
-from freshcrawl.frontier.tally import HourlyTally, Tally
 from tests.support.redis import DURABLE, PASSWORD, RedisServer
 
-PAGES = [Page(number, "news", f"https://a.example/{number}", weight=number) for number in (1, 2)]
-ONE = Demand({"news": Pace(0, 8)}, 1)
+PAGES = [
+    PageRecord(number, "news", f"https://a.example/{number}", weight=number) for number in (1, 2)
+]
+ONE = LeaseRequest({"news": HostLimits(0, 8)}, 1)
 
 
 def worker(server, **options):
-    frontier = RedisFrontier(Link(redis.Redis.from_url(server.url, **options)))
+    frontier = RedisFrontier(ScriptClient(redis.Redis.from_url(server.url, **options)))
     frontier.join("job", 3600)
     return closing(frontier)
 
@@ -40,11 +42,11 @@ class LosesEveryOtherReply(redis.Connection):
 def test_a_call_whose_reply_was_lost_is_done_once(redis_server):
     with worker(redis_server, connection_class=LosesEveryOtherReply) as frontier:
         frontier.add(PAGES, Lane.FREE)
-        frontier.add_tally(HourlyTally("news", 0, Tally(new=1)))
+        frontier.add_tally(HourlyCounts("news", 0, Counts(new=1)))
         for page in reversed(PAGES):
             (lease,) = frontier.lease(ONE).leases
             assert lease.page == page
-            assert frontier.record(lease, Result(page))
+            assert frontier.record(lease, VisitResult(page))
         assert frontier.heartbeat() and not frontier.lease(ONE).busy
         assert frontier.tallies(0)[0].tally.new == 1
 
@@ -56,7 +58,7 @@ def test_a_worker_keeps_its_lease_through_a_restart():
         server.kill()
         restart = threading.Timer(0.2, server.start)
         restart.start()
-        assert frontier.record(lease, Result(lease.page))
+        assert frontier.record(lease, VisitResult(lease.page))
         restart.join()
         assert frontier.heartbeat()
 
@@ -66,7 +68,7 @@ def test_a_lease_that_an_older_snapshot_brings_back_is_not_stuck():
         frontier.add(PAGES[:1], Lane.FREE)
         (lease,) = frontier.lease(ONE).leases
         server.client.save()
-        assert frontier.record(lease, Result(lease.page))
+        assert frontier.record(lease, VisitResult(lease.page))
         server.kill()
         server.start()
         assert not frontier.heartbeat()
@@ -80,14 +82,14 @@ def test_a_worker_learns_that_redis_came_back_empty(redis_server):
         frontier.add(PAGES, Lane.FREE)
         (lease,) = frontier.lease(ONE).leases
         redis_server.client.flushall()
-        assert not frontier.record(lease, Result(lease.page))
+        assert not frontier.record(lease, VisitResult(lease.page))
         assert frontier.lease(ONE).busy and not frontier.claim("plan")
         assert not frontier.heartbeat()
 
 
 def test_a_redis_that_stays_away_is_an_error_without_the_password():
     with RedisServer() as server:
-        frontier = RedisFrontier(Link(redis.Redis.from_url(server.url), patience=0.1))
+        frontier = RedisFrontier(ScriptClient(redis.Redis.from_url(server.url), patience=0.1))
     with pytest.raises(FrontierError, match=f"127.0.0.1:{server.port}/0 has been away") as caught:
         frontier.census()
     assert PASSWORD not in str(caught.value)

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from freshcrawl.errors import FrontierError
-from freshcrawl.frontier.page import Page, page_id
-from freshcrawl.frontier.queue import Demand, Lane, Pace
+from freshcrawl.frontier.page import PageRecord, page_id
+from freshcrawl.frontier.queue import HostLimits, Lane, LeaseRequest
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 CRASH = """
@@ -24,10 +24,10 @@ os._exit(0)
 def test_a_run_after_a_crash_takes_over_without_waiting_for_the_lease(tmp_path):
     path = tmp_path / "frontier.sqlite3"
     with closing(SqliteFrontier(path)) as frontier:
-        frontier.add([Page(1, "news", "https://a.example/")], Lane.FREE)
+        frontier.add([PageRecord(1, "news", "https://a.example/")], Lane.FREE)
         subprocess.run([sys.executable, "-c", CRASH, path], check=True)
         frontier.join("job", 3600)
-        assert len(frontier.lease(Demand({"news": Pace(0, 1)}, 1)).leases) == 1
+        assert len(frontier.lease(LeaseRequest({"news": HostLimits(0, 1)}, 1)).leases) == 1
     assert not list(tmp_path.glob("*.lock"))
 
 

@@ -7,10 +7,17 @@ from dataclasses import replace
 import pytest
 import redis
 
-from freshcrawl.frontier.page import NEVER, Outlinks, Page, PageKind, Revision
-from freshcrawl.frontier.queue import Allowance, Demand, Lane, Pace, Result, Ticket
+from freshcrawl.frontier.page import NEVER, Outlinks, PageKind, PageRecord, Revision
+from freshcrawl.frontier.queue import (
+    HostLimits,
+    Lane,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.frontier import RedisFrontier
-from freshcrawl.frontier.redis.link import Link
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 SOURCES = ("news", "site:新闻/a:81")
@@ -19,13 +26,17 @@ SOURCES = ("news", "site:新闻/a:81")
 def some_page(rng):
     number = rng.randrange(120)
     url = f"https://h{number % 7}.example:81/{number}"
-    return Page(2**63 - 1 - number, SOURCES[number % 2], url, rng.randrange(4), weight=rng.random())
+    return PageRecord(
+        2**63 - 1 - number, SOURCES[number % 2], url, rng.randrange(4), weight=rng.random()
+    )
 
 
 def lease(frontier, rng, held):
-    paces = {source: Pace(rng.choice([0, 0, 2]), rng.randint(1, 3)) for source in SOURCES}
+    paces = {source: HostLimits(rng.choice([0, 0, 2]), rng.randint(1, 3)) for source in SOURCES}
     lanes = rng.sample(list(Lane), 4)
-    offer = frontier.lease(Demand(paces, rng.randint(1, 6), lanes, Allowance("job", 0.25, 3)))
+    offer = frontier.lease(
+        LeaseRequest(paces, rng.randint(1, 6), lanes, TokenBucket("job", 0.25, 3))
+    )
     held += offer.leases
     return [(each.page, each.lane) for each in offer.leases]
 
@@ -43,11 +54,13 @@ def finish(frontier, rng, held):
         tried_at=frontier.now(),
         failures=rng.randrange(2),
     )
-    return frontier.record(lease, Result(visited, Outlinks.to(1), [some_page(rng)]))
+    return frontier.record(lease, VisitResult(visited, Outlinks.to(1), [some_page(rng)]))
 
 
 def enqueue(frontier, rng, held):
-    tickets = [Ticket(some_page(rng).id, rng.choice(list(Lane)), rng.random()) for _ in range(3)]
+    tickets = [
+        QueueEntry(some_page(rng).id, rng.choice(list(Lane)), rng.random()) for _ in range(3)
+    ]
     frontier.enqueue(tickets, frontier.now() - 5)
 
 
@@ -83,6 +96,8 @@ def play(frontier, clock, seed):
 def test_the_stores_answer_alike(tmp_path, redis_server, clock, seed):
     with (
         closing(SqliteFrontier(tmp_path / "frontier.sqlite3", clock)) as local,
-        closing(RedisFrontier(Link(redis.Redis.from_url(redis_server.url)), clock)) as shared,
+        closing(
+            RedisFrontier(ScriptClient(redis.Redis.from_url(redis_server.url)), clock)
+        ) as shared,
     ):
         assert list(play(shared, clock, seed)) == list(play(local, clock, seed))

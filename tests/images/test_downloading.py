@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from freshcrawl.images.formats import extension_of
+from freshcrawl.images import extension_of
 from freshcrawl.pipelines.images import MAX_IMAGES
 from tests.support.servers import wait_until
 from tests.support.site import Reply, article_html, list_html, paragraphs

@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.upkeep.sweep import sweep
 from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.servers import require
 from tests.support.serving import serving
 from tests.support.site import paragraphs
@@ -101,7 +101,7 @@ def test_with_the_gate_down_a_copy_is_published_and_the_sweep_takes_it_back(word
     assert status == "publish"
     with gate_of(wordpress, tmp_path):
         assert save(wordpress, "outage", ID=original)[1] == "publish"
-    with Gate.open(wordpress.target) as gate:
+    with ArticleGate.open(wordpress.target) as gate:
         sweep(gate, DedupOptions())
     statuses = wordpress.php("return array_map('get_post_status', $ids);", ids=[original, copy])
     assert statuses == ["publish", "draft"]

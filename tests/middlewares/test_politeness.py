@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.utils.test import get_crawler
 
-from freshcrawl.crawl.visits.faults import Forbidden
+from freshcrawl.crawl.problems import Forbidden
 from freshcrawl.middlewares.robots import CACHE_SECONDS, RobotsMiddleware
 from tests.support.servers import wait_until
 from tests.support.site import Reply, article_html, list_html

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from freshcrawl.crawl.reporting.vitals import Vitals
-from freshcrawl.crawl.visits.backoff import DAY
-from freshcrawl.frontier.tally import Census
-from freshcrawl.monitor.health import Problem, diagnose
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.stats import SourceHealth
+from freshcrawl.frontier.counts import PageCounts
+from freshcrawl.monitor.health import ProblemCode, diagnose
 from tests.support.site import Reply, article_html, list_html
 
 
@@ -81,8 +81,8 @@ def test_a_source_that_never_yields_is_reported_unless_it_is_paused(project, sit
 )
 def test_silence_is_judged_by_the_sources_own_rhythm(gap, days, quiet, stalled):
     last = DAY + gap * (days - 1) * DAY
-    vitals = Vitals(
+    vitals = SourceHealth(
         crawled_at=last + quiet * DAY, first_item_at=DAY, last_item_at=last, item_days=days
     )
-    found = [finding.problem for finding in diagnose(vitals, Census(50, 40), [])]
-    assert found == [Problem.STALLED] * stalled
+    found = [finding.problem for finding in diagnose(vitals, PageCounts(50, 40), [])]
+    assert found == [ProblemCode.STALLED] * stalled

@@ -2,9 +2,9 @@
 
 import gzip
 
-from freshcrawl.crawl.visits.hints import Hints
-from freshcrawl.crawl.visits.visit import FoundLink
-from freshcrawl.frontier.page import Outlinks, Page
+from freshcrawl.crawl.discovery import Hints
+from freshcrawl.crawl.visit import FoundLink
+from freshcrawl.frontier.page import Outlinks, PageRecord
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
 
@@ -46,7 +46,7 @@ def test_a_date_that_moves_brings_that_fetch_forward_and_no_other(project, site)
 
 def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(project):
     (project.folder / "var").mkdir()
-    pages = [Page(id, "news", f"https://a.example/{id}", tried_at=5) for id in range(1, 101)]
+    pages = [PageRecord(id, "news", f"https://a.example/{id}", tried_at=5) for id in range(1, 101)]
     links = {page.id: FoundLink(page.url, date=9) for page in pages}
     with project.frontier() as frontier:
         frontier.restore([(page, Outlinks()) for page in pages])
@@ -56,7 +56,7 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
             for changed in results:
                 hints.score(changed)
             return len(
-                Hints(frontier, "news").tickets(Page(0, "news", "https://a.example/"), links)
+                Hints(frontier, "news").tickets(PageRecord(0, "news", "https://a.example/"), links)
             )
 
         assert followed_after([]) == 100

@@ -3,8 +3,8 @@
 Each site has the categories 1 "默认" and 2 "科技", and the authors 1 "admin" and 2 "editor".
 """
 
-from freshcrawl.cms.connection.database import Database
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.connection import Database
 
 ID = "INT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY"
 
@@ -196,7 +196,7 @@ _ROWS = {
 
 def install(url, profile, charset="utf8mb4", engine="InnoDB"):
     """Create a CMS's tables in an empty MariaDB database, and return its CmsTarget."""
-    target = CmsTarget(url, profile)
+    target = CmsConfig(url, profile)
     with Database(target) as database, database.reading() as connection:
         for name, columns in TABLES[profile].items():
             connection.exec_driver_sql(

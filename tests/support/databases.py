@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from freshcrawl.cms.connection.database import Database
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.connection import Database
 from freshcrawl.errors import CmsError
 from tests.support.servers import free_port, missing, require, wait_until
 
@@ -23,7 +23,7 @@ PASSWORD = "s3cret-pw"
 
 def sql(url, statement, **parameters):
     """Run one statement on a connection of its own, and return its rows as tuples."""
-    with Database(CmsTarget(url)) as database, database.reading() as connection:
+    with Database(CmsConfig(url)) as database, database.reading() as connection:
         result = connection.execute(text(statement), parameters)
         return [tuple(row) for row in result] if result.returns_rows else []
 

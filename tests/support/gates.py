@@ -2,22 +2,22 @@
 
 import pytest
 
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.gate.gate import ArticleGate
 from tests.support.databases import sql
 
 
 @pytest.fixture
 def gate(cms_url):
     """A gate on each of the three databases."""
-    with Gate.open(CmsTarget(cms_url)) as opened:
+    with ArticleGate.open(CmsConfig(cms_url)) as opened:
         yield opened
 
 
 @pytest.fixture
 def lite(sqlite_url):
     """A gate on SQLite, for rules that use no SQL of their own."""
-    with Gate.open(CmsTarget(sqlite_url)) as opened:
+    with ArticleGate.open(CmsConfig(sqlite_url)) as opened:
         yield opened
 
 
@@ -54,11 +54,11 @@ def old_table(url, *articles, status=True):
     more = ", status VARCHAR(16) DEFAULT 'published'" if status else ""
     sql(
         url,
-        f"CREATE TABLE cs_article (id {key[CmsTarget(url).address.dialect]} PRIMARY KEY,"
+        f"CREATE TABLE cs_article (id {key[CmsConfig(url).address.dialect]} PRIMARY KEY,"
         f" title VARCHAR(200), content TEXT, source_url VARCHAR(300){more})",
     )
     add_by_hand(url, *articles)
-    return CmsTarget(url)
+    return CmsConfig(url)
 
 
 def outcome(verdict):

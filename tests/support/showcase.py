@@ -11,19 +11,19 @@ from contextlib import closing
 from dataclasses import replace
 from importlib.resources import files
 
-from freshcrawl.cms.gate import Gate
-from freshcrawl.cms.tables.rows import Post
-from freshcrawl.cms.target import CmsTarget
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
-from freshcrawl.crawl.reporting.vitals import Vitals
-from freshcrawl.crawl.visits.backoff import DAY
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
+from freshcrawl.crawl.stats import SourceHealth
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.frontier.page import Outcome, Outlinks, Page, PageKind, page_id
+from freshcrawl.frontier.counts import Counts, HourlyCounts
+from freshcrawl.frontier.page import Outcome, Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
-from freshcrawl.frontier.tally import HourlyTally, Tally
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.targets.base import Post
 from freshcrawl.urls import url_key
 from tests.support.prose import html
 
@@ -78,11 +78,11 @@ def fill_frontier(frontier, sources, pages_each):
         start = _add_pages(frontier, source, pages_each, lives, chance)
         missed = {"content": 12} if place == 1 else {}
         seen = now - chance.uniform(60, 900)
-        Vitals([start], seen, now - 30 * DAY, seen, 30, missed=missed).save(frontier, source)
+        SourceHealth([start], seen, now - 30 * DAY, seen, 30, missed=missed).save(frontier, source)
     hours = [int(now // HOUR - back) * HOUR for back in range(30 * 24, -1, -1)]
     for hour in hours:
         for source in sources:
-            frontier.add_tally(HourlyTally(source, hour, _tally(hour, pages_each, chance)))
+            frontier.add_tally(HourlyCounts(source, hour, _tally(hour, pages_each, chance)))
     shares = [[hour, plan.freshness - _staleness(hour, hours[-1])] for hour in hours]
     frontier.set_note("sources", FRESHNESS_NOTE, shares)
 
@@ -91,7 +91,9 @@ def _life(schedule, source, number, chance, now):
     """Return a page that has been visited for a month, whenever the planner asked."""
     is_list, rate = number % 25 == 0, chance.lognormvariate(-2, 1.2)
     at = now - chance.uniform(20, 30) * DAY
-    page = Page(number, source, f"https://{source}.example/news/", first_fetched_at=at, due=at)
+    page = PageRecord(
+        number, source, f"https://{source}.example/news/", first_fetched_at=at, due=at
+    )
     page = replace(page, kind=PageKind.LIST if is_list else PageKind.ARTICLE, tried_at=at)
     page = replace(page, weight=round(chance.lognormvariate(is_list, 0.5), 2))
     while (at := page.due) <= now:
@@ -136,7 +138,7 @@ def _tally(hour, pages, chance):
         about(28 + 5 * busy),
     )
     spared, fetched = int(0.85 * same), new + updated + copies + same
-    return Tally(
+    return Counts(
         fetched=fetched,
         not_modified=spared,
         unchanged=same,
@@ -165,7 +167,7 @@ def write_sources(folder, sources):
 def fill(folder, pages_each=50):
     """Fill a data folder, with the source files in its `seeds`."""
     write_sources(folder / "seeds", SOURCES)
-    with Gate.open(CmsTarget(f"sqlite:///{folder}/cms.sqlite3")) as gate:
+    with ArticleGate.open(CmsConfig(f"sqlite:///{folder}/cms.sqlite3")) as gate:
         fill_cms(gate)
     with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:
         fill_frontier(frontier, SOURCES, pages_each)

@@ -7,7 +7,7 @@ import urllib.request
 from pathlib import Path
 from urllib.parse import urlencode
 
-from freshcrawl.cms.target import CmsTarget
+from freshcrawl.database.address import CmsConfig
 from tests.support.servers import free_port, missing, require, wait_for_port
 from tests.support.serving import TOKEN
 
@@ -35,7 +35,7 @@ class WordPress:
 
     def __init__(self, folder, database_url):
         self.folder = folder
-        self.target = CmsTarget(database_url, "wordpress")
+        self.target = CmsConfig(database_url, "wordpress")
         self.port, self.gate_port = free_port(), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._php = require("php", "php-cli")

@@ -2,12 +2,12 @@
 
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller, sqrt
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import LONGEST_REVISITS, Plan
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 
-class _Stepping(Rule):
+class _Stepping(BasePolicy):
     """Keeps each page's interval as its memo, starting from the mean revisit."""
 
     remembers = True
@@ -51,7 +51,7 @@ class Tracker(_Stepping):
         return interval / (1 + hit_rate + degree)
 
 
-class Tianwang(Rule):
+class Tianwang(BasePolicy):
     """Peking University's Tianwang: the nearer a page's latest change, the sooner the next."""
 
     name = "tianwang"
@@ -62,7 +62,7 @@ class Tianwang(Rule):
         return page.revisit * sqrt((1 + smaller(distance, self.FARTHEST)) / self.FARTHEST)
 
 
-class Cmiu(Rule):
+class Cmiu(BasePolicy):
     """Fetch once the chance of an update passes a threshold, for normally spaced updates."""
 
     name = "cmiu"

@@ -1,10 +1,10 @@
 """The periodic full crawl."""
 
-from freshcrawl.freshness.page import Page
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 
-class Batch(Rule):
+class Batch(BasePolicy):
     """Every page in turn, whatever its history."""
 
     name = "batch"

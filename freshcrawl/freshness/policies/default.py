@@ -8,16 +8,16 @@ It levels off for a page that changes faster than it can be followed.
 """
 
 from freshcrawl.freshness.maths import exp, expm1, larger, log, log1p, smaller, sqrt
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 _PRIOR_SHAPE = 1.001  # an exponential prior, just off the formula's removable pole at 1
 _NEWTON_STEPS = 2
 _LONGEST_STEP = 3.0  # in the logarithm; V may never reach the price
 
 
-class Default(Rule):
+class Default(BasePolicy):
     name = "default"
     follows_edits = True
 

@@ -3,9 +3,9 @@
 from freshcrawl.freshness import estimators
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.maths import either, larger, log1p, smaller, sqrt
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import LONGEST_REVISITS, Plan
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 NEVER = 1e6  # mean revisits; the longest interval cuts this short
 
@@ -15,7 +15,7 @@ def _floored(rate: float, page: Page) -> float:
     return larger(rate, 1 / (LONGEST_REVISITS * page.revisit))
 
 
-class _SquareRootLaw(Rule):
+class _SquareRootLaw(BasePolicy):
     """Visits in proportion to √(weight × rate), which is best while changes are rare."""
 
     def estimate(self, history: History) -> float:
@@ -47,7 +47,7 @@ class LastModified(_SquareRootLaw):
         return estimators.from_last_modified(history)
 
 
-class Cai(Rule):
+class Cai(BasePolicy):
     """Cai Xinbao et al.: √(wλ ÷ price) − λ visits a day, so none for a page that is too fast."""
 
     name = "cai"
@@ -58,7 +58,7 @@ class Cai(Rule):
         return 1 / larger(sqrt(page.weight * rate / price) - rate, 1 / (NEVER * page.revisit))
 
 
-class Chile(Rule):
+class Chile(BasePolicy):
     """The University of Chile's crawler: fetch when weight × chance of being stale is enough."""
 
     name = "chile"

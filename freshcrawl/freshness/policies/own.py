@@ -6,15 +6,14 @@ from typing import Any
 
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.page import Page
-from freshcrawl.freshness.policy import Policy
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page, Policy
 from freshcrawl.wording import one_line
 
 LARGEST = 1e30  # a history keeps its memo in single precision
 
 
-class Own(Rule):
+class Own(BasePolicy):
     own_units = True
 
     def __init__(self, name: str, policy: Policy) -> None:

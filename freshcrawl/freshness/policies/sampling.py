@@ -1,14 +1,14 @@
 """Sampling and classification."""
 
 from freshcrawl.freshness.maths import either, sqrt
-from freshcrawl.freshness.page import Page
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.rule import Rule
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import Page
 
 SAMPLE = 0.1  # the share of each section that is fetched once in every mean revisit
 
 
-class Sampling(Rule):
+class Sampling(BasePolicy):
     """A sample of each section measures it. The rest goes to busy sections' weightiest pages."""
 
     name = "sampling"

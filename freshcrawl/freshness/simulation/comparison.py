@@ -24,7 +24,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     trial: Trial
     score: Score
     log: Log | None  # kept for the first trial only
@@ -43,13 +43,13 @@ def check_budget(trace: Trace, budget: float) -> None:
 
 def run_trials(
     trace: Trace, trials: Sequence[Trial], progress: Callable[[float, float], None]
-) -> list[Result]:
+) -> list[TrialResult]:
     """Return a result for each trial, in order. `progress` takes the work done and the total."""
     total, done = sum(trial.budget for trial in trials), 0.0
     processes = min(len(trials), os.cpu_count() or 1, MAX_PROCESSES)
     if processes > 1 and total * trace.horizon > PARALLEL_FETCHES:
         return _run_in_parallel(trace, trials, processes, progress)
-    results: list[Result] = []
+    results: list[TrialResult] = []
 
     def report(day: float) -> None:
         progress(done + trials[len(results)].budget * day / trace.horizon, total)
@@ -62,7 +62,7 @@ def run_trials(
 
 def _run_in_parallel(
     trace: Trace, trials: Sequence[Trial], processes: int, progress: Callable[[float, float], None]
-) -> list[Result]:
+) -> list[TrialResult]:
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
     try:
         jobs = [pool.submit(_run, trace, trial, not i) for i, trial in enumerate(trials)]
@@ -74,6 +74,8 @@ def _run_in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def _run(trace: Trace, trial: Trial, keep_log: bool, progress: Progress | None = None) -> Result:
+def _run(
+    trace: Trace, trial: Trial, keep_log: bool, progress: Progress | None = None
+) -> TrialResult:
     log = simulate(trace, load_policy(trial.policy), trial.budget, progress)
-    return Result(trial, Scorer(trace).score(log, trial.budget), log if keep_log else None)
+    return TrialResult(trial, Scorer(trace).score(log, trial.budget), log if keep_log else None)

@@ -7,10 +7,10 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
-from freshcrawl.freshness.simulation.comparison import Result
+from freshcrawl.freshness.simulation.comparison import TrialResult
 
 
-def draw(results: Sequence[Result], image_format: str) -> bytes:
+def draw(results: Sequence[TrialResult], image_format: str) -> bytes:
     """Return an image with a line for each policy."""
     curves: dict[str, list[tuple[float, float]]] = {}
     baseline: dict[float, float] = {}

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.page import Facts
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.replan import replan
-from freshcrawl.freshness.rule import Rule
 from freshcrawl.freshness.simulation.trace import Trace
-from freshcrawl.freshness.table import Floats, Table
+from freshcrawl.freshness.table import Floats, PageTable
 
 Fetch = Callable[[int, float], Observation]  # a page's number and the time
 Progress = Callable[[float], None]  # the day that has been reached
@@ -37,7 +37,9 @@ def page_id(name: str) -> int:
     return int.from_bytes(digest) >> 1
 
 
-def simulate(trace: Trace, policy: Rule, budget: float, progress: Progress | None = None) -> Log:
+def simulate(
+    trace: Trace, policy: BasePolicy, budget: float, progress: Progress | None = None
+) -> Log:
     """Replay a trace. The policy meets a page at its birth, and learns only from fetches."""
     pages = trace.pages
     seen = [0] * len(pages)  # how many of each page's changes its copy holds
@@ -58,7 +60,7 @@ def simulate(trace: Trace, policy: Rule, budget: float, progress: Progress | Non
     for number in sorted(range(len(pages)), key=lambda n: pages[n].born):
         page = pages[number]
         crawl.run_until(page.born)
-        crawl.add(number, Facts(page_id(page.name), f"{page.site}/{page.group}", page.weight))
+        crawl.add(number, PageInfo(page_id(page.name), f"{page.site}/{page.group}", page.weight))
     crawl.run_until(trace.horizon)
     return crawl.log
 
@@ -67,22 +69,22 @@ class Crawl:
     """What the frontier and the scheduler do, in memory. It never learns when it will end."""
 
     def __init__(
-        self, policy: Rule, budget: float, fetch: Fetch, progress: Progress | None = None
+        self, policy: BasePolicy, budget: float, fetch: Fetch, progress: Progress | None = None
     ) -> None:
         self.log = Log()
         self.now = 0.0
         self.planner = Planner(policy, None, budget)
         self._budget, self._fetch, self._progress = budget, fetch, progress
         self._balance = 0.0
-        self._table = Table()
-        self._pages: list[tuple[int, Facts]] = []
+        self._table = PageTable()
+        self._pages: list[tuple[int, PageInfo]] = []
         self._histories: list[History] = []
         self._plan: Plan | None = None
         self._plan_ends = math.inf
         self._waiting: list[tuple[float, int]] = []  # due, row
         self._ready: list[tuple[float, int]] = []  # −value, row
 
-    def add(self, number: int, facts: Facts) -> None:
+    def add(self, number: int, facts: PageInfo) -> None:
         """Fetch a new page now, for free."""
         history = self.planner.observe(facts, None, self._fetch(number, self.now))
         self._table.extend([(*facts, history.to_bytes())])
@@ -135,7 +137,7 @@ class Crawl:
         self.log.pages.append(number)
         self._queue(row, facts, history)
 
-    def _queue(self, row: int, facts: Facts, history: History) -> None:
+    def _queue(self, row: int, facts: PageInfo, history: History) -> None:
         due = self.planner.due(facts, history)
         if due <= self._plan_ends:  # the next plan queues all pages anew
             heapq.heappush(self._waiting, (due, row))

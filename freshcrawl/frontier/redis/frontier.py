@@ -9,12 +9,21 @@ from itertools import count
 from typing import Any
 
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import Outlinks, Page, PlanRow, Revision
-from freshcrawl.frontier.queue import Allowance, Demand, Host, Lane, Lease, Offer, Result, Ticket
+from freshcrawl.frontier.counts import Counts, HourlyCounts, PageCounts
+from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow, Revision
+from freshcrawl.frontier.queue import (
+    Host,
+    Lane,
+    Lease,
+    LeaseBatch,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
 from freshcrawl.frontier.redis import wire
-from freshcrawl.frontier.redis.link import Link
+from freshcrawl.frontier.redis.client import ScriptClient
 from freshcrawl.frontier.redis.wire import exact, pack_links, pack_page, unpack_page
-from freshcrawl.frontier.tally import Census, HourlyTally, Tally
 
 _BATCH = 1000  # pages; Redis serves nobody else for the 10 ms that so many take
 
@@ -22,7 +31,7 @@ _BATCH = 1000  # pages; Redis serves nobody else for the 10 ms that so many take
 class RedisFrontier(Frontier):
     """Time is the server's, so that workers on different machines agree, unless given a clock."""
 
-    def __init__(self, link: Link, clock: Callable[[], float] | None = None) -> None:
+    def __init__(self, link: ScriptClient, clock: Callable[[], float] | None = None) -> None:
         self.link, self._clock = link, clock
         self._lease_seconds: float | None = None
         self._call("note", "", "")  # meets the server, its clock and its format
@@ -58,27 +67,27 @@ class RedisFrontier(Frontier):
     def unclaim(self, name: str) -> None:
         self._call("unclaim", name)
 
-    def add(self, pages: Sequence[Page], lane: Lane) -> None:
+    def add(self, pages: Sequence[PageRecord], lane: Lane) -> None:
         if pages:
             self._call("add", [pack_page(page) for page in pages], lane)
 
-    def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
+    def enqueue(self, tickets: Iterable[QueueEntry], tried_before: float) -> None:
         if packed := [(str(id), lane, exact(priority)) for id, lane, priority in tickets]:
             self._call("enqueue", packed, exact(tried_before))
 
-    def lease(self, demand: Demand) -> Offer:
+    def lease(self, demand: LeaseRequest) -> LeaseBatch:
         token = secrets.token_hex(8)
         allowance = wire.pack_allowance(demand.allowance) if demand.allowance else False
         leases, waits, busy = self._call(
             "lease", token, dict(demand.paces), demand.limit, list(demand.lanes), allowance
         )
-        return Offer(
+        return LeaseBatch(
             [Lease(unpack_page(page), Lane(lane), token) for page, lane in leases],
             busy=busy,
             **{reason: float(waits[reason]) for reason in waits if waits[reason] != "inf"},
         )
 
-    def record(self, lease: Lease, result: Result) -> bool:
+    def record(self, lease: Lease, result: VisitResult) -> bool:
         visit = (str(lease.page.id), lease.token, pack_page(result.page))
         found = [pack_page(page) for page in result.found]
         links = pack_links(result.links)
@@ -91,7 +100,7 @@ class RedisFrontier(Frontier):
     def release(self, lease: Lease) -> None:
         self._call("release", str(lease.page.id), lease.token)
 
-    def balance(self, allowance: Allowance) -> float:
+    def balance(self, allowance: TokenBucket) -> float:
         return float(self._call("balance", wire.pack_allowance(allowance)))
 
     def take_turn(self, host: str, delay: float) -> float:
@@ -111,7 +120,7 @@ class RedisFrontier(Frontier):
     def missing(self, ids: Sequence[int]) -> set[int]:
         return set(map(int, self._call("missing", list(map(str, ids))))) if ids else set()
 
-    def pages(self, ids: Sequence[int]) -> list[Page]:
+    def pages(self, ids: Sequence[int]) -> list[PageRecord]:
         unique = [str(id) for id in dict.fromkeys(ids)]
         return list(map(unpack_page, self._call("pages", unique))) if ids else []
 
@@ -119,7 +128,7 @@ class RedisFrontier(Frontier):
         packed = self._call("links", str(id))
         return wire.unpack_links(packed) if packed else Outlinks()
 
-    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[Page]]:
+    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
         after = ("-inf", "")
         while packed := self._call("waiting", source, exact(due_by), *after, batch):
             pages = list(map(unpack_page, packed))
@@ -129,15 +138,15 @@ class RedisFrontier(Frontier):
     def next_due(self, sources: Sequence[str]) -> float:
         return float(self._call("next_due", list(sources)))
 
-    def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
+    def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
         places = self._call("queued", source, list(Lane), limit)
         return [(unpack_page(page), Lane(lane)) for page, lane in places]
 
-    def census(self, only: str | None = None) -> dict[str, Census]:
+    def census(self, only: str | None = None) -> dict[str, PageCounts]:
         sources = sorted((self._call("census", only is not None and [only]) or {}).items())
-        return {source: Census(**_numbers(counts)) for source, counts in sources}
+        return {source: PageCounts(**_numbers(counts)) for source, counts in sources}
 
-    def scan(self, source: str) -> Iterator[Page]:
+    def scan(self, source: str) -> Iterator[PageRecord]:
         for rows in self._batches("scan", source):
             yield from map(unpack_page, rows)
 
@@ -159,7 +168,7 @@ class RedisFrontier(Frontier):
     def revise(self, source: str, revisions: Sequence[Revision]) -> None:
         self._call("revise", [(str(id), *map(exact, numbers)) for id, *numbers in revisions])
 
-    def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
+    def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
         self._call("restore", [(pack_page(page), pack_links(links)) for page, links in pages])
 
     def note(self, source: str, name: str) -> Any:
@@ -177,15 +186,15 @@ class RedisFrontier(Frontier):
             source, _, name = key.partition("\0")
             yield source, name, json.loads(text)
 
-    def add_tally(self, entry: HourlyTally) -> None:
+    def add_tally(self, entry: HourlyCounts) -> None:
         counts = {name: str(number) for name, number in asdict(entry.tally).items() if number}
         self._call("add_tally", entry.source, str(entry.hour), counts)
 
-    def tallies(self, since: float) -> list[HourlyTally]:
+    def tallies(self, since: float) -> list[HourlyCounts]:
         entries = []
         for name, counts in self._call("tallies", exact(since)):
             hour, _, source = name.partition("/")
-            entries.append(HourlyTally(source, int(hour), Tally(**_numbers(counts))))
+            entries.append(HourlyCounts(source, int(hour), Counts(**_numbers(counts))))
         return entries
 
     # Lists, sets and sorted sets that other programs fill

@@ -4,8 +4,8 @@ from binascii import a2b_base64, b2a_base64
 from typing import Any, Literal
 
 from freshcrawl.frontier import codec
-from freshcrawl.frontier.page import Outlinks, Page, PlanRow
-from freshcrawl.frontier.queue import Allowance, Host
+from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow
+from freshcrawl.frontier.queue import Host, TokenBucket
 
 
 def exact(number: float) -> str:
@@ -16,7 +16,7 @@ def _text(data: bytes) -> str:
     return b2a_base64(data, newline=False).decode()
 
 
-def pack_page(page: Page) -> codec.PageRow:
+def pack_page(page: PageRecord) -> codec.PageRow:
     row = codec.encode_page(page)
     changed: dict[str, Any] = {
         "id": str(row.id),
@@ -28,7 +28,7 @@ def pack_page(page: Page) -> codec.PageRow:
     return row._replace(**changed)
 
 
-def unpack_page(values: list[Any]) -> Page:
+def unpack_page(values: list[Any]) -> PageRecord:
     row = codec.PageRow._make(values)
     return codec.decode_page(
         row._replace(
@@ -56,9 +56,9 @@ def unpack_links(values: list[str]) -> Outlinks:
     return codec.decode_links(*map(a2b_base64, values))
 
 
-def pack_allowance(allowance: Allowance) -> dict[str, str]:
+def pack_allowance(allowance: TokenBucket) -> dict[str, str]:
     name, *numbers = allowance
-    return dict(zip(Allowance._fields, [name, *map(exact, numbers)], strict=True))
+    return dict(zip(TokenBucket._fields, [name, *map(exact, numbers)], strict=True))
 
 
 def unpack_host(name: str, fields: dict[str, str]) -> Host:

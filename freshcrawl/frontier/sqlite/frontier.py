@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from freshcrawl.frontier.codec import PageRow, decode_links, decode_page
-from freshcrawl.frontier.page import NEVER, Outlinks, Page, PlanRow
+from freshcrawl.frontier.counts import Counts, HourlyCounts, PageCounts
+from freshcrawl.frontier.page import NEVER, Outlinks, PageRecord, PlanRow
 from freshcrawl.frontier.queue import Host, Lane
 from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS
 from freshcrawl.frontier.sqlite.queueing import Queueing
 from freshcrawl.frontier.sqlite.store import Store
-from freshcrawl.frontier.tally import Census, HourlyTally, Tally
 
 _BATCH = 1000
 _HOST_COLUMNS = ", ".join(Host._fields)
@@ -68,10 +68,10 @@ class SqliteFrontier(Queueing):
         )
         return {id for (id,) in rows}
 
-    def pages(self, ids: Sequence[int]) -> list[Page]:
+    def pages(self, ids: Sequence[int]) -> list[PageRecord]:
         return self._pages("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
-    def _pages(self, condition: str, *values: Any) -> list[Page]:
+    def _pages(self, condition: str, *values: Any) -> list[PageRecord]:
         rows = self._store.read(f"SELECT {PAGE_COLUMNS} FROM pages WHERE {condition}", *values)
         return [decode_page(PageRow._make(row)) for row in rows]
 
@@ -79,7 +79,7 @@ class SqliteFrontier(Queueing):
         rows = self._store.read("SELECT ids, dates FROM links WHERE id = ?", id)
         return decode_links(*rows[0]) if rows else Outlinks()
 
-    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[Page]]:
+    def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
         after = (-1.0, -1)
         while pages := self._pages(
             "waiting AND source = ? AND due <= ? AND (due, id) > (?, ?) ORDER BY due, id LIMIT ?",
@@ -96,7 +96,7 @@ class SqliteFrontier(Queueing):
         )
         return NEVER if due is None else float(due)
 
-    def queued(self, source: str, limit: int) -> list[tuple[Page, Lane]]:
+    def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
         places: list[tuple[int, int]] = []
         query = "SELECT source, host, lane FROM lines WHERE source = ? ORDER BY lane, priority DESC"
         for line in self._store.read(query, source):
@@ -108,12 +108,15 @@ class SqliteFrontier(Queueing):
         pages = {page.id: page for page in self.pages([id for id, _ in places])}
         return [(pages[id], Lane(lane)) for id, lane in places]
 
-    def census(self, only: str | None = None) -> dict[str, Census]:
-        query, read = f"SELECT source, {', '.join(Census._fields)} FROM census", self._store.read
+    def census(self, only: str | None = None) -> dict[str, PageCounts]:
+        query, read = (
+            f"SELECT source, {', '.join(PageCounts._fields)} FROM census",
+            self._store.read,
+        )
         rows = read(query) if only is None else read(f"{query} WHERE source = ?", only)
-        return {source: Census(*counts) for source, *counts in rows}
+        return {source: PageCounts(*counts) for source, *counts in rows}
 
-    def scan(self, source: str) -> Iterator[Page]:
+    def scan(self, source: str) -> Iterator[PageRecord]:
         for rows in self._batches(f"SELECT {PAGE_COLUMNS} FROM pages", source):
             yield from (decode_page(PageRow._make(row)) for row in rows)
 
@@ -155,17 +158,17 @@ class SqliteFrontier(Queueing):
         rows = self._store.read("SELECT source, name, value FROM notes")
         return ((source, name, json.loads(value)) for source, name, value in rows)
 
-    def add_tally(self, entry: HourlyTally) -> None:
+    def add_tally(self, entry: HourlyCounts) -> None:
         key = (entry.hour, entry.source)
         with self._store as db:
             row = db.execute("SELECT counts FROM tallies WHERE hour = ? AND source = ?", key)
-            total = sum((Tally(**json.loads(counts)) for (counts,) in row), entry.tally)
+            total = sum((Counts(**json.loads(counts)) for (counts,) in row), entry.tally)
             counts = json.dumps({name: count for name, count in asdict(total).items() if count})
             db.execute("INSERT OR REPLACE INTO tallies VALUES (?, ?, ?)", (*key, counts))
 
-    def tallies(self, since: float) -> list[HourlyTally]:
+    def tallies(self, since: float) -> list[HourlyCounts]:
         query = "SELECT source, hour, counts FROM tallies WHERE hour >= ? ORDER BY hour"
         return [
-            HourlyTally(source, hour, Tally(**json.loads(counts)))
+            HourlyCounts(source, hour, Counts(**json.loads(counts)))
             for source, hour, counts in self._store.read(query, since)
         ]

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from freshcrawl.frontier.codec import PageRow, decode_page
-from freshcrawl.frontier.queue import Allowance, Demand, Lane, Lease, Offer
+from freshcrawl.frontier.queue import Lane, Lease, LeaseBatch, LeaseRequest, TokenBucket
 from freshcrawl.frontier.sqlite.lines import Line, first_page, rank_lines
 
 PAGE_COLUMNS = ", ".join(PageRow._fields)
@@ -27,7 +27,7 @@ class _HostState:
     held_until: float
 
 
-def balance(db: sqlite3.Connection, allowance: Allowance, now: float) -> float:
+def balance(db: sqlite3.Connection, allowance: TokenBucket, now: float) -> float:
     """Return an allowance's tokens, and start it if it is new."""
     name = allowance.name
     row = db.execute("SELECT tokens, at FROM allowances WHERE name = ?", (name,)).fetchone()
@@ -40,7 +40,9 @@ def balance(db: sqlite3.Connection, allowance: Allowance, now: float) -> float:
 class Leasing:
     """One call of `Frontier.lease`, inside its transaction."""
 
-    def __init__(self, db: sqlite3.Connection, demand: Demand, worker: str, now: float) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, demand: LeaseRequest, worker: str, now: float
+    ) -> None:
         self._db, self._demand, self._worker, self._now = db, demand, worker, now
         self._tokens = balance(db, demand.allowance, now) if demand.allowance else math.inf
         self._hosts: dict[str, _HostState] = {}
@@ -50,7 +52,7 @@ class Leasing:
         self._out = Counter(host for host, _ in leased)
         self._busy = any(source in demand.paces for _, source in leased)
 
-    def offer(self) -> Offer:
+    def offer(self) -> LeaseBatch:
         for lane in self._demand.lanes:
             self._serve(lane)
         leases = self._leases
@@ -61,7 +63,7 @@ class Leasing:
             )
         waits = (self._ready_in, self._held_for, self._funded_in)
         ready_in, held_for, funded_in = (None if math.isinf(wait) else wait for wait in waits)
-        return Offer(leases, ready_in, held_for, funded_in, self._busy or bool(leases))
+        return LeaseBatch(leases, ready_in, held_for, funded_in, self._busy or bool(leases))
 
     def _serve(self, lane: Lane) -> None:
         """Lease from the best lines of a lane that can give, until the demand is met.

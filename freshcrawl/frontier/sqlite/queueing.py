@@ -5,8 +5,16 @@ from abc import ABC
 from collections.abc import Iterable, Sequence
 
 from freshcrawl.frontier.codec import PageRow, encode_links, encode_page
-from freshcrawl.frontier.page import NEVER, Outlinks, Page, Revision
-from freshcrawl.frontier.queue import Allowance, Demand, Lane, Lease, Offer, Result, Ticket
+from freshcrawl.frontier.page import NEVER, Outlinks, PageRecord, Revision
+from freshcrawl.frontier.queue import (
+    Lane,
+    Lease,
+    LeaseBatch,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
 from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS, Leasing, balance
 from freshcrawl.frontier.sqlite.lines import Line, rank_lines
 from freshcrawl.frontier.sqlite.workers import Workers
@@ -21,11 +29,11 @@ _RECORD = """
 
 
 class Queueing(Workers, ABC):
-    def add(self, pages: Sequence[Page], lane: Lane) -> None:
+    def add(self, pages: Sequence[PageRecord], lane: Lane) -> None:
         with self._store as db:
             _add(db, pages, lane)
 
-    def enqueue(self, tickets: Iterable[Ticket], tried_before: float) -> None:
+    def enqueue(self, tickets: Iterable[QueueEntry], tried_before: float) -> None:
         with self._store as db:
             places = set()
             for id, lane, priority in tickets:
@@ -39,14 +47,14 @@ class Queueing(Workers, ABC):
             # A page that changed lanes has left one line for another.
             rank_lines(db, (Line(source, host, lane) for source, host in places for lane in Lane))
 
-    def lease(self, demand: Demand) -> Offer:
+    def lease(self, demand: LeaseRequest) -> LeaseBatch:
         with self._store as db:
             # Nobody would take back the leases of a worker that has been given up for lost.
             if not db.execute("SELECT 1 FROM workers WHERE id = ?", (self._worker,)).fetchone():
-                return Offer((), busy=True)
+                return LeaseBatch((), busy=True)
             return Leasing(db, demand, self._worker, self.now()).offer()
 
-    def record(self, lease: Lease, result: Result) -> bool:
+    def record(self, lease: Lease, result: VisitResult) -> bool:
         row = encode_page(result.page)
         with self._store as db:
             ended = db.execute(
@@ -75,7 +83,7 @@ class Queueing(Workers, ABC):
             )
             rank_lines(db, released.fetchall())
 
-    def balance(self, allowance: Allowance) -> float:
+    def balance(self, allowance: TokenBucket) -> float:
         with self._store as db:
             return balance(db, allowance, self.now())
 
@@ -94,7 +102,7 @@ class Queueing(Workers, ABC):
             lines = db.execute("SELECT source, host, lane FROM lines WHERE source = ?", (source,))
             rank_lines(db, lines.fetchall())
 
-    def restore(self, pages: Sequence[tuple[Page, Outlinks]]) -> None:
+    def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
         with self._store as db:
             lines = []
             for page, links in pages:
@@ -108,7 +116,7 @@ class Queueing(Workers, ABC):
             _add(db, [page for page, _ in pages if not page.tried_at], Lane.FREE)
 
 
-def _add(db: sqlite3.Connection, pages: Sequence[Page], lane: Lane) -> None:
+def _add(db: sqlite3.Connection, pages: Sequence[PageRecord], lane: Lane) -> None:
     lines = set()
     for row in map(encode_page, pages):
         if db.execute(_INSERT, (*row, False)).rowcount:

@@ -18,7 +18,7 @@ from freshcrawl.web.console.language import Language, Words, texts, zone_named
 from freshcrawl.web.console.rendering import link, templates
 from freshcrawl.web.console.security import Login, local_path
 from freshcrawl.web.console.state import Console
-from freshcrawl.web.console.tasks import Kind
+from freshcrawl.web.console.tasks import TaskKind
 
 _E = TypeVar("_E", bound=StrEnum)
 _YEAR_SECONDS = 365 * 86400
@@ -124,7 +124,7 @@ class Call(ExitStack):
             response.set_cookie(_NOTICE_COOKIE, f"{notice}:{n}", 60, httponly=True)
         return response
 
-    def start(self, kind: Kind, subject: str, *arguments: str, source: str = "") -> Response:
+    def start(self, kind: TaskKind, subject: str, *arguments: str, source: str = "") -> Response:
         """Run `freshcrawl ARGUMENTS` in the background, and go to its page."""
         task, is_new = self.tasks.start(kind, subject, source, arguments)
         return self.redirect(link("/task", id=task.id), "" if is_new else "busy")

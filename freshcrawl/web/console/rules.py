@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from operator import attrgetter
 
-from freshcrawl.config.source import Source
-from freshcrawl.config.switches import Switches
+from freshcrawl.config.source import DedupConfig, Source
 from freshcrawl.web.console.editing import Value
 
 
@@ -18,7 +17,7 @@ class Shape(StrEnum):
 
 
 @dataclass(frozen=True)
-class Field:
+class FormField:
     key: str  # dotted, as in the file
     shape: Shape = Shape.TEXT
     example: str = ""
@@ -33,31 +32,35 @@ class Field:
 
 GROUPS = {
     "links": (
-        Field("start_urls", Shape.LINES, "https://news.example/"),
-        Field("links.articles", Shape.LINES, r"/\d{4}/\d+\.html$"),
-        Field("links.deny", Shape.LINES, "/tag/"),
+        FormField("start_urls", Shape.LINES, "https://news.example/"),
+        FormField("links.articles", Shape.LINES, r"/\d{4}/\d+\.html$"),
+        FormField("links.deny", Shape.LINES, "/tag/"),
     ),
     "extract": (
-        Field("extract.title", example="h1"),
-        Field("extract.content", example="div.article"),
-        Field("extract.published", example="span.time"),
-        Field("extract.author", example="span.author"),
-        Field("extract.next_page", example="a.next"),
-        Field("timezone", example="Asia/Shanghai"),
-        Field("extract.remove", Shape.LINES, ".ad"),
+        FormField("extract.title", example="h1"),
+        FormField("extract.content", example="div.article"),
+        FormField("extract.published", example="span.time"),
+        FormField("extract.author", example="span.author"),
+        FormField("extract.next_page", example="a.next"),
+        FormField("timezone", example="Asia/Shanghai"),
+        FormField("extract.remove", Shape.LINES, ".ad"),
     ),
     "dedup": (
-        *(Field(f"dedup.{name}", Shape.SWITCH) for name in ("url", "title", "content", "near")),
-        Field("dedup.strict_title", Shape.SWITCH),
-        Field("dedup.deferred", Shape.SWITCH),
-        Field("dedup.on_duplicate", Shape.CHOICE, choices=("skip", "overwrite")),
+        *(FormField(f"dedup.{name}", Shape.SWITCH) for name in ("url", "title", "content", "near")),
+        FormField("dedup.strict_title", Shape.SWITCH),
+        FormField("dedup.deferred", Shape.SWITCH),
+        FormField("dedup.on_duplicate", Shape.CHOICE, choices=("skip", "overwrite")),
     ),
-    "cms": (Field("cms.category"), Field("cms.author"), Field("cms.draft", Shape.SWITCH)),
+    "cms": (
+        FormField("cms.category"),
+        FormField("cms.author"),
+        FormField("cms.draft", Shape.SWITCH),
+    ),
 }
 FIELDS = [field for group in GROUPS.values() for field in group]
 
 
-def values_of(source: Source, defaults: Switches) -> dict[str, Value]:
+def values_of(source: Source, defaults: DedupConfig) -> dict[str, Value]:
     """Return what the form shows. A switch that the file does not set shows the setting's value."""
     effective = source.model_copy(update={"dedup": source.dedup.options(defaults)})
     return {field.key: _as_typed(attrgetter(field.key)(effective)) for field in FIELDS}

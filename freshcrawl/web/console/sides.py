@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from freshcrawl.cms.upkeep.verdicts import Comparison
 from freshcrawl.dedup.text import media_of, text_of
+from freshcrawl.gate.maintenance.verdicts import Comparison
 from freshcrawl.web.console.differences import Marked, Piece, mark, paragraphs
 
 

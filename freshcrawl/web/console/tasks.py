@@ -33,7 +33,7 @@ _SUMMARY = re.compile(r"(?m)^  (fetched|new|updated|duplicates|held|errors) +([\
 _PROGRESS = re.compile(r"\w[\w ]*: (\d[\d,]*) of (\d[\d,]*)")
 
 
-class Kind(StrEnum):
+class TaskKind(StrEnum):
     ADD = "add"
     PREVIEW = "preview"
     CRAWL = "crawl"
@@ -42,11 +42,11 @@ class Kind(StrEnum):
     UNDO = "undo"
 
 
-UPKEEP = (Kind.AUDIT, Kind.CLEANUP, Kind.UNDO)
+UPKEEP = (TaskKind.AUDIT, TaskKind.CLEANUP, TaskKind.UNDO)
 """These work on the whole table, so only one of them runs at a time."""
 
 
-class Status(StrEnum):
+class TaskStatus(StrEnum):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
@@ -56,10 +56,12 @@ class Status(StrEnum):
 class Task:
     """One command. `subject` is what it works on, and `source` the source that it is for."""
 
-    def __init__(self, kind: Kind, subject: str, source: str, environment: dict[str, str]) -> None:
+    def __init__(
+        self, kind: TaskKind, subject: str, source: str, environment: dict[str, str]
+    ) -> None:
         self.id = secrets.token_hex(6)
         self.kind, self.subject, self.source = kind, subject, source
-        self.status = Status.RUNNING
+        self.status = TaskStatus.RUNNING
         self.began_at = time.time()
         self.ended_at: float | None = None
         self.progress: tuple[int, int] | None = None
@@ -81,7 +83,7 @@ class Task:
 
     @property
     def is_running(self) -> bool:
-        return self.status is Status.RUNNING
+        return self.status is TaskStatus.RUNNING
 
     @property
     def lines(self) -> list[str]:
@@ -115,9 +117,9 @@ class Task:
             self.result = _first_object(printed.result())
         self.ended_at = time.time()
         if self._is_stopping:
-            self.status = Status.STOPPED
+            self.status = TaskStatus.STOPPED
         else:
-            self.status = Status.FAILED if process.returncode else Status.DONE
+            self.status = TaskStatus.FAILED if process.returncode else TaskStatus.DONE
 
     def _note(self, line: str) -> None:
         if found := _PROGRESS.fullmatch(line):
@@ -149,7 +151,7 @@ class Tasks:
     def find(self, task_id: str) -> Task | None:
         return next((task for task in self.latest() if task.id == task_id), None)
 
-    def running(self, kind: Kind, subject: str = "") -> Task | None:
+    def running(self, kind: TaskKind, subject: str = "") -> Task | None:
         """Return the task that would have to end before this one could start."""
         for task in self.latest():
             is_same = (task.kind, task.subject) == (kind, subject)
@@ -158,7 +160,7 @@ class Tasks:
         return None
 
     def start(
-        self, kind: Kind, subject: str, source: str, arguments: Sequence[str]
+        self, kind: TaskKind, subject: str, source: str, arguments: Sequence[str]
     ) -> tuple[Task, bool]:
         """Run `freshcrawl ARGUMENTS`. Return the task and True, or one in its way and False."""
         with self._lock:

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from freshcrawl.cms.tables.rows import Post
-from freshcrawl.cms.upkeep.verdicts import search
 from freshcrawl.dedup.article import Article
+from freshcrawl.gate.maintenance.verdicts import search
+from freshcrawl.targets.base import Post
 from tests.support import prose
 from tests.support.browser import chromium, logged_in
 from tests.support.site import Reply, article_html, list_html

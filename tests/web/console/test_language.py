@@ -7,10 +7,10 @@ import pytest
 
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.frontier.page import Outcome, PageKind
-from freshcrawl.monitor.health import Problem
-from freshcrawl.monitor.report import State
+from freshcrawl.monitor.health import ProblemCode
+from freshcrawl.monitor.report import SourceState
 from freshcrawl.web.console.language import Language, Words, in_chinese, texts
-from freshcrawl.web.console.tasks import Kind, Status
+from freshcrawl.web.console.tasks import TaskKind, TaskStatus
 
 ENGLISH, CHINESE = texts(Language.EN), texts(Language.ZH)
 
@@ -27,8 +27,13 @@ def test_both_languages_have_the_same_texts_and_values():
 
 
 def test_every_code_and_every_key_in_a_template_has_a_text():
-    codes = {"finding": Problem, "advice": Problem, "state": State, "verdict": VerdictKind}
-    codes |= {"outcome": Outcome, "kind": PageKind, "task": Kind, "status": Status}
+    codes = {
+        "finding": ProblemCode,
+        "advice": ProblemCode,
+        "state": SourceState,
+        "verdict": VerdictKind,
+    }
+    codes |= {"outcome": Outcome, "kind": PageKind, "task": TaskKind, "status": TaskStatus}
     keys = {f"{table}.{code}" for table, members in codes.items() for code in members}
     for template in (files("freshcrawl.web.console") / "templates").iterdir():
         for call in re.findall(r'\bt\("[^)]*', template.read_text("utf-8")):

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import pytest
 
-from freshcrawl.cms.upkeep.verdicts import counts
 from freshcrawl.config.stores import open_frontier
-from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, Page, page_id
+from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
+from freshcrawl.gate.maintenance.verdicts import counts
 from tests.support import prose, showcase
 from tests.support.console import at_console
 from tests.support.servers import free_port
@@ -79,7 +79,7 @@ def test_one_search_says_why_an_article_was_not_published(operator):
 def test_a_url_that_never_reached_the_gate_is_explained_from_the_frontier(operator, folder):
     url, source = "https://harbour-post.example/closed", "harbour-post"
     assert "No crawl has found this URL" in operator.get(f"/articles?q={url}").text
-    page = Page(page_id(source, url[8:]), source, url, due=NEVER, tried_at=1, failures=1)
+    page = PageRecord(page_id(source, url[8:]), source, url, due=NEVER, tried_at=1, failures=1)
     page = replace(page, outcome=Outcome.FORBIDDEN, problem="robots.txt forbids it")
     with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:
         frontier.restore([(page, Outlinks())])

@@ -7,7 +7,7 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.web.console import editing
 from freshcrawl.web.console.call import Call
 from freshcrawl.web.console.rendering import link
-from freshcrawl.web.console.tasks import Kind
+from freshcrawl.web.console.tasks import TaskKind
 
 
 def address_in(call: Call) -> str:
@@ -21,7 +21,7 @@ def address_in(call: Call) -> str:
 def study(call: Call) -> Response:
     url = address_in(call)
     browser = ["--render"] if call.text("render") else []
-    return call.start(Kind.ADD, url, "add", url, "--dry-run", "--json", *browser)
+    return call.start(TaskKind.ADD, url, "add", url, "--dry-run", "--json", *browser)
 
 
 def create(call: Call) -> Response:
@@ -32,5 +32,5 @@ def create(call: Call) -> Response:
         task = call.tasks.find(call.text("task"))
         return call.render("proposal.html", 422, task=task, name=name, text=text, mistake=error)
     if call.text("crawl"):
-        return call.start(Kind.CRAWL, name, "crawl", name, source=name)
+        return call.start(TaskKind.CRAWL, name, "crawl", name, source=name)
     return call.redirect(link("/source", name=name), "added")

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep.verdicts import comparison, counts, search
 from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.gate.maintenance.verdicts import comparison, counts, search
 from freshcrawl.web.console.call import Call, Refusal, whole_number
 from freshcrawl.web.console.sides import Sides
 from freshcrawl.web.console.views.schedule import pages_at

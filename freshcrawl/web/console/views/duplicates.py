@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep import cleanup
-from freshcrawl.cms.upkeep.audit import last_audit
+from freshcrawl.gate.maintenance import cleanup
+from freshcrawl.gate.maintenance.audit import last_audit
 from freshcrawl.web.console.call import Call
-from freshcrawl.web.console.tasks import Kind
+from freshcrawl.web.console.tasks import TaskKind
 
 _PER_PAGE = 20
 
@@ -21,18 +21,18 @@ def show(call: Call) -> Response:
         pairs=pairs,
         has_more=offset + _PER_PAGE < removable,
         backups=cleanup.backups(call.gate),
-        running=call.tasks.running(Kind.AUDIT),
+        running=call.tasks.running(TaskKind.AUDIT),
     )
 
 
 def audit(call: Call) -> Response:
-    return call.start(Kind.AUDIT, call.gate.writer.name, "audit", "--json")
+    return call.start(TaskKind.AUDIT, call.gate.writer.name, "audit", "--json")
 
 
 def clean(call: Call) -> Response:
-    return call.start(Kind.CLEANUP, call.gate.writer.name, "cleanup", "--apply", "--json")
+    return call.start(TaskKind.CLEANUP, call.gate.writer.name, "cleanup", "--apply", "--json")
 
 
 def undo(call: Call) -> Response:
     backup = call.text("backup")
-    return call.start(Kind.UNDO, backup, "cleanup", f"--undo={backup}", "--json")
+    return call.start(TaskKind.UNDO, backup, "cleanup", f"--undo={backup}", "--json")

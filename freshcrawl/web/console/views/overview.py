@@ -6,12 +6,12 @@ from typing import Any
 
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep.verdicts import counts
-from freshcrawl.crawl.planning.schedule import FRESHNESS_NOTE
-from freshcrawl.crawl.visits.backoff import DAY
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.frontier.tally import Tally
-from freshcrawl.monitor.report import SourceReport, State, source_reports
+from freshcrawl.frontier.counts import Counts
+from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.monitor.report import SourceReport, SourceState, source_reports
 from freshcrawl.web.activity import plans, total
 from freshcrawl.web.console import charts
 from freshcrawl.web.console.call import Call
@@ -55,10 +55,10 @@ def _is_neglected(report: SourceReport, now: float) -> bool:
     """Whether pages are due and no crawl comes for them, as when a cron job has broken."""
     is_due = report.next_due is not None and report.next_due <= now
     is_idle = report.crawled_at is not None and now - report.crawled_at > _IDLE_SECONDS
-    return report.state is State.OK and is_due and is_idle
+    return report.state is SourceState.OK and is_due and is_idle
 
 
-def _bar_charts(call: Call, timeline: Timeline, slots: list[Tally]) -> dict[str, Chart]:
+def _bar_charts(call: Call, timeline: Timeline, slots: list[Counts]) -> dict[str, Chart]:
     articles = {
         "new": [each.new + each.pending for each in slots],
         "updated": [each.updated for each in slots],

@@ -4,10 +4,10 @@ import math
 
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep.review import accept, reject
-from freshcrawl.cms.upkeep.verdicts import counts, held
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
+from freshcrawl.gate.maintenance.review import accept, reject
+from freshcrawl.gate.maintenance.verdicts import counts, held
 from freshcrawl.web.console.call import Call, Refusal, whole_number
 from freshcrawl.web.console.sides import Sides
 

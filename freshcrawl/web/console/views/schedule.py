@@ -6,9 +6,9 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from freshcrawl.config.values import start_url
-from freshcrawl.crawl.planning.explanation import Explanation, explain
-from freshcrawl.crawl.planning.schedule import Schedule
-from freshcrawl.frontier.page import NEVER, Page, page_id
+from freshcrawl.crawl.explanation import Explanation, explain
+from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.frontier.page import NEVER, PageRecord, page_id
 from freshcrawl.monitor.report import due_next
 from freshcrawl.urls import url_key
 from freshcrawl.web.console.call import Call, Refusal
@@ -45,7 +45,7 @@ def show(call: Call) -> Response:
     return call.render("page.html", page=why.page, why=why, is_retired=why.page.due == NEVER)
 
 
-def pages_at(call: Call, text: str) -> list[Page]:
+def pages_at(call: Call, text: str) -> list[PageRecord]:
     """Return each source's record of a URL, or none if the text is no URL."""
     with suppress(ValueError):
         key = url_key(start_url(text))
@@ -53,7 +53,7 @@ def pages_at(call: Call, text: str) -> list[Page]:
     return []
 
 
-def explained(call: Call, pages: Iterable[Page]) -> list[Explanation]:
+def explained(call: Call, pages: Iterable[PageRecord]) -> list[Explanation]:
     pages, now = list(pages), call.frontier.now()
     schedules = {name: Schedule.stored(call.frontier, name) for name in {p.source for p in pages}}
     return [explain(page, schedules[page.source], now) for page in pages]

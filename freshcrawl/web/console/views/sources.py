@@ -6,16 +6,15 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from freshcrawl.cms.upkeep.verdicts import search
 from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.errors import ConfigError
-from freshcrawl.monitor.pausing import set_paused
-from freshcrawl.monitor.report import SourceReport, source_reports
+from freshcrawl.gate.maintenance.verdicts import search
+from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
 from freshcrawl.textfiles import read_text
 from freshcrawl.web.console import editing, rules
 from freshcrawl.web.console.call import Call, Refusal
 from freshcrawl.web.console.rendering import link
-from freshcrawl.web.console.tasks import Kind
+from freshcrawl.web.console.tasks import TaskKind
 from freshcrawl.web.console.views.adding import address_in
 
 _SITE_PREFIX = "site:"  # of a source that `crawl site` made
@@ -103,7 +102,7 @@ def crawl(call: Call) -> Response:
     spider = [report.name]
     if report.name.startswith(_SITE_PREFIX) and report.start_urls and not report.has_file:
         spider = ["site", "-a", f"url={report.start_urls[0]}"]
-    return call.start(Kind.CRAWL, report.name, "crawl", *spider, source=report.name)
+    return call.start(TaskKind.CRAWL, report.name, "crawl", *spider, source=report.name)
 
 
 def pause(call: Call) -> Response:
@@ -115,4 +114,4 @@ def pause(call: Call) -> Response:
 def preview(call: Call) -> Response:
     url, name = address_in(call), call.text("name")
     its_rules = [] if name.startswith(_SITE_PREFIX) else [f"--source={name}"]
-    return call.start(Kind.PREVIEW, url, "preview", url, "--json", *its_rules, source=name)
+    return call.start(TaskKind.PREVIEW, url, "preview", url, "--json", *its_rules, source=name)

@@ -4,12 +4,12 @@ from starlette.responses import Response
 
 from freshcrawl.web.console.call import Call, Refusal
 from freshcrawl.web.console.rendering import link
-from freshcrawl.web.console.tasks import Kind, Status, Task
+from freshcrawl.web.console.tasks import Task, TaskKind, TaskStatus
 
 
 def show(call: Call) -> Response:
     task = _task(call)
-    if task.kind is Kind.ADD and task.status is Status.DONE:
+    if task.kind is TaskKind.ADD and task.status is TaskStatus.DONE:
         name, text = task.result["name"], task.result["text"]
         return call.render("proposal.html", task=task, name=name, text=text, mistake=None)
     response = call.render("task.html", task=task)

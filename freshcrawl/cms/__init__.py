@@ -1,1 +1,0 @@
-"""Private: the CMS database, with the writer of its tables, the catalog and the gate."""

@@ -1,1 +1,0 @@
-"""Private: reaching the database, its lock and its errors."""

@@ -1,1 +1,0 @@
-"""Private: the CMS's own tables, read and written through a profile."""

@@ -1,1 +1,0 @@
-"""Private: how a worker gets its pages, and how requests become pages."""

@@ -1,1 +1,0 @@
-"""Private: reading responses under a source's rules."""

@@ -1,1 +1,0 @@
-"""Private: the policy and the plan, applied to the frontier."""

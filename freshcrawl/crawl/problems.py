@@ -1,0 +1,95 @@
+"""The one place that turns a failed download, or a status, into an outcome."""
+
+from http import HTTPStatus
+from typing import NamedTuple
+
+from scrapy import exceptions
+from scrapy.exceptions import DropItem, IgnoreRequest
+
+from freshcrawl.frontier.page import Outcome
+from freshcrawl.network.guard import PrivateAddress
+from freshcrawl.wording import one_line
+
+
+class Forbidden(IgnoreRequest):
+    """robots.txt disallows the URL."""
+
+
+class RobotsUnreachable(IgnoreRequest):
+    """robots.txt could not be read, which disallows the whole host for now."""
+
+
+class Excluded(IgnoreRequest):
+    """The URL is outside its source's rules."""
+
+
+class Postponed(IgnoreRequest):
+    """The request was not sent, and its page goes back to the queue as it was."""
+
+
+class Problem(NamedTuple):
+    outcome: Outcome
+    problem: str
+    strains_host: bool = False  # the host is down or overloaded
+    closes_host: bool = False  # no other page of the host can succeed just now
+
+
+class ArticleNotStored(DropItem):
+    """The gate could not take an article, so its page must be read again."""
+
+    def __init__(self, fault: Problem, postponed: bool = False) -> None:
+        super().__init__(fault.problem, log_level="DEBUG")
+        self.fault, self.postponed = fault, postponed
+
+
+FINAL_OUTCOMES = (Outcome.GONE, Outcome.FORBIDDEN, Outcome.EXCLUDED, Outcome.REFUSED)
+"""An inline request that meets one of these would meet it again, so its page stands without it."""
+
+_BY_TYPE: dict[type, Outcome] = {
+    Forbidden: Outcome.FORBIDDEN,
+    Excluded: Outcome.EXCLUDED,
+    PrivateAddress: Outcome.REFUSED,
+    RobotsUnreachable: Outcome.UNREACHABLE,
+    exceptions.CannotResolveHostError: Outcome.UNREACHABLE,
+    exceptions.DownloadConnectionRefusedError: Outcome.UNREACHABLE,
+    exceptions.DownloadTimeoutError: Outcome.UNREACHABLE,
+    exceptions.DownloadFailedError: Outcome.UNREACHABLE,
+}
+_BY_STATUS = {
+    **dict.fromkeys((404, 410), Outcome.GONE),
+    # 412 and 521 are what the firewalls common in China answer with their JavaScript challenge.
+    **dict.fromkeys((401, 403, 412, 429, 451, 521), Outcome.BLOCKED),
+    **dict.fromkeys((502, 503, 504), Outcome.UNREACHABLE),
+}
+_PLAIN_WORDS: dict[type, str] = {
+    exceptions.CannotResolveHostError: "the host's name does not resolve",
+    exceptions.DownloadConnectionRefusedError: "the connection was refused",
+    exceptions.DownloadTimeoutError: "no whole answer within DOWNLOAD_TIMEOUT",
+    exceptions.DownloadCancelledError: "larger than DOWNLOAD_MAXSIZE",
+    exceptions.ResponseDataLossError: "the answer was cut short",
+}
+
+
+def describe_error(error: BaseException) -> str:
+    if type(error) in _PLAIN_WORDS:
+        return _PLAIN_WORDS[type(error)]
+    if "certificate" in str(error).lower() or "VerificationError" in str(error):
+        return "the certificate is not valid (DOWNLOAD_VERIFY_CERTIFICATES=false accepts any)"
+    if isinstance(error, exceptions.DownloadFailedError):
+        return "the connection was lost"
+    return one_line(str(error) if isinstance(error, IgnoreRequest) else repr(error), 200)
+
+
+def problem_of_error(error: BaseException) -> Problem:
+    outcome = _BY_TYPE.get(type(error), Outcome.FAILED)
+    closes_host = isinstance(error, RobotsUnreachable)
+    return Problem(outcome, describe_error(error), outcome is Outcome.UNREACHABLE, closes_host)
+
+
+def problem_of_status(status: int) -> Problem:
+    try:
+        problem = f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        problem = f"HTTP {status}"
+    outcome = _BY_STATUS.get(status, Outcome.FAILED)
+    return Problem(outcome, problem, outcome is Outcome.UNREACHABLE or status == 429)

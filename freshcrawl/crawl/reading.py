@@ -1,0 +1,173 @@
+"""A response, read under a source's rules: its article, and the links that are worth following."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from scrapy import Request
+from scrapy.http import HtmlResponse, Response
+
+from freshcrawl.config.source import Source
+from freshcrawl.crawl.meta import FEED, INLINE, SOURCE
+from freshcrawl.crawl.problems import Problem
+from freshcrawl.crawl.scope import Scope
+from freshcrawl.crawl.visit import FoundLink
+from freshcrawl.extract import paging
+from freshcrawl.extract.base import Extracted, Reading, ReadingKind, Unreadable
+from freshcrawl.extract.document import Document
+from freshcrawl.extract.feeds import Listing, read_listing
+from freshcrawl.extract.links import links
+from freshcrawl.extract.reader import ArticleReader
+from freshcrawl.frontier.page import Outcome
+from freshcrawl.items import ArticleItem, SanitizedHtml
+from freshcrawl.urls import site_of, url_key
+
+PROBLEMS = {
+    ReadingKind.NOT_FOUND: Problem(Outcome.GONE, "the page says that it does not exist"),
+    ReadingKind.EMPTY: Problem(
+        Outcome.FAILED, "the page is empty, or needs JavaScript (render = true)"
+    ),
+    ReadingKind.BLOCKED: Problem(
+        Outcome.BLOCKED, "the site answered with a captcha or a robot check"
+    ),
+    ReadingKind.DOWN: Problem(Outcome.FAILED, "the page says that the site is out of service"),
+}
+CONTENT_MISSED = Problem(Outcome.FAILED, "the selector extract.content matches nothing")
+
+_LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.I)
+_FEED_REQUEST = f'{{"meta":{{"{FEED}":true}}}}'
+_NO_ARTICLE = Reading(ReadingKind.LIST)
+
+
+def problem_of_reading(reading: Reading) -> Problem | None:
+    if reading.kind is ReadingKind.EMPTY and "content" in reading.missed:
+        return CONTENT_MISSED
+    return PROBLEMS.get(reading.kind)
+
+
+class SourceReader:
+    """Its methods raise `Unreadable` for a response that is past a limit."""
+
+    def __init__(self, source: Source, learned: Any = None) -> None:
+        self.source = source
+        self.scope = Scope(source, datetime.now(UTC).year)
+        self.articles = ArticleReader(source.rules, learned)
+        self._zone = ZoneInfo(source.timezone) if source.timezone else UTC
+
+    def listing(self, response: Response) -> Listing | None:
+        """Return the entries if the response is a feed or a sitemap."""
+        return read_listing(response.body, response.url, _content_type(response))
+
+    def document(self, response: Response) -> Document | None:
+        """Return the parsed page, or None if the response is not a web page."""
+        is_html = isinstance(response, HtmlResponse) or _LOOKS_LIKE_HTML.match(response.body)
+        if not is_html and response.body.strip():
+            return None
+        # A browser hands over text that it has already decoded.
+        encoding = "utf-8" if "playwright" in response.flags else self.source.encoding
+        return Document.from_bytes(response.body, response.url, _content_type(response), encoding)
+
+    def read(self, doc: Document) -> Reading:
+        """Read a page as what the source's patterns say it is, or else as what it looks like."""
+        is_article = self.scope.is_article(doc.url)
+        if is_article is False and doc.anchors:
+            return _NO_ARTICLE
+        reading = self.articles.read(doc, expect_article=bool(is_article))
+        return _NO_ARTICLE if is_article is False and reading.article else reading
+
+    def page_links(self, doc: Document, anchors: bool) -> dict[int, FoundLink]:
+        id_of, found = self.scope.id_of_link, {}
+        for url, text in links(doc, anchors=anchors):
+            if (id := id_of(url)) is not None and id not in found:
+                found[id] = FoundLink(url, None, text)
+        return found
+
+    def link(self, url: str) -> dict[int, FoundLink]:
+        """Return one URL as links: none if it is out of scope."""
+        id = self.scope.id_of_link(url)
+        return {} if id is None else {id: FoundLink(url)}
+
+    def feed_links(self, urls: list[str]) -> dict[int, FoundLink]:
+        """Return feeds and sitemaps as links, which need not match `links.allow`."""
+        ids = (self.scope.id_of_link(url, False, True) for url in urls)
+        pairs = zip(ids, urls, strict=True)
+        return {id: FoundLink(url, _FEED_REQUEST) for id, url in pairs if id is not None}
+
+    def listed_links(self, listing: Listing, is_start: bool) -> dict[int, FoundLink]:
+        """Return a listing's entries. A start URL's may be on any site, as a feed's often are."""
+        found = {}
+        for entry in listing.entries:
+            id = self.scope.id_of_link(entry.url, is_start, entry.is_sitemap)
+            if id is not None:
+                request = _FEED_REQUEST if entry.is_sitemap else None
+                found[id] = FoundLink(entry.url, request, "", self._seconds(entry.date))
+        return found
+
+    def _seconds(self, date: datetime | None) -> float:
+        if date is None:
+            return 0.0
+        return max(0.0, (date if date.tzinfo else date.replace(tzinfo=self._zone)).timestamp())
+
+
+def _content_type(response: Response) -> str | None:
+    value = response.headers.get(b"Content-Type")
+    return value.decode("latin-1") if value else None
+
+
+_PAGE_TOO_MANY = [404, 410]
+
+
+class PagedArticle:
+    """Fetch `next_request()` and `add` its response, until there is none."""
+
+    def __init__(self, reader: SourceReader, first: Response, article: Extracted) -> None:
+        self.first = first
+        self.urls = [first.url.partition("#")[0]]
+        """The pages that were joined."""
+        self._reader, self._parts = reader, [article]
+        self._asked = {url_key(first.url)}
+
+    def next_request(self) -> Request | None:
+        url = self._parts[-1].next_page
+        if not url or len(self._parts) >= paging.MAX_PAGES or not self._leads_on_to(url):
+            return None
+        self._asked.add(url_key(url))
+        meta = {INLINE: True, SOURCE: self._reader.source.name}
+        return Request(url, meta=meta | {"handle_httpstatus_list": _PAGE_TOO_MANY})
+
+    def add(self, response: Response) -> Problem | None:
+        """Take in a later page. After a fault, half an article must not replace a whole one."""
+        try:
+            doc = None if response.status in _PAGE_TOO_MANY else self._reader.document(response)
+            reading = self._reader.articles.read(doc, expect_article=True) if doc else None
+        except Unreadable as why:
+            return Problem(Outcome.FAILED, f"{response.url}: {why}")
+        if (
+            reading is None or reading.kind is ReadingKind.NOT_FOUND
+        ):  # the pager promised a page too many
+            return None
+        if reading.article and reading.article.text != self._parts[0].text:
+            self._parts.append(reading.article)
+            self.urls.append(response.url)
+        return problem_of_reading(reading)
+
+    def whole(self) -> Extracted:
+        return paging.join(self._parts) if len(self._parts) > 1 else self._parts[0]
+
+    def item(self) -> ArticleItem:
+        whole = self.whole()
+        return ArticleItem(
+            title=whole.title,
+            content=SanitizedHtml(whole.content),
+            url=self.urls[0],
+            published_at=whole.published_at,
+            author=whole.author,
+            source=self._reader.source.name,
+        )
+
+    def _leads_on_to(self, url: str) -> bool:
+        try:
+            return site_of(url) == site_of(self.first.url) and url_key(url) not in self._asked
+        except ValueError:
+            return False

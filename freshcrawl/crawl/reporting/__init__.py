@@ -1,1 +1,0 @@
-"""Private: what a crawl counts, logs and shows."""

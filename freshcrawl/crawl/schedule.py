@@ -1,0 +1,89 @@
+"""A job's policy and plan, applied to the frontier's pages. Policies count in days."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+from freshcrawl.config.source import Revisits
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.errors import ConfigError
+from freshcrawl.freshness.history import History, Observation
+from freshcrawl.freshness.plan import Plan
+from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policy import PageInfo
+from freshcrawl.freshness.registry import load_policy
+from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
+from freshcrawl.frontier.queue import Lane, QueueEntry, TokenBucket
+from freshcrawl.urls import section_of
+
+PLAN_NOTE = "plan"  # of a job
+FRESHNESS_NOTE = "freshness"  # of a job: [start in Unix seconds, freshness] for each hour
+_TERMS_NOTE = "schedule"  # of a source
+
+
+class Schedule:
+    def __init__(
+        self, job: str, revisits: Mapping[str, Revisits], policy: str, budget: float | None
+    ) -> None:
+        self.job, self.revisits, self.policy_name, self.budget = job, revisits, policy, budget
+        self.planner = Planner(load_policy(policy), None, budget)
+        self.plan_note: dict[str, Any] = {}
+
+    @classmethod
+    def stored(cls, frontier: Frontier, source: str) -> Self:
+        """Return the schedule that the last crawl of a source kept to."""
+        terms = frontier.note(source, _TERMS_NOTE) or {}
+        revisits = {source: Revisits.model_validate(terms.get("revisits", {}))}
+        policy = terms.get("policy", "default")
+        job, budget = terms.get("job", source), terms.get("budget")
+        try:
+            schedule = cls(job, revisits, policy, budget)
+        except ConfigError:  # a user's class that this process cannot import
+            schedule = cls(job, revisits, "default", budget)
+            schedule.policy_name = f"default (standing in for {policy})"
+        schedule.load_plan(frontier)
+        return schedule
+
+    def store_terms(self, frontier: Frontier) -> None:
+        for source, revisits in self.revisits.items():
+            terms = {"job": self.job, "policy": self.policy_name, "budget": self.budget}
+            frontier.set_note(source, _TERMS_NOTE, terms | {"revisits": revisits.model_dump()})
+
+    def load_plan(self, frontier: Frontier) -> None:
+        """Take up the job's latest plan, whichever worker made it."""
+        note = frontier.note(self.job, PLAN_NOTE)
+        if note and note != self.plan_note:
+            self.plan_note = note
+            self.planner = Planner(self.planner.policy, Plan.from_json(note["plan"]), self.budget)
+
+    @property
+    def allowance(self) -> TokenBucket | None:
+        """The limit on revisits. A budget that the operator did not set only guides the plan."""
+        if self.budget is None:
+            return None
+        return TokenBucket(self.job, self.budget / DAY, self.planner.allowance.cap)
+
+    def limits(self, source: str) -> tuple[float | None, float | None]:
+        shortest, longest = self.revisits[source].shortest, self.revisits[source].longest
+        return (shortest / DAY if shortest else None, longest / DAY if longest else None)
+
+    def facts(self, page: PageRecord) -> PageInfo:
+        is_list = page.kind is PageKind.LIST
+        return PageInfo(
+            page.id, section_of(page.url), page.weight, is_list, *self.limits(page.source)
+        )
+
+    def observe(self, page: PageRecord, seen: Observation) -> PageRecord:
+        """Return a fetched page with this fetch in its history, and its next due time."""
+        facts = self.facts(page)
+        before = History.from_bytes(page.history) if page.history else None
+        history = self.planner.observe(facts, before, seen)
+        return replace(page, history=history.to_bytes(), due=self.planner.due(facts, history) * DAY)
+
+    def ticket(self, page: PageRecord, now: float) -> QueueEntry:
+        """Return a due page's place in the queue. What was never stored costs no token."""
+        if page.history is None or page.outcome is Outcome.UNSTORED:
+            return QueueEntry(page.id, Lane.FREE, page.weight)
+        value = self.planner.value(self.facts(page), History.from_bytes(page.history), now / DAY)
+        return QueueEntry(page.id, Lane.DUE, value)

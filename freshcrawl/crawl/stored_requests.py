@@ -1,0 +1,151 @@
+"""A spider's request as JSON, so that its callback, meta and cb_kwargs outlive the process.
+
+JSON and not pickle: a shared frontier must not be able to run code in its workers.
+"""
+
+import base64
+import json
+import sys
+from collections.abc import Callable
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+from scrapy import Request, Spider
+
+from freshcrawl.crawl.meta import SOURCE, TRACKING_ID
+
+MAX_BYTES = 1_000_000
+
+# These describe one download, and arrive when a spider hands `response.meta` on.
+_PASSING_META = frozenset(
+    {TRACKING_ID, SOURCE, "download_latency", "download_slot", "is_start_request", "retry_times"}
+    | {"redirect_reasons", "redirect_times", "redirect_ttl", "redirect_urls"}
+)
+_DEFAULTS = {"method": "GET", "encoding": "utf-8"}
+_TAG = "__freshcrawl__"
+_FROM_TEXT: dict[str, Callable[[str], Any]] = {
+    "bytes": base64.b64decode,
+    "datetime": datetime.fromisoformat,
+    "date": date.fromisoformat,
+    "time": time.fromisoformat,
+    "Decimal": Decimal,
+}
+_FROM_LIST: dict[str, Callable[[Any], Any]] = {
+    kind.__name__: kind for kind in (tuple, set, frozenset, dict)
+}
+
+
+class Unstorable(ValueError):
+    """The request holds something that cannot be kept, or be found again."""
+
+
+def dump_request(request: Request, spider: Spider) -> str | None:
+    """Return all of a request but its URL, or None if it is a plain GET for `parse`."""
+    fields = {name: getattr(request, name) for name in request.attributes}
+    fields |= {
+        "url": None,
+        "dont_filter": None,
+        "callback": _method_name(request.callback, spider),
+        "errback": _method_name(request.errback, spider),
+        "meta": {key: value for key, value in request.meta.items() if key not in _PASSING_META},
+        "headers": {
+            name.decode("latin-1"): [value.decode("latin-1") for value in values]
+            for name, values in request.headers.items()
+        },
+        "class": None if type(request) is Request else _class_path(type(request)),
+    }
+    kept = {name: value for name, value in fields.items() if value and value != _DEFAULTS.get(name)}
+    try:
+        text = json.dumps(_pack(kept), separators=(",", ":")) if kept else None
+    except RecursionError:
+        raise Unstorable("its meta or cb_kwargs contain themselves") from None
+    if text and len(text) > MAX_BYTES:
+        raise Unstorable(f"it takes more than {MAX_BYTES:,} bytes")
+    return text
+
+
+def load_request(url: str, text: str | None, spider: Spider) -> Request:
+    """Make the request again. Raises Unstorable if the spider has since lost a part of it."""
+    if text is None:
+        return Request(url)
+    try:
+        fields = json.loads(text, object_hook=_unpack)
+        for name in {"callback", "errback"} & fields.keys():
+            fields[name] = getattr(spider, fields[name])
+        fields["headers"] = {
+            name: [value.encode("latin-1") for value in values]
+            for name, values in fields.get("headers", {}).items()
+        }
+        kind = _find_class(fields.pop("class")) if "class" in fields else Request
+        if not issubclass(kind, Request):
+            raise TypeError(f"{kind.__name__} is not a Request")
+        return kind(url, **fields)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise Unstorable(f"its stored request no longer fits the spider: {error}") from None
+
+
+def _method_name(method: Any, spider: Spider) -> str | None:
+    if method is None:
+        return None
+    name = getattr(method, "__name__", "")
+    if getattr(spider, name, None) == method:
+        return name
+    # A decorator or name mangling can bind a method under another name than its own.
+    for name in dir(type(spider)):
+        if getattr(type(spider), name) is getattr(method, "__func__", method):
+            return name
+    raise Unstorable("its callback or errback is not a method of the spider")
+
+
+def _pack(value: Any) -> Any:
+    kind = type(value)
+    if isinstance(value, Enum):
+        return {_TAG: "enum", "class": _class_path(kind), "value": value.name}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_pack(each) for each in value]
+    if kind is dict and _TAG not in value and all(type(key) is str for key in value):
+        return {key: _pack(each) for key, each in value.items()}
+    if kind in _FROM_LIST.values():
+        return {_TAG: kind.__name__, "value": _pack(list(value.items() if kind is dict else value))}
+    if kind in (bytes, datetime, date, time, Decimal):
+        text = base64.b64encode(value).decode() if kind is bytes else str(value)
+        return {_TAG: kind.__name__, "value": text}
+    if is_item(value) and not isinstance(value, dict):
+        return {_TAG: "item", "class": _class_path(kind), "value": _pack(dict(ItemAdapter(value)))}
+    raise Unstorable(f"its meta or cb_kwargs hold a {kind.__name__}")
+
+
+def _unpack(value: dict[str, Any]) -> Any:
+    tag = value.get(_TAG)
+    if tag is None:
+        return value
+    if tag in _FROM_TEXT or tag in _FROM_LIST:
+        return (_FROM_TEXT.get(tag) or _FROM_LIST[tag])(value["value"])
+    kind = _find_class(value["class"])
+    if issubclass(kind, Enum):
+        return kind[value["value"]]
+    if not ItemAdapter.is_item_class(kind):
+        raise TypeError(f"{kind.__name__} is not an item class")
+    return kind(**value["value"])
+
+
+def _class_path(kind: type) -> str:
+    if "<locals>" in kind.__qualname__ or kind.__module__ not in sys.modules:
+        raise Unstorable(f"the class {kind.__name__} cannot be found again by its name")
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _find_class(path: str) -> type[Any]:
+    """Look a class up among the modules that are loaded, importing nothing."""
+    module, _, name = path.partition(":")
+    found: Any = sys.modules[module]
+    for part in name.split("."):
+        found = getattr(found, part)
+    if not isinstance(found, type):
+        raise TypeError(f"{path} is not a class")
+    return found

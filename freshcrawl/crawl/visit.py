@@ -1,0 +1,139 @@
+"""Telling whether what a page yields has changed, and by how much."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from itemadapter import ItemAdapter, is_item
+from scrapy import Request
+
+from freshcrawl.config.source import Source
+from freshcrawl.crawl.problems import Problem
+from freshcrawl.frontier.page import PageKind, Validators
+from freshcrawl.frontier.queue import Lease
+from freshcrawl.items import is_article, text_of
+
+SKETCH_SIZE = 12  # paragraph hashes kept, which measure a change to about a tenth
+_HASH_CHARS = 4
+_PARAGRAPH_END = re.compile(rb"</(?:p|li|tr|h\d|pre|dd)>|<br/?>")
+
+
+class Digest:
+    """Takes a page's items one by one. White space and an article's other fields do not count."""
+
+    __slots__ = ("_items", "_paragraphs", "articles")
+
+    def __init__(self) -> None:
+        self.articles = 0
+        self._items: list[bytes] = []
+        self._paragraphs: set[int] = set()
+
+    def add(self, item: Any) -> None:
+        if not is_item(item):
+            return
+        fields = ItemAdapter(item)
+        if is_article(fields):
+            self.articles += 1
+            text = f"{text_of(fields, 'title')}</p>{text_of(fields, 'content')}"
+        else:
+            text = "</p>".join(map(repr, fields.items()))
+        dense = text.encode(errors="replace").translate(None, b" \t\r\n\f")
+        self._items.append(hashlib.sha256(dense).digest())
+        self._paragraphs.update(crc32(each) & 0xFFFF for each in _PARAGRAPH_END.split(dense))
+
+    def value(self) -> str:
+        """Return the digest, which is empty if the page yielded nothing."""
+        return hashlib.sha256(b"".join(sorted(self._items))).hexdigest()[:16] if self._items else ""
+
+    def sketch(self) -> str:
+        """Return the smallest paragraph hashes: a sample that another version can be held to."""
+        return "".join(f"{each:04x}" for each in sorted(self._paragraphs)[:SKETCH_SIZE])
+
+
+def degree_of_change(before: str, after: str) -> float:
+    """Estimate the share of paragraphs that two sketches do not have in common."""
+    old, new = (
+        {sketch[at : at + _HASH_CHARS] for at in range(0, len(sketch), _HASH_CHARS)}
+        for sketch in (before, after)
+    )
+    sample = sorted(old | new)[:SKETCH_SIZE]
+    differing = sum((each in old) != (each in new) for each in sample)
+    # A change that the sample missed is smaller than one of its members, not nothing.
+    return max(differing, 0.5) / max(len(sample), 1)
+
+
+class FoundLink(NamedTuple):
+    url: str
+    request: str | None = None  # as the frontier stores it
+    anchor: str = ""
+    date: float = 0.0  # when a feed or a sitemap says that it last changed
+
+
+@dataclass(frozen=True, slots=True)
+class ParseResult:
+    """What the project's own spiders yield beside the article: a Request a link costs too much."""
+
+    kind: PageKind
+    links: dict[int, FoundLink] = field(default_factory=dict)  # by page id
+    fault: Problem | None = None
+    missed: tuple[str, ...] | None = None  # selectors that matched nothing; None if not an article
+    prominent: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Visit:
+    """A page's first request, and the redirects, retries and inline requests that follow from it.
+
+    A start request that cannot be stored makes a visit too, one with no lease.
+    """
+
+    source: Source
+    request: Request
+    lease: Lease | None = None
+    began_at: float = 0.0
+
+    # What the last copy allows.
+    expected: tuple[Validators, ...] = ()
+    conditional: bool = False  # whether their headers are sent, or only the bytes compared
+
+    # What the network answered.
+    answers: list[Validators] = field(default_factory=list)
+    same: bool = False  # every part is as expected, so nothing is parsed
+    reusable: bool = True  # the answers cover all that was read, and can vouch for it next time
+    bytes_fetched: int = 0
+    bytes_saved: int = 0
+    bodies: int = 0
+    last_modified: float | None = None  # on our clock
+    final_url: str | None = None
+    redirected_from: tuple[str, ...] = ()
+    moved: bool = False  # every redirect on the way there was permanent
+
+    # What the spider made of it.
+    findings: ParseResult | None = None
+    links: dict[int, FoundLink] = field(default_factory=dict)
+    digest: Digest = field(default_factory=Digest)
+    inlined: set[int] = field(default_factory=set)  # the page ids of its inline requests
+
+    fault: Problem | None = None
+    postponed: bool = False
+    flights: int = 0  # requests still on their way
+
+    def fail(self, fault: Problem) -> None:
+        """Keep the first fault, of which later ones tend to be the echo."""
+        self.fault = self.fault or fault
+
+    def take(self, findings: ParseResult) -> None:
+        self.findings = findings
+        self.links.update(findings.links)
+        if findings.fault:
+            self.fail(findings.fault)
+
+    @property
+    def kind(self) -> PageKind:
+        if self.digest.articles:
+            return PageKind.ARTICLE
+        if self.findings:
+            return self.findings.kind
+        return PageKind.LIST if self.links else PageKind.OTHER

@@ -1,1 +1,0 @@
-"""Private: a page's visit, from its first request to its record."""

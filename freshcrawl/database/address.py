@@ -1,0 +1,128 @@
+"""Which CMS to write to: the database's address, the profile and the table prefix."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from urllib.parse import parse_qsl, unquote
+
+from freshcrawl.errors import ConfigError
+
+
+class Dialect(StrEnum):
+    SQLITE = "sqlite"
+    MYSQL = "mysql"
+    POSTGRESQL = "postgresql"
+
+
+_SCHEMES = {
+    "sqlite": Dialect.SQLITE,
+    "mysql": Dialect.MYSQL,
+    "mariadb": Dialect.MYSQL,
+    "postgres": Dialect.POSTGRESQL,
+    "postgresql": Dialect.POSTGRESQL,
+}
+_OPTIONS = {
+    Dialect.SQLITE: (),
+    # `charset` is accepted because pasted addresses carry it. The connection is always utf8mb4,
+    # and the server converts to each column's own charset.
+    Dialect.MYSQL: ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "charset"),
+    Dialect.POSTGRESQL: ("host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "options"),
+}
+_FORMS = (
+    "write sqlite:///PATH, mysql://USER@HOST/DATABASE or postgresql://USER@HOST/DATABASE, "
+    "with any password as USER:PASSWORD"
+)
+_PLACE = re.compile(
+    r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[\w.%-]*))(?::(?P<port>[^/?]*))?"
+    r"(?:/(?P<database>[^?]*))?(?:\?(?P<query>.*))?"
+)
+
+
+@dataclass(frozen=True)
+class DatabaseUrl:
+    """The parts of a database URL. For SQLite, `database` is the file's path."""
+
+    dialect: Dialect
+    database: str
+    host: str = ""
+    port: int | None = None
+    user: str = ""
+    password: str = field(default="", repr=False)
+    options: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        user = f"{self.user}@" if self.user else ""
+        port = f":{self.port}" if self.port else ""
+        return f"{self.dialect}://{user}{host}{port}/{self.database}"
+
+
+@dataclass(frozen=True, repr=False)
+class CmsConfig:
+    """A CMS to write to. Making one checks the address and connects to nothing.
+
+    `profile` is a built-in profile's name or the path of a profile file, and `prefix` replaces the
+    profile's usual table prefix.
+    """
+
+    url: str
+    profile: str = "article"
+    prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        _parse(self.url)
+        if self.prefix and not re.fullmatch(r"\w{1,40}", self.prefix, re.ASCII):
+            raise ConfigError(
+                f"FRESHCRAWL_CMS_PREFIX: {self.prefix!r} is not a table prefix; "
+                "use up to 40 letters, digits and _, as in wp_"
+            )
+
+    @property
+    def address(self) -> DatabaseUrl:
+        return _parse(self.url)
+
+    @property
+    def label(self) -> str:
+        """The address without its password, for messages."""
+        return str(self.address)
+
+    def __repr__(self) -> str:
+        return f"CmsTarget({self.label!r}, profile={self.profile!r}, prefix={self.prefix!r})"
+
+
+def _bad(problem: str, fix: str = _FORMS) -> ConfigError:
+    # No part of the URL is quoted: in a malformed one, any part may be the password.
+    return ConfigError(f"FRESHCRAWL_CMS_URL: {problem}; {fix}")
+
+
+def _parse(url: str) -> DatabaseUrl:
+    scheme, separator, rest = url.strip().partition("://")
+    dialect = _SCHEMES.get(scheme.lower().partition("+")[0])
+    if not separator or dialect is None:
+        raise _bad("not the address of a SQLite, MySQL, MariaDB or PostgreSQL database")
+    if dialect is not Dialect.SQLITE:
+        return _parse_server(dialect, rest)
+    if not rest.startswith("/") or rest in ("/", "/:memory:"):
+        raise _bad("names no SQLite file", "write sqlite:///relative/path or sqlite:////full/path")
+    return DatabaseUrl(dialect, rest[1:])
+
+
+def _parse_server(dialect: Dialect, rest: str) -> DatabaseUrl:
+    # Cutting at the last @ lets a password hold @, /, ? and # as they are.
+    login, _, place = rest.rpartition("@")
+    user, _, password = login.partition(":")
+    parts = _PLACE.fullmatch(place)
+    if parts is None:
+        raise _bad("the host is not a name or an IP address")
+    port = parts["port"]
+    if port and not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 2**16):
+        raise _bad("the port is not a number from 1 to 65535")
+    database = unquote(parts["database"] or "").rstrip("/")
+    if not database:
+        raise _bad("names no database")
+    options = tuple(parse_qsl(parts["query"] or ""))
+    if any(name not in _OPTIONS[dialect] for name, _ in options):
+        raise _bad("has an unknown option after ?", f"use {', '.join(_OPTIONS[dialect])}")
+    host = parts["ipv6"] or unquote(parts["host"])
+    number = int(port) if port else None
+    return DatabaseUrl(dialect, database, host, number, unquote(user), unquote(password), options)

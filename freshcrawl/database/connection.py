@@ -1,0 +1,229 @@
+"""The connection to the CMS's database, and the critical section that all workers share."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError, StatementError
+
+from freshcrawl.database import dialects
+from freshcrawl.database.address import CmsConfig, Dialect
+from freshcrawl.database.errors import ConnectionLost, Locked, RefusedValue, explain
+from freshcrawl.errors import CmsError, ConfigError
+
+# Long enough for a server to restart. A first connection is tried once, so a typo fails at once.
+RESTART_SECONDS = 20.0
+_RETRY_PAUSE_SECONDS = 0.2
+
+
+class Database:
+    """One connection, opened at first use and again whenever the server has closed it.
+
+    Threads may share it, and take turns. Errors of the driver leave `locked` and `reading` as
+    CmsError.
+    """
+
+    def __init__(
+        self,
+        target: CmsConfig,
+        *,
+        lock_seconds: int = dialects.LOCK_SECONDS,
+        restart_seconds: float = RESTART_SECONDS,
+    ) -> None:
+        self.target = target
+        self._address = address = target.address
+        self.dialect = address.dialect
+        # Undoes the writes that a rollback cannot reach. It runs under the lock and outside the
+        # transaction, as each critical section begins and after one has failed.
+        self.repair: Callable[[Connection], None] | None = None
+        self._protocol = dialects.PROTOCOLS[address.dialect]
+        self._restart_seconds = restart_seconds
+        self._engine = create_engine(
+            f"{self._protocol.driver}://",
+            creator=lambda: dialects.connect(address, lock_seconds),
+            poolclass=NullPool,
+            hide_parameters=True,
+        )
+        self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
+        self._turn = threading.RLock()
+        self._connection: Connection | None = None
+        self._companion: Database | None = None
+        self._has_connected = False
+        self._in_use = False
+        self._is_locked = False
+        # What went wrong inside the critical section, after which it must not commit.
+        self._failure: BaseException | None = None
+        self._sqlite_turns = dialects.SqliteTurns(lock_seconds)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def companion(self) -> "Database":
+        """Return a second connection to the same database, which is closed with this one."""
+        if self._companion is None:
+            self._companion = Database(self.target, restart_seconds=0)
+        return self._companion
+
+    def close(self) -> None:
+        """Close the connection, which also frees the lock. A later use opens a new one."""
+        with self._turn:
+            if self._companion is not None:
+                self._companion.close()
+            connection, self._connection = self._connection, None
+            if connection is not None:
+                with suppress(DBAPIError, self._driver_error):
+                    connection.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Lend the connection with no lock and no transaction: each statement sees all commits."""
+        with self._using() as nested:
+            yield self._current() if nested else self._ready(self._ping)
+
+    @contextmanager
+    def locked(self) -> Iterator[Connection]:
+        """Hold the database's one critical section, and run the block as one transaction.
+
+        The lock holds across processes and machines, and ends with its holder's connection. The
+        block sees every earlier commit, and is durable when it ends. Blocks may nest. Only the
+        outermost commits, and it fails with any error that left an inner one, even if caught.
+        """
+        with self._using(), self._inner() if self._is_locked else self._outermost() as connection:
+            yield connection
+
+    @contextmanager
+    def _inner(self) -> Iterator[Connection]:
+        try:
+            yield self._current()
+        except BaseException as error:
+            self._failure = error
+            raise
+
+    @contextmanager
+    def _outermost(self) -> Iterator[Connection]:
+        connection = self._ready(self._acquire)
+        self._is_locked = True
+        try:
+            self._repair(connection)
+            self._run(self._protocol.begin if self._protocol.acquire else None)
+            yield connection
+            self._current()
+            self._run("COMMIT")
+        except BaseException as error:
+            self._failure = None
+            self._abandon(connection, error)
+            raise
+        finally:
+            self._is_locked, self._failure = False, None
+            self._release()
+
+    def _current(self) -> Connection:
+        """Return the connection that an enclosing block is using, if it can go on."""
+        if self._failure is not None:
+            raise self._failure
+        if self._connection is None or self._connection.invalidated:
+            raise ConnectionLost(
+                f"The CMS database {self._address} closed the connection; run again"
+            )
+        return self._connection
+
+    @contextmanager
+    def _using(self) -> Iterator[bool]:
+        """Take this thread's turn, and yield whether it had it already."""
+        with self._turn:
+            nested, self._in_use = self._in_use, True
+            try:
+                yield nested
+            except (StatementError, self._driver_error) as error:
+                explained = self._explain(error)
+                self._failure = explained if self._is_locked else None
+                raise explained from None
+            finally:
+                self._in_use = nested
+
+    def _explain(self, error: Exception) -> CmsError:
+        cause = getattr(error, "orig", None) or error
+        if isinstance(cause, self._driver_error):
+            return explain(cause, self._address)
+        return RefusedValue(f"A value cannot be sent to the CMS database ({type(cause).__name__})")
+
+    def _ready(self, first_step: Callable[[], None]) -> Connection:
+        """Return a connection on which `first_step` has run, reconnecting if that is needed."""
+        deadline = None
+        while True:
+            try:
+                if self._connection is None or self._connection.invalidated:
+                    self.close()
+                    self._connection = self._engine.connect()
+                    self._has_connected = True
+                first_step()
+                return self._connection
+            except OSError as error:
+                raise ConfigError(
+                    f"FRESHCRAWL_CMS_URL: a certificate file cannot be used ({error.strerror}); "
+                    "check the paths after ?"
+                ) from None
+            except (DBAPIError, self._driver_error) as error:
+                self.close()
+                if not (self._has_connected and isinstance(self._explain(error), ConnectionLost)):
+                    raise
+                if deadline is None:
+                    deadline = time.monotonic() + self._restart_seconds
+                elif time.monotonic() < deadline:
+                    time.sleep(_RETRY_PAUSE_SECONDS)
+                else:
+                    raise
+            except KeyboardInterrupt:
+                self.close()  # the server may yet grant the lock that was being waited for
+                raise
+
+    def _ping(self) -> None:
+        if self.dialect is not Dialect.SQLITE:
+            self._run("SELECT 1")
+
+    def _acquire(self) -> None:
+        if self.dialect is Dialect.SQLITE:
+            self._sqlite_turns.take(self._run)
+        elif self._protocol.acquire is None:
+            self._run(self._protocol.begin)
+        elif self._run(self._protocol.acquire).fetchone()[0] != 1:
+            raise Locked(
+                f"The CMS database {self._address} is locked by another freshcrawl process; "
+                "run again when that has finished"
+            )
+
+    def _repair(self, connection: Connection) -> None:
+        if self.repair is not None:
+            self.repair(connection)
+
+    def _abandon(self, connection: Connection, error: BaseException) -> None:
+        """Roll back. If that cannot be done, closing the connection does it."""
+        # An interrupt may have struck in the middle of the driver's conversation.
+        if isinstance(error, Exception) and not connection.invalidated:
+            with suppress(CmsError, DBAPIError, self._driver_error):
+                self._run("ROLLBACK")
+                self._repair(connection)
+                return
+        self.close()
+
+    def _release(self) -> None:
+        self._sqlite_turns.note_release()
+        if self._connection is not None:
+            try:
+                self._run(self._protocol.release)
+            except self._driver_error:
+                self.close()
+
+    def _run(self, statement: str | None) -> Any:
+        """Run a statement on the driver's own cursor, at a tenth of SQLAlchemy's cost."""
+        if statement is None:
+            return None
+        cursor = self._current().connection.cursor()
+        cursor.execute(statement)
+        return cursor

@@ -1,0 +1,148 @@
+"""How alike two articles are, and what that makes them."""
+
+import re
+from collections.abc import Set
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from freshcrawl.dedup.fingerprint import Fingerprint
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.shingles import MIN_SHINGLES, TextPart
+from freshcrawl.dedup.verdict import Evidence
+
+# A paragraph with a fifth of its words replaced still shares over half of its shingles.
+_OWN_PARAGRAPH_OVERLAP = 0.25
+_OWN_SHARE = 0.2  # of an article: more than a byline and a footer
+_OWN_SENTENCE = 20  # shingles
+# A spun copy keeps some of nearly every sentence. Two reports of one event share whole quotations
+# and nothing between them.
+_STRETCH, _STRETCH_OVERLAP, _THROUGHOUT = 16, 0.3, 0.95
+_ALIKE_TITLES = 0.6  # of the shorter title: room for a label and a changed word
+_CORRECTION = 0.8  # the Jaccard similarity from which one changed number may be a correction
+_DIGITS = re.compile(r"\d+")
+
+
+class Sites(Enum):
+    """Where two articles come from."""
+
+    SAME = auto()
+    DIFFERENT = auto()
+    UNKNOWN = auto()  # neither has a URL
+
+    @staticmethod
+    def between(site: str | None, other: str | None) -> "Sites":
+        if site != other:
+            return Sites.DIFFERENT
+        return Sites.SAME if site else Sites.UNKNOWN
+
+
+class Similarity:
+    """The measures of two texts. The costly ones are taken only if a decision needs them."""
+
+    def __init__(self, one: TextPart, other: TextPart, alike_titles: bool) -> None:
+        self._parts = one, other
+        self.alike_titles = alike_titles
+        sizes = len(one.shingles), len(other.shingles)
+        shared = len(np.intersect1d(one.shingles, other.shingles, assume_unique=True))
+        self.jaccard = round(shared / (sum(sizes) - shared), 3)
+        self.containment = round(shared / min(sizes), 3)
+        """The share of the shorter text's shingles that the longer one has."""
+
+    @cached_property
+    def numbers(self) -> tuple[int, int]:
+        """How many numbers stand in contexts that both texts have, and how many of them differ."""
+        one, other = (part.numbers for part in self._parts)
+        pairs = [(one[context], other[context]) for context in one.keys() & other.keys()]
+        return (
+            sum(min(len(a), len(b)) for a, b in pairs),
+            sum(min(len(a - b), len(b - a)) for a, b in pairs),
+        )
+
+    @property
+    def is_alike_throughout(self) -> bool:
+        """Whether the shared wording runs through all of the shorter text."""
+        shorter, longer = sorted(self._parts, key=lambda part: len(part.shingles))
+        return shorter.spread(longer, _STRETCH, _STRETCH_OVERLAP) >= _THROUGHOUT
+
+    @cached_property
+    def stands_apart(self) -> bool:
+        """Whether each has a title and paragraphs that the other lacks, and one has a real part."""
+        if self.alike_titles:
+            return False
+        own = [
+            (part.unshared(other, _OWN_PARAGRAPH_OVERLAP), len(part))
+            for part, other in (self._parts, self._parts[::-1])
+        ]
+        # Asking much of both would let one brief article hold up all that follow it on its site.
+        return all(size >= _OWN_SENTENCE for size, _ in own) and any(
+            size >= max(MIN_SHINGLES, _OWN_SHARE * whole) for size, whole in own
+        )
+
+
+def compare(
+    one: Fingerprint, other: Fingerprint, stock: Set[int], sites: Sites, options: DedupOptions
+) -> Evidence | None:
+    """Return the finding that two articles, less `stock`, are one; or None if they are distinct."""
+    if one.is_short or other.is_short:
+        return None
+    titles = alike_titles(one.bare_title, other.bare_title)
+    parts = one.part(stock), other.part(stock)
+    if min(map(len, parts)) < MIN_SHINGLES:
+        # Two brief notices above one long footer, or a copy of an article that a site has twice.
+        if not titles:
+            return None
+        parts = one.part(), other.part()
+    likeness = Similarity(*parts, titles)
+    finding = _by_overlap(likeness, sites, options)
+    return None if finding is None or _is_innocent(likeness, sites, options) else finding
+
+
+def alike_titles(title: str, other: str) -> bool:
+    """Tell whether two bare titles are mostly the same, and are not two numbers of a series."""
+    numbers, other_numbers = set(_DIGITS.findall(title)), set(_DIGITS.findall(other))
+    if numbers - other_numbers and other_numbers - numbers:
+        return False
+    size = 4 if title.isascii() and other.isascii() else 2  # about a word
+    a, b = ({text[i : i + size] for i in range(len(text) - size + 1)} for text in (title, other))
+    return len(a & b) >= _ALIKE_TITLES * min(len(a), len(b)) if a and b else title == other != ""
+
+
+def _by_overlap(likeness: Similarity, sites: Sites, options: DedupOptions) -> Evidence | None:
+    jaccard, containment = likeness.jaccard, likeness.containment
+    if jaccard >= options.similarity:
+        grounds = f"{jaccard:.0%} of the wording is the same"
+        if _numbers_differ(likeness, options):
+            return Evidence(False, jaccard, f"{grounds}, but one number differs")
+        if likeness.stands_apart:
+            return Evidence(
+                False, jaccard, f"{grounds}, but each has a title and paragraphs of its own"
+            )
+        if sites is Sites.SAME:
+            return Evidence(False, jaccard, f"{grounds}, but both are from one site", True)
+        return Evidence(True, jaccard, grounds)
+    grounds = f"{containment:.0%} of the shorter text is in the longer one"
+    if containment >= options.containment:
+        return Evidence(False, containment, grounds)
+    if containment < options.similarity:
+        return None
+    # Two reports of one event quote the same statements, but each has a headline of its own.
+    if options.title and likeness.alike_titles:
+        return Evidence(False, containment, f"{grounds}, and the titles are alike")
+    if likeness.is_alike_throughout:
+        return Evidence(False, containment, f"{grounds}, from beginning to end")
+    return None
+
+
+def _numbers_differ(likeness: Similarity, options: DedupOptions) -> bool:
+    compared, changed = likeness.numbers
+    return changed >= max(1, options.changed_numbers * compared)
+
+
+def _is_innocent(likeness: Similarity, sites: Sites, options: DedupOptions) -> bool:
+    """Tell whether an overlap comes from a template, or from stock text that is not yet learnt."""
+    may_be_corrected = likeness.numbers[1] == 1 and likeness.jaccard >= _CORRECTION
+    if _numbers_differ(likeness, options) and not may_be_corrected:
+        return True
+    return sites is not Sites.DIFFERENT and likeness.stands_apart

@@ -1,0 +1,44 @@
+"""What reading a page gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+
+class ReadingKind(StrEnum):
+    """What a page turned out to be."""
+
+    ARTICLE = "article"
+    LIST = "list"  # any sound page that is not an article: home, index, search, login
+    NOT_FOUND = "not_found"  # says so, whatever its status code
+    EMPTY = "empty"  # nothing on it, or nothing where the source's content selector points
+    BLOCKED = "blocked"  # a captcha or another page meant to stop robots
+    DOWN = "down"  # stands in for every page during maintenance or a fault
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    """An article, or one page of it."""
+
+    title: str
+    content: str  # sanitised HTML
+    text: str  # a line for each paragraph
+    published_at: datetime | None = None  # naive if neither page nor source names a zone
+    author: str | None = None
+    next_page: str | None = None
+    found_by: Mapping[str, str] = field(default_factory=dict)  # field name to rule, for people
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The kind of a page, and its article if the kind is ARTICLE."""
+
+    kind: ReadingKind
+    article: Extracted | None = None
+    # The fields of `Rules` whose selectors matched nothing on a page that holds an article.
+    missed: tuple[str, ...] = ()
+
+
+class Unreadable(Exception):
+    """The input is past a stated limit or is damaged. The message is the reason, in one line."""

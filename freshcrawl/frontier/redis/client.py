@@ -1,0 +1,182 @@
+"""Which of Redis's errors pass by themselves, and the others in the user's words."""
+
+import hashlib
+import json
+import logging
+import re
+import secrets
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import redis
+from redis import exceptions
+from redis.exceptions import NoScriptError, RedisError
+
+from freshcrawl.errors import FrontierError
+from freshcrawl.wording import duration, one_line
+
+_REFUSALS = (exceptions.AuthenticationError, exceptions.NoPermissionError)
+_SILENCES = (exceptions.ConnectionError, exceptions.TimeoutError)
+# Another client's long script, and the two sides of a failover.
+_PASSING_REPLY = re.compile(r"BUSY |link with MASTER is down|read only replica", re.IGNORECASE)
+_NEWER_FORMAT = re.compile(r"NEWERFORMAT (\d+) (\d+)")
+_FIXES = (
+    ("maxmemory", "raise its maxmemory"),
+    ("MISCONF", "give it room on its disk"),
+    ("DB index", "correct the database number in REDIS_URL"),
+    ("read only", "point REDIS_URL at the primary"),
+    ("cluster", "use one Redis server, not a cluster"),
+    ("WRONGTYPE", "keep other programs' keys out of freshcrawl:*"),
+)
+
+
+def address_of(client: redis.Redis) -> str:
+    """Return where a client connects, without its credentials."""
+    options = client.connection_pool.connection_kwargs
+    place = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
+    return f"{place}/{options.get('db', 0)}"
+
+
+def is_loading(error: exceptions.RedisError) -> bool:
+    return isinstance(error, exceptions.BusyLoadingError)
+
+
+def is_passing(error: exceptions.RedisError) -> bool:
+    """Whether a restart or a failover explains the error."""
+    if isinstance(error, _REFUSALS):
+        return False
+    return isinstance(error, _SILENCES) or _PASSING_REPLY.search(str(error)) is not None
+
+
+def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> FrontierError:
+    """Return one line that names the cause and the fix."""
+    cause = one_line(str(error), 160).rstrip(".")
+    if newer := _NEWER_FORMAT.search(cause):
+        problem = (
+            f"holds a frontier of format version {newer[1]}, and this freshcrawl reads up to "
+            f"{newer[2]}; upgrade freshcrawl"
+        )
+    elif isinstance(error, exceptions.NoPermissionError):
+        problem = f"refused a command ({cause}); allow this user scripts and the keys freshcrawl:*"
+    elif isinstance(error, exceptions.AuthenticationError):
+        problem = "refused the login; check the user and password in REDIS_URL"
+    elif waited:
+        problem = f"has been away for {duration(waited)} ({cause}); start it and run again"
+    elif isinstance(error, _SILENCES):
+        problem = f"cannot be reached ({cause}); start it, or correct REDIS_URL"
+    elif isinstance(error, exceptions.InvalidResponse):
+        problem = "does not answer as Redis does; check the host and port in REDIS_URL"
+    else:
+        fix = next((fix for sign, fix in _FIXES if sign in str(error)), "check REDIS_URL")
+        problem = f"refused a call ({cause}); {fix}"
+    return FrontierError(f"Redis at {address} {problem}")
+
+
+PATIENCE_SECONDS = 60.0  # enough for a restart that loads some gigabytes
+_PAUSE_STEP, _LONGEST_PAUSE = 0.05, 0.5
+_PARTS = ("keys", "pages", "queue", "workers", "leasing", "notes", "inbox", "main")
+
+_dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+logger = logging.getLogger(__name__)
+
+
+@cache
+def _script() -> tuple[str, str]:
+    folder = files("freshcrawl.frontier.redis") / "lua"
+    text = "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _PARTS)
+    return text, hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
+class ScriptClient:
+    """One caller's connection. lua/main.lua is the other end.
+
+    A server that does not answer the first call is a wrong address, unless `established` says that
+    another connection has reached it. After that, silence is waited out for `patience` seconds.
+    """
+
+    def __init__(
+        self, client: redis.Redis, *, patience: float = PATIENCE_SECONDS, established: bool = False
+    ) -> None:
+        self.address = address_of(client)
+        self._client, self._patience, self._established = client, patience, established
+        # Going through the client's pool would more than double the CPU time of a call.
+        self._connection: Any = client.connection_pool.make_connection()
+        self._caller = secrets.token_hex(8)
+        self._number = self._last_write = 0
+        self._offset = 0.0  # of the server's clock from our monotonic one
+
+    def now(self) -> float:
+        """Return the server's time, and never one before a time that it has told us."""
+        return time.monotonic() + self._offset
+
+    def call(self, name: str, *arguments: Any, at: float | None = None) -> Any:
+        """Run one of the script's operations at the server's time, or else at the time `at`."""
+        self._number += 1
+        request = [self._caller, self._number, self._last_write, at or False, name, *arguments]
+        sent_at = time.monotonic()
+        reply = self._send_patiently(_dumps(request).encode(errors="surrogateescape"))
+        received_at = time.monotonic()
+        server_time, wrote, value = json.loads(reply.decode(errors="surrogateescape"))
+        # The server read its clock between these two moments, which bounds the offset.
+        self._offset = min(max(self._offset, server_time - received_at), server_time - sent_at)
+        if wrote:
+            self._last_write = self._number
+        return value
+
+    def warn_of_eviction(self) -> None:
+        """The frontier's keys depend on each other, so a server that drops some would damage it."""
+        memory: Any = {}
+        with suppress(RedisError):  # a hosted server may keep this to itself
+            memory = self._client.info("memory")
+        if memory.get("maxmemory") and str(memory.get("maxmemory_policy")).startswith("allkeys"):
+            logger.warning(
+                "Redis at %s drops keys when it is full; set its maxmemory-policy to noeviction",
+                self.address,
+            )
+
+    def close(self) -> None:
+        self._connection.disconnect()
+        self._client.close()
+
+    def _send_patiently(self, request: bytes) -> bytes:
+        deadline, tries = time.monotonic() + self._patience, 0
+        while True:
+            try:
+                reply = self._send(request)
+                break
+            except RedisError as error:
+                if not (is_loading(error) or (self._established and is_passing(error))):
+                    raise explain(error, self.address) from None
+                if tries and time.monotonic() > deadline:
+                    self._established = False  # so that shutting down does not wait again
+                    raise explain(error, self.address, waited=self._patience) from None
+            if tries == 1:  # one failure may be an idle connection that the server closed
+                logger.warning("Redis at %s is away; waiting for it", self.address)
+            time.sleep(min(tries * _PAUSE_STEP, _LONGEST_PAUSE))
+            tries += 1
+        if tries > 1:
+            logger.warning("Redis at %s is back", self.address)
+        self._established = True
+        return reply
+
+    def _send(self, request: bytes) -> bytes:
+        text, digest = _script()
+        try:
+            return self._exchange("EVALSHA", digest, 0, request)
+        except NoScriptError:
+            return self._exchange("EVAL", text, 0, request)
+
+    def _exchange(self, *command: object) -> bytes:
+        try:
+            self._connection.send_command(*command)
+            reply: bytes = self._connection.read_response(disable_decoding=True)
+        except NoScriptError:
+            raise
+        except BaseException:
+            # An unread reply would be taken for the next call's, and a replica is no use to keep.
+            self._connection.disconnect()
+            raise
+        return reply

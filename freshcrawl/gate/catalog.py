@@ -1,0 +1,240 @@
+"""Reading and writing the catalog's tables.
+
+Statements go straight to the driver's cursor: SQLAlchemy's own work for each would be a third of
+a verdict's time. They are plain enough to be the same on all three databases.
+"""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import inspect
+
+from freshcrawl.dedup.verdict import Layer, VerdictKind
+from freshcrawl.gate import schema
+from freshcrawl.gate.records import DuplicateLink, HeldArticle, Record, RecordState
+from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.sql.target import SqlTarget
+
+_MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
+# SQLite keeps no queue: the CMS's own code tries every 100 ms, and would miss a shorter gap.
+_LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
+_COLUMNS = tuple(field.name for field in fields(Record))
+_values_of = attrgetter(*_COLUMNS)
+_READERS = {
+    "standing": RecordState,
+    "row_state": PostState,
+    "verdict": VerdictKind,
+    "layer": Layer,
+    "tie": DuplicateLink,
+    "tie_layer": Layer,
+    "gone": bool,
+    "reviewed": bool,
+}
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM @records WHERE "
+_INSERT = f"INSERT INTO @records ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+
+
+class Catalog:
+    """The catalog of one CMS table. Writes belong inside the database's critical section."""
+
+    def __init__(self, writer: SqlTarget) -> None:
+        self.writer = writer
+        self.db = db = writer.database
+        self._prefix = schema.prefix_for(writer.name)
+        self._mark = "?" if db.dialect == "sqlite" else "%s"
+        self._held = 0.0
+        facts = self._stored_facts() or self._create(writer)
+        schema.check_versions(facts, db.target.label)
+        self.id = f"{facts['id']:016x}"
+
+    def _stored_facts(self) -> dict[str, int]:
+        with self.db.reading() as connection:
+            if not inspect(connection).has_table(f"{self._prefix}_facts"):
+                return {}
+            return self.facts()
+
+    def _create(self, writer: SqlTarget) -> dict[str, int]:
+        with self.db.locked() as connection:
+            schema.create(connection, self._prefix)
+        with self.db.locked():
+            if not self._stored_facts():
+                self.insert("facts", schema.first_facts(writer.rows.highest_id()).items())
+            return self._stored_facts()
+
+    def run(self, statement: str, *values: Any) -> list[Any]:
+        """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
+        with self.db.reading() as connection:
+            cursor = connection.connection.cursor()
+            cursor.execute(_spell(statement, self._prefix, self._mark), values)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
+        """Add lines to one of the tables that have two columns."""
+        if pairs:
+            lines = ", ".join(["(?, ?)"] * len(pairs))
+            self.run(f"INSERT INTO @{table} VALUES {lines}", *(v for pair in pairs for v in pair))
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Take the critical section for one batch of a long job, and let waiting writers in."""
+        if self.db.dialect == "sqlite" and self._held >= _LONGEST_HOLD_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+            self._held = 0.0
+        with self.db.locked():
+            started = time.monotonic()
+            yield
+        self._held += time.monotonic() - started
+
+    def outside_writes(self) -> object:
+        """Return a value that changes when another connection commits, or None if none can tell."""
+        if self.db.dialect != "sqlite":
+            return None
+        with self.db.reading() as connection:
+            return connection, self.run("PRAGMA data_version")
+
+    def facts(self) -> dict[str, int]:
+        return dict(self.run("SELECT name, amount FROM @facts"))
+
+    def fact(self, name: str) -> int:
+        found = self.run("SELECT amount FROM @facts WHERE name = ?", name)
+        return int(found[0][0]) if found else 0
+
+    def set_fact(self, name: str, amount: int) -> None:
+        self.run("DELETE FROM @facts WHERE name = ?", name)
+        self.insert("facts", [(name, amount)])
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with every write of a record."""
+        return self.fact("revision")
+
+    def _advance(self) -> None:
+        self.run("UPDATE @facts SET amount = amount + 1 WHERE name = 'revision'")
+
+    def where(self, condition: str, *values: Any) -> list[Record]:
+        """Return the records that meet a condition, which may end in ORDER BY and LIMIT."""
+        return [_record(line) for line in self.run(_SELECT + condition, *values)]
+
+    def first(self, condition: str, *values: Any) -> Record | None:
+        return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)
+
+    def get(self, record_id: int | None) -> Record | None:
+        return None if record_id is None else self.first("id = ?", record_id)
+
+    def among(self, column: str, values: Collection[int]) -> list[Record]:
+        return self.where(f"{column} IN ({marks(values)})", *values) if values else []
+
+    def at(self, url_key: int) -> list[Record]:
+        """Return the records that have a URL, or else the one to which it is known to redirect."""
+        if records := self.where(f"url_key = ? ORDER BY id LIMIT {_MAX_AT_URL}", url_key):
+            return records
+        return self.where("id = (SELECT record_id FROM @aliases WHERE url_key = ?)", url_key)
+
+    def current(self, record: Record) -> tuple[Record, Row | None]:
+        """Return a record's row, and the record with what an editor has done to that row."""
+        row = None if record.row_id is None else self.writer.rows.read(record.row_id)
+        if row is None:
+            return replace(record, row_id=None), None
+        return (
+            record if row.state is record.row_state else replace(record, row_state=row.state)
+        ), row
+
+    def save(self, record: Record | None, **changes: Any) -> Record:
+        """Change a record, or store a new one. Its id is the revision that made it."""
+        if record is not None and record.id:
+            return self.change(record, **changes)
+        self._advance()
+        changes |= {"id": self.revision, "decided_at": int(time.time())}
+        record = replace(record, **changes) if record else Record(**changes)
+        self.run(_INSERT, *map(_plain, _values_of(record)))
+        return record
+
+    def change(self, record: Record, **changes: Any) -> Record:
+        """Store new values for some of a record's fields, and return the record with them."""
+        changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
+        if not changes:
+            return record
+        if changes.keys() & {"verdict", "reason", "version"}:
+            changes["decided_at"] = int(time.time())
+        settings = ", ".join(f"{name} = ?" for name in changes)
+        self.run(
+            f"UPDATE @records SET {settings} WHERE id = ?",
+            *map(_plain, changes.values()),
+            record.id,
+        )
+        self._advance()
+        return replace(record, **changes)
+
+    def forget(self, record: Record) -> None:
+        """Drop the record of an article that never had a row."""
+        self.keep(record, None)
+        self.run("DELETE FROM @records WHERE id = ?", record.id)
+        self._advance()
+
+    def untie(self, record: Record) -> None:
+        """Have the rows that were tied to `record` looked at again."""
+        self.run("UPDATE @records SET tie = 'unknown', tie_id = NULL WHERE tie_id = ?", record.id)
+
+    def owners(self, runs: Sequence[int]) -> dict[int, int]:
+        """Return the record that is filed under each of `runs` that is taken."""
+        return dict(
+            self.run(f"SELECT run, record_id FROM @anchors WHERE run IN ({marks(runs)})", *runs)
+        )
+
+    def anchor(self, record: Record, runs: Sequence[int]) -> None:
+        """File a record under those of `runs` that are still free."""
+        if runs:
+            lines = ", ".join(["(?, ?)"] * len(runs))
+            statement = (
+                f"INSERT IGNORE INTO @anchors VALUES {lines}"
+                if self.db.dialect == "mysql"
+                else f"INSERT INTO @anchors VALUES {lines} ON CONFLICT DO NOTHING"
+            )
+            self.run(statement, *(value for run in runs for value in (run, record.id)))
+
+    def set_aliases(self, record: Record, url_keys: Iterable[int]) -> None:
+        for key in set(url_keys) - {record.url_key}:
+            if not self.run(
+                "SELECT 1 FROM @aliases WHERE url_key = ? AND record_id = ?", key, record.id
+            ):
+                self.run("DELETE FROM @aliases WHERE url_key = ?", key)
+                self.insert("aliases", [(key, record.id)])
+
+    def kept(self, record: Record) -> HeldArticle | None:
+        found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
+        return HeldArticle.from_json(found[0][0]) if found else None
+
+    def keep(self, record: Record, kept: HeldArticle | None) -> None:
+        """Replace the article that is kept for `record`."""
+        self.run("DELETE FROM @kept WHERE record_id = ?", record.id)
+        if kept is not None:
+            self.insert("kept", [(record.id, kept.to_json())])
+
+
+def marks(values: Collection[Any]) -> str:
+    return ", ".join("?" * len(values))
+
+
+@lru_cache(maxsize=512)
+def _spell(statement: str, prefix: str, mark: str) -> str:
+    return statement.replace("@", f"{prefix}_").replace("?", mark)
+
+
+def _plain(value: Any) -> Any:
+    """Return a value as every driver takes it: psycopg would send an enum's name."""
+    if isinstance(value, str):
+        return str(value)
+    return int(value) if isinstance(value, bool) else value
+
+
+def _record(line: Sequence[Any]) -> Record:
+    values = dict(zip(_COLUMNS, line, strict=True))
+    for name, read in _READERS.items():
+        if values[name] is not None:
+            values[name] = read(values[name])
+    return Record(**values)

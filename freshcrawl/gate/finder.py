@@ -1,0 +1,299 @@
+"""Finding the stored article that a new one is a copy of.
+
+Each record is filed under a few anchors: runs of its text that no earlier record has taken. A copy
+shares some of them, so one lookup nominates candidates however large the catalog is. The SimHash
+ranks and thins them, and the texts themselves decide.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from freshcrawl.dedup import simhashes
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.text import key_of, text_of, version_of
+from freshcrawl.dedup.verdict import Evidence, Layer
+from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.records import Record, digest_of
+from freshcrawl.targets.base import Row
+from freshcrawl.urls import site_of, url_key
+
+if TYPE_CHECKING:
+    from freshcrawl.dedup.fingerprint import Fingerprint
+
+
+class ArticleText:
+    """A title, a text and a URL, with the values derived from them, each made when first needed."""
+
+    def __init__(self, title: str, content: str, url: str | None) -> None:
+        self.title = title
+        self.content = content
+        self.url = url
+
+    @classmethod
+    def of_row(cls, row: Row, url: str | None = None) -> Self:
+        """`url` is the catalog's, which knows it even where the CMS has no place for it."""
+        return cls(row.title, row.content, url or row.source_url)
+
+    @cached_property
+    def text(self) -> str:
+        return text_of(self.content)
+
+    @cached_property
+    def version(self) -> int:
+        return version_of(self.title, self.content, self.text)
+
+    @cached_property
+    def url_key(self) -> int | None:
+        return key_of_url(self.url)
+
+    @cached_property
+    def site(self) -> str | None:
+        return site_of(self.url.strip()) if self.url and self.url_key else None
+
+    @cached_property
+    def fingerprint(self) -> "Fingerprint":
+        # Not at the top: a crawl in which nothing has changed never needs NumPy.
+        from freshcrawl.dedup.fingerprint import Fingerprint
+
+        return Fingerprint(self.title, self.content, self.text)
+
+
+def key_of_url(url: str | None) -> int | None:
+    """Return the stored form of a URL's key. Old rows hold words such as 原创 for a URL."""
+    try:
+        return key_of(url_key(url)) if url else None
+    except ValueError:
+        return None
+
+
+# A run outlives the replacement of a fifth of the words 4 times in 10, so a copy loses all 16
+# anchors less than once in 1,000. It asks for three times as many, which allows for padding.
+ANCHORS = 16
+_PROBES = 48
+_MAX_COMPARED = 10  # by SimHash, and as many again by anchors
+_MAX_SAME_KEY = 20  # a series may have used its title thousands of times
+_STOCK_ARTICLES = 32  # the latest of a site, enough to span a few sections
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    record: Record
+    layer: Layer
+    finding: Evidence
+
+
+class DuplicateFinder:
+    """The questions about one subject. It remembers answers, so it serves one revision only.
+
+    `admits` says which records may be matches, and `own` is the subject's own record.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        subject: ArticleText,
+        options: DedupOptions,
+        admits: Callable[[Record], bool],
+        own: Record | None = None,
+    ) -> None:
+        self._catalog = catalog
+        self._subject = subject
+        self._options = options
+        self._own_id = own.id if own else 0
+        self._may_match = admits
+        self._stocks: dict[str | None, frozenset[int]] = {}
+
+    @property
+    def closest(self) -> Match | None:
+        """The match among rows by URL, else by hash, else by wording; a sure one before others."""
+        by_url = self.by_url
+        if by_url and by_url.finding.sure:
+            return by_url
+        by_text = self.by_hash or self.by_title or self.by_wording
+        return by_text if by_text and by_text.finding.sure else by_url or by_text
+
+    @cached_property
+    def by_url(self) -> Match | None:
+        """Another row with the subject's URL. Some collectors store a home page's for every row."""
+        others = [
+            record
+            for record in self._sharing("url_key", self._subject.url_key)
+            if self._admits(record) and (self._options.url or record.url == self._subject.url)
+        ]
+        if like := next(filter(self.resembles, others), None):
+            return Match(like, Layer.URL, Evidence(True, None, "the URL is the same"))
+        doubt = Evidence(False, None, "the URL is the same, but the title and the text are not")
+        return Match(others[0], Layer.URL, doubt) if others else None
+
+    @cached_property
+    def by_hash(self) -> Match | None:
+        key = self._subject.fingerprint.body_key if self._options.content else None
+        found = None
+        for stored in filter(self._admits, self._sharing("body_key", key)):
+            record, row = self._catalog.current(stored)
+            stale = row is not None and digest_of(row) != record.indexed_as
+            if not self._admits(record) or (row and stale and _body_key(row) != key):
+                continue
+            match = Match(record, Layer.HASH, Evidence(True, 1.0, "the text is the same"))
+            if record.is_living:
+                return match
+            found = found or match
+        return found
+
+    @cached_property
+    def by_title(self) -> Match | None:
+        """The match under the strict rule that an equal title is enough."""
+        for stored in filter(
+            self._admits, reversed(self._titled) if self._options.strict_title else ()
+        ):
+            record, _ = self._catalog.current(stored)
+            if self._admits(record):
+                return Match(record, Layer.TITLE, Evidence(True, 1.0, "the title is the same"))
+        return None
+
+    @cached_property
+    def by_wording(self) -> Match | None:
+        """The best match among the articles that share anchors or the title."""
+        matches = []
+        for record in self._candidates():
+            if match := self._compare(record):
+                if match.finding.sure and match.record.is_living:
+                    return match
+                matches.append(match)
+        return max(matches, key=lambda m: (m.record.is_living, m.finding.similarity), default=None)
+
+    def resembles(self, record: Record) -> bool:
+        """Tell from its record alone whether an article may be a version of the subject."""
+        if record.version == self._subject.version:
+            return True
+        key = self._subject.fingerprint.title_key
+        return (key is not None and key == record.title_key) or self.reads_like(record)
+
+    def reads_like(self, record: Record) -> bool:
+        """Tell the same from the text, whatever the titles."""
+        key = self._subject.fingerprint.body_key
+        same_body = key is not None and key == record.body_key
+        return same_body or self._distance(record) <= simhashes.ALIKE
+
+    def nominees(self) -> list[Record]:
+        """Return the records that share the subject's URL, its body or two of its runs."""
+        anchored = [record_id for record_id, hits in self._hits.items() if hits > 1]
+        return [
+            *self._sharing("url_key", self._subject.url_key),
+            *self._sharing("body_key", self._subject.fingerprint.body_key),
+            *self._catalog.among("id", anchored),
+        ]
+
+    def keys(self) -> dict[str, Any]:
+        """Return the fields of the subject's record that the title and hash layers look up."""
+        fingerprint = self._subject.fingerprint
+        return {"title_key": fingerprint.title_key, "body_key": fingerprint.body_key}
+
+    def near_keys(self) -> dict[str, Any]:
+        """Return the fields of the subject's record that the near layer reads."""
+        simhash = self._sketch.simhash if self._sketch else None
+        return {"simhash": simhash, "paragraphs": self._subject.fingerprint.paragraphs}
+
+    def free_anchors(self) -> list[int]:
+        """Return the runs under which to file the subject, beside those that it has already."""
+        probes = self._sketch.probes if self._sketch else []
+        wanted = ANCHORS - self._hits[self._own_id]
+        free: list[int] = []
+        for start in range(0, len(probes), _PROBES):
+            if len(free) < wanted:
+                some = probes[start : start + _PROBES]
+                taken = self._catalog.owners(some) if start else self._owners
+                free += [run for run in some if run not in taken]
+        return free[: max(wanted, 0)]
+
+    @cached_property
+    def _sketch(self) -> simhashes.Sketch | None:
+        fingerprint = self._subject.fingerprint
+        return None if fingerprint.is_short else fingerprint.sketch(self._stock(self._subject.site))
+
+    @cached_property
+    def _owners(self) -> dict[int, int]:
+        return self._catalog.owners(self._sketch.probes[:_PROBES]) if self._sketch else {}
+
+    @cached_property
+    def _hits(self) -> Counter[int]:
+        hits = Counter(self._owners.values())
+        # Where earlier articles from one template have taken the lowest runs, the later ones are
+        # filed further up.
+        if self._sketch and len(self._owners) > _PROBES - ANCHORS:
+            hits.update(self._catalog.owners(self._sketch.probes[_PROBES:]).values())
+        return hits
+
+    @cached_property
+    def _titled(self) -> list[Record]:
+        return self._sharing("title_key", self._subject.fingerprint.title_key, "DESC")
+
+    def _admits(self, record: Record) -> bool:
+        return record.id != self._own_id and self._may_match(record)
+
+    def _sharing(self, column: str, key: int | None, order: str = "ASC") -> list[Record]:
+        if key is None:
+            return []
+        return self._catalog.where(f"{column} = ? ORDER BY id {order} LIMIT {_MAX_SAME_KEY}", key)
+
+    def _stock(self, site: str | None) -> frozenset[int]:
+        from freshcrawl.dedup.fingerprint import stock_paragraphs
+
+        if site not in self._stocks:
+            lines = self._catalog.run(
+                "SELECT paragraphs FROM @records WHERE stock_key = ? AND id <> ?"
+                f" ORDER BY id DESC LIMIT {_STOCK_ARTICLES}",
+                stock_key(site),
+                self._own_id,
+            )
+            self._stocks[site] = stock_paragraphs(line[0] for line in lines)
+        return self._stocks[site]
+
+    def _distance(self, record: Record) -> int:
+        if self._sketch is None or record.simhash is None:
+            return simhashes.BITS
+        return simhashes.distance(self._sketch.simhash, record.simhash)
+
+    def _candidates(self) -> list[Record]:
+        if not (self._options.near or self._options.title) or self._sketch is None:
+            return []
+        hits = self._hits if self._options.near else Counter[int]()
+        nominated = {record.id: record for record in self._titled} if self._options.title else {}
+        nominated |= {record.id: record for record in self._catalog.among("id", hits)}
+        ranked = [
+            (simhashes.rank(distance, hits[record.id]), record.id, record)
+            for record in filter(self._admits, nominated.values())
+            if (distance := self._distance(record)) <= simhashes.RELATED or hits[record.id] > 1
+        ]
+        records = [record for *_, record in sorted(ranked)]
+        # Other reports from a template are nearer by SimHash than a padded copy of this one is.
+        anchored = {key for key, number in hits.most_common(_MAX_COMPARED) if number > 1}
+        return records[:_MAX_COMPARED] + [r for r in records[_MAX_COMPARED:] if r.id in anchored]
+
+    def _compare(self, stored: Record) -> Match | None:
+        from freshcrawl.dedup.similarity import Sites, compare
+
+        record, row = self._catalog.current(stored)
+        if not self._admits(record):
+            return None
+        sites = Sites.between(self._subject.site, record.site)
+        if row is None:
+            finding = simhashes.recall(self._distance(record)) if sites is not Sites.SAME else None
+        else:
+            stock = self._stock(self._subject.site) | self._stock(record.site)
+            other = ArticleText.of_row(row).fingerprint
+            finding = compare(self._subject.fingerprint, other, stock, sites, self._options)
+        layer = Layer.NEAR if self._options.near else Layer.TITLE
+        return Match(record, layer, finding) if finding else None
+
+
+def stock_key(site: str | None) -> int:
+    """Return the key under which a site's stock text is learnt. Rows with no URL share one."""
+    return key_of(site or "")
+
+
+def _body_key(row: Row) -> int | None:
+    return ArticleText.of_row(row).fingerprint.body_key

@@ -1,0 +1,205 @@
+"""The one door into the CMS."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self, TypeVar
+
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.connection import Database
+from freshcrawl.database.errors import ConnectionLost
+from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.decider import Decider, judge_edit
+from freshcrawl.gate.decision_writer import DecisionWriter
+from freshcrawl.gate.finder import Match, key_of_url
+from freshcrawl.gate.indexer import Indexer
+from freshcrawl.gate.records import Record, RecordState
+from freshcrawl.gate.submission import Check, Submission
+from freshcrawl.targets.sql.target import SqlTarget
+from freshcrawl.wording import one_line
+
+logger = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
+_DEFAULTS = DedupOptions()
+_ATTEMPTS = 3  # each waits for the server to come back
+
+
+class ArticleGate:
+    """Judges articles and stores them. Threads may share one, and processes share its database.
+
+    `publish` does all the work. The pipelines do the same in steps: `begin`, the `find_` lookups,
+    `confirm` for what a lookup found, and `commit`. A layer whose lookup is left out is off.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.writer = SqlTarget(db)
+        self.catalog = Catalog(self.writer)
+        self.indexer = Indexer(self.catalog)
+        self.clerk = DecisionWriter(self.catalog, self.indexer)
+
+    @classmethod
+    def open(cls, target: CmsConfig) -> Self:
+        """Connect, and make the catalog if the database has none."""
+        db = Database(target)
+        try:
+            return cls(db)
+        except BaseException:
+            db.close()
+            raise
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def catalog_id(self) -> str:
+        """A random id made with the catalog. A new one means a new or wiped database."""
+        return self.catalog.id
+
+    def publish(
+        self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
+    ) -> Verdict:
+        """Judge an article, and store it, update its row or set it aside."""
+        case = self.begin(article, options, sanitized=sanitized)
+        for find in (self.find_by_url, self.find_by_hash, self.find_near):
+            if case.verdict is None and find(case):
+                self.confirm(case)
+        return self.commit(case)
+
+    def check(
+        self, article: Article, options: DedupOptions = _DEFAULTS, article_id: int | None = None
+    ) -> Verdict:
+        """Return the verdict that `publish` would give, and store nothing.
+
+        `article_id` is the row that an editor is saving, which is left out of the matches.
+        """
+        case = self.begin(article, options)
+        case.steps.update(Check)
+
+        def judge() -> Verdict:
+            if article_id is not None:
+                self.indexer.expect(article_id)
+                return judge_edit(self.catalog, case, article_id)
+            hearing = Decider(self.catalog, case, self.catalog.revision)
+            return (hearing.rule() or hearing.admit()).verdict(case.article.url)
+
+        return case.verdict or self.caught_up(judge)
+
+    def begin(
+        self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
+    ) -> Submission:
+        """Open a case. `sanitized` says that the content has been through our allowlist."""
+        return Submission.open(article, options, is_sanitized=sanitized)
+
+    def find_by_url(self, case: Submission) -> Record | None:
+        """Return the record of the article's URL, or of a URL that redirected to it."""
+        return self._look_up(case, lambda decider: decider.own or decider.former)
+
+    def find_by_hash(self, case: Submission) -> Match | None:
+        """Return a stored article with the same normalised text, or title if that is enough."""
+        case.steps.add(Check.HASH)
+        return self._look_up(case, lambda d: d.inquiry.by_hash or d.inquiry.by_title)
+
+    def find_near(self, case: Submission) -> Match | None:
+        """Return a stored article with similar wording. In deferred mode `sweep` looks for it."""
+        case.steps.add(Check.NEAR)
+        if case.options.deferred:
+            return None
+        return self._look_up(case, lambda decider: decider.inquiry.by_wording)
+
+    def confirm(self, case: Submission) -> Verdict | None:
+        """Check a lookup's result under the lock. Return None if the article goes on."""
+
+        def conclude() -> Verdict | None:
+            hearing = self._hearing(case, self.catalog.revision)
+            ruling = hearing.rule()
+            return self.clerk.carry_out(hearing, ruling) if ruling else None
+
+        verdict = self.caught_up(conclude)
+        return self._close(case, verdict) if verdict else None
+
+    def check_names(self, category: str | None, author: str | None) -> None:
+        """Raise ConfigError unless the CMS has this category and this author."""
+        self.writer.check_names(category, author)
+
+    def commit(self, case: Submission) -> Verdict:
+        """Store the article, unless a match has arrived since the steps were taken."""
+
+        def conclude() -> Verdict:
+            hearing = self._hearing(case, self.catalog.revision)
+            return self.clerk.carry_out(hearing, hearing.rule() or hearing.admit())
+
+        return case.verdict or self._close(case, self.caught_up(conclude))
+
+    def report_gone(self, url: str) -> Verdict | None:
+        """Note a 404 or 410. If the article is already known at a new URL, move its row there."""
+        key = key_of_url(url)
+        if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
+            return None
+        return self.caught_up(lambda: self._follow(key))
+
+    def _follow(self, key: int) -> Verdict | None:
+        for record in self.catalog.where("url_key = ? AND row_id IS NOT NULL", key):
+            self.catalog.change(record, gone=True)
+            for copy in self.catalog.where("match_id = ? ORDER BY id DESC", record.id):
+                kept = self.catalog.kept(copy) if copy.standing is RecordState.OUTSIDE else None
+                if kept is None or copy.gone:
+                    continue
+                case = Submission(
+                    kept.article, replace(kept.options, deferred=False), steps=set(Check)
+                )
+                hearing = Decider(self.catalog, case, self.catalog.revision, afresh=True)
+                if (ruling := hearing.rule()) and ruling.moves:
+                    return self.clerk.carry_out(hearing, ruling)
+        for record in self.catalog.where("url_key = ? AND row_id IS NULL", key):
+            self.catalog.change(record, gone=True)
+        return None
+
+    def caught_up(self, work: Callable[[], _T]) -> _T:
+        """Do `work` in the critical section, once the catalog has seen every new row."""
+
+        def attempt() -> _T:
+            while True:
+                with self.db.locked():
+                    if self.indexer.catch_up():
+                        return work()
+
+        return self._retrying(attempt)
+
+    def _look_up(self, case: Submission, find: Callable[[Decider], _T]) -> _T:
+        def read() -> _T:
+            with self.db.reading():
+                return find(case.hearing or self._hearing(case, self.catalog.revision))
+
+        return self._retrying(read)
+
+    def _hearing(self, case: Submission, revision: int) -> Decider:
+        if case.hearing is None or case.hearing.revision != revision:
+            case.hearing = Decider(self.catalog, case, revision)
+        return case.hearing
+
+    def _close(self, case: Submission, verdict: Verdict) -> Verdict:
+        case.verdict, case.hearing = verdict, None
+        if verdict.kind in (VerdictKind.DUPLICATE, VerdictKind.REVIEW):
+            logger.info(
+                "%s: %s", one_line(verdict.url or case.title), one_line(verdict.reason, 600)
+            )
+        return verdict
+
+    @staticmethod
+    def _retrying(work: Callable[[], _T]) -> _T:
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(ConnectionLost):
+                return work()
+        return work()

@@ -1,0 +1,252 @@
+"""Keeping the catalog true to a table that editors and other programs write to as well."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import Any
+
+from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.gate import duplicate_links
+from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder
+from freshcrawl.gate.records import DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.targets.base import PostState, Row
+from freshcrawl.wording import count
+
+logger = logging.getLogger(__name__)
+
+Progress = Callable[[float, float], None]
+
+BATCH = 200  # rows for each turn in the critical section: a quarter of a second
+# A row can appear below the highest id: WordPress takes the id when its editor opens. Such rows are
+# looked for among this many ids, first at start-up and then every second. `sweep` finds the rest.
+_FIRST_WINDOW, _WINDOW = 20_000, 300
+_WINDOW_SECONDS = 1.0
+_SAVE_SECONDS = 60.0
+_MAX_EXPECTED = 20  # editors saving at once
+
+
+class Indexer:
+    """Indexes rows that the gate did not write. It never writes to the CMS's own tables."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._rows = catalog.writer.rows
+        self._window = _FIRST_WINDOW
+        self._window_due = 0.0
+        self._settled_at: object = None
+        self._expected: dict[int, float] = {}
+        self.adopted = 0
+        """How many rows it has met for the first time."""
+
+    def catch_up(self) -> bool:
+        """Index some of the rows that others have added, and tell whether there were none."""
+        stamp = self._catalog.outside_writes()
+        if stamp is not None and stamp == self._settled_at:
+            return True
+        top = self._catalog.first("row_id IS NOT NULL ORDER BY row_id DESC")
+        highest = (top.row_id or 0) if top else 0
+        # The top row is read again because its id is the one that a database may give out twice.
+        rows = self._rows.scan(max(highest - 1, 0), BATCH)
+        if top and not (rows and rows[0].id == highest and digest_of(rows[0]) == top.indexed_as):
+            self._refresh_top()
+            return False
+        if len(rows) == BATCH and not self.adopted:
+            logger.warning(
+                "Indexing %s that the catalog has not seen; "
+                "`freshcrawl backfill` does that ahead of time",
+                count(self._rows.count(highest), "row"),
+            )
+        if self._square(rows, [top] if top else []):
+            return False
+        if self._expected and self._square_expected():
+            return False
+        if time.monotonic() >= self._window_due:
+            if self._square(self._unseen_below(highest), []):
+                return False
+            self._window, self._window_due = _WINDOW, time.monotonic() + _WINDOW_SECONDS
+            self._settled_at = stamp
+        return True
+
+    def expect(self, row_id: int) -> None:
+        """Look at a row again in the next minute: an editor is about to save it."""
+        self._expected[row_id] = time.monotonic() + _SAVE_SECONDS
+
+    def _square_expected(self) -> bool:
+        latest = sorted(self._expected.items(), key=lambda pair: pair[1])[-_MAX_EXPECTED:]
+        self._expected = {row_id: end for row_id, end in latest if end > time.monotonic()}
+        ids = dict(latest).keys()
+        return self._square(self._rows.read_many(ids), self._catalog.among("row_id", ids))
+
+    def _refresh_top(self) -> None:
+        records = self._catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {BATCH}")
+        rows = self._rows.read_many(record.row_id or 0 for record in records)
+        self._square(rows, records)
+
+    def _unseen_below(self, highest: int) -> list[Row]:
+        after = max(highest - self._window, 0)
+        ids = set(self._rows.ids(after, self._window))
+        known = self._catalog.run("SELECT row_id FROM @records WHERE row_id > ?", after)
+        return self._rows.read_many(sorted(ids.difference(line[0] for line in known))[:BATCH])
+
+    def reconcile(self, progress: Progress | None = None, inherited: int = 0) -> None:
+        """Read every row, and index the new and the changed. Each batch is committed by itself.
+
+        New rows are left for `sweep` to judge, except those with ids up to `inherited`.
+        """
+        total, after, done = self._rows.count(), 0, 0
+        while True:
+            # Most rows are as they were, and finding that out need keep no writer waiting.
+            with self._catalog.db.reading():
+                rows, known = self._next_batch(after)
+            if [(row.id, digest_of(row), row.state) for row in rows] != known:
+                with self._catalog.turn():
+                    rows, known = self._next_batch(after)
+                    records = self._catalog.among("row_id", [line[0] for line in known])
+                    self._square(rows, records, inherited)
+            if not (rows or known):
+                return
+            after = max([row.id for row in rows[-1:]] + [line[0] for line in known[-1:]])
+            done += len(rows)
+            if progress:
+                progress(done, max(total, done))
+
+    def _next_batch(self, after: int) -> tuple[list[Row], list[tuple[int, int, str]]]:
+        """Return the rows in the next span of ids, and the id, digest and state of its records."""
+        rows = self._rows.scan(after, BATCH)
+        known = self._catalog.run(
+            "SELECT row_id, indexed_as, row_state FROM @records WHERE row_id > ?"
+            f" ORDER BY row_id LIMIT {BATCH}",
+            after,
+        )
+        end = min(rows[-1].id if rows else inf, known[-1][0] if len(known) == BATCH else inf)
+        return [row for row in rows if row.id <= end], [line for line in known if line[0] <= end]
+
+    def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
+        """Bring the catalog up to date, with every row's tie found by the options' thresholds.
+
+        The first survey leaves the unseen rows that predate the catalog to `cleanup`.
+        """
+        with self._catalog.db.locked():
+            duplicate_links.set_thresholds(self._catalog, options)
+        self.reconcile(progress, self._catalog.fact("inherited"))
+        with self._catalog.db.locked():
+            self._catalog.set_fact("inherited", 0)  # a later row with a low id was added by hand
+        usual = duplicate_links.thresholds(self._catalog)
+
+        def tie(record: Record, row: Row) -> None:
+            duplicate_links.find(self._catalog, record, ArticleText.of_row(row, record.url), usual)
+
+        self.visit("tie = 'unknown'", tie)
+
+    def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
+        """Call `visitor`, under the lock, for each row whose record meets a condition."""
+        after = 0
+        while True:
+            with self._catalog.turn():
+                for _ in range(BATCH):
+                    stored = self._catalog.first(
+                        f"row_id > ? AND {condition} ORDER BY row_id", after
+                    )
+                    if stored is None or stored.row_id is None:
+                        return
+                    after = stored.row_id
+                    row = self._rows.read(after)
+                    record = self.refresh(stored, row)
+                    if row is not None and record.row_id is not None:
+                        visitor(record, row)
+
+    def _square(self, rows: Sequence[Row], records: Sequence[Record], inherited: int = 0) -> bool:
+        """Make `records` describe `rows`, and tell whether anything had to change."""
+        by_id = {row.id: row for row in rows}
+        now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
+        known = {record.row_id for record in now}
+        unseen = [row for row in rows if row.id not in known]
+        options = duplicate_links.thresholds(self._catalog) if unseen else DedupOptions()
+        for row in unseen:
+            self._adopt(row, options, by_hand=row.id > inherited)
+        return bool(unseen) or now != list(records)
+
+    def refresh(self, record: Record, row: Row | None) -> Record:
+        """Return the record as it must be for what now stands at its row id."""
+        if row is None:
+            return self.detach(record)
+        skipped_sweep = record.standing is RecordState.DEFERRED and row.state is PostState.PUBLISHED
+        if skipped_sweep or digest_of(row) != record.indexed_as:
+            subject = ArticleText.of_row(row, record.url)
+            inquiry = DuplicateFinder(self._catalog, subject, DedupOptions(), bool, record)
+            same_url = row.source_url is not None and row.source_url == record.url
+            if self._may_be_reused(row) and not same_url and not inquiry.resembles(record):
+                return self.detach(record)
+            # Another text pasted over a row is as new to the site as one in a row of its own.
+            is_open = record.standing is RecordState.STORED and not record.reviewed
+            is_pasted = (
+                is_open and row.state is PostState.PUBLISHED and not inquiry.reads_like(record)
+            )
+            standing = RecordState.ADDED if is_pasted else record.standing
+            record = self.refile(record, inquiry, indexed_as=digest_of(row), standing=standing)
+        if row.state is not record.row_state:
+            record = self._note_state(record, row.state)
+        return record
+
+    def _may_be_reused(self, row: Row) -> bool:
+        # Besides tables that reuse ids, TRUNCATE and an older MySQL's restart reset the counter.
+        return self._catalog.writer.reuses_ids or row.source_url is not None
+
+    def _note_state(self, record: Record, state: PostState) -> Record:
+        changes: dict[str, Any] = {"row_state": state}
+        if PostState.TRASHED in (state, record.row_state):
+            self._catalog.untie(record)
+            changes |= {"tie": DuplicateLink.UNKNOWN, "tie_id": None, "stock_key": None}
+        hidden = record.standing in (RecordState.UNPUBLISHED, RecordState.DEFERRED)
+        if hidden and state is PostState.PUBLISHED:
+            changes |= {
+                "standing": RecordState.STORED,
+                "reviewed": True,
+                "verdict": VerdictKind.NEW,
+            }
+            changes["reason"] = "published by an editor"
+        return self._catalog.change(record, **changes)
+
+    def refile(self, record: Record, inquiry: DuplicateFinder, **changes: Any) -> Record:
+        """Give a record the fingerprint of its row's new text."""
+        self._catalog.untie(record)
+        self._catalog.anchor(record, inquiry.free_anchors())
+        changes |= (
+            inquiry.keys() | inquiry.near_keys() | {"tie": DuplicateLink.UNKNOWN, "tie_id": None}
+        )
+        return self._catalog.change(record, **changes)
+
+    def detach(self, record: Record, **changes: Any) -> Record:
+        """Note that a record's row is gone. The record stays, so that the article stays out."""
+        self._catalog.untie(record)
+        if (record.row_id or 0) > self._catalog.fact("highest"):
+            self._catalog.set_fact("highest", record.row_id or 0)
+        deleted = {"standing": RecordState.DELETED, "verdict": VerdictKind.DUPLICATE}
+        changes = changes or deleted | {"reason": "an editor deleted it"}
+        return self._catalog.change(
+            record, row_id=None, former_row_id=record.row_id, stock_key=None, **changes
+        )
+
+    def _adopt(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
+        subject = ArticleText.of_row(row)
+        digest = digest_of(row)
+        record = Record(
+            standing=RecordState.ADDED if by_hand else RecordState.STORED,
+            row_id=row.id,
+            row_state=row.state,
+            title=row.title[:MAX_TITLE_CHARS],
+            url=row.source_url[:MAX_URL_CHARS] if row.source_url and subject.url_key else None,
+            url_key=subject.url_key,
+            site=subject.site,
+            version=subject.version,
+            written=digest,
+            indexed_as=digest,
+            verdict=VerdictKind.NEW,
+            reason="added outside freshcrawl" if by_hand else "was in the CMS before freshcrawl",
+        )
+        duplicate_links.find(self._catalog, record, subject, options)
+        self.adopted += 1

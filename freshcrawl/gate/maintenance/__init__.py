@@ -1,0 +1,1 @@
+"""Private: what an operator does to stored articles: audit, cleanup, sweep and review."""

@@ -1,0 +1,219 @@
+"""Removing surplus rows into a backup, and putting them back."""
+
+import time
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import Layer, VerdictKind
+from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.gate.decider import SKIPPED
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.indexer import BATCH, Progress
+from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
+from freshcrawl.gate.records import DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.targets.base import PostState
+from freshcrawl.targets.sql.backup import Backup
+from freshcrawl.wording import one_line
+
+# `sweep` decides on a deferred row, and a person who let a copy stand is not overruled.
+_REMOVABLE = "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished')"
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    surplus: Record
+    keeper: Record
+    layer: Layer | None
+
+    @property
+    def pair(self) -> Pair:
+        return Pair.of(self.layer, self.surplus, self.keeper)
+
+
+@dataclass(frozen=True, slots=True)
+class Cleaned:
+    removed: int
+    backup: str | None
+    """What `undo` takes, or None if nothing was removed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    restored: int
+    blocked: list[int]
+    """The ids that other rows have taken since. Their articles stay in the backup."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredBackup:
+    name: str
+    made_at: int
+    """Unix time."""
+    articles: int
+
+
+def plan(
+    gate: ArticleGate, options: DedupOptions, progress: Progress | None = None
+) -> list[Removal]:
+    """Return the rows that the gate would call duplicates of a lower row which is to stay."""
+    gate.indexer.survey(options, progress)
+    options = replace(options, strict_title=False)
+    removals: dict[int, Removal] = {}
+    after = 0
+    condition = f"{SURPLUS} AND {_REMOVABLE} AND row_id > ? ORDER BY row_id LIMIT {BATCH}"
+    while records := gate.catalog.where(condition, after):
+        with gate.db.reading():
+            for record in records:
+                if removal := _removal(gate, record, options, removals):
+                    removals[record.id] = removal
+        after = records[-1].row_id or 0
+    return list(removals.values())
+
+
+def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> tuple[int, list[Pair]]:
+    """Return about how many rows a cleanup would remove, and some of them, from the last audit."""
+    condition = f"tie = 'sure' AND {_REMOVABLE}"
+    [(total,)] = gate.catalog.run(f"SELECT COUNT(*) FROM @records WHERE {SURPLUS} AND {condition}")
+    return total, pairs(gate.catalog, condition, limit, offset)
+
+
+def _removal(
+    gate: ArticleGate, record: Record, options: DedupOptions, doomed: Container[int]
+) -> Removal | None:
+    def may_stay(other: Record) -> bool:
+        # A site must not lose its only visible copy to a draft.
+        visible = (
+            other.row_state is PostState.PUBLISHED or record.row_state is not PostState.PUBLISHED
+        )
+        stays = other.id not in doomed and other.standing in (RecordState.STORED, RecordState.ADDED)
+        return visible and stays and other.is_living and (other.row_id or 0) < (record.row_id or 0)
+
+    tied = gate.catalog.get(record.tie_id)
+    if tied and may_stay(tied) and options.all_layers:
+        return Removal(record, tied, record.tie_layer) if record.tie is DuplicateLink.SURE else None
+    row = gate.writer.rows.read(record.row_id or 0)
+    if row is None:
+        return None
+    match = DuplicateFinder(
+        gate.catalog, ArticleText.of_row(row, record.url), options, may_stay, record
+    ).closest
+    return Removal(record, match.record, match.layer) if match and match.finding.sure else None
+
+
+def apply(
+    gate: ArticleGate, removals: Sequence[Removal], progress: Progress | None = None
+) -> Cleaned:
+    """Move the planned rows into a backup. A cleanup that was killed goes on with its own."""
+    unfinished = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
+    if not (removals or unfinished):
+        return Cleaned(0, None)
+    backup = Backup(gate.writer, unfinished[0][0] if unfinished else _register(gate))
+    backup.create()
+    removed = 0
+    for start in range(0, len(removals), BATCH):
+        with gate.catalog.turn():
+            removed += _remove(gate, backup, removals[start : start + BATCH])
+        if progress:
+            progress(start + BATCH, len(removals))
+    with gate.db.locked():
+        gate.catalog.run("UPDATE @backups SET finished = 1 WHERE name = ?", backup.name)
+    return Cleaned(removed, backup.name)
+
+
+def _register(gate: ArticleGate) -> str:
+    with gate.db.locked():
+        taken = {name for (name,) in gate.catalog.run("SELECT name FROM @backups")}
+        now = int(time.time())
+        names = (
+            time.strftime("freshcrawl_backup_%Y%m%d%H%M%S", time.gmtime(at)) for at in count(now)
+        )
+        name = next(n for n in names if n not in taken and not Backup(gate.writer, n).exists())
+        gate.catalog.run("INSERT INTO @backups VALUES (?, ?, 0)", name, now)
+    return name
+
+
+def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> int:
+    """Remove the rows that, like their keepers, are still as they were when the plan was made."""
+    records = [record for each in removals for record in (each.surplus, each.keeper)]
+    rows = {row.id: row for row in gate.writer.rows.read_many(r.row_id or 0 for r in records)}
+    now = {record.id: record for record in gate.catalog.among("id", {r.id for r in records})}
+
+    def is_as_planned(record: Record) -> bool:
+        row = rows.get(record.row_id or 0)
+        same_row = row and (digest_of(row), row.state) == (record.indexed_as, record.row_state)
+        return bool(same_row) and now[record.id].reviewed == record.reviewed
+
+    ready = [
+        each for each in removals if is_as_planned(each.surplus) and is_as_planned(each.keeper)
+    ]
+    ids = [each.surplus.row_id or 0 for each in ready]
+    backup.save(ids)
+    gate.writer.delete(ids)
+    for each in ready:
+        gate.indexer.detach(
+            now[each.surplus.id],
+            standing=RecordState.REMOVED,
+            backup=backup.name,
+            verdict=VerdictKind.DUPLICATE,
+            layer=each.layer,
+            match_id=each.keeper.id,
+            reason=f"{SKIPPED}; cleanup removed it as a duplicate of {each.keeper.name}",
+        )
+    return len(ready)
+
+
+def backups(gate: ArticleGate) -> list[StoredBackup]:
+    """Return the backups that can be undone, the latest first."""
+    made = gate.catalog.run("SELECT name, made_at FROM @backups ORDER BY name DESC")
+    counts = "SELECT backup, COUNT(*) FROM @records WHERE standing = 'removed' GROUP BY backup"
+    sizes = dict(gate.catalog.run(counts)) if made else {}
+    return [StoredBackup(name, made_at, sizes.get(name, 0)) for name, made_at in made]
+
+
+def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Restored:
+    """Put a backup's rows back, and drop it once none is left out. It can be run again."""
+    known = [each.name for each in backups(gate)]
+    if name not in known:
+        advice = f"choose from {', '.join(known)}" if known else "there is none to undo"
+        raise ConfigError(f"{one_line(name, 60)} is not a backup of {gate.writer.name}; {advice}")
+    backup = Backup(gate.writer, name)
+    records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
+    if records and not backup.exists():
+        raise CmsError(f"The table {name} has been dropped, so its rows cannot be put back")
+    blocked: list[int] = []
+    for start in range(0, len(records), BATCH):
+        with gate.catalog.turn():
+            blocked += _restore(gate, backup, records[start : start + BATCH])
+        if progress:
+            progress(start + BATCH, len(records))
+    if not blocked:
+        backup.drop()
+        with gate.db.locked():
+            gate.catalog.run("DELETE FROM @backups WHERE name = ?", name)
+    return Restored(len(records) - len(blocked), blocked)
+
+
+def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> list[int]:
+    """Put rows back with their records, and return the ids of those that must stay out."""
+    records = [r for r in gate.catalog.among("id", [r.id for r in listed]) if r.backup]
+    ids = [record.former_row_id or 0 for record in records]
+    restored = set(backup.restore(ids))
+    for usurper in gate.catalog.among("row_id", restored):  # had the id, and was deleted since
+        gate.indexer.detach(usurper)
+    for record in records:
+        if record.former_row_id in restored:
+            hidden = record.row_state is PostState.DUPLICATE
+            gate.catalog.change(
+                record,
+                standing=RecordState.UNPUBLISHED if hidden else RecordState.STORED,
+                verdict=VerdictKind.DUPLICATE if hidden else VerdictKind.NEW,
+                reason="put back from a cleanup's backup",
+                row_id=record.former_row_id,
+                backup=None,
+                tie=DuplicateLink.UNKNOWN,
+                tie_id=None,
+            )
+    return [row_id for row_id in ids if row_id not in restored]

@@ -1,0 +1,156 @@
+"""Judging the rows that were stored as pending or added by hand."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.gate import duplicate_links
+from freshcrawl.gate.decider import NEVER_MATCHED, SKIPPED
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.indexer import Progress
+from freshcrawl.gate.records import HeldArticle, Record, RecordState, digest_of
+from freshcrawl.gate.submission import Submission
+from freshcrawl.targets.base import PostState, Row
+
+_WAITING = "standing IN ('deferred', 'added') AND verdict <> 'review' AND row_state <> 'trashed'"
+
+
+@dataclass(slots=True)
+class Swept:
+    judged: int = 0
+    published: int = 0
+    unpublished: int = 0
+    review: int = 0
+
+
+def sweep(
+    gate: ArticleGate,
+    options: DedupOptions,
+    progress: Progress | None = None,
+    *,
+    everything: bool = False,
+) -> Swept:
+    """Judge the waiting rows: a deferred one by its source's options, the others by `options`.
+
+    With `everything`, the surplus rows that an audit counts are judged as well.
+    """
+    if everything:
+        gate.indexer.survey(options, progress)
+        with gate.db.locked():
+            gate.catalog.run(
+                "UPDATE @records SET standing = 'added' WHERE standing = 'stored'"
+                " AND tie_id IS NOT NULL AND reviewed = 0 AND verdict <> 'review'"
+            )
+    else:
+        gate.indexer.reconcile(progress)
+    sweeper = _Sweeper(gate, options)
+    gate.indexer.visit(_WAITING, sweeper.judge)
+    return sweeper.swept
+
+
+def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
+    """Let a row stand, and publish it if it was we who kept it out of sight."""
+    kept = gate.catalog.kept(record)
+    state = record.row_state
+    waits = record.standing is RecordState.DEFERRED and state is gate.writer.reads_as(
+        PostState.PENDING
+    )
+    if waits or record.standing is RecordState.UNPUBLISHED or _is_collected(gate, record):
+        state = PostState.DRAFT if kept and kept.article.draft else PostState.PUBLISHED
+        gate.writer.set_state(record.row_id or 0, state)
+        state = gate.writer.reads_as(state)
+    gate.catalog.keep(record, None)
+    return gate.catalog.change(
+        record, standing=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
+    )
+
+
+def unpublish(gate: ArticleGate, record: Record, **changes: Any) -> Record:
+    """Take a row out of sight as a duplicate. It is never deleted."""
+    gate.writer.set_state(record.row_id or 0, PostState.DUPLICATE)
+    return gate.catalog.change(
+        record,
+        standing=RecordState.UNPUBLISHED,
+        row_state=gate.writer.reads_as(PostState.DUPLICATE),
+        verdict=VerdictKind.DUPLICATE,
+        stock_key=None,
+        **changes,
+    )
+
+
+def _is_collected(gate: ArticleGate, record: Record) -> bool:
+    """Tell whether another program stored it as pending. Elsewhere that word is the editors'."""
+    is_pending = record.standing is RecordState.ADDED and record.row_state is PostState.PENDING
+    return is_pending and gate.db.target.profile == "article"
+
+
+class _Sweeper:
+    def __init__(self, gate: ArticleGate, options: DedupOptions) -> None:
+        self._gate = gate
+        self._options = options
+        self.swept = Swept()
+
+    def judge(self, record: Record, row: Row) -> None:
+        gate = self._gate
+        is_deferred = record.standing is RecordState.DEFERRED
+        will_show = is_deferred or row.state is PostState.PUBLISHED or _is_collected(gate, record)
+        if not (record.awaits_sweep and will_show):
+            return  # an editor's draft is judged once it is published
+        kept = gate.catalog.kept(record) if is_deferred else None
+        options = kept.options if kept else self._options
+        subject = ArticleText.of_row(row, record.url)
+        inquiry = DuplicateFinder(
+            gate.catalog, subject, options, lambda other: _precedes(other, record), record
+        )
+        match = inquiry.closest
+        gate.catalog.anchor(record, inquiry.free_anchors())
+        record = gate.catalog.change(record, **inquiry.near_keys())
+        self.swept.judged += 1
+        if match is None:
+            cleared = duplicate_links.cleared(gate.catalog, subject, options) if is_deferred else {}
+            released = release(gate, record, reason="no stored article matches it", **cleared)
+            self.swept.published += is_deferred or released.row_state is not record.row_state
+        else:
+            self._stop(record, row, match, kept)
+
+    def _stop(self, record: Record, row: Row, match: Match, kept: HeldArticle | None) -> None:
+        gate = self._gate
+        grounds = f"it matches {match.record.name}: {match.finding.grounds}"
+        noted: dict[str, Any] = {
+            "layer": match.layer,
+            "match_id": match.record.id,
+            "similarity": match.finding.similarity,
+        }
+        if match.finding.sure and gate.writer.can_unpublish:
+            overwrote = kept is not None and self._overwrite(match.record, row, kept)
+            outcome = "overwrote its match" if overwrote else SKIPPED
+            unpublish(gate, record, reason=f"{outcome}; {grounds}", **noted)
+            self.swept.unpublished += 1
+        else:
+            reason = f"held for review; {grounds}"
+            gate.catalog.change(record, verdict=VerdictKind.REVIEW, reason=reason, **noted)
+            self.swept.review += 1
+
+    def _overwrite(self, match: Record, row: Row, kept: HeldArticle) -> bool:
+        if kept.options.on_duplicate != "overwrite" or not match.is_living:
+            return False
+        target = self._gate.writer.rows.read(match.row_id or 0)
+        if target is None or digest_of(target) != match.written:
+            return False
+        # The row's content ends in its credit line already.
+        article = replace(kept.article, title=row.title, content=row.content, credit=None)
+        self._gate.clerk.rewrite(Submission(article, kept.options), match)
+        return True
+
+
+def _precedes(other: Record, record: Record) -> bool:
+    """Tell whether `other` has the better claim, so that of two copies exactly one stays."""
+    if other.standing in (*NEVER_MATCHED, RecordState.DEFERRED) or other.match_id == record.id:
+        return False
+    is_lower = (other.row_id or 0) < (record.row_id or 0)
+    if record.standing is RecordState.DEFERRED:
+        return is_lower or not other.awaits_sweep
+    came_first = is_lower or (other.id < record.id and not other.awaits_sweep)
+    return came_first and other.row_id is not None and other.row_state is PostState.PUBLISHED

@@ -1,0 +1,103 @@
+"""An article on its way through the gate."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, credited, tidy
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.text import is_blank, key_of
+from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.gate.finder import ArticleText
+from freshcrawl.gate.records import HeldArticle
+from freshcrawl.targets.base import Post
+from freshcrawl.wording import one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.gate.decider import Decider
+
+_STAND_IN_TITLE_CHARS = 60
+
+
+class Check(Enum):
+    """The layers that a caller may leave out. A revisit is always recognised."""
+
+    HASH = auto()
+    NEAR = auto()
+
+
+@dataclass
+class Submission:
+    """Made by `Gate.begin`, and passed to each of the gate's steps until one gives a verdict."""
+
+    article: Article
+    options: DedupOptions
+    verdict: Verdict | None = None
+    steps: set[Check] = field(default_factory=set)
+    hearing: "Decider | None" = None
+    """What the steps have found so far, which holds until the catalog changes."""
+
+    @classmethod
+    def open(cls, article: Article, options: DedupOptions, is_sanitized: bool) -> Self:
+        """Return the case of a tidied article. That of an unfit one has its verdict already."""
+        try:
+            case = cls(tidy(article, None if is_sanitized else sanitized), options)
+            if is_blank(case.subject.content, case.subject.text):
+                raise InvalidArticle("the content has neither text nor images")
+        except InvalidArticle as unfit:
+            url = article.url and one_line(article.url, MAX_URL_CHARS)
+            verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(unfit), url=url)
+            return cls(article, options, verdict)
+        return case
+
+    @cached_property
+    def subject(self) -> ArticleText:
+        return ArticleText(self.article.title, self.article.content, self.article.url)
+
+    @property
+    def identity(self) -> int:
+        """The key of its URL. An article with none is known again only by its exact text."""
+        return self.subject.url_key or key_of(f"version {self.subject.version}")
+
+    @property
+    def judged_by(self) -> DedupOptions:
+        """The options, with the layers off whose steps were left out."""
+        if len(self.steps) == len(Check):
+            return self.options
+        content = self.options.content and Check.HASH in self.steps
+        return replace(
+            self.options, content=content, near=self.options.near and Check.NEAR in self.steps
+        )
+
+    @property
+    def kept(self) -> HeldArticle:
+        return HeldArticle(self.article, self.options, self.subject.version)
+
+    @property
+    def title(self) -> str:
+        """Its title, or if it has none the start of its text."""
+        return self.article.title or one_line(self.subject.text[:1000], _STAND_IN_TITLE_CHARS)
+
+    def post(self, old_title: str = "") -> Post:
+        """Return what to write. A missing title does not replace an old one."""
+        article = self.article
+        return Post(
+            article.title or old_title or self.title,
+            credited(article),
+            article.url,
+            article.published_at,
+            article.category,
+            article.author,
+        )
+
+
+def sanitized(content: str, url: str) -> str:
+    """Apply the allowlist, which a crawl whose pages have not changed need not even import."""
+    from freshcrawl.extract.base import Unreadable
+    from freshcrawl.extract.sanitize import sanitize
+
+    try:
+        return sanitize(content, url)
+    except Unreadable as error:
+        raise InvalidArticle(str(error)) from None

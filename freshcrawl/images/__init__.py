@@ -1,1 +1,0 @@
-"""Private: the copies of articles' images, in a folder that the CMS serves."""

@@ -1,0 +1,1 @@
+"""Why a visit to a page failed. The frontier stores these codes."""

@@ -1,0 +1,1 @@
+"""Why the gate decided as it did. The catalog stores these codes."""

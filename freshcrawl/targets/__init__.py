@@ -1,0 +1,1 @@
+"""Private: the places that articles are written to."""

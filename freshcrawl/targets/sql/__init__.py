@@ -1,0 +1,1 @@
+"""Private: the target that writes to a CMS's own tables, as a profile describes them."""

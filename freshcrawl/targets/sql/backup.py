@@ -1,0 +1,182 @@
+"""Copies of articles, side rows included, from which they can be put back exactly."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from freshcrawl.database.address import Dialect
+from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.targets.base import PostState
+from freshcrawl.targets.sql.columns import inspect_table, table_names
+from freshcrawl.targets.sql.parts import TablePart
+from freshcrawl.targets.sql.reader import batches
+from freshcrawl.targets.sql.target import SqlTarget
+from freshcrawl.wording import one_line
+
+# PostgreSQL's limit, less room for the "_id" of an index's name. MySQL's is 64.
+_MAX_TABLE_NAME = 60
+
+
+class Backup:
+    """The table `name` copies the CMS's first table, and `name_TABLE` each of the others."""
+
+    def __init__(self, writer: SqlTarget, name: str) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+            raise ConfigError(
+                f"{one_line(name, 60)!r} is no backup's name; give the one that cleanup printed"
+            )
+        self.name = name
+        self._writer = writer
+        self._database = writer.database
+        self._pairs: list[tuple[TablePart, TablePart]] = []
+
+    def exists(self) -> bool:
+        with self._database.reading() as connection:
+            return self.name in table_names(connection)
+
+    def create(self) -> None:
+        """Make the tables that are missing. On MySQL this commits any open transaction."""
+        with self._database.locked() as connection:
+            _refuse_cascades(connection, self._writer.layout.parts)
+            existing = set(table_names(connection))
+            quote = connection.dialect.identifier_preparer.quote
+            engine = "ENGINE = InnoDB" if self._database.dialect is Dialect.MYSQL else ""
+            for part in self._writer.layout.parts:
+                if (name := self._name_for(part)) in existing:
+                    continue
+                existing.add(name)
+                columns = ", ".join(map(quote, part.stored_columns))
+                connection.exec_driver_sql(
+                    f"CREATE TABLE {quote(name)} {engine} AS"
+                    f" SELECT {columns} FROM {quote(part.name)} WHERE 1 = 0"
+                )
+                connection.exec_driver_sql(
+                    f"CREATE INDEX {quote(name + '_id')} ON {quote(name)} ({quote(part.key)})"
+                )
+
+    def save(self, ids: Iterable[int]) -> None:
+        """Copy the articles, and raise CmsError unless the copy equals them value for value."""
+        with self._database.locked() as connection:
+            for batch in batches(ids):
+                for part, copy in self._copies(connection):
+                    connection.execute(copy.delete, {"ids_": batch})
+                    _copy_rows(connection, part, copy, batch)
+
+    def ids(self) -> list[int]:
+        with self._database.reading() as connection:
+            copy = self._copies(connection)[0][1]
+            return list(
+                connection.scalars(sa.select(copy.id).where(copy.belongs).order_by(copy.id))
+            )
+
+    def restore(self, ids: Iterable[int]) -> list[int]:
+        """Put articles back and return their ids. One whose id is in use stays in the backup."""
+        restored: list[int] = []
+        with self._database.locked() as connection:
+            for batch in batches(ids):
+                restored += self._restore(connection, batch)
+        return restored
+
+    def drop(self) -> None:
+        with self._database.locked() as connection:
+            names = {self._name_for(part) for part in self._writer.layout.parts}
+            for name in sorted(names.intersection(table_names(connection)), reverse=True):
+                sa.Table(name, sa.MetaData()).drop(connection)
+        self._pairs = []
+
+    def _restore(self, connection: sa.Connection, ids: Sequence[int]) -> list[int]:
+        pairs = self._copies(connection)
+        first, first_copy = pairs[0]
+        saved = set(connection.scalars(sa.select(first_copy.id).where(first_copy.id.in_(ids))))
+        free = sorted(saved - set(connection.scalars(sa.select(first.id).where(first.id.in_(ids)))))
+        if not free:
+            return []
+        for part, copy in pairs:
+            self._writer.journal.before_replace(connection, part, free)
+            connection.execute(part.delete, {"ids_": free})
+            _copy_rows(connection, copy, part, free)
+        for row in self._writer.rows.read_many(free):
+            self._writer.count(connection, row.id, int(row.state is PostState.PUBLISHED), 1)
+        return free
+
+    def _name_for(self, part: TablePart) -> str:
+        layout = self._writer.layout
+        if part.name == layout.first.name:
+            return self.name
+        name = f"{self.name}_{part.name.removeprefix(layout.prefix).lower()}"
+        if len(name) > _MAX_TABLE_NAME:
+            return f"{self.name}_{zlib.crc32(part.name.encode()):08x}"
+        return name
+
+    def _copies(self, connection: sa.Connection) -> list[tuple[TablePart, TablePart]]:
+        """Return each part beside its copy. A table that is newer than the backup has none."""
+        if not self._pairs:
+            existing = table_names(connection)
+            if self.name not in existing:
+                raise CmsError(f"The CMS database has no backup table {self.name}; check the name")
+            self._pairs = [
+                (part, TablePart(inspect_table(connection, name), part.key, part.where))
+                for part in self._writer.layout.parts
+                if (name := self._name_for(part)) in existing
+            ]
+        return self._pairs
+
+
+def _refuse_cascades(connection: sa.Connection, parts: Sequence[TablePart]) -> None:
+    """Raise ConfigError if deleting an article would change rows that no backup holds."""
+    if connection.dialect.name == Dialect.SQLITE:
+        return  # it follows foreign keys only on a connection that asks for that
+    covered = {part.name for part in parts}
+    for (_, table), keys in sa.inspect(connection).get_multi_foreign_keys().items():
+        for key in keys if table not in covered else ():
+            action = key.get("options", {}).get("ondelete", "")
+            if key["referred_table"] in covered and action.startswith(("CASCADE", "SET")):
+                raise ConfigError(
+                    f"Removing an article would also change rows of {table}, which could not be "
+                    "restored; add that table to a copy of the profile as [[related]]"
+                )
+
+
+def _copy_rows(
+    connection: sa.Connection, source: TablePart, target: TablePart, ids: Sequence[int]
+) -> None:
+    """Copy inside the server, so that no value is converted, then read both sides back."""
+    shared = [name for name in target.stored_columns if name in source.stored_columns]
+    originals, copies = (
+        sa.select(*(part.table.c[name] for name in shared)).where(part.id.in_(ids), part.belongs)
+        for part in (source, target)
+    )
+    connection.execute(_ExactInsert(target.name, shared, originals))
+    before, after = (
+        Counter(repr(tuple(row)) for row in connection.execute(select))
+        for select in (originals, copies)
+    )
+    if before != after:
+        raise CmsError(
+            f"The rows copied from {source.name} to {target.name} differ from their originals, "
+            "so nothing was changed; run again while nobody is editing them"
+        )
+
+
+class _ExactInsert(sa.Executable, sa.ClauseElement):
+    """INSERT ... SELECT that may also write a column which is GENERATED ALWAYS AS IDENTITY."""
+
+    inherit_cache = False
+
+    def __init__(self, table: str, columns: list[str], select: sa.ClauseElement) -> None:
+        self.table, self.columns, self.select = table, columns, select
+
+
+@compiles(_ExactInsert)
+def _compile(insert: _ExactInsert, compiler: SQLCompiler, **options: Any) -> str:
+    quote = compiler.preparer.quote
+    overriding = "OVERRIDING SYSTEM VALUE" if compiler.dialect.name == Dialect.POSTGRESQL else ""
+    columns = ", ".join(map(quote, insert.columns))
+    select = compiler.process(insert.select, **options)
+    return f"INSERT INTO {quote(insert.table)} ({columns}) {overriding} {select}"

@@ -1,0 +1,233 @@
+"""Whether a CMS is ready to be written to. Nothing here writes."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError
+
+from freshcrawl.database.address import CmsConfig, DatabaseUrl, Dialect
+from freshcrawl.database.connection import Database
+from freshcrawl.database.errors import MissingTable
+from freshcrawl.errors import FreshcrawlError
+from freshcrawl.targets.sql.columns import table_names
+from freshcrawl.targets.sql.layout import TableLayout, bind_layout, prefixes_of
+from freshcrawl.targets.sql.lookups import Lookups
+from freshcrawl.targets.sql.parts import TablePart
+from freshcrawl.targets.sql.profile import Profile, built_in_profiles, load_profile
+from freshcrawl.wording import one_line
+
+_NO_CHINESE = ("latin", "ascii", "cp125", "win125")
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`subject` is profile, connection, tables, charset, category or privileges."""
+
+    level: Level
+    subject: str
+    message: str
+
+
+def check_cms(target: CmsConfig) -> list[CheckResult]:
+    """Return what is right and what is wrong, each fault with its fix."""
+    findings: list[CheckResult] = []
+    subject = "profile"
+    try:
+        profile = load_profile(target.profile)
+        subject = "connection"
+        for finding in _check(target, profile):
+            findings.append(finding)
+            subject = "tables"
+    except FreshcrawlError as error:
+        findings.append(CheckResult(Level.ERROR, subject, str(error)))
+    return findings
+
+
+def _check(target: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
+    address = target.address
+    if address.dialect is Dialect.SQLITE:
+        if path := unwritable_path(address):
+            problem = "is read-only for this user" if path.exists() else "does not exist"
+            yield CheckResult(Level.ERROR, "privileges", f"{path} {problem}; make it writable")
+        # Connecting would make the file.
+        if not Path(address.database).exists():
+            if not profile.create:
+                problem = "does not exist; correct FRESHCRAWL_CMS_URL"
+                yield CheckResult(Level.ERROR, "connection", f"{address.database} {problem}")
+            elif path is None:
+                yield CheckResult(Level.OK, "connection", f"{address.database} will be made")
+            return
+    with Database(target, restart_seconds=0) as database, database.reading() as connection:
+        names = table_names(connection)
+        yield CheckResult(Level.OK, "connection", f"{target.label} answers")
+        prefix = profile.prefix if target.prefix is None else target.prefix
+        layout = None
+        try:
+            layout = bind_layout(connection, profile, prefix)
+        except MissingTable as error:
+            yield from _missing_tables(error, profile, prefix, names)
+        else:
+            yield from _tables(layout)
+            yield _charset(layout)
+            yield from _category(database, layout)
+        yield from list(_privileges(connection, layout)) or [
+            CheckResult(Level.OK, "privileges", "the user may read, write and make tables")
+        ]
+
+
+def _missing_tables(
+    error: MissingTable, profile: Profile, prefix: str, names: list[str]
+) -> Iterator[CheckResult]:
+    if profile.create:
+        yield CheckResult(Level.OK, "tables", f"{prefix}{profile.table[0].name} will be made")
+    else:
+        yield CheckResult(
+            Level.ERROR, "tables", str(error).replace(" with `freshcrawl doctor`", "")
+        )
+    for name in built_in_profiles():
+        for found in prefixes_of(load_profile(name), names):
+            yield CheckResult(
+                Level.WARNING,
+                "profile",
+                f"the database has the tables of the {name} profile; to use them, set "
+                f"FRESHCRAWL_CMS_PROFILE={name} and FRESHCRAWL_CMS_PREFIX={found}",
+            )
+
+
+def _tables(layout: TableLayout) -> Iterator[CheckResult]:
+    listed = ", ".join(place.name for place in layout.places)
+    if not all(place.live.is_transactional for place in layout.places):
+        listed += " (without transactions, so writes go through freshcrawl_journal)"
+    yield CheckResult(Level.OK, "tables", f"found {listed}")
+    for place in layout.places:
+        if place.lacking:
+            problem = f"has no column {' or '.join(place.lacking)}, which is passed over"
+            yield CheckResult(Level.WARNING, "tables", f"{place.name} {problem}; check the profile")
+    if layout.status_place is None:
+        problem = "has no status column; add one to use drafts, deferred mode and sweep"
+        yield CheckResult(Level.WARNING, "tables", f"{layout.first.name} {problem}")
+
+
+def _charset(layout: TableLayout) -> CheckResult:
+    columns = filter(None, map(layout.column_of, ("title", "content")))
+    charsets = sorted({column.charset for column in columns if column.charset})
+    if not charsets:
+        return CheckResult(Level.OK, "charset", "the title and the content hold all of Unicode")
+    named = " and ".join(charsets)
+    if named.lower().startswith(_NO_CHINESE):
+        problem = "has no Chinese, which is written as HTML entities; convert the table to UTF-8"
+        return CheckResult(Level.WARNING, "charset", f"{named} {problem}")
+    return CheckResult(Level.OK, "charset", f"{named}; characters it lacks become HTML entities")
+
+
+def _category(database: Database, layout: TableLayout) -> Iterator[CheckResult]:
+    query = layout.profile.category.query
+    if query is None:
+        return
+    lookups = Lookups(database, layout)
+    if lookups.records(query):
+        name = one_line(str(lookups.find("category")["name"]), 60)
+        yield CheckResult(Level.OK, "category", f"a source that names none publishes in {name}")
+    else:
+        problem = "the CMS has none for articles, so they will not show; add one in its back office"
+        yield CheckResult(Level.WARNING, "category", problem)
+
+
+def _privileges(connection: Connection, layout: TableLayout | None) -> Iterator[CheckResult]:
+    if is_read_only(connection):
+        yield CheckResult(
+            Level.ERROR, "privileges", "the server is read-only; name the primary server"
+        )
+    parts = {part.name: part for part in layout.parts} if layout else {}
+    tables: dict[str, list[str]] = {}
+    for name, part in parts.items():
+        if lacking := lacking_on(connection, part):
+            tables.setdefault(", ".join(lacking), []).append(name)
+    if lacking := lacking_for_new_tables(connection):
+        tables.setdefault(", ".join(lacking), []).append("the freshcrawl_* tables")
+    for needed, names in tables.items():
+        problem = f"the user lacks {needed} for {', '.join(names)}; grant that"
+        yield CheckResult(Level.ERROR, "privileges", problem)
+
+
+_MYSQL_DENIED = (1044, 1142, 1143)
+_POSTGRESQL_DENIED = "42501"
+
+
+def lacking_on(connection: Connection, part: TablePart) -> list[str]:
+    """Return the privileges on a table that the user lacks. EXPLAIN needs them and runs nothing."""
+    quote = connection.dialect.identifier_preparer.quote
+    table = quote(part.name)
+    column = quote(next(n for n in reversed(part.stored_columns) if not part.column(n).is_serial))
+    probes = {
+        "SELECT": f"EXPLAIN SELECT * FROM {table}",
+        "INSERT": f"EXPLAIN INSERT INTO {table} ({column}) VALUES (NULL)",
+        "UPDATE": f"EXPLAIN UPDATE {table} SET {column} = NULL WHERE 1 = 0",
+        "DELETE": f"EXPLAIN DELETE FROM {table} WHERE 1 = 0",
+    }
+    lacking = list(_denied(connection, probes))
+    if connection.dialect.name == Dialect.POSTGRESQL and part.column(part.key).has_default:
+        query = text("SELECT has_sequence_privilege(pg_get_serial_sequence(:t, :key), 'USAGE')")
+        if connection.scalar(query, {"t": table, "key": part.key}) is False:
+            lacking.append("USAGE of its sequence")
+    return lacking
+
+
+def lacking_for_new_tables(connection: Connection) -> list[str]:
+    """Return the privileges that the user lacks to make and fill the freshcrawl_* tables."""
+    if connection.dialect.name == Dialect.SQLITE:
+        return []
+    if connection.dialect.name == Dialect.POSTGRESQL:
+        allowed = connection.scalar(text("SELECT has_schema_privilege(current_schema(), 'CREATE')"))
+        return [] if allowed else ["CREATE"]
+    # MySQL looks at privileges first, and only then finds that this table does not exist.
+    absent = f"freshcrawl_{secrets.token_hex(8)}"
+    probes = {
+        "SELECT": f"SELECT 1 FROM {absent}",
+        "INSERT": f"INSERT INTO {absent} VALUES (1)",
+        "UPDATE": f"UPDATE {absent} SET a = 1",
+        "DELETE": f"DELETE FROM {absent}",
+        "CREATE": f"PREPARE never_run FROM 'CREATE TABLE {absent} (a INT)'",
+        "INDEX": f"CREATE INDEX a ON {absent} (a)",
+    }
+    return list(_denied(connection, probes))
+
+
+def is_read_only(connection: Connection) -> bool:
+    """Whether the server takes no writes, as a replica does."""
+    query = {
+        Dialect.SQLITE: "SELECT 0",
+        Dialect.MYSQL: "SELECT @@read_only",
+        Dialect.POSTGRESQL: "SELECT current_setting('transaction_read_only') = 'on'",
+    }[Dialect(connection.dialect.name)]
+    return connection.scalar(text(query)) not in (0, "OFF")
+
+
+def unwritable_path(address: DatabaseUrl) -> Path | None:
+    """Return SQLite's file, or its folder, if this user cannot write to it."""
+    file = Path(address.database).absolute()
+    needed = [file.parent, file] if file.exists() else [file.parent]
+    return next((path for path in needed if not os.access(path, os.W_OK)), None)
+
+
+def _denied(connection: Connection, probes: dict[str, str]) -> Iterator[str]:
+    for privilege, statement in probes.items():
+        try:
+            connection.exec_driver_sql(statement).close()
+        except DBAPIError as error:
+            if error.connection_invalidated or error.orig is None:
+                raise
+            state = getattr(error.orig, "sqlstate", None)
+            if state == _POSTGRESQL_DENIED or error.orig.args[0] in _MYSQL_DENIED:
+                yield privilege

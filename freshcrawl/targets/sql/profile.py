@@ -1,0 +1,209 @@
+"""Profiles: the data files that say how a CMS lays an article out in tables."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+
+from freshcrawl.config.models import ConfigModel, Several
+from freshcrawl.errors import ConfigError
+from freshcrawl.targets.base import PostState
+from freshcrawl.targets.sql.templates import LOOKUPS, parse_template
+from freshcrawl.textfiles import read_toml
+from freshcrawl.wording import did_you_mean, one_line
+
+FORMAT = 1
+SHARD = re.compile(r"\{(\w+)\}")
+
+
+def _constant(value: Any) -> str | int:
+    if not isinstance(value, str | int):
+        raise ValueError("should be text in quotes or a whole number")
+    return int(value) if isinstance(value, bool) else value
+
+
+def _template(value: Any) -> str | int:
+    parse_template(constant := _constant(value))
+    return constant
+
+
+def _identifier(name: str) -> str:
+    if not re.fullmatch(r"[\w$-]+", SHARD.sub("1", name, count=1)):
+        raise ValueError(f"{one_line(name, 60)!r} is not the name of a table or column")
+    return name
+
+
+_Constant = Annotated[str | int, PlainValidator(_constant)]
+_Template = Annotated[str | int, PlainValidator(_template)]
+_Name = Annotated[str, AfterValidator(_identifier)]
+_Values = Annotated[
+    tuple[_Constant, ...], BeforeValidator(lambda given: given if type(given) is list else [given])
+]
+
+
+class States(ConfigModel):
+    """A status column. Of each state's values, the first that suits the column is written."""
+
+    column: _Name
+    published: Annotated[_Values, Field(min_length=1)]
+    draft: Annotated[_Values, Field(min_length=1)]
+    # A state that is left out is written as a draft.
+    pending: _Values = ()
+    duplicate: _Values = ()
+    trashed: _Values = ()
+    # Rows with these values are no articles.
+    ignore: _Values = ()
+    # How any other value is read.
+    other: Annotated[PostState, BeforeValidator(lambda given: str(given).lower())] = PostState.DRAFT
+    # Other columns that make a row a draft, or trashed, unless they hold these values.
+    draft_unless: dict[_Name, _Constant] = Field(default_factory=dict)
+    trashed_unless: dict[_Name, _Constant] = Field(default_factory=dict)
+
+    def values(self, state: PostState) -> tuple[str | int, ...]:
+        values: tuple[str | int, ...] = getattr(self, state.value)
+        return values
+
+
+class RelatedTable(ConfigModel):
+    """Rows that belong to an article, and so are backed up, removed and restored with it."""
+
+    name: _Name
+    # The column that holds the article's id.
+    key: _Name
+    # Each column must hold one of its values.
+    where: dict[_Name, Annotated[_Values, Field(min_length=1)]] = Field(default_factory=dict)
+
+
+class ArticleTable(RelatedTable):
+    """A table that gets one row for each article. The first values of `where` are written."""
+
+    # The table that holds the row in place of `name` while the article is not published.
+    unpublished_name: _Name | None = None
+    # Written once, with a new article.
+    insert: dict[_Name, _Template] = Field(default_factory=dict)
+    # Written with a new article, and again at each update.
+    write: dict[_Name, _Template] = Field(default_factory=dict)
+    # Columns that a site may lack without a warning.
+    optional: Several[_Name] = ()
+    # Tables that the CMS copies whole rows to, which must therefore get any column that is added.
+    twins: Several[_Name] = ()
+    state: States | None = None
+
+    def column_of(self, field: str) -> str | None:
+        """Return the first column that holds exactly this field."""
+        holders = (
+            column
+            for column, value in (self.write | self.insert).items()
+            if parse_template(value).only_field == field
+        )
+        return next(holders, None)
+
+
+class Lookup(ConfigModel):
+    """Categories or authors. With no query, the name is written as it is given."""
+
+    # Gives `id` and `name`, and perhaps `alias`. Its first row is the default.
+    query: str | None = None
+    default: _Constant | None = None
+    # Stands in for the default while the query finds nothing.
+    fallback: dict[_Name, _Constant] = Field(default_factory=dict)
+
+
+class Site(ConfigModel):
+    # Gives one row. `timezone` or `utc_offset` (in hours) sets the clock of {date:local}.
+    query: str | None = None
+    fallback: dict[_Name, _Constant] = Field(default_factory=dict)
+
+
+class Counts(ConfigModel):
+    """Statements that keep the CMS's stored counts of articles right."""
+
+    # Run with :id, and the change (-1, 0 or 1) in :published and in :total.
+    add: Several[str] = ()
+    # Run after a crash, to count afresh.
+    recount: Several[str] = ()
+
+
+class Text(ConfigModel):
+    # What the CMS would take for markup, and so is written as character references: in the
+    # content, and in titles, summaries and names.
+    escape: re.Pattern[str] | None = None
+    escape_in_titles: re.Pattern[str] | None = None
+    # The CMS's own markup, such as a page break, which is read as a line break.
+    markup: re.Pattern[str] | None = None
+    # The CMS turns each line break of the HTML into <br>, so they are written as spaces.
+    join_lines: bool = False
+
+
+class Profile(ConfigModel):
+    format: Annotated[int, Field(le=FORMAT)] = FORMAT
+    prefix: Annotated[str, Field(pattern=r"^\w*$")] = ""
+    # Make the first table, with the columns of the `article` profile, if it is missing.
+    create: bool = False
+    # In the order of writing. The first gives the article its id.
+    table: Annotated[tuple[ArticleTable, ...], Field(min_length=1)]
+    related: tuple[RelatedTable, ...] = ()
+    category: Lookup = Field(default_factory=Lookup)
+    author: Lookup = Field(default_factory=Lookup)
+    site: Site = Field(default_factory=Site)
+    counts: Counts = Field(default_factory=Counts)
+    text: Text = Field(default_factory=Text)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for field in ("title", "content"):
+            if not any(table.column_of(field) in table.write for table in self.table):
+                raise ValueError(
+                    f'no column holds the {field}; add COLUMN = "{{{field}}}" to write'
+                )
+        if self.table[0].unpublished_name or SHARD.search(self.table[0].name):
+            raise ValueError("the first table gives the id, so it cannot be split; move it down")
+        values = [each for table in self.table for each in (table.insert | table.write).values()]
+        used = {name for value in values for name in parse_template(value).fields}
+        for lookup in LOOKUPS:
+            if not getattr(self, lookup).query and any(n.startswith(f"{lookup}.") for n in used):
+                raise ValueError(f"a column uses {{{lookup}.…}}; add a query to [{lookup}]")
+        return self
+
+
+def built_in_profiles() -> dict[str, Traversable]:
+    folder = files("freshcrawl.targets.sql") / "profiles"
+    found = {each.name.removesuffix(".toml"): each for each in folder.iterdir()}
+    return {name: found[name] for name in sorted(found) if found[name].name.endswith(".toml")}
+
+
+def load_profile(name: str) -> Profile:
+    """Return the built-in profile of that name, or the one in the file at that path."""
+    known = built_in_profiles()
+    if name.strip().lower() in known:
+        return _built_in(name.strip().lower())
+    path = Path(name).expanduser()
+    if not (path.suffix or len(path.parts) > 1):
+        raise ConfigError(
+            f"FRESHCRAWL_CMS_PROFILE: no profile is named {one_line(name, 60)!r}; "
+            f"{did_you_mean(name, known)} (or give the path of a .toml file)"
+        )
+    return _read(path)
+
+
+@cache
+def _built_in(name: str) -> Profile:
+    return _read(built_in_profiles()[name])
+
+
+def _read(path: Traversable) -> Profile:
+    values = read_toml(path)
+    version = values.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise ConfigError(
+            f"{path}: format: {version} is newer than this freshcrawl reads ({FORMAT}); upgrade it"
+        )
+    try:
+        return Profile.check(values, str(path))
+    except ConfigError as error:
+        # A mistake in the whole file has no key to name.
+        raise ConfigError(str(error).replace(f"{path}: : ", f"{path}: ")) from None

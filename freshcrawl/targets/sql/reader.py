@@ -1,0 +1,122 @@
+"""Reading articles out of the CMS's tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from freshcrawl.database.connection import Database
+from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.sql.fields import TextEncoder
+from freshcrawl.targets.sql.layout import Place, TableLayout
+from freshcrawl.targets.sql.parts import untyped
+
+# Ids in one statement: under the 999 parameters that an older SQLite allows.
+BATCH = 500
+_FIELDS = ("title", "content", "source_url")
+
+
+def batches(ids: Iterable[int]) -> Iterator[list[int]]:
+    """Return the ids in order, each once, in lists that one statement can take."""
+    ordered = sorted(set(ids))
+    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+
+
+def as_text(value: Any) -> str:
+    """Return a stored value as text. SQLite lets any column hold any type."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+class Reader:
+    """Sees articles only: no pages, revisions or attachments, and none that lacks a part."""
+
+    def __init__(self, database: Database, layout: TableLayout, spelling: TextEncoder) -> None:
+        self._database = database
+        self._layout = layout
+        self._spelling = spelling
+        first = layout.first
+        is_article = self._is_article(first)
+        later = sa.and_(first.id > sa.bindparam("after"), is_article)
+        limit = sa.bindparam("limit", type_=sa.Integer)
+        self._ids = sa.select(first.id).where(later).order_by(first.id).limit(limit)
+        self._count = sa.select(sa.func.count(first.id)).where(later)
+        self._highest = sa.select(first.id).where(is_article).order_by(first.id.desc()).limit(1)
+        self._selects = [
+            sa.select(place.id.label("id"), *columns).where(place.of_many, self._is_article(place))
+            for place in layout.places
+            if (columns := self._columns(place)) or place is first
+        ]
+
+    def read(self, article_id: int) -> Row | None:
+        return next(iter(self.read_many([article_id])), None)
+
+    def read_many(self, ids: Iterable[int]) -> list[Row]:
+        """Return the articles that exist among `ids`, in order of id."""
+        with self._database.reading() as connection:
+            return [row for batch in batches(ids) for row in self._read(connection, batch)]
+
+    def scan(self, after: int = 0, limit: int = BATCH) -> list[Row]:
+        """Return up to `limit` articles with ids above `after`, and none only at the end."""
+        with self._database.reading():
+            while ids := self.ids(after, limit):
+                if rows := self.read_many(ids):
+                    return rows
+                after = ids[-1]
+        return []
+
+    def ids(self, after: int = 0, limit: int = BATCH) -> list[int]:
+        """Return the next ids in the first table alone, whether or not the article is whole."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(self._ids, {"after": after, "limit": limit}))
+
+    def count(self, after: int = 0) -> int:
+        with self._database.reading() as connection:
+            return connection.scalar(self._count, {"after": after}) or 0
+
+    def highest_id(self) -> int:
+        with self._database.reading() as connection:
+            return connection.scalar(self._highest) or 0
+
+    @staticmethod
+    def _is_article(place: Place) -> sa.ColumnElement[bool]:
+        if place.status is None or not place.status.states.ignore:
+            return place.belongs
+        column = place.table.c[place.status.column.name]
+        ignored = [untyped(value) for value in place.status.states.ignore]
+        return sa.and_(place.belongs, sa.or_(column.is_(None), column.not_in(ignored)))
+
+    def _columns(self, place: Place) -> list[sa.Label[Any]]:
+        columns = {
+            field: place.column_of(field)
+            for field in _FIELDS
+            if place in self._layout.holders_of(field)
+        }
+        names = {field: column.name for field, column in columns.items() if column}
+        source = self._layout.status_place
+        if source and place.spec is source.spec and place.status:
+            names["status"] = place.status.column.name
+            names |= {f"override_{n}": each.column for n, each in enumerate(place.status.overrides)}
+        return [place.table.c[name].label(label) for label, name in names.items()]
+
+    def _read(self, connection: sa.Connection, ids: Sequence[int]) -> list[Row]:
+        first, *others = self._selects
+        found = {row.id: row._asdict() for row in connection.execute(first, {"ids_": ids})}
+        for select in others if found else ():
+            for row in connection.execute(select, {"ids_": list(found)}):
+                found[int(row.id)].update(row._asdict())
+        whole = (key for key in sorted(found) if {"title", "content"} <= found[key].keys())
+        return [self._row(key, found[key]) for key in whole]
+
+    def _row(self, article_id: int, stored: dict[str, Any]) -> Row:
+        place = self._layout.status_place
+        status = place.status if place else None
+        others = [value for label, value in stored.items() if label.startswith("override_")]
+        return Row(
+            article_id,
+            self._spelling.read_title(as_text(stored["title"])),
+            self._spelling.read_content(as_text(stored["content"])),
+            as_text(stored.get("source_url")).strip() or None,
+            status.state_of(stored.get("status"), others) if status else PostState.PUBLISHED,
+        )
