@@ -15,7 +15,7 @@ from typing import Any
 from sqlalchemy import inspect
 
 from freshcrawl.dedup.verdict import Layer, VerdictKind
-from freshcrawl.gate import schema
+from freshcrawl.gate import migration, schema
 from freshcrawl.gate.records import DuplicateLink, HeldArticle, Record, RecordState
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql.target import SqlTarget
@@ -48,8 +48,15 @@ class Catalog:
         self._prefix = schema.prefix_for(writer.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
         self._held = 0.0
+        self._versions = migration.latest_versions(schema.MIGRATIONS)
         facts = self._stored_facts() or self._create(writer)
-        schema.check_versions(facts, db.target.label)
+        self._check_versions(facts)
+        while migration.is_outdated(facts, schema.MIGRATIONS):
+            with self.turn(), db.locked() as connection:
+                migration.migrate_one_step(
+                    connection, self._prefix, self.facts(), schema.MIGRATIONS
+                )
+            facts = self.facts()
         self.id = f"{facts['id']:016x}"
 
     def _stored_facts(self) -> dict[str, int]:
@@ -60,11 +67,14 @@ class Catalog:
 
     def _create(self, writer: SqlTarget) -> dict[str, int]:
         with self.db.locked() as connection:
-            schema.create(connection, self._prefix)
+            schema.create_first_tables(connection, self._prefix)
         with self.db.locked():
             if not self._stored_facts():
                 self.insert("facts", schema.first_facts(writer.rows.highest_id()).items())
             return self._stored_facts()
+
+    def _check_versions(self, facts: dict[str, int]) -> None:
+        migration.check_versions(facts, self._versions, self.db.target.label)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
@@ -87,6 +97,7 @@ class Catalog:
             self._held = 0.0
         with self.db.locked():
             started = time.monotonic()
+            self._check_versions(self.facts())
             yield
         self._held += time.monotonic() - started
 
@@ -110,8 +121,13 @@ class Catalog:
 
     @property
     def revision(self) -> int:
-        """A number that grows with every write of a record."""
-        return self.fact("revision")
+        """A number that grows with every write of a record.
+
+        Every decision reads it, so this is where a worker notices a migration by a newer one.
+        """
+        facts = self.facts()
+        self._check_versions(facts)
+        return facts["revision"]
 
     def _advance(self) -> None:
         self.run("UPDATE @facts SET amount = amount + 1 WHERE name = 'revision'")

@@ -1,4 +1,8 @@
-"""The catalog's tables and their version."""
+"""The catalog's tables as version 1 had them, and the migrations since.
+
+A new catalog is made at version 1 and then migrated, so it has the same tables as an old one.
+Released tables and migrations are never edited: a change is a new entry in MIGRATIONS.
+"""
 
 import re
 import secrets
@@ -7,7 +11,6 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     Column,
-    Connection,
     Double,
     Index,
     Integer,
@@ -23,10 +26,7 @@ from sqlalchemy.schema import SchemaItem
 from sqlalchemy.types import TypeEngine
 
 from freshcrawl.dedup.text import key_of
-from freshcrawl.errors import CmsError
-
-# A change to the tables raises the first, and one to normalising, shingles or keys the second.
-VERSIONS = {"schema": 1, "fingerprints": 1}
+from freshcrawl.gate.migration import FIRST_VERSIONS, CreateTables, Migration
 
 _MAX_NAME = 32  # leaves room for our prefix and an index's suffix within PostgreSQL's 63
 # In SQLite an INTEGER key is the row's own address, which spares a second B-tree.
@@ -41,32 +41,12 @@ def prefix_for(table: str) -> str:
     return f"freshcrawl_{table}"
 
 
-def create(connection: Connection, prefix: str) -> None:
-    """Make whichever tables and indexes are missing. MySQL can be killed between any two."""
-    for table in _tables(prefix, is_mysql=connection.dialect.name == "mysql"):
-        table.create(connection, checkfirst=True)
-        for index in table.indexes:
-            index.create(connection, checkfirst=True)
-
-
 def first_facts(highest_row_id: int) -> dict[str, int]:
     """Return the facts of a new catalog beside a table whose rows end at `highest_row_id`."""
-    return VERSIONS | {"id": secrets.randbits(63), "revision": 0, "inherited": highest_row_id}
+    return FIRST_VERSIONS | {"id": secrets.randbits(63), "revision": 0, "inherited": highest_row_id}
 
 
-def check_versions(facts: dict[str, int], where: str) -> None:
-    """Refuse a catalog that a newer freshcrawl has written."""
-    for name, known in VERSIONS.items():
-        if facts[name] > known:
-            raise CmsError(
-                f"The catalog in {where} has {name} version {facts[name]}, and this freshcrawl "
-                f"knows up to {known}; upgrade freshcrawl"
-            )
-
-
-def _tables(prefix: str, is_mysql: bool) -> list[Table]:
-    metadata = MetaData()
-
+def _first_tables(metadata: MetaData, prefix: str) -> list[Table]:
     def table(name: str, *parts: SchemaItem) -> Table:
         return Table(
             f"{prefix}_{name}", metadata, *parts, mysql_engine="InnoDB", mysql_charset="utf8mb4"
@@ -76,7 +56,7 @@ def _tables(prefix: str, is_mysql: bool) -> list[Table]:
         return Column(name, _KEY, primary_key=True, autoincrement=False)
 
     # MySQL makes the smallest type that holds a given length; its plain TEXT holds 64 KB.
-    long_text = Text(2**24) if is_mysql else Text()
+    long_text = Text().with_variant(Text(2**24), "mysql")
     return [
         table("records", key("id"), *_record_columns(), *_record_indexes(prefix)),
         table("anchors", key("run"), Column("record_id", BigInteger, nullable=False)),
@@ -119,3 +99,14 @@ def _record_indexes(prefix: str) -> list[SchemaItem]:
             )
         )
     return indexes
+
+
+create_first_tables = CreateTables(_first_tables)
+
+# In the order in which they run. A change to the tables or to what a column holds raises "schema".
+# A change to normalising, shingles or keys raises "fingerprints", with steps that compute the
+# stored ones again.
+MIGRATIONS = (
+    # `reason` may hold a code with arguments. The sentences of version 1 stay as they are.
+    Migration("schema", 2, steps=()),
+)
