@@ -15,9 +15,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from freshcrawl.freshness.history import Observation
+from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import PageInfo
-from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.simulation.simulator import Crawl, page_id
+from freshcrawl.freshness.simulation.simulator import SimulatedCrawl, page_id
 
 RATES = (150, 80, 40, 20, 10, 10, 5, 5, 2, 2, 1, 1, 0.5, 0.5, 0.15, 0.15)  # articles a day
 LINKS = 20
@@ -63,7 +63,7 @@ class NewsSite:
 
 def crawl_site(policy, budget, days, seed, *, list_rule=True, archive=ARCHIVE, rates=RATES):
     site = NewsSite(seed, days, rates)
-    crawl = Crawl(load_policy(policy), budget, site.fetch)
+    crawl = SimulatedCrawl(load_policy(policy), budget, site.fetch)
     for number in range(len(rates)):
         crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/", is_list=list_rule))
     added = 0

@@ -21,15 +21,15 @@ from pathlib import Path
 import numpy as np
 
 from freshcrawl.config.source import Revisits
-from freshcrawl.crawl.planning_round import Replanning
+from freshcrawl.crawl.planning_round import PlanningRound
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness import rank
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.planner import make_plan
+from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import PageInfo
-from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.replan import replan
 from freshcrawl.freshness.table import PageTable
+from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
@@ -43,7 +43,7 @@ def targets(rng, pages, count):
 
 
 def histories(now):
-    rng, planner, made = random.Random(0), Planner(load_policy("default")), []
+    rng, planner, made = random.Random(0), RevisitTimer(load_policy("default")), []
     for _ in range(5003):
         history = None
         for days_ago in sorted((rng.uniform(0, 30) for _ in range(5)), reverse=True):
@@ -65,11 +65,11 @@ def planning(pages):
         (n, f"site{n % 50}/{n % 2000}", 1 + n % 7, n % 100 == 0, None, None, known[n % len(known)])
         for n in range(pages)
     )
-    return lambda: replan(load_policy("default"), PageTable(rows), pages / 7, 20_000)
+    return lambda: make_plan(load_policy("default"), PageTable(rows), pages / 7, 20_000)
 
 
 def scheduling():
-    planner, facts = Planner(load_policy("default"), None, 100), PageInfo(1, "site/news")
+    planner, facts = RevisitTimer(load_policy("default"), None, 100), PageInfo(1, "site/news")
 
     def work():
         history = None
@@ -98,7 +98,9 @@ def fill(path, pages, links):
 
 def whole_round(path):
     schedule = Schedule("news", {"news": Revisits()}, "default", None)
-    return lambda: Replanning(SqliteFrontier(path), schedule, lambda: False).run("pagerank", None)
+    return lambda: PlanningRound(SqliteFrontier(path), schedule, lambda: False).run(
+        "pagerank", None
+    )
 
 
 def measure(prepare):

@@ -12,9 +12,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from freshcrawl.freshness.registry import POLICIES, load_policy
-from freshcrawl.freshness.simulation.scoring import Scorer
-from freshcrawl.freshness.simulation.simulator import simulate
+from freshcrawl.freshness.policies import POLICIES, load_policy
+from freshcrawl.freshness.simulation.simulator import Scorer, simulate
 from freshcrawl.freshness.simulation.trace import parse_trace
 
 

@@ -16,8 +16,7 @@ from freshcrawl.wording import count, did_you_mean, duration
 
 if TYPE_CHECKING:
     from freshcrawl.freshness.simulation.comparison import TrialResult
-    from freshcrawl.freshness.simulation.recorded import RecordedPage
-    from freshcrawl.freshness.simulation.trace import Trace
+    from freshcrawl.freshness.simulation.trace import RecordedPage, Trace
 
 DAY = 86400
 PLOTTED_BUDGETS = (0.125, 0.25, 0.5)  # as shares of the budget, which is the curve's last point
@@ -44,7 +43,7 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the result as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.freshness.registry import POLICIES, load_policy
+        from freshcrawl.freshness.policies import POLICIES, load_policy
         from freshcrawl.freshness.simulation.comparison import Trial, check_budget, run_trials
         from freshcrawl.freshness.simulation.trace import trace_lines
 
@@ -62,15 +61,18 @@ class Command(ToolCommand):
         if opts.log:
             _write(opts.log, _log_lines(trace, results[0]))
         if opts.plot:
-            from freshcrawl.freshness.simulation.plot import draw
+            from freshcrawl.freshness.simulation.comparison import draw
 
             _write(opts.plot, [draw(results, _image_format(opts.plot))])
         (_say_json if opts.json else _say_table)(trace, results[: len(names)])
 
     def _trace(self, opts: argparse.Namespace) -> "Trace":
-        from freshcrawl.freshness.simulation.recorded import recorded_trace
-        from freshcrawl.freshness.simulation.sample import sample_trace
-        from freshcrawl.freshness.simulation.trace import MAX_TRACE_BYTES, parse_trace
+        from freshcrawl.freshness.simulation.trace import (
+            MAX_TRACE_BYTES,
+            parse_trace,
+            recorded_trace,
+            sample_trace,
+        )
 
         path = Path(opts.trace)
         if opts.trace == "recorded" and not path.is_file():
@@ -92,7 +94,7 @@ class Command(ToolCommand):
     def _recorded_pages(self, source: str | None) -> "Iterator[RecordedPage]":
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.freshness.history import History
-        from freshcrawl.freshness.simulation.recorded import RecordedPage
+        from freshcrawl.freshness.simulation.trace import RecordedPage
         from freshcrawl.frontier.page import NEVER, PageKind
         from freshcrawl.urls import section_of
 

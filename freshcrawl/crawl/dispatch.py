@@ -59,7 +59,7 @@ class Dispatch:
             return
         order = _ORDERS[self._turn % 2]
         offer = self._frontier.lease(
-            LeaseRequest(self._paces, room, order, self._schedule.allowance)
+            LeaseRequest(self._paces, room, order, self._schedule.token_bucket)
         )
         self._turn += bool(offer.leases)
         self.is_held_up = offer.held_for is not None

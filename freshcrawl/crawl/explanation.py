@@ -9,8 +9,8 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness import lists
 from freshcrawl.freshness.history import History
-from freshcrawl.freshness.planner import Planner
 from freshcrawl.freshness.policy import PageInfo
+from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import NEVER, PageKind, PageRecord
 from freshcrawl.wording import count, duration, one_line
 
@@ -96,8 +96,8 @@ def explain(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
         reason = trouble or "It has not been fetched yet, and a first fetch costs no budget."
         return Explanation(page, now, schedule.policy_name, reason)
     planner, facts, history = (
-        schedule.planner,
-        schedule.facts(page),
+        schedule.timer,
+        schedule.page_info(page),
         History.from_bytes(page.history),
     )
     interval = planner.interval(facts, history)
@@ -118,7 +118,7 @@ def _trouble(page: PageRecord) -> str | None:
 
 
 def _reasons(page: PageRecord, schedule: Schedule, history: History, interval: float) -> list[str]:
-    planner, facts = schedule.planner, schedule.facts(page)
+    planner, facts = schedule.timer, schedule.page_info(page)
     plan, wait = planner.plan, duration(interval * DAY)
     budget = f"{'a derived' if plan.budget_is_derived else 'the'} budget of {_figure(plan.budget)}"
     sentences = [
@@ -138,7 +138,7 @@ def _reasons(page: PageRecord, schedule: Schedule, history: History, interval: f
     return [sentence for sentence in sentences if sentence]
 
 
-def _cause(planner: Planner, facts: PageInfo, history: History, interval: float) -> str:
+def _cause(planner: RevisitTimer, facts: PageInfo, history: History, interval: float) -> str:
     plan, (shortest, longest) = planner.plan, planner.limits(facts)
     if interval <= shortest or interval >= longest:
         limit, own = (

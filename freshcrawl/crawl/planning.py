@@ -65,7 +65,7 @@ class Replanner:
         return bool(known) and (
             note.get("inputs") != self._inputs()
             or known > note["known"] * _GROWTH
-            or self._schedule.planner.wants_replan(frontier.now() / DAY)
+            or self._schedule.needs_new_plan(frontier.now())
         )
 
     def _known_pages(self, frontier: Frontier) -> int:
@@ -107,7 +107,7 @@ class Replanner:
         frontier.set_note(job, FRESHNESS_NOTE, [*kept, [hour, round(plan.freshness, 4)]])
 
     def _make_plan(self) -> Plan | None:
-        from freshcrawl.crawl.planning_round import Replanning
+        from freshcrawl.crawl.planning_round import PlanningRound
 
         try:
             self._hot_words = self._read_hot_words()
@@ -115,7 +115,7 @@ class Replanner:
             logger.warning("%s; the hot words stay as they were", error)
         with closing(open_frontier(self._config, self._settings, again=True)) as frontier:
             began = time.monotonic()
-            work = Replanning(frontier, self._schedule, self._stop.is_set)
+            work = PlanningRound(frontier, self._schedule, self._stop.is_set)
             plan = work.run(self._config.rank, self._hot_words)
         self._took = time.monotonic() - began
         return plan

@@ -14,7 +14,7 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness import hotwords, rank
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.replan import replan
+from freshcrawl.freshness.planner import make_plan
 from freshcrawl.freshness.table import PageTable
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, PageKind, Revision
@@ -45,7 +45,7 @@ class _Pages:
     weights: Floats
 
 
-class Replanning:
+class PlanningRound:
     def __init__(self, frontier: Frontier, schedule: Schedule, stop: Callable[[], bool]) -> None:
         self._frontier, self._schedule, self._stop = frontier, schedule, stop
 
@@ -59,10 +59,12 @@ class Replanning:
                 self._weigh(pages, method, hot_words)
                 planned.append(self._extend(table, pages))
             schedule, now = self._schedule, self._frontier.now()
-            previous = schedule.planner.plan if schedule.plan_note else None
-            balance = self._frontier.balance(schedule.allowance) if schedule.allowance else 0.0
-            new = replan(
-                schedule.planner.policy, table, schedule.budget, now / DAY, previous, balance
+            previous = schedule.plan if schedule.plan_note else None
+            balance = (
+                self._frontier.balance(schedule.token_bucket) if schedule.token_bucket else 0.0
+            )
+            new = make_plan(
+                schedule.timer.policy, table, schedule.budget, now / DAY, previous, balance
             )
             start = 0
             for pages, rows in zip(sources, planned, strict=True):

@@ -9,9 +9,9 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import PageInfo
-from freshcrawl.freshness.registry import load_policy
+from freshcrawl.freshness.timing import FetchValue, RevisitTimer
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
 from freshcrawl.frontier.queue import Lane, QueueEntry, TokenBucket
@@ -19,7 +19,7 @@ from freshcrawl.urls import section_of
 
 PLAN_NOTE = "plan"  # of a job
 FRESHNESS_NOTE = "freshness"  # of a job: [start in Unix seconds, freshness] for each hour
-_TERMS_NOTE = "schedule"  # of a source
+_SETTINGS_NOTE = "schedule"  # of a source
 
 
 class Schedule:
@@ -27,13 +27,13 @@ class Schedule:
         self, job: str, revisits: Mapping[str, Revisits], policy: str, budget: float | None
     ) -> None:
         self.job, self.revisits, self.policy_name, self.budget = job, revisits, policy, budget
-        self.planner = Planner(load_policy(policy), None, budget)
+        self.timer = RevisitTimer(load_policy(policy), None, budget)
         self.plan_note: dict[str, Any] = {}
 
     @classmethod
     def stored(cls, frontier: Frontier, source: str) -> Self:
         """Return the schedule that the last crawl of a source kept to."""
-        terms = frontier.note(source, _TERMS_NOTE) or {}
+        terms = frontier.note(source, _SETTINGS_NOTE) or {}
         revisits = {source: Revisits.model_validate(terms.get("revisits", {}))}
         policy = terms.get("policy", "default")
         job, budget = terms.get("job", source), terms.get("budget")
@@ -45,30 +45,37 @@ class Schedule:
         schedule.load_plan(frontier)
         return schedule
 
-    def store_terms(self, frontier: Frontier) -> None:
+    def save_settings(self, frontier: Frontier) -> None:
         for source, revisits in self.revisits.items():
             terms = {"job": self.job, "policy": self.policy_name, "budget": self.budget}
-            frontier.set_note(source, _TERMS_NOTE, terms | {"revisits": revisits.model_dump()})
+            frontier.set_note(source, _SETTINGS_NOTE, terms | {"revisits": revisits.model_dump()})
 
     def load_plan(self, frontier: Frontier) -> None:
         """Take up the job's latest plan, whichever worker made it."""
         note = frontier.note(self.job, PLAN_NOTE)
         if note and note != self.plan_note:
             self.plan_note = note
-            self.planner = Planner(self.planner.policy, Plan.from_json(note["plan"]), self.budget)
+            self.timer = RevisitTimer(self.timer.policy, Plan.from_json(note["plan"]), self.budget)
 
     @property
-    def allowance(self) -> TokenBucket | None:
+    def token_bucket(self) -> TokenBucket | None:
         """The limit on revisits. A budget that the operator did not set only guides the plan."""
         if self.budget is None:
             return None
-        return TokenBucket(self.job, self.budget / DAY, self.planner.allowance.cap)
+        return TokenBucket(self.job, self.budget / DAY, self.timer.allowance.cap)
+
+    @property
+    def plan(self) -> Plan:
+        return self.timer.plan
+
+    def needs_new_plan(self, now: float) -> bool:
+        return self.timer.wants_replan(now / DAY)
 
     def limits(self, source: str) -> tuple[float | None, float | None]:
         shortest, longest = self.revisits[source].shortest, self.revisits[source].longest
         return (shortest / DAY if shortest else None, longest / DAY if longest else None)
 
-    def facts(self, page: PageRecord) -> PageInfo:
+    def page_info(self, page: PageRecord) -> PageInfo:
         is_list = page.kind is PageKind.LIST
         return PageInfo(
             page.id, section_of(page.url), page.weight, is_list, *self.limits(page.source)
@@ -76,14 +83,18 @@ class Schedule:
 
     def observe(self, page: PageRecord, seen: Observation) -> PageRecord:
         """Return a fetched page with this fetch in its history, and its next due time."""
-        facts = self.facts(page)
+        facts = self.page_info(page)
         before = History.from_bytes(page.history) if page.history else None
-        history = self.planner.observe(facts, before, seen)
-        return replace(page, history=history.to_bytes(), due=self.planner.due(facts, history) * DAY)
+        history = self.timer.observe(facts, before, seen)
+        return replace(page, history=history.to_bytes(), due=self.timer.due(facts, history) * DAY)
+
+    def fetch_value(self, page: PageRecord, now: float) -> FetchValue:
+        """Return what a revisit is worth now. The page must have been fetched before."""
+        assert page.history is not None
+        return self.timer.value(self.page_info(page), History.from_bytes(page.history), now / DAY)
 
     def ticket(self, page: PageRecord, now: float) -> QueueEntry:
         """Return a due page's place in the queue. What was never stored costs no token."""
         if page.history is None or page.outcome is Outcome.UNSTORED:
             return QueueEntry(page.id, Lane.FREE, page.weight)
-        value = self.planner.value(self.facts(page), History.from_bytes(page.history), now / DAY)
-        return QueueEntry(page.id, Lane.DUE, value)
+        return QueueEntry(page.id, Lane.DUE, self.fetch_value(page, now).total)

@@ -143,7 +143,7 @@ class Worker:
         # To join again is not to begin again: `all` would fetch every page a second time.
         began_at = self._began_at = min(began_at, self._began_at)
         run.recorder.once_since = NEVER if run.job.mode is Mode.WATCH else began_at
-        run.schedule.store_terms(run.frontier)
+        run.schedule.save_settings(run.frontier)
         run.discovery.forget()
         self._starts.begin(began_at)
         self.dispatch.begin(began_at)

@@ -65,13 +65,22 @@ def wait(page: Page, plan: Plan) -> float:
     return smaller(x * plan.revisit, safe_wait(page.history, plan))
 
 
-def worth(page: Page, plan: Plan, age: float) -> float:
-    """Return (r·v/μ)·(1 − e^(−μt)·(1 + μt)), where news ages at μ = 1 ÷ mean revisit."""
+def freshness_gain(page: Page, plan: Plan, age: float) -> float:
+    """Return what a fetch `age` days after the latest gains, for each unit of weight.
+
+    That is (r·v/μ²)·(1 − e^(−μt)·(1 + μt)), for r new links a day that are each worth v, and
+    lose their worth at the rate μ = 1 ÷ mean revisit.
+    """
     x = age / plan.revisit
-    plain = _full_worth(page, plan) * (-expm1(-x) - x * exp(-x))
+    most = arrival_rate(page.history, plan) * ARTICLE_WORTH * plan.revisit**2
+    return most * (-expm1(-x) - x * exp(-x))
+
+
+def urgency(page: Page, plan: Plan, age: float) -> float:
+    """Return the extra value of a list page whose new articles may soon scroll off."""
     # A waiting page keeps its place until the next plan, so look that far ahead.
     at_risk = (page.history.peak > 0) & (age + plan.lifetime >= safe_wait(page.history, plan))
-    return plain + either(at_risk, URGENCY * plan.price, 0.0)
+    return either(at_risk, URGENCY * plan.price, 0.0)
 
 
 def needed_wait(page: Page, plan: Plan) -> float:

@@ -1,132 +1,332 @@
-"""Scheduling one page at each fetch, under a policy and the latest plan. No NumPy here."""
+"""Making a plan: section rates, mass edits, the price, and every page's due time."""
 
 import math
-import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from freshcrawl.freshness import lists, timing
-from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.learning import first_history, next_history
-from freshcrawl.freshness.plan import Plan, RevisitBudget, site_of_section
-from freshcrawl.freshness.policies.base import BasePolicy
-from freshcrawl.freshness.policy import Page, PageInfo
+from freshcrawl.freshness.history import History
+from freshcrawl.freshness.mass_edits import find_mass_edits
+from freshcrawl.freshness.plan import (
+    FIRST_ECHO,
+    FIRST_LIKENESS,
+    PRIOR_REVISITS,
+    USUAL_REVISIT,
+    Plan,
+)
+from freshcrawl.freshness.policies import BasePolicy
+from freshcrawl.freshness.policy import Page
+from freshcrawl.freshness.table import Floats, PageTable
+from freshcrawl.freshness.timing import memo_owner
 
-GROWTH = 0.1  # the share of new pages that outdates a plan
-# A CUSUM test for "a mass edit has touched this share of the pages", in nats.
-ALARM_SHARE = 0.15
-ALARM_LEVEL = 4.5
-LEAST_CHANCE = 0.005  # no change is so unlikely that it raises the alarm by itself
-ROUND_SHARE = 0.04  # of all pages: suspects to fetch before they are weighed again
-SMALLEST_ROUND = 20
-_QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
-
-
-def memo_owner(policy: BasePolicy) -> int:
-    return zlib.crc32(policy.name.encode()) & 0xFFFF
+BLOCK_ROWS = 32_768  # keeps the formulas' temporary arrays small, and in the processor's cache
 
 
-class Planner:
-    """Build a new one for each new plan. `budget` is the configured one, or None."""
+@dataclass(frozen=True)
+class _Block:
+    rows: Any
+    as_list: bool
+    page: Page
+    limits: tuple[float, float]
 
-    def __init__(self, policy: BasePolicy, plan: Plan | None = None, budget: float | None = None):
+
+class PageArrays:
+    def __init__(
+        self, policy: BasePolicy, table: PageTable, plan: Plan, section_rates: Floats
+    ) -> None:
         self.policy = policy
-        self.plan = plan or Plan.first(policy.name, budget)
-        self._outdated = plan is not None and (
-            plan.policy != policy.name
-            or budget != (None if plan.budget_is_derived else plan.budget)
-        )
-        self._usual_limits = (self.plan.shortest, self.plan.longest)
-        self._owner = memo_owner(policy)
-        self._newcomers = self._revisits = 0
-        self._alarm = 0.0
-        batch = max(SMALLEST_ROUND, ROUND_SHARE * self.plan.pages)
-        self._round = batch if self.plan.suspects > batch else math.inf
+        self._table = table
+        # Slices are views, so a large table is not held twice. List pages are in them too, and
+        # come again in blocks of their own, whose results replace those.
+        runs: list[tuple[Any, bool]] = [
+            (slice(at, at + BLOCK_ROWS), False) for at in range(0, len(table), BLOCK_ROWS)
+        ]
+        if policy.knows_lists:
+            rows = np.flatnonzero(table.is_list)
+            runs += [(rows[at : at + BLOCK_ROWS], True) for at in range(0, len(rows), BLOCK_ROWS)]
+        self._blocks = [self._block(plan, section_rates, *run) for run in runs]
+        self._stretch = 0.0
+        self._intervals: Any = None  # at that stretch
 
-    @property
-    def allowance(self) -> RevisitBudget:
-        return self.plan.allowance
+    def rates(self) -> Floats:
+        return self._column(lambda block: block.page.rate)
 
-    def wants_replan(self, now: float) -> bool:
-        """Tell whether time, new pages, new settings or a mass edit have outdated the plan."""
-        plan = self.plan
-        return (
-            self._outdated
-            or (plan.pages > 0 and now >= plan.made + plan.lifetime)
-            or self._newcomers > GROWTH * plan.pages
-            or self._revisits >= self._round
+    def unit(self, plan: Plan) -> float:
+        """Return the factor that makes the policy's median interval the mean revisit."""
+        intervals = self._column(lambda block: self.policy.unscaled(block.page))
+        usable = intervals[intervals > 0]
+        return plan.revisit / float(np.median(usable)) if len(usable) else 1.0
+
+    def earliest(self) -> Floats:
+        """Return when each page's shortest interval ends."""
+        return self._column(lambda block: block.page.history.fetched + block.limits[0])
+
+    def intervals(self, plan: Plan) -> Any:
+        if abs(self._stretch / plan.stretch - 1) > 1e-9:
+            self._stretch = plan.stretch
+            self._intervals = self._column(
+                lambda b: timing.revisit_interval(self.policy, b.page, plan, b.as_list, b.limits)
+            )
+        return self._intervals
+
+    def due(self, plan: Plan) -> Floats:
+        intervals = self.intervals(plan)
+        return self._column(lambda b: timing.due_time(b.page, intervals[b.rows], b.limits[0]))
+
+    def hastened(self, due: Any, suspicion: Any) -> Floats:
+        return self._column(
+            lambda b: timing.advanced_due_time(b.page, due[b.rows], b.limits[0], suspicion[b.rows])
         )
 
-    def observe(self, facts: PageInfo, history: History | None, seen: Observation) -> History:
-        """Return the page's history with one more fetch."""
-        if history is None:
-            self._newcomers += 1
-            return first_history(seen)
-        self._revisits += 1
-        suspicion = self.suspicion(facts, history) if seen.changed else 0.0
-        if self.policy.follows_edits and not facts.is_list:
-            self._watch_for_edits(facts, history, seen)
-        history = next_history(
-            history, seen, self.plan, self.plan.section_rate(facts.group), suspicion
-        )
+    def values(self, plan: Plan, at: Any, suspicion: Any) -> Floats:
+        def value(block: _Block) -> float:
+            columns = (column[block.rows] for column in (self.intervals(plan), at, suspicion))
+            return timing.fetch_value(self.policy, block.page, plan, block.as_list, *columns).total
+
+        return self._column(value)
+
+    def needed_budget(self, plan: Plan) -> float:
+        """Return the revisits a day for a visit a week, and for what list pages need."""
+
+        def interval(block: _Block) -> Any:
+            wait = lists.needed_wait(block.page, plan) if block.as_list else USUAL_REVISIT
+            return np.clip(wait, *block.limits)
+
+        return float(np.sum(1 / self._column(interval)))
+
+    def commitments(self, plan: Plan) -> float:
+        """Return how many more fetches are coming than if due times were evenly spread."""
+        left = (self.due(plan) - plan.made) / self.intervals(plan)
+        return float(np.sum(0.5 - np.clip(left, 0.0, 1.0)))
+
+    def freshness(self, now: float, suspicion: Floats) -> float:
+        """Estimate the share of the articles' weight whose copy is current."""
+        ages = np.maximum(now - self._table.histories["fetched"], 0.0)
+        current = np.exp(-self.rates() * ages) * (1 - suspicion)
+        weights = np.where(self._table.is_list, 0.0, self._table.numbers[:, 0])
+        total = weights.sum(dtype=float)
+        return float((weights * current).sum() / total) if total else 1.0
+
+    def _column(self, formula: Callable[[_Block], float]) -> Floats:
+        result = np.empty(len(self._table))
+        for block in self._blocks:
+            result[block.rows] = formula(block)
+        return result
+
+    def _block(self, plan: Plan, section_rates: Any, rows: Any, as_list: bool) -> _Block:
+        table = self._table
+        records = table.histories[rows]
+        columns: dict[str, Any] = {name: records[name] for name in History._fields}
         if self.policy.remembers:
-            memo = self.policy.remember(self._view(facts, history), seen)
-            return History._make((*history[:-2], memo, self._owner))
-        return history
+            ours = columns["memo_owner"] == memo_owner(self.policy)
+            columns["memo"] = np.where(ours, columns["memo"].astype(float), 0.0)
+        numbers: Any = table.numbers[rows]
+        ids: Any = table.ids[rows]
+        weights, rates = numbers[:, 0].astype(float), section_rates[table.codes[rows]]
+        page = timing.page_view(plan, History(**columns), ids, weights, rates)
+        if numbers[:, 2:].any():
+            return _Block(
+                rows, as_list, page, timing.interval_limits(plan, numbers[:, 2], numbers[:, 3])
+            )
+        return _Block(rows, as_list, page, (plan.shortest, plan.longest))
 
-    def due(self, facts: PageInfo, history: History) -> float:
-        """Return when a page that was just fetched falls due."""
-        page, limits = self._view(facts, history), self.limits(facts)
-        interval = timing.interval(self.policy, page, self.plan, self._as_list(facts), limits)
-        return timing.due(page, interval, limits[0])
 
-    def interval(self, facts: PageInfo, history: History) -> float:
-        page, limits = self._view(facts, history), self.limits(facts)
-        return timing.interval(self.policy, page, self.plan, self._as_list(facts), limits)
+@dataclass(frozen=True)
+class PlanResult:
+    """A new plan, with the due time and value of each row of the table."""
 
-    def value(self, facts: PageInfo, history: History, now: float) -> float:
-        """Return the worth of a fetch now. Among the pages that are due, the highest goes first."""
-        page, as_list = self._view(facts, history), self._as_list(facts)
-        interval = timing.interval(self.policy, page, self.plan, as_list, self.limits(facts))
-        suspicion = self.suspicion(facts, history)
-        return timing.value(self.policy, page, self.plan, as_list, interval, now, suspicion)
+    plan: Plan
+    due: Floats
+    value: Floats
 
-    def limits(self, facts: PageInfo) -> tuple[float, float]:
-        """Return the page's shortest and longest interval."""
-        if facts.shortest is None and facts.longest is None:
-            return self._usual_limits
-        return timing.limits(self.plan, facts.shortest or 0.0, facts.longest or 0.0)
 
-    def rate(self, facts: PageInfo, history: History) -> float:
-        """Return the estimated changes a day, or for a list page its new links a day."""
-        if facts.is_list:
-            return lists.arrival_rate(history, self.plan)
-        return self._view(facts, history).rate
+def make_plan(
+    policy: BasePolicy,
+    table: PageTable,
+    budget: float | None,
+    now: float,
+    previous: Plan | None = None,
+    balance: float = 0.0,
+) -> PlanResult:
+    """Plan for the pages of a table. `balance` is the allowance's, refilled up to now."""
+    plan = Plan.first(policy.name, budget, now)
+    if not len(table):
+        return PlanResult(plan, np.empty(0), np.empty(0))
+    plan, section_rates = estimate_section_rates(replace(plan, pages=len(table)), table, previous)
+    pages = PageArrays(policy, table, plan, section_rates)
+    if budget is None:
+        plan = replace(plan, budget=pages.needed_budget(plan))
+    rates, suspicion = pages.rates(), np.zeros(len(table))
+    if not table.is_list.all():
+        plan = replace(plan, usual_rate=float(rates.mean(where=~table.is_list)))
+    if policy.follows_edits:
+        edits, suspicion = find_mass_edits(plan, table, rates)
+        plan = replace(plan, edits=edits)
+    plan = _priced(plan, pages, previous, balance)
+    due, suspects = _due_times(plan, pages, suspicion, balance)
+    plan = replace(plan, suspects=suspects, freshness=pages.freshness(now, suspicion))
+    return PlanResult(plan, due, pages.values(plan, np.maximum(due, now), suspicion))
 
-    def suspicion(self, facts: PageInfo, history: History) -> float:
-        """Return the chance that a mass edit has touched the page since its latest fetch."""
-        untouched = 1.0
-        for edit in self.plan.edits:
-            if history.fetched < edit.at and edit.site == site_of_section(facts.group):
-                untouched *= 1 - edit.section_shares.get(facts.group, edit.share)
-        return 0.0 if facts.is_list else 1 - untouched
 
-    def chance_changed(self, facts: PageInfo, history: History, now: float) -> float:
-        expected = self.rate(facts, history) * max(now - history.fetched, 0.0)
-        return 1 - math.exp(-expected) * (1 - self.suspicion(facts, history))
+def _priced(plan: Plan, pages: PageArrays, previous: Plan | None, balance: float) -> Plan:
+    goal = plan.budget
+    if pages.policy.own_units:
+        plan = replace(plan, unit=pages.unit(plan))
+    # A derived budget is a guide that no allowance enforces, so there is no balance to steer by.
+    if previous and previous.pages and not plan.budget_is_derived and _alike(plan, previous):
+        stretch = previous.stretch * previous.unit / plan.unit
+        plan = replace(plan, started=previous.started, stretch=stretch, pace=previous.pace)
+        savings = balance - pages.commitments(plan)
+        goal, pace = _steer(plan, previous, savings, pages.policy.follows_edits)
+        plan = replace(plan, pace=pace)
 
-    def _watch_for_edits(self, facts: PageInfo, history: History, seen: Observation) -> None:
-        if seen.changed:
-            chance = max(self.chance_changed(facts, history, seen.at), LEAST_CHANCE)
-            self._alarm += math.log1p(ALARM_SHARE * (1 - chance) / chance)
-            self._outdated |= self._alarm > ALARM_LEVEL
-        elif self._alarm:
-            self._alarm = max(0.0, self._alarm + _QUIET_EVIDENCE)
+    def spending(stretch: float) -> float:
+        return float(np.sum(1 / pages.intervals(replace(plan, stretch=stretch))))
 
-    def _as_list(self, facts: PageInfo) -> bool:
-        return facts.is_list and self.policy.knows_lists
+    return replace(plan, stretch=_solve_stretch(spending, goal, plan))
 
-    def _view(self, facts: PageInfo, history: History) -> Page:
-        if history.memo and history.memo_owner != self._owner:
-            history = history._replace(memo=0.0)
-        return timing.view(
-            self.plan, history, facts.id, facts.weight, self.plan.section_rate(facts.group)
-        )
+
+def _alike(plan: Plan, previous: Plan) -> bool:
+    return plan.policy == previous.policy and plan.budget == previous.budget
+
+
+def _due_times(
+    plan: Plan, pages: PageArrays, suspicion: Floats, balance: float
+) -> tuple[Floats, int]:
+    """Return the due times, and the number of pages that only a mass edit makes due."""
+    usual = pages.due(plan)
+    due = pages.hastened(usual, suspicion) if plan.edits else usual
+    suspects = np.count_nonzero((due <= plan.made) & (usual > plan.made + plan.lifetime))
+    if not plan.budget_is_derived:
+        _spend_overflow(plan, pages, due, balance)
+    return due, int(suspects)
+
+
+def _spend_overflow(plan: Plan, pages: PageArrays, due: Floats, balance: float) -> None:
+    """Bring forward the pages nearest to due, rather than let a full allowance spill over."""
+    intervals, end = pages.intervals(plan), plan.made + plan.lifetime
+    later = due > end
+    coming = np.sum(1 + (end - np.maximum(due, plan.made)) // intervals, where=~later)
+    spare = int(balance + plan.budget * plan.lifetime - plan.allowance.cap - coming)
+    if spare > 0:
+        rows = np.flatnonzero(later)
+        rows = rows[np.argsort((due[rows] - end) / intervals[rows], kind="stable")[:spare]]
+        spread = np.linspace(plan.made, end, len(rows), endpoint=False)
+        due[rows] = np.maximum(spread, pages.earliest()[rows])
+
+
+STRETCH_RANGE = (1e-4, 1e4)
+TOLERANCE = 0.005  # of the spending; the next plan makes up for the rest
+MAX_STEPS = 24
+RESERVE_SHARE = 0.8  # of the allowance's cap, for a policy that follows mass edits
+SLACK_SHARE = 0.2  # for the others, so that a page seldom waits for a token
+SAVING_RATE = 0.025  # at most this share of the budget so far is ever held back
+SETTLING = 3.0  # a surplus or a deficit is worked off in this many times the cap's days
+PACE_RANGE = (0.5, 4.0)
+EFFORT_RANGE = (0.5, 1.5)
+
+
+def _solve_stretch(spending: Callable[[float], float], goal: float, plan: Plan) -> float:
+    """Return the stretch at which `spending`, which never rises with it, meets the goal.
+
+    The secant method on logarithms, kept within a bracket. The last call is with the result.
+    """
+    low, high = (math.log(limit) for limit in STRETCH_RANGE)
+    x, slope = math.log(_within(plan.stretch, STRETCH_RANGE)), -1.0
+    # List pages may be most of a derived budget, and the articles' small part must still be met.
+    tolerance = TOLERANCE * min(1.0, plan.pages / plan.revisit / goal)
+    error = math.log(spending(math.exp(x)) / goal)
+    for _ in range(MAX_STEPS):
+        low, high = (x, high) if error > 0 else (low, x)
+        if abs(error) < tolerance or high - low < TOLERANCE:
+            break
+        step = x - error / slope if slope < 0 else math.inf
+        next_x = step if low < step < high else (low + high) / 2
+        next_error = math.log(spending(math.exp(next_x)) / goal)
+        x, error, slope = next_x, next_error, (next_error - error) / (next_x - x)
+    return math.exp(x)
+
+
+def _steer(plan: Plan, previous: Plan | None, savings: float, saves: bool) -> tuple[float, float]:
+    """Return the revisits a day to plan for, and the new pace: a PI controller on the savings.
+
+    Intervals only predict the spending. They shorten after a change, and under cron a page
+    waits for the next run. `savings` is the balance less what pages nearly due will take.
+    """
+    cap_days, age = plan.allowance.cap / plan.budget, plan.made - plan.started
+    reserve = min((RESERVE_SHARE if saves else SLACK_SHARE) * cap_days, SAVING_RATE * age)
+    settling = max(min(SETTLING * cap_days, age / 4), cap_days, 2 * plan.lifetime)
+    surplus = (savings / plan.budget - reserve) / settling
+    elapsed = min(max(plan.made - previous.made, 0.0), settling) if previous else 0.0
+    # A quarter gives critical damping.
+    pace = _within(plan.pace * math.exp(surplus * elapsed / settling / 4), PACE_RANGE)
+    return plan.budget * pace * _within(1 + surplus, EFFORT_RANGE), pace
+
+
+def _within(value: float, limits: tuple[float, float]) -> float:
+    return min(max(value, limits[0]), limits[1])
+
+
+PARENT_PAGES = 3.0  # a site's rate counts as so many pages of each of its sections
+PRIOR_CHANCES = 50.0  # FIRST_ECHO counts as this much evidence
+STRONGEST_ECHO = 0.5  # a stronger one would only stand in for the steady rates of busy pages
+LIKENESS_RANGE = (0.4, 2.0)
+CHANCE_VARIANCE = 0.6  # of a count, over its mean; under 1, as faded and shared hits are fractions
+MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads every few seconds
+COLD_ROUNDS = 5  # of the fixed-point iteration, when no earlier plan gives it a start
+
+
+def estimate_section_rates(
+    plan: Plan, table: PageTable, previous: Plan | None
+) -> tuple[Plan, Floats]:
+    """Return the plan with its rates and echo, and the rate of each section by its code."""
+    histories, articles = table.histories, ~table.is_list
+    hits = np.where(articles, histories["hits"], 0.0)
+    # The quiet time before a first fetch is left out: the change that ended it was not counted.
+    since_birth = -plan.memory * np.expm1((histories["born"] - histories["fetched"]) / plan.memory)
+    watched = np.where(articles, np.minimum(histories["watched"], since_birth), 0.0)
+    guess = 1 / (PRIOR_REVISITS * plan.revisit)
+    known = previous if previous and previous.pages else None
+    rates = np.array([known.section_rate(name) if known else guess for name in table.sections])
+    for _ in range(1 if known else COLD_ROUNDS):
+        rate, site_rates, rates = _refine_rates(table, hits, watched, rates, guess)
+    pages = np.bincount(table.codes)
+    sites = np.bincount(table.section_sites, pages)
+    named = _largest(table.sites, sites, site_rates) | _largest(table.sections, pages, rates)
+    plan = replace(plan, rate=rate, section_rates=named)
+    rates = np.array([plan.section_rate(name) for name in table.sections])
+    echoes = histories["echoes"].sum(dtype=float, where=articles) + FIRST_ECHO * PRIOR_CHANCES
+    chances = histories["echo_chances"].sum(dtype=float, where=articles) + PRIOR_CHANCES
+    echo = min(float(echoes / chances), STRONGEST_ECHO)
+    likeness = _likeness(hits, watched * rates[table.codes])
+    return replace(plan, likeness=likeness, echo=echo), rates
+
+
+def _largest(codes: dict[str, int], pages: Any, rates: Floats) -> dict[str, float]:
+    names, chosen = list(codes), np.argsort(-pages, kind="stable")[:MAX_NAMED]
+    return dict(zip([names[code] for code in chosen.tolist()], rates[chosen].tolist(), strict=True))
+
+
+def _likeness(hits: Any, expected: Any) -> float:
+    """Return the Gamma prior's shape: mean² ÷ variance of the rates, by the method of moments."""
+    say = (1 + expected) ** -2
+    spread = np.sum(say * ((hits - expected) ** 2 - CHANCE_VARIANCE * hits)) + 1 / FIRST_LIKENESS
+    return float(np.clip((np.sum(say * expected**2) + 1) / max(spread, 1e-9), *LIKENESS_RANGE))
+
+
+def _refine_rates(
+    table: PageTable, hits: Any, watched: Any, rates: Floats, guess: float
+) -> tuple[float, Floats, Floats]:
+    """Improve the rates of all, of sites and of sections. A well-known page counts as one."""
+    codes, sites = table.codes, table.section_sites
+    days = watched + 1 / rates[codes]
+    seen = np.bincount(codes, hits / days, len(rates))
+    pages = np.bincount(codes, watched / days, len(rates))
+    rate = float((seen.sum() + guess) / (pages.sum() + 1))
+    site_rates = (np.bincount(sites, seen) + PARENT_PAGES * rate) / (
+        np.bincount(sites, pages) + PARENT_PAGES
+    )
+    return rate, site_rates, (seen + PARENT_PAGES * site_rates[sites]) / (pages + PARENT_PAGES)

@@ -1,51 +1,71 @@
 """From a page's history to its due time and value, for one page or for arrays of them."""
 
-from freshcrawl.freshness import lists, rates
-from freshcrawl.freshness.history import History
+import math
+import zlib
+from typing import NamedTuple
+
+from freshcrawl.freshness import lists, model
+from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, larger, log1p, smaller
-from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.policies.base import BasePolicy
-from freshcrawl.freshness.policy import Page
+from freshcrawl.freshness.model import first_history, next_history
+from freshcrawl.freshness.plan import Plan, RevisitBudget, site_of_section
+from freshcrawl.freshness.policies import BasePolicy
+from freshcrawl.freshness.policy import Page, PageInfo
 
 LIGHTEST = 1e-6  # a weight of zero still gets a visit at the longest interval
 CERTAIN = 0.999  # the most suspicion that counts; 1 has no logarithm
 _LUCK_STEPS = 1_000_003  # a prime, so that every bit of an id counts
 
 
-def view(plan: Plan, history: History, page_id: int, weight: float, section_rate: float) -> Page:
-    echo = rates.echo_strength(history, plan) / rates.echo_age(history, plan)
-    rate = rates.steady_rate(history, section_rate, plan) + echo
+class FetchValue(NamedTuple):
+    """What fetching a page is worth. Of the pages that are due, the highest total goes first."""
+
+    weight: float  # the page's importance: its PageRank, its source's weight and hot words
+    freshness_gain: float  # the days of freshness that a fetch gains; 0 if the policy has no model
+    minimum: float  # grows while the page is overdue, so that no page waits for ever
+    bonus: float  # for a list page about to lose articles, or a page that a mass edit may have hit
+
+    @property
+    def total(self) -> float:
+        return larger(self.weight * self.freshness_gain, self.minimum) + self.bonus
+
+
+def page_view(
+    plan: Plan, history: History, page_id: int, weight: float, section_rate: float
+) -> Page:
+    echo = model.follow_up_strength(history, plan) / model.follow_up_age(history, plan)
+    rate = model.steady_rate(history, section_rate, plan) + echo
     luck = (page_id % _LUCK_STEPS + 0.5) / _LUCK_STEPS
     return Page(history, larger(weight, LIGHTEST), rate, section_rate, plan.revisit, luck)
 
 
-def limits(plan: Plan, shortest: float, longest: float) -> tuple[float, float]:
+def interval_limits(plan: Plan, shortest: float, longest: float) -> tuple[float, float]:
     """Fill in the limits that a source left open, which are given as 0."""
     longest = either(longest > 0, longest, larger(plan.longest, shortest))
     return smaller(either(shortest > 0, shortest, plan.shortest), longest), longest
 
 
-def interval(
+def revisit_interval(
     policy: BasePolicy, page: Page, plan: Plan, as_list: bool, limits: tuple[float, float]
 ) -> float:
     wait = lists.wait(page, plan) if as_list else policy.wait(page, plan)
     return smaller(larger(wait, limits[0]), limits[1])
 
 
-def due(page: Page, interval: float, shortest: float) -> float:
+def due_time(page: Page, interval: float, shortest: float) -> float:
     # Pages found together would fall due together, so the first revisits are spread out.
     first = shortest + (interval - shortest) * page.luck
     return page.history.fetched + either(page.history.visits == 0, first, interval)
 
 
-def hastened(page: Page, due: float, shortest: float, suspicion: float) -> float:
+def advanced_due_time(page: Page, due: float, shortest: float, suspicion: float) -> float:
     """Advance a due time by the days in which the page's own rate would give as much suspicion."""
     return larger(
         due + log1p(-smaller(suspicion, CERTAIN)) / page.rate, page.history.fetched + shortest
     )
 
 
-def value(
+def fetch_value(
     policy: BasePolicy,
     page: Page,
     plan: Plan,
@@ -53,8 +73,133 @@ def value(
     interval: float,
     at: float,
     suspicion: float,
-) -> float:
-    """Return the worth of a fetch. It grows without end, so that no page waits for ever."""
+) -> FetchValue:
+    """Return the value of fetching a page at the time `at`."""
     age = larger(at - page.history.fetched, 0.0)
-    worth = lists.worth(page, plan, age) if as_list else policy.value(page, plan, age)
-    return larger(worth, plan.price * age / interval) + page.weight * suspicion * interval
+    if as_list:
+        gain, urgency = lists.freshness_gain(page, plan, age), lists.urgency(page, plan, age)
+    else:
+        gain, urgency = policy.freshness_gain(page, age), 0.0
+    minimum = plan.price * age / interval - urgency
+    return FetchValue(page.weight, gain, minimum, urgency + page.weight * suspicion * interval)
+
+
+GROWTH = 0.1  # the share of new pages that outdates a plan
+# A CUSUM test for "a mass edit has touched this share of the pages", in nats.
+ALARM_SHARE = 0.15
+ALARM_LEVEL = 4.5
+LEAST_CHANCE = 0.005  # no change is so unlikely that it raises the alarm by itself
+ROUND_SHARE = 0.04  # of all pages: suspects to fetch before they are weighed again
+SMALLEST_ROUND = 20
+_QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
+
+
+def memo_owner(policy: BasePolicy) -> int:
+    return zlib.crc32(policy.name.encode()) & 0xFFFF
+
+
+class RevisitTimer:
+    """Build a new one for each new plan. `budget` is the configured one, or None."""
+
+    def __init__(self, policy: BasePolicy, plan: Plan | None = None, budget: float | None = None):
+        self.policy = policy
+        self.plan = plan or Plan.first(policy.name, budget)
+        self._outdated = plan is not None and (
+            plan.policy != policy.name
+            or budget != (None if plan.budget_is_derived else plan.budget)
+        )
+        self._usual_limits = (self.plan.shortest, self.plan.longest)
+        self._owner = memo_owner(policy)
+        self._newcomers = self._revisits = 0
+        self._alarm = 0.0
+        batch = max(SMALLEST_ROUND, ROUND_SHARE * self.plan.pages)
+        self._round = batch if self.plan.suspects > batch else math.inf
+
+    @property
+    def allowance(self) -> RevisitBudget:
+        return self.plan.allowance
+
+    def wants_replan(self, now: float) -> bool:
+        """Tell whether time, new pages, new settings or a mass edit have outdated the plan."""
+        plan = self.plan
+        return (
+            self._outdated
+            or (plan.pages > 0 and now >= plan.made + plan.lifetime)
+            or self._newcomers > GROWTH * plan.pages
+            or self._revisits >= self._round
+        )
+
+    def observe(self, facts: PageInfo, history: History | None, seen: Observation) -> History:
+        """Return the page's history with one more fetch."""
+        if history is None:
+            self._newcomers += 1
+            return first_history(seen)
+        self._revisits += 1
+        suspicion = self.suspicion(facts, history) if seen.changed else 0.0
+        if self.policy.follows_edits and not facts.is_list:
+            self._watch_for_edits(facts, history, seen)
+        history = next_history(
+            history, seen, self.plan, self.plan.section_rate(facts.group), suspicion
+        )
+        if self.policy.remembers:
+            memo = self.policy.remember(self._view(facts, history), seen)
+            return History._make((*history[:-2], memo, self._owner))
+        return history
+
+    def due(self, facts: PageInfo, history: History) -> float:
+        """Return when a page that was just fetched falls due."""
+        page, limits = self._view(facts, history), self.limits(facts)
+        interval = revisit_interval(self.policy, page, self.plan, self._as_list(facts), limits)
+        return due_time(page, interval, limits[0])
+
+    def interval(self, facts: PageInfo, history: History) -> float:
+        page, limits = self._view(facts, history), self.limits(facts)
+        return revisit_interval(self.policy, page, self.plan, self._as_list(facts), limits)
+
+    def value(self, facts: PageInfo, history: History, now: float) -> FetchValue:
+        page, as_list = self._view(facts, history), self._as_list(facts)
+        interval = revisit_interval(self.policy, page, self.plan, as_list, self.limits(facts))
+        suspicion = self.suspicion(facts, history)
+        return fetch_value(self.policy, page, self.plan, as_list, interval, now, suspicion)
+
+    def limits(self, facts: PageInfo) -> tuple[float, float]:
+        """Return the page's shortest and longest interval."""
+        if facts.shortest is None and facts.longest is None:
+            return self._usual_limits
+        return interval_limits(self.plan, facts.shortest or 0.0, facts.longest or 0.0)
+
+    def rate(self, facts: PageInfo, history: History) -> float:
+        """Return the estimated changes a day, or for a list page its new links a day."""
+        if facts.is_list:
+            return lists.arrival_rate(history, self.plan)
+        return self._view(facts, history).rate
+
+    def suspicion(self, facts: PageInfo, history: History) -> float:
+        """Return the chance that a mass edit has touched the page since its latest fetch."""
+        untouched = 1.0
+        for edit in self.plan.edits:
+            if history.fetched < edit.at and edit.site == site_of_section(facts.group):
+                untouched *= 1 - edit.section_shares.get(facts.group, edit.share)
+        return 0.0 if facts.is_list else 1 - untouched
+
+    def chance_changed(self, facts: PageInfo, history: History, now: float) -> float:
+        expected = self.rate(facts, history) * max(now - history.fetched, 0.0)
+        return 1 - math.exp(-expected) * (1 - self.suspicion(facts, history))
+
+    def _watch_for_edits(self, facts: PageInfo, history: History, seen: Observation) -> None:
+        if seen.changed:
+            chance = max(self.chance_changed(facts, history, seen.at), LEAST_CHANCE)
+            self._alarm += math.log1p(ALARM_SHARE * (1 - chance) / chance)
+            self._outdated |= self._alarm > ALARM_LEVEL
+        elif self._alarm:
+            self._alarm = max(0.0, self._alarm + _QUIET_EVIDENCE)
+
+    def _as_list(self, facts: PageInfo) -> bool:
+        return facts.is_list and self.policy.knows_lists
+
+    def _view(self, facts: PageInfo, history: History) -> Page:
+        if history.memo and history.memo_owner != self._owner:
+            history = history._replace(memo=0.0)
+        return page_view(
+            self.plan, history, facts.id, facts.weight, self.plan.section_rate(facts.group)
+        )

@@ -66,4 +66,4 @@ class Activity:
 def plans(frontier: Frontier) -> dict[str, Plan]:
     """Return the latest plan of each job that has one. The sources of a job share it."""
     schedules = (Schedule.stored(frontier, source) for source in frontier.census())
-    return {each.job: each.planner.plan for each in schedules if each.planner.plan.pages}
+    return {each.job: each.plan for each in schedules if each.plan.pages}

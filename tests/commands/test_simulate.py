@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from freshcrawl.freshness.registry import POLICIES
+from freshcrawl.freshness.policies import POLICIES
 from freshcrawl.freshness.simulation.trace import trace_lines
 from tests.freshness.poisson import poisson_trace
 

@@ -6,9 +6,9 @@ import pytest
 
 from freshcrawl.config.source import Revisits
 from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.planning_round import Replanning
+from freshcrawl.crawl.planning_round import PlanningRound
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
-from freshcrawl.freshness.registry import POLICIES
+from freshcrawl.freshness.policies import POLICIES
 from tests.support.servers import wait_until
 from tests.support.site import article_html, list_html
 
@@ -111,6 +111,8 @@ def test_every_policy_takes_over_a_crawled_frontier(project, site):
     for policy in POLICIES:
         schedule = Schedule("news", {"news": Revisits()}, policy, 2000)
         with project.frontier() as frontier:
-            assert Replanning(frontier, schedule, lambda: False).run("pagerank", None).pages == 21
+            assert (
+                PlanningRound(frontier, schedule, lambda: False).run("pagerank", None).pages == 21
+            )
         pages = [project.page(site, path, "news") for path in ["/", *paths]]
         assert sum(DAY / (p.due - p.tried_at) for p in pages) == pytest.approx(2000, rel=0.05)

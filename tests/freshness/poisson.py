@@ -4,10 +4,10 @@ import random
 from bisect import bisect_right
 
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.planner import Planner
+from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import PageInfo
-from freshcrawl.freshness.registry import load_policy
 from freshcrawl.freshness.simulation.trace import Trace, TracedPage
+from freshcrawl.freshness.timing import RevisitTimer
 
 PAGE = PageInfo(12345, "site/news")
 
@@ -20,7 +20,7 @@ def change_times(rng, rate, horizon):
 
 
 def weekly_planner(policy="default"):
-    return Planner(load_policy(policy))
+    return RevisitTimer(load_policy(policy))
 
 
 def visited(changes, visits, *, dated=False, planner=None, facts=PAGE):

@@ -3,14 +3,14 @@ import pytest
 from benchmarks.list_pages import crawl_site
 from freshcrawl.freshness import lists
 from freshcrawl.freshness.history import Observation
-from freshcrawl.freshness.planner import Planner
-from freshcrawl.freshness.registry import load_policy
+from freshcrawl.freshness.policies import load_policy
+from freshcrawl.freshness.timing import RevisitTimer
 from tests.freshness.poisson import PAGE, weekly_planner
 
 
 @pytest.fixture(params=[None, 100 / 7], ids=["derived budget", "set budget"])
 def planner(request):
-    return Planner(load_policy("default"), None, request.param)
+    return RevisitTimer(load_policy("default"), None, request.param)
 
 
 LIST = PAGE._replace(is_list=True, weight=0.01)
@@ -55,4 +55,4 @@ def test_a_new_list_is_looked_at_soon_and_a_dead_one_seldom(planner):
 def test_a_list_about_to_lose_articles_goes_before_any_article(planner):
     history = listened([5] * 200)
     now = planner.due(LIST, history)
-    assert planner.value(LIST, history, now) >= lists.URGENCY * planner.plan.price
+    assert planner.value(LIST, history, now).total >= lists.URGENCY * planner.plan.price

@@ -1,140 +1,134 @@
-import json
-import math
-import subprocess
-import sys
+import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from freshcrawl.errors import FrontierError
-from freshcrawl.freshness.history import History, Observation
-from freshcrawl.freshness.plan import MassEdit, Plan
-from freshcrawl.freshness.planner import Planner
-from freshcrawl.freshness.registry import POLICIES, load_policy
-from freshcrawl.freshness.replan import replan
+from freshcrawl.freshness.history import Observation
+from freshcrawl.freshness.plan import SECOND
+from freshcrawl.freshness.planner import make_plan
+from freshcrawl.freshness.policies import POLICIES, load_policy
 from freshcrawl.freshness.table import PageTable
-from tests.freshness.poisson import PAGE, visited, weekly_planner
+from freshcrawl.freshness.timing import RevisitTimer
+from tests.freshness.poisson import PAGE, change_times, visited, weekly_planner
 
-WEEKS = range(7, 141, 7)
-
-
-def test_a_page_that_changes_or_matters_more_is_due_sooner():
-    planner, still, busy = weekly_planner(), visited((), WEEKS), visited((30, 65, 100, 130), WEEKS)
-    assert planner.due(PAGE, busy) < planner.due(PAGE, still)
-    assert planner.due(PAGE._replace(weight=9), still) < planner.due(PAGE, still)
+DEFAULT = load_policy("default")
 
 
-def test_a_recent_change_counts_for_more_than_an_old_one():
-    planner = weekly_planner()
-    assert planner.rate(PAGE, visited((138,), WEEKS)) > 2 * planner.rate(PAGE, visited((3,), WEEKS))
+def table_of(pages):
+    return PageTable((*facts, history.to_bytes()) for facts, history in pages)
 
 
-def test_a_page_falls_due_when_its_value_reaches_the_price():
-    planner, history = weekly_planner(), visited((30, 65, 100), WEEKS)
-    due = planner.due(PAGE, history)
-    assert planner.value(PAGE, history, due) == pytest.approx(planner.plan.price, rel=0.01)
-    assert planner.value(PAGE, history, due + 1) > planner.value(PAGE, history, due)
+def mixed_pages():
+    rng, pages = random.Random(0), []
+    for number in range(200):
+        group, rate = ("a/hot", 0.1) if number % 2 else ("a/cold", 0.005)
+        facts = PAGE._replace(id=number, group=group, weight=rng.lognormvariate(0, 0.5))
+        pages.append((facts, visited(change_times(rng, rate, 140), range(7, 141, 7), dated=True)))
+    return pages
 
 
-def test_a_new_page_starts_from_the_rate_of_its_section():
-    plan = replace(Plan.first("default", None), section_rates={"a/hot": 0.2, "a/cold": 0.001})
-    planner, new = Planner(load_policy("default"), plan), visited((), [])
-    hot, cold = (planner.rate(PAGE._replace(group=name), new) for name in ("a/hot", "a/cold"))
-    assert hot - cold == pytest.approx(0.199)
+MIXED = mixed_pages()
 
 
-def test_switching_policy_keeps_the_history_and_ignores_the_other_policys_memo():
-    nutch, tracker = weekly_planner("nutch"), weekly_planner("tracker")
-    history = visited((), WEEKS, planner=nutch)
-    assert nutch.interval(PAGE, history) == 14
-    assert tracker.interval(PAGE, history) == 7
-    assert history._replace(memo=0.0, memo_owner=0) == visited((), WEEKS)
-
-
-def test_new_settings_new_pages_and_time_each_outdate_a_plan():
-    plan, default = replace(Plan.first("default", 50), pages=100), load_policy("default")
-    planner = Planner(default, plan, 50)
-    assert not planner.wants_replan(0)
-    assert planner.wants_replan(plan.lifetime)
-    assert Planner(default, plan, 60).wants_replan(0)
-    assert Planner(default, plan, None).wants_replan(0)
-    assert Planner(load_policy("batch"), plan, 50).wants_replan(0)
-    for _ in range(11):
-        planner.observe(PAGE, None, Observation(0))
-    assert planner.wants_replan(0)
-
-
-VISIT = st.tuples(
-    st.sampled_from([0.0, -1e-3, 1e-9, 1e-5, 0.01, 1.0, 30.0, 2000.0]),
-    st.booleans(),
-    st.none() | st.sampled_from([0.0, -5.0, 1e-6, 0.5, 9000.0]),
-    st.sampled_from([(0, 0), (1, 1), (20, 3), (20, 20), (0, 4), (50_000, 50_000)]),
-)
-
-
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("policy", POLICIES)
-@settings(max_examples=40, derandomize=True, deadline=None)
-@given(
-    st.lists(VISIT, min_size=1, max_size=8),
-    st.sampled_from([None, 0.01, 100.0, 1e9]),
-    st.sampled_from([0.0, 0.1, 1.0, 1e5]),
-    st.booleans(),
-    st.sampled_from([(None, None), (2.0, None), (None, 1e-5), (0.5, 0.5), (900.0, None)]),
-)
-def test_a_fetch_and_a_replan_agree_on_a_time_within_the_limits(
-    policy, visits, budget, weight, is_list, limits
-):
-    facts = PAGE._replace(weight=weight, is_list=is_list, shortest=limits[0], longest=limits[1])
-    planner, history, now = Planner(load_policy(policy), None, budget), None, 20_000.0
-    for gap, changed, age, links in visits:
-        now += gap
-        seen = Observation(now, changed, None if age is None else now - age, None, *links)
-        history = History.from_bytes(planner.observe(facts, history, seen).to_bytes())
-        assert history.fetched < planner.due(facts, history) < math.inf
-    made = replan(planner.policy, PageTable([(*facts, history.to_bytes())]), budget, now)
-    planner = Planner(planner.policy, Plan.from_json(made.plan.to_json()), budget)
-    shortest, longest = planner.limits(facts)
-    wait = planner.due(facts, history) - history.fetched
-    assert shortest * 0.99 - 1e-11 <= wait <= longest * 1.01 + 1e-11
-    assert made.due[0] - history.fetched == pytest.approx(wait, rel=0.01, abs=1e-11)
-    assert 0 <= made.value[0] < math.inf
-    assert 0 <= planner.chance_changed(facts, history, now + 1) <= 1
+@pytest.mark.parametrize("budget", [10, 300])
+def test_the_price_spends_the_budget(policy, budget):
+    made = make_plan(load_policy(policy), table_of(MIXED), budget, 140)
+    assert np.sum(1 / (made.due - 140)) == pytest.approx(budget, rel=0.01)
 
 
-def test_a_plan_survives_storage():
-    edits = (MassEdit("a", 3.5, 0.2, {"a/新闻": 0.9}),)
-    plan = replace(Plan.first("default", 50), section_rates={"a/新闻": 0.1}, edits=edits)
-    assert Plan.from_json(plan.to_json()) == plan
+def test_sections_get_their_own_rates():
+    rates = make_plan(DEFAULT, table_of(MIXED), None, 140).plan.section_rates
+    assert rates["a/hot"] == pytest.approx(0.1, rel=0.35)
+    assert rates["a/cold"] < rates["a/hot"] / 5
 
 
-def test_newer_or_damaged_stored_data_is_refused_by_name():
-    stored, plan = visited((), []).to_bytes(), json.loads(Plan.first("default", 5).to_json())
-    for read, data, message in [
-        (History.from_bytes, b"\x07" + stored[1:], "version 7"),
-        (History.from_bytes, stored[:-1], "damaged"),
-        (Plan.from_json, json.dumps(plan | {"version": 7}), "version 7"),
-        (Plan.from_json, "[]", "damaged"),
-    ]:
-        with pytest.raises(FrontierError, match=message):
-            read(data)
+def test_a_plan_stays_small_when_every_page_is_its_own_section():
+    pages = [(PAGE._replace(group=f"a/{n}"), MIXED[1][1]) for n in range(5000)]
+    plan = make_plan(
+        DEFAULT, table_of(pages + [(PAGE._replace(group="b/"), MIXED[0][1])] * 99), 9, 140
+    ).plan
+    assert len(plan.section_rates) == 2002
+    assert plan.section_rate("a/4999") == plan.section_rate("a/new") > plan.section_rate("b/new")
 
 
-def test_scheduling_a_fetch_does_not_import_numpy():
-    code = """if True:
-        import sys
-        from freshcrawl.freshness.history import Observation
-        from freshcrawl.freshness.page import Facts
-        from freshcrawl.freshness.planner import Planner
-        from freshcrawl.freshness.registry import POLICIES, load_policy
-        for name in POLICIES:
-            for facts in Facts(1, "a"), Facts(1, "a", 2, True, 1, 9):
-                planner = Planner(load_policy(name))
-                history = planner.observe(facts, None, Observation(0))
-                history = planner.observe(facts, history, Observation(1, True, None, None, 9, 2))
-                planner.due(facts, history), planner.value(facts, history, 5)
-        sys.exit("numpy" in sys.modules)
-    """
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_blocks_do_not_change_the_result(monkeypatch):
+    pages = [(facts._replace(is_list=facts.id % 3 == 0), history) for facts, history in MIXED]
+    whole = make_plan(DEFAULT, table_of(pages), 50, 140)
+    monkeypatch.setattr("freshcrawl.freshness.planner.BLOCK_ROWS", 17)
+    assert make_plan(DEFAULT, table_of(pages), 50, 140).due == pytest.approx(whole.due)
+
+
+def test_a_derived_budget_is_a_visit_a_week_plus_what_limits_ask_for():
+    assert make_plan(DEFAULT, table_of(MIXED), None, 140).plan.budget == pytest.approx(200 / 7)
+    hourly = [(PAGE._replace(longest=1 / 24), MIXED[0][1])]
+    budget = make_plan(DEFAULT, table_of(MIXED + hourly), None, 140).plan.budget
+    assert budget == pytest.approx(200 / 7 + 24)
+
+
+def test_busy_list_pages_add_to_a_derived_budget_and_take_nothing_from_articles():
+    busy = MIXED[0][1]._replace(links=20, arrivals=30, listened=0.1, peak=300)
+    lists = [(PAGE._replace(is_list=True, weight=9), busy)] * 20
+    made = make_plan(DEFAULT, table_of(MIXED + lists), None, 140)
+    assert made.plan.budget > 1000
+    assert np.sum(1 / (made.due[:200] - 140)) == pytest.approx(200 / 7, rel=0.02)
+
+
+def test_five_minutes_is_the_shortest_interval_unless_the_budget_needs_less():
+    table = table_of(MIXED[:50])
+    assert make_plan(DEFAULT, table, 100, 140).plan.shortest == 300 * SECOND
+    assert np.median(make_plan(DEFAULT, table, 500_000, 140).due - 140) < 20 * SECOND
+
+
+def test_estimated_freshness_falls_as_copies_age():
+    table = table_of(MIXED)
+    now, later = (make_plan(DEFAULT, table, 30, day).plan.freshness for day in (140, 147))
+    assert now == pytest.approx(1)
+    assert later == pytest.approx((np.exp(-0.7) + np.exp(-0.035)) / 2, abs=0.07)
+
+
+def test_an_empty_table_gives_a_usable_plan():
+    plan = make_plan(DEFAULT, PageTable(), 10, 5.0).plan
+    assert not RevisitTimer(DEFAULT, plan, 10).wants_replan(99)
+
+
+def after_an_edit(dated, touched):
+    """Two sites were quiet until day 140. On day 141 a fifth of their pages are revisited."""
+    planner, pages = weekly_planner(), []
+    quiet = visited((), range(7, 141, 7))._replace(dated=dated)
+    for number in range(600):
+        facts = PAGE._replace(id=number, group=("a/docs", "a/blog", "b/docs")[number % 3])
+        history = quiet
+        if number % 5 == 0:
+            changed = facts.group in touched
+            seen = Observation(141 + number / 6000, changed, 140.5 if dated and changed else None)
+            history = planner.observe(facts, quiet, seen)
+        pages.append((facts, history))
+    return pages, make_plan(DEFAULT, table_of(pages), 30, 141.1)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_mass_edit_makes_the_rest_of_its_section_due_and_spares_other_sites(dated):
+    pages, made = after_an_edit(dated, {"a/docs"})
+    planner = RevisitTimer(DEFAULT, made.plan, 30)
+    waiting = {f.group: (f, h, row) for row, (f, h) in enumerate(pages) if h.fetched == 140}
+    chance = {group: planner.suspicion(f, h) for group, (f, h, _) in waiting.items()}
+    assert chance["a/docs"] > 0.85 > 0.05 > chance["a/blog"] >= chance["b/docs"] == 0
+    assert made.due[waiting["a/docs"][2]] < 141.1 < made.due[waiting["b/docs"][2]]
+    assert made.value.argmax() % 3 == 0
+
+
+def test_independent_changes_are_not_taken_for_a_mass_edit():
+    assert make_plan(DEFAULT, table_of(MIXED), 30, 140).plan.edits == ()
+    assert after_an_edit(True, set())[1].plan.edits == ()
+
+
+def test_a_run_of_unexpected_changes_asks_for_a_new_plan():
+    pages, made = after_an_edit(True, set())
+    planner = RevisitTimer(DEFAULT, replace(made.plan, suspects=0), 30)
+    alarms = []
+    for facts, history in pages[1:5]:
+        planner.observe(facts, history, Observation(141.2, True, 141.15))
+        alarms.append(planner.wants_replan(141.2))
+    assert (alarms[0], alarms[-1]) == (False, True)

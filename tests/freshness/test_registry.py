@@ -3,8 +3,8 @@ import math
 import pytest
 
 from freshcrawl.errors import ConfigError
+from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import Policy
-from freshcrawl.freshness.registry import load_policy
 from freshcrawl.freshness.simulation.simulator import simulate
 from tests.freshness.poisson import poisson_trace
 

@@ -6,11 +6,9 @@ from functools import cache
 
 import pytest
 
-from freshcrawl.freshness.registry import POLICIES, load_policy
-from freshcrawl.freshness.simulation.sample import sample_trace
-from freshcrawl.freshness.simulation.scoring import Scorer
-from freshcrawl.freshness.simulation.simulator import simulate
-from freshcrawl.freshness.simulation.trace import Trace, TracedPage
+from freshcrawl.freshness.policies import POLICIES, load_policy
+from freshcrawl.freshness.simulation.simulator import Scorer, simulate
+from freshcrawl.freshness.simulation.trace import Trace, TracedPage, sample_trace
 from tests.freshness.poisson import poisson_trace
 
 TRACE = replace(sample_trace(), pages=sample_trace().pages[60:260])

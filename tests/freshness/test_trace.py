@@ -5,9 +5,15 @@ import pytest
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.simulation import trace
-from freshcrawl.freshness.simulation.recorded import RecordedPage, recorded_trace
-from freshcrawl.freshness.simulation.sample import sample_trace
-from freshcrawl.freshness.simulation.trace import Trace, TracedPage, parse_trace, trace_lines
+from freshcrawl.freshness.simulation.trace import (
+    RecordedPage,
+    Trace,
+    TracedPage,
+    parse_trace,
+    recorded_trace,
+    sample_trace,
+    trace_lines,
+)
 
 HEADER = '{"horizon": 10}\n'
 TEXT = HEADER + '{"page": "新闻", "weight": 2, "prev_change": null, "changes": [1, 2.5], "x": 1}\n'

@@ -69,7 +69,7 @@ def fill_frontier(frontier, sources, pages_each):
     plan = replace(plan, usual_rate=0.1, freshness=0.964)
     frontier.set_note("sources", PLAN_NOTE, {"plan": plan.to_json()})
     schedule = Schedule("sources", dict.fromkeys(sources, Revisits()), "default", plan.budget)
-    schedule.store_terms(frontier)
+    schedule.save_settings(frontier)
     schedule.load_plan(frontier)
     lives = [
         _life(schedule, sources[0], n, chance, now) for n in range(min(_HISTORIES, pages_each))

@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
+from io import BytesIO
 from typing import NamedTuple
 
 from freshcrawl.errors import ConfigError
-from freshcrawl.freshness.registry import load_policy
-from freshcrawl.freshness.simulation.scoring import Score, Scorer
-from freshcrawl.freshness.simulation.simulator import Log, Progress, simulate
+from freshcrawl.freshness.policies import load_policy
+from freshcrawl.freshness.simulation.simulator import Progress, RevisitLog, Score, Scorer, simulate
 from freshcrawl.freshness.simulation.trace import Trace
 
 MAX_FETCHES = 20_000_000  # in one simulation: some ten minutes, and 2 GB to score it
@@ -27,7 +27,7 @@ class Trial(NamedTuple):
 class TrialResult:
     trial: Trial
     score: Score
-    log: Log | None  # kept for the first trial only
+    log: RevisitLog | None  # kept for the first trial only
 
 
 def check_budget(trace: Trace, budget: float) -> None:
@@ -79,3 +79,36 @@ def _run(
 ) -> TrialResult:
     log = simulate(trace, load_policy(trial.policy), trial.budget, progress)
     return TrialResult(trial, Scorer(trace).score(log, trial.budget), log if keep_log else None)
+
+
+def draw(results: Sequence[TrialResult], image_format: str) -> bytes:
+    """Return an image with a line for each policy."""
+    from matplotlib import colormaps
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import NullFormatter, PercentFormatter
+
+    curves: dict[str, list[tuple[float, float]]] = {}
+    baseline: dict[float, float] = {}
+    for result in sorted(results, key=lambda result: result.trial.budget):
+        policy, budget = result.trial
+        curves.setdefault(policy, []).append((budget, result.score.staleness))
+        baseline.setdefault(budget, result.score.round_robin)
+    figure = Figure(figsize=(8, 5), layout="constrained")
+    axes = figure.subplots()
+    for number, (name, curve) in enumerate(curves.items()):
+        colour = colormaps["tab20"]((2 * number + number // 10) % 20)
+        width = 3 if name == "default" else 1.5
+        axes.plot(*zip(*curve, strict=True), "o-", label=name, color=colour, linewidth=width)
+    budgets = list(baseline)
+    axes.plot(budgets, list(baseline.values()), "k--", label="round-robin")
+    axes.set_xscale("log")
+    axes.set_xticks(budgets, [f"{b:,.0f}" if b >= 100 else f"{b:.3g}" for b in budgets])
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1.0))
+    axes.set_ylim(bottom=0)
+    axes.set(xlabel="budget (revisits a day)", ylabel="weighted staleness (lower is better)")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper")
+    image = BytesIO()
+    figure.savefig(image, format=image_format, dpi=120)
+    return image.getvalue()

@@ -5,27 +5,28 @@ import heapq
 import math
 from array import array
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.plan import Plan
-from freshcrawl.freshness.planner import Planner
-from freshcrawl.freshness.policies.base import BasePolicy
+from freshcrawl.freshness.planner import make_plan
+from freshcrawl.freshness.policies import BasePolicy
 from freshcrawl.freshness.policy import PageInfo
-from freshcrawl.freshness.replan import replan
 from freshcrawl.freshness.simulation.trace import Trace
 from freshcrawl.freshness.table import Floats, PageTable
+from freshcrawl.freshness.timing import RevisitTimer
 
 Fetch = Callable[[int, float], Observation]  # a page's number and the time
 Progress = Callable[[float], None]  # the day that has been reached
 
 
 @dataclass(frozen=True)
-class Log:
+class RevisitLog:
     """The revisits in time order. Pages are numbered as the caller numbered them."""
 
     times: "array[float]" = field(default_factory=lambda: array("d"))
@@ -39,7 +40,7 @@ def page_id(name: str) -> int:
 
 def simulate(
     trace: Trace, policy: BasePolicy, budget: float, progress: Progress | None = None
-) -> Log:
+) -> RevisitLog:
     """Replay a trace. The policy meets a page at its birth, and learns only from fetches."""
     pages = trace.pages
     seen = [0] * len(pages)  # how many of each page's changes its copy holds
@@ -56,7 +57,7 @@ def simulate(
             now, changed, page.born if page.prev_change is None else page.prev_change
         )
 
-    crawl = Crawl(policy, budget, fetch, progress)
+    crawl = SimulatedCrawl(policy, budget, fetch, progress)
     for number in sorted(range(len(pages)), key=lambda n: pages[n].born):
         page = pages[number]
         crawl.run_until(page.born)
@@ -65,15 +66,15 @@ def simulate(
     return crawl.log
 
 
-class Crawl:
+class SimulatedCrawl:
     """What the frontier and the scheduler do, in memory. It never learns when it will end."""
 
     def __init__(
         self, policy: BasePolicy, budget: float, fetch: Fetch, progress: Progress | None = None
     ) -> None:
-        self.log = Log()
+        self.log = RevisitLog()
         self.now = 0.0
-        self.planner = Planner(policy, None, budget)
+        self.planner = RevisitTimer(policy, None, budget)
         self._budget, self._fetch, self._progress = budget, fetch, progress
         self._balance = 0.0
         self._table = PageTable()
@@ -112,7 +113,7 @@ class Crawl:
             row = heapq.heappop(waiting)[1]
             if not ready and not (waiting and waiting[0][0] <= now):
                 return row  # it has no rival, so its value is not needed
-            value = self.planner.value(self._pages[row][1], self._histories[row], now)
+            value = self.planner.value(self._pages[row][1], self._histories[row], now).total
             heapq.heappush(ready, (-value, row))
         return heapq.heappop(ready)[1] if ready else None
 
@@ -144,9 +145,9 @@ class Crawl:
 
     def _replan(self) -> None:
         policy = self.planner.policy
-        made = replan(policy, self._table, self._budget, self.now, self._plan, self._balance)
+        made = make_plan(policy, self._table, self._budget, self.now, self._plan, self._balance)
         self._plan, self._plan_ends = made.plan, self.now + made.plan.lifetime
-        self.planner = Planner(policy, made.plan, self._budget)
+        self.planner = RevisitTimer(policy, made.plan, self._budget)
         self._ready = _heap(-made.value, made.due <= self.now)
         self._waiting = _heap(made.due, (made.due > self.now) & (made.due <= self._plan_ends))
         if self._progress:
@@ -157,3 +158,86 @@ def _heap(keys: Floats, chosen: NDArray[np.bool_]) -> list[tuple[float, int]]:
     heap = list(zip(keys[chosen].tolist(), np.flatnonzero(chosen).tolist(), strict=True))
     heapq.heapify(heap)
     return heap
+
+
+ROUND_ROBIN_ORDERS = 16  # a mass edit makes the score depend on the order of the pages
+MONTH = 30.0
+
+
+@dataclass(frozen=True)
+class Score:
+    fetches: int
+    staleness: float  # the share of weight × days for which copies were stale
+    round_robin: float  # the same for round-robin with as many fetches
+    spent: float  # as a share of the budget
+    busiest_month: float  # the most that any 30 days spent, as a share of their budget
+
+    @property
+    def ratio(self) -> float | None:
+        return self.staleness / self.round_robin if self.round_robin else None
+
+
+class Scorer:
+    """Scores logs against one trace."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._horizon = trace.horizon
+        self._born = np.array([page.born for page in trace.pages])
+        self._weights = np.array([page.weight for page in trace.pages])
+        changes = [
+            (number, at)
+            for number, page in enumerate(trace.pages)
+            for at in page.changes
+            if at > page.born
+        ]
+        self._changed = np.array([number for number, _ in changes], np.int64)
+        self._changed_at = np.array([at for _, at in changes], float)
+
+    def score(self, log: RevisitLog, budget: float) -> Score:
+        times, count = np.asarray(log.times), len(log.times)
+        month = min(MONTH, self._horizon)
+        busiest = (np.searchsorted(times, times + month) - np.arange(count)).max(initial=0)
+        return Score(
+            count,
+            self.staleness(times, log.pages),
+            self.round_robin(count),
+            count / (budget * self._horizon),
+            int(busiest) / (budget * month),
+        )
+
+    def staleness(self, times: ArrayLike, pages: ArrayLike) -> float:
+        """A copy is stale from the first change after a fetch until the next fetch."""
+        # A last visit to every page at the horizon ends each stale spell that is still open.
+        everyone = np.arange(len(self._born))
+        visited = np.concatenate((np.asarray(pages, np.int64), everyone))
+        at = np.concatenate((times, np.full(len(everyone), self._horizon)))
+        order = np.argsort(visited, kind="stable")
+        # NumPy orders complex numbers by their real part and then their imaginary part.
+        visits = visited[order] + 1j * at[order]
+        seen_by = np.searchsorted(visits, self._changed + 1j * self._changed_at)
+        ends, first = np.unique(seen_by, return_index=True)
+        stale = (visits[ends].imag - self._changed_at[first]) @ self._weights[self._changed[first]]
+        return float(stale / ((self._horizon - self._born) @ self._weights))
+
+    def round_robin(self, fetches: int) -> float:
+        """Return the mean staleness when evenly spaced fetches take the pages in turn."""
+        times = (np.arange(fetches) + 0.5) * self._horizon / max(fetches, 1)
+        times, places = self._turns(times)
+        scores = []
+        for seed in range(ROUND_ROBIN_ORDERS):
+            shuffled = np.random.RandomState(seed).permutation(len(self._born))
+            queue = shuffled[np.argsort(self._born[shuffled], kind="stable")]
+            scores.append(self.staleness(times, queue[places]))
+        return float(np.mean(scores))
+
+    def _turns(self, times: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Return the times that find a page, and that page's place in the order of birth."""
+        alive = np.searchsorted(np.sort(self._born), times, "right")
+        queue: deque[int] = deque()
+        places = []
+        for count in alive[alive > 0].tolist():
+            if count > len(queue):
+                queue.extend(range(len(queue), count))
+            places.append(queue[0])
+            queue.rotate(-1)
+        return times[alive > 0], np.array(places, np.int64)

@@ -2,13 +2,16 @@
 
 import gzip
 import json
+import random
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from freshcrawl.errors import ConfigError
+from freshcrawl.freshness.history import History
+from freshcrawl.freshness.plan import site_of_section
 from freshcrawl.textfiles import decode_text
 from freshcrawl.wording import one_line
 
@@ -148,3 +151,76 @@ def _number(value: Any, key: str, least: float, most: float) -> float:
         found = one_line(json.dumps(value), 40)
         raise _BadLine(f"{key} should be a number from {least:g} to {most:g}, not {found}")
     return float(value)
+
+
+class RecordedPage(NamedTuple):
+    url: str
+    group: str
+    weight: float
+    history: History
+    changes: tuple[float, ...]  # when the latest changes were found, in days
+
+
+def recorded_trace(recorded: Iterable[RecordedPage]) -> Trace:
+    """Return a trace from the first fetch of any page to the latest.
+
+    A crawl knows when it found a change, not when it was made, so the trace has no
+    Last-Modified. A page whose older changes are no longer kept is born at the oldest that is.
+    """
+    pages = {page.url: page for page in recorded}.values()
+    if not any(page.changes for page in pages):
+        raise ConfigError("no crawl has found a changed article yet; `simulate sample` works now")
+    start = min(_known_from(page) for page in pages)
+    end = max(max(page.history.fetched, *page.changes, start) for page in pages)
+    return Trace(end - start, tuple(_traced(page, start) for page in pages), dated=False)
+
+
+def _known_from(page: RecordedPage) -> float:
+    if 1 < len(page.changes) < page.history.changes:
+        return min(page.changes)
+    return min((page.history.born, *page.changes))
+
+
+def _traced(page: RecordedPage, start: float) -> TracedPage:
+    born = _known_from(page)
+    changes = tuple(sorted(at - start for at in page.changes if at > born))
+    site, group = site_of_section(page.group), page.group.partition("/")[2]
+    return TracedPage(page.url, changes, page.weight, group, born - start, None, site)
+
+
+SEED = 1
+HORIZON = 365.0
+# Each section's pages, and the changes a day of its median page.
+SECTIONS = {"news": (60, 0.03), "guides": (80, 0.008), "reference": (120, 0.003), "old": (40, 3e-4)}
+SPREAD = 1.0  # of the logarithms of rates and of weights
+LATE_SHARE = 0.2  # pages that appear during the year
+CORRECTION_CHANCE, CORRECTION_DAYS = 0.3, 2.0  # a change is often followed by another
+MASS_EDITS = ((140.25, "reference", 0.6), (290.5, "guides", 0.8))  # day, section, share
+
+
+def sample_trace() -> Trace:
+    rng = random.Random(SEED)
+    pages = (
+        _sample_page(rng, section, number, rate * rng.lognormvariate(0, SPREAD))
+        for section, (count, rate) in SECTIONS.items()
+        for number in range(count)
+    )
+    return Trace(HORIZON, tuple(pages))
+
+
+def _sample_page(rng: random.Random, section: str, number: int, rate: float) -> TracedPage:
+    born = rng.uniform(0, HORIZON) if rng.random() < LATE_SHARE else 0.0
+    changes = [at for at, where, share in MASS_EDITS if where == section and rng.random() < share]
+    at = born
+    while at < HORIZON:
+        correction = rng.random() < CORRECTION_CHANCE
+        at += rng.expovariate(1 / CORRECTION_DAYS if correction else rate)
+        changes.append(at)
+    return TracedPage(
+        f"{section}/{number}",
+        tuple(sorted(at for at in changes if born < at < HORIZON)),
+        rng.lognormvariate(-(SPREAD**2) / 2, SPREAD),
+        section,
+        born,
+        None if born else -rng.expovariate(rate),
+    )

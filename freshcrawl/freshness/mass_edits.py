@@ -35,7 +35,9 @@ class _Samples:
     chance: Floats  # of such a coincidence by the page's own rate
 
 
-def find_edits(plan: Plan, table: PageTable, rates: Floats) -> tuple[tuple[MassEdit, ...], Floats]:
+def find_mass_edits(
+    plan: Plan, table: PageTable, rates: Floats
+) -> tuple[tuple[MassEdit, ...], Floats]:
     """Return the recent mass edits, and each page's chance that one has made its copy stale."""
     span = LOOK_BACK * plan.revisit
     start = plan.made - span

@@ -1,10 +1,38 @@
-"""How one fetch turns a page's history into the next."""
+"""The change model: a steady rate for each page, plus an echo of its latest change.
+
+    rate(t) = steady + strength / (t − latest change + mean revisit)
+
+Corrections follow an edit, and a page that has been quiet for long tends to stay so. Both the
+steady rate and the strength have a Gamma prior whose mean the replan learns from all pages, so
+the echo is weak on a site whose changes do not cluster.
+"""
 
 import math
 
-from freshcrawl.freshness import lists, rates
+from freshcrawl.freshness import lists
 from freshcrawl.freshness.history import History, Observation
+from freshcrawl.freshness.maths import smaller
 from freshcrawl.freshness.plan import LONGEST_MEMORY, Plan
+
+PRIOR_FOLLOW_UPS = 2.0  # the collection's strength counts as this many echoes of the page's own
+YIELDING = 0.3  # rates in a section span decades, so each change weakens the prior by this much
+
+
+def steady_rate(history: History, section_rate: float, plan: Plan) -> float:
+    prior_days = plan.likeness / section_rate / (1 + YIELDING * history.hits)
+    return (plan.likeness + history.hits) / (prior_days + smaller(history.watched, plan.memory))
+
+
+def follow_up_strength(history: History, plan: Plan) -> float:
+    return (PRIOR_FOLLOW_UPS + history.echoes) / (
+        PRIOR_FOLLOW_UPS / plan.echo + history.echo_chances
+    )
+
+
+def follow_up_age(history: History, plan: Plan) -> float:
+    """Return the echo's denominator at the latest fetch."""
+    return history.fetched - history.changed_at + plan.revisit
+
 
 OWN_SHARE = 0.3  # of a change that a mass edit explains: such pages tend to be touched again
 
@@ -49,7 +77,7 @@ def _after_quiet(
 ) -> tuple[float, float, float, float]:
     """Fade the evidence over `gap`, of which the last `days` were watched."""
     fade = math.exp(-gap / plan.memory)
-    chances = math.log1p(days / (rates.echo_age(old, plan) + gap - days))
+    chances = math.log1p(days / (follow_up_age(old, plan) + gap - days))
     watched = min(old.watched, plan.memory) * fade + days
     return old.hits * fade, watched, old.echoes * fade, old.echo_chances * fade + chances
 
@@ -58,9 +86,9 @@ def _after_change(
     old: History, plan: Plan, section_rate: float, suspicion: float, gap: float, since: float | None
 ) -> tuple[float, float, float, float]:
     """Share a change among its possible causes by their likelihood: one step of online EM."""
-    steady = rates.steady_rate(old, section_rate, plan)
-    age = rates.echo_age(old, plan) + gap - (gap / 2 if since is None else since)
-    echo = rates.echo_strength(old, plan) / age
+    steady = steady_rate(old, section_rate, plan)
+    age = follow_up_age(old, plan) + gap - (gap / 2 if since is None else since)
+    echo = follow_up_strength(old, plan) / age
     expected = (steady + echo) * gap
     # Last-Modified hides all before it; without one, the gap held at least one change.
     count = expected / -math.expm1(-expected) if since is None and expected else 1.0

@@ -1,0 +1,320 @@
+"""The full interface that the planner drives. Users' policies are adapted to it."""
+
+import math
+import pkgutil
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from freshcrawl.errors import ConfigError
+from freshcrawl.freshness import estimators
+from freshcrawl.freshness.history import History, Observation
+from freshcrawl.freshness.maths import either, exp, expm1, larger, log, log1p, smaller, sqrt
+from freshcrawl.freshness.plan import LONGEST_REVISITS, Plan
+from freshcrawl.freshness.policy import Page, Policy
+from freshcrawl.wording import one_line
+
+
+class BasePolicy(Policy):
+    """A policy whose methods, `remember` apart, also take a Page of arrays. See `maths`."""
+
+    name = ""
+    knows_lists = True  # list pages follow the list-page rule instead
+    follows_edits = False  # saves some of the budget for the pages that a mass edit touched
+    remembers = False  # has a `remember` of its own
+    own_units = False  # its intervals may be of any scale
+
+    def __init__(self) -> None:
+        self._intervals: dict[int, float] = {}
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        """Return the days from the latest fetch to the next. It must not fall as stretch rises."""
+        return self.unscaled(page) * (plan.unit * plan.stretch)
+
+    def unscaled(self, page: Page) -> float:
+        """Return `interval`, computed only once for arrays, on which a replan tries many prices."""
+        if isinstance(page.luck, float):
+            return self.interval(page)
+        key = id(page.luck)
+        if key not in self._intervals:
+            self._intervals[key] = self.interval(page)
+            weakref.finalize(page.luck, self._intervals.pop, key)
+        return self._intervals[key]
+
+    def freshness_gain(self, page: Page, age: float) -> float:
+        """Return the worth of a fetch `age` days after the latest, in the units of the price.
+
+        A policy with no idea of worth ranks pages by how overdue they are.
+        """
+        return 0.0
+
+
+_PRIOR_SHAPE = 1.001  # an exponential prior, just off the formula's removable pole at 1
+_NEWTON_STEPS = 2
+_LONGEST_STEP = 3.0  # in the logarithm; V may never reach the price
+
+
+class Default(BasePolicy):
+    name = "default"
+    follows_edits = True
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        """Solve V = price by Newton's method on the logarithms, where V is nearly straight."""
+        shape = _PRIOR_SHAPE + page.history.hits
+        days = shape / page.rate
+        goal = plan.price / (page.weight * days)
+        x = sqrt(2 * goal / shape)  # exact while changes are rare
+        for _ in range(_NEWTON_STEPS):
+            gain = larger(_gain(shape, x), goal * 1e-9)
+            slope = shape * x * x * (1 + x) ** (-shape - 1) / gain + 1e-9
+            x = x * exp(larger(smaller(log(goal / gain) / slope, _LONGEST_STEP), 0.0))
+        return x * days
+
+    def freshness_gain(self, page: Page, age: float) -> float:
+        shape = _PRIOR_SHAPE + page.history.hits
+        days = shape / page.rate
+        return days * _gain(shape, age / days)
+
+
+def _gain(shape: float, x: float) -> float:
+    """Return V ÷ (weight · b) at t = x · b."""
+    log_u = log1p(x)
+    return -expm1((1 - shape) * log_u) / (shape - 1) - x * exp(-shape * log_u)
+
+
+class Batch(BasePolicy):
+    """Every page in turn, whatever its history."""
+
+    name = "batch"
+    knows_lists = False
+
+    def interval(self, page: Page) -> float:
+        return page.revisit
+
+
+NEVER = 1e6  # mean revisits; the longest interval cuts this short
+
+
+def _floored(rate: float, page: Page) -> float:
+    """Take a page never seen to change as changing once in the longest interval."""
+    return larger(rate, 1 / (LONGEST_REVISITS * page.revisit))
+
+
+class _SquareRootLaw(BasePolicy):
+    """Visits in proportion to √(weight × rate), which is best while changes are rare."""
+
+    def estimate(self, history: History) -> float:
+        raise NotImplementedError
+
+    def interval(self, page: Page) -> float:
+        rate = _floored(self.estimate(page.history), page)
+        return sqrt(page.revisit / LONGEST_REVISITS / (page.weight * rate))
+
+
+class ChoGarciaMolina(_SquareRootLaw):
+    name = "cgm"
+
+    def estimate(self, history: History) -> float:
+        return estimators.regular(history)
+
+
+class MaximumLikelihood(_SquareRootLaw):
+    name = "mle"
+
+    def estimate(self, history: History) -> float:
+        return estimators.likeliest(history)
+
+
+class LastModified(_SquareRootLaw):
+    name = "last-modified"
+
+    def estimate(self, history: History) -> float:
+        return estimators.from_last_modified(history)
+
+
+class Cai(BasePolicy):
+    """Cai Xinbao et al.: √(wλ ÷ price) − λ visits a day, so none for a page that is too fast."""
+
+    name = "cai"
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        rate = _floored(estimators.regular(page.history), page)
+        price = plan.stretch**2 * page.revisit / LONGEST_REVISITS
+        return 1 / larger(sqrt(page.weight * rate / price) - rate, 1 / (NEVER * page.revisit))
+
+
+class Chile(BasePolicy):
+    """The University of Chile's crawler: fetch when weight × chance of being stale is enough."""
+
+    name = "chile"
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        chance = plan.stretch / LONGEST_REVISITS / page.weight
+        rate = _floored(estimators.naive(page.history), page)
+        return either(chance < 1, -log1p(-smaller(chance, 1 - 1e-9)) / rate, NEVER * page.revisit)
+
+
+class _Stepping(BasePolicy):
+    """Keeps each page's interval as its memo, starting from the mean revisit."""
+
+    remembers = True
+    bounds = (0.5, 2.0)  # in mean revisits
+
+    def step(self, interval: float, page: Page, seen: Observation) -> float:
+        raise NotImplementedError
+
+    def interval(self, page: Page) -> float:
+        return either(page.history.memo > 0, page.history.memo, page.revisit)
+
+    def remember(self, page: Page, seen: Observation) -> float:
+        least, most = (bound * page.revisit for bound in self.bounds)
+        return min(max(self.step(self.interval(page), page, seen), least), most)
+
+
+class Nutch(_Stepping):
+    """Apache Nutch's adaptive schedule."""
+
+    name = "nutch"
+    FASTER, SLOWER = 0.8, 1.4
+
+    def step(self, interval: float, page: Page, seen: Observation) -> float:
+        quiet = page.history.fetched - page.history.changed_at
+        return max(interval * (self.FASTER if seen.changed else self.SLOWER), quiet)
+
+
+class Tracker(_Stepping):
+    """Liu Fan et al.: steps by the share of checks that hit, and by the size of each update."""
+
+    name = "tracker"
+    bounds = (0.25, 2.0)
+    UNKNOWN_DEGREE = 0.5
+    GROWTH = 0.1  # for each miss of a page that never hits
+
+    def step(self, interval: float, page: Page, seen: Observation) -> float:
+        hit_rate = page.history.changes / page.history.visits
+        if not seen.changed:
+            return interval * (1 + self.GROWTH * (1 - hit_rate))
+        degree = self.UNKNOWN_DEGREE if seen.degree is None else seen.degree
+        return interval / (1 + hit_rate + degree)
+
+
+class Tianwang(BasePolicy):
+    """Peking University's Tianwang: the nearer a page's latest change, the sooner the next."""
+
+    name = "tianwang"
+    FARTHEST = 64.0  # mean revisits, past which all pages are alike
+
+    def interval(self, page: Page) -> float:
+        distance = (page.history.fetched - page.history.changed_at) / page.revisit
+        return page.revisit * sqrt((1 + smaller(distance, self.FARTHEST)) / self.FARTHEST)
+
+
+class Cmiu(BasePolicy):
+    """Fetch once the chance of an update passes a threshold, for normally spaced updates."""
+
+    name = "cmiu"
+    LOGISTIC = 1.702  # the logistic curve of this slope is within 0.01 of the normal one
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        history = page.history
+        # One imagined spacing, as long as the longest interval, steadies the first few real ones.
+        prior, count = LONGEST_REVISITS * page.revisit, history.changes + 1.0
+        mean = (history.spacing + prior) / count
+        variance = (history.spacing_squares + 2 * prior * prior) / count - mean * mean
+        scale = sqrt(larger(variance, (mean / 10) ** 2)) / self.LOGISTIC
+        z = smaller((history.fetched - history.changed_at - mean) / scale, 30.0)
+        # The threshold applies to the chance given that there was no update by the latest fetch.
+        odds = expm1(smaller(plan.stretch / LONGEST_REVISITS, 30.0))
+        return scale * log1p(odds * (1 + exp(-z)))
+
+
+SAMPLE = 0.1  # the share of each section that is fetched once in every mean revisit
+
+
+class Sampling(BasePolicy):
+    """A sample of each section measures it. The rest goes to busy sections' weightiest pages."""
+
+    name = "sampling"
+
+    def wait(self, page: Page, plan: Plan) -> float:
+        others = plan.stretch * sqrt(plan.rate / (page.section_rate * page.weight))
+        sampled = (page.luck < SAMPLE) & (others > 1)
+        return page.revisit * either(sampled, 1.0, others)
+
+
+LARGEST = 1e30  # a history keeps its memo in single precision
+
+
+class UserPolicy(BasePolicy):
+    own_units = True
+
+    def __init__(self, name: str, policy: Policy) -> None:
+        super().__init__()
+        self.name = name
+        self.remembers = type(policy).remember is not Policy.remember
+        self._policy = policy
+
+    def interval(self, page: Page) -> float:
+        if isinstance(page.luck, float):
+            return self._one_interval(page)
+        import numpy as np
+
+        columns: Any = page
+        histories = map(History._make, zip(*(c.tolist() for c in columns.history), strict=True))
+        others = (np.broadcast_to(column, columns.luck.shape).tolist() for column in page[1:])
+        pages = map(Page._make, zip(histories, *others, strict=True))
+        intervals: Any = np.fromiter(map(self._one_interval, pages), float)
+        return intervals
+
+    def remember(self, page: Page, seen: Observation) -> float:
+        return self._call(self._policy.remember, -LARGEST, page, seen)
+
+    def _one_interval(self, page: Page) -> float:
+        return self._call(self._policy.interval, 0.0, page)
+
+    def _call(self, method: Callable[..., Any], least: float, *arguments: Any) -> float:
+        where = f"policy {self.name}: {method.__name__}()"
+        try:
+            result = method(*arguments)
+        except Exception as error:
+            raise ConfigError(f"{where} raised {one_line(repr(error))}; correct it") from error
+        try:
+            if math.isnan(result) or (least == 0 and result < 0):
+                raise TypeError
+        except (TypeError, OverflowError):
+            wanted = "a number" if least else "a number of days, 0 or more"
+            raise ConfigError(f"{where} returned {one_line(repr(result))}, not {wanted}") from None
+        return min(max(float(result), least), LARGEST)
+
+
+_BUILT_IN = (
+    Default, Batch, ChoGarciaMolina, MaximumLikelihood, LastModified, Tracker, Cmiu, Cai, Chile,
+    Sampling, Tianwang, Nutch,
+)  # fmt: skip
+POLICIES: dict[str, type[BasePolicy]] = {rule.name: rule for rule in _BUILT_IN}
+_CHOICES = f"choose from {', '.join(POLICIES)}, or name a class of your own as module.Class"
+
+
+def load_policy(name: str) -> BasePolicy:
+    """Return a built-in policy, or a user's own by the dotted path of its class."""
+    name = name.strip()
+    if rule := POLICIES.get(name.lower().replace("_", "-")):
+        return rule()
+    if "." not in name and ":" not in name:
+        raise ConfigError(f"unknown policy {one_line(name, 80)!r}; {_CHOICES}")
+    try:
+        found = pkgutil.resolve_name(name)
+        policy = found() if isinstance(found, type) and issubclass(found, Policy) else None
+    except Exception as error:  # importing runs the user's code
+        raise ConfigError(
+            f"cannot load the policy {one_line(name, 80)!r} ({one_line(str(error))}); "
+            f"{_CHOICES} and put its folder on PYTHONPATH"
+        ) from None
+    if isinstance(policy, BasePolicy):
+        return policy
+    if policy is None or type(policy).interval is Policy.interval:
+        raise ConfigError(
+            f"policy {name}: should be a subclass of freshcrawl.freshness.policy.Policy "
+            "with an interval() method"
+        )
+    return UserPolicy(name, policy)

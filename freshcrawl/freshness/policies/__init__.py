@@ -1,1 +1,0 @@
-"""Private: the built-in revisit policies. Choose them by name."""
