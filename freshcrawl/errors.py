@@ -2,7 +2,7 @@
 
 
 class FreshcrawlError(Exception):
-    """A fault whose message names the cause and the fix, and holds no password."""
+    """A problem whose message names the cause and the fix, and holds no password."""
 
     exit_status = 1
 

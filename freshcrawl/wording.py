@@ -4,10 +4,15 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from freshcrawl.messages import DAYS, HOURS, MINUTES, SECONDS, Message, Template
+
 # C0 and C1 controls drive a terminal, and the bidirectional overrides reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PASSWORD = re.compile(r"(://[^/\s:@]*):[^\s/]*@")
-_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+_UNITS = ((86400, DAYS), (3600, HOURS), (60, MINUTES), (1, SECONDS))
+
+_DID_YOU_MEAN = Template("did_you_mean", "did you mean {choice}?")
+_CHOOSE_FROM = Template("choose_from", "choose from {choices}")
 
 
 def printable(text: str) -> str:
@@ -16,29 +21,34 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 300) -> str:
-    """Return `text` as one printable line of at most `width` characters."""
+    """Return `text` as one printable line of at most `width` characters.
+
+    A message that is such a line already keeps its code.
+    """
     line = printable(" ".join(text.split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) > width:
+        return line[: width - 1] + "…"
+    return text if isinstance(text, Message) and line == text else line
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str]) -> Message:
     """Return the closest choice as a question, or all the choices if none is close."""
     known = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), known, n=1)
     if close:
-        return f"did you mean {known[close[0]]}?"
-    return "choose from " + ", ".join(sorted(known.values()))
+        return _DID_YOU_MEAN(choice=known[close[0]])
+    return _CHOOSE_FROM(choices=", ".join(sorted(known.values())))
 
 
 def count(number: int, noun: str) -> str:
-    """Return `1 page` or `1,200 pages`."""
+    """Return `1 page` or `1,200 pages`, in English only. A Template has `plural` for this."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float) -> Message:
     """Return a span of time in its largest whole unit: `3 hours`."""
     length, unit = next((pair for pair in _UNITS if seconds >= 1.5 * pair[0]), _UNITS[-1])
-    return count(round(seconds / length), unit)
+    return unit(n=round(seconds / length))
 
 
 def size(byte_count: float) -> str:

@@ -15,6 +15,8 @@ from scrapy.settings import Settings
 from freshcrawl.config.layers import apply_layers, origin
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.logs import start_logging
+from freshcrawl.messages import message_of
+from freshcrawl.messages.relay import TaskEvent, relay
 from freshcrawl.terminal import interrupted, warn
 from freshcrawl.wording import did_you_mean
 
@@ -58,6 +60,7 @@ class ProjectCommand(ScrapyCommand):
     def fail(self, error: FreshcrawlError) -> None:
         """Report `error` and set the exit status to match."""
         warn(f"error: {error}")
+        relay(TaskEvent.ERROR, message_of(error))
         self.exitcode = error.exit_status
 
     def _check_log_level(self) -> None:

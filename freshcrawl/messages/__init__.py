@@ -17,7 +17,7 @@ from typing import Any, Self, TypeGuard
 
 Argument = str | int | float  # a Message is a str, so one message may hold another
 
-_STORED_MODULES = ("reasons", "problems", "pages")
+_STORED_MODULES = (".", ".reasons", ".problems", ".pages")
 _ENCODED_START = '{"code":'
 
 
@@ -57,6 +57,25 @@ class Message(str):
         return type(self), (self.template, self.arguments)
 
 
+# Phrases that messages of every kind hold. They may be stored too.
+JOINED = Template("joined", "{first}; {second}")
+LOCATED = Template("located", "{place}: {problem}")  # the place is a file, a key or a URL
+DAYS = Template("days", "{n:,} day", "{n:,} days")
+HOURS = Template("hours", "{n:,} hour", "{n:,} hours")
+MINUTES = Template("minutes", "{n:,} minute", "{n:,} minutes")
+SECONDS = Template("seconds", "{n:,} second", "{n:,} seconds")
+
+
+def joined(first: str, *others: str) -> str:
+    """Return the messages with semicolons between them, keeping their codes."""
+    return JOINED(first=first, second=joined(*others)) if others else first
+
+
+def located(place: object, problem: str) -> Message:
+    """Return `place: problem`, keeping the problem's code."""
+    return LOCATED(place=place if isinstance(place, str) else str(place), problem=problem)
+
+
 def message_of(error: BaseException) -> str:
     """Return the message that an error was raised with. `str(error)` may lose its code."""
     first = error.args[0] if len(error.args) == 1 else None
@@ -83,7 +102,7 @@ def decode(stored: str) -> str:
 @cache
 def stored_templates() -> dict[str, Template]:
     """Return the templates of all messages that may be stored, by their codes."""
-    modules = (import_module(f"{__name__}.{name}") for name in _STORED_MODULES)
+    modules = (import_module(name, __name__) for name in _STORED_MODULES)
     values = (value for module in modules for value in vars(module).values())
     return {value.code: value for value in values if isinstance(value, Template)}
 
