@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-from freshcrawl.config.source import Revisits
+from freshcrawl.config.source import ScheduleTable
 from freshcrawl.crawl.planning_round import PlanningRound
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.freshness import rank
@@ -97,7 +97,7 @@ def fill(path, pages, links):
 
 
 def whole_round(path):
-    schedule = Schedule("news", {"news": Revisits()}, "default", None)
+    schedule = Schedule("news", {"news": ScheduleTable()}, "default", None)
     return lambda: PlanningRound(SqliteFrontier(path), schedule, lambda: False).run(
         "pagerank", None
     )

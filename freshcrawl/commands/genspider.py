@@ -101,7 +101,7 @@ class Command(ProjectCommand, genspider.Command):
 
 def _arguments(args: list[str]) -> tuple[str, str]:
     from freshcrawl.config.seeds import check_name
-    from freshcrawl.config.values import start_url
+    from freshcrawl.config.source import start_url
 
     if len(args) != 2:
         raise ConfigError("give a name and an address, like `genspider news https://news.example/`")

@@ -80,7 +80,7 @@ async def _show(run_preview: "PageFetcher", opts: argparse.Namespace) -> None:
 
 
 def _valid(texts: list[str]) -> tuple[str, ...]:
-    from freshcrawl.config.values import start_url
+    from freshcrawl.config.source import start_url
 
     urls = []
     for text in texts:

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from freshcrawl.config.source import Source
-from freshcrawl.config.values import start_url
+from freshcrawl.config.source import Source, start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.textfiles import read_text, read_toml
 from freshcrawl.wording import did_you_mean, one_line

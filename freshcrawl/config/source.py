@@ -1,15 +1,140 @@
-"""The [dedup] table, of a source file and of the settings."""
+"""The keys of a source file, and the checks of their values."""
 
+import re
+import zoneinfo
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from freshcrawl.config import values
 from freshcrawl.config.models import ConfigModel, Several
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.extract.rules import Rules
+from freshcrawl.extract.decoding import codec_named
+from freshcrawl.extract.rules import Rules, check_selector
+from freshcrawl.urls import host_of
+from freshcrawl.wording import did_you_mean, one_line
+
+MAX_URL_LENGTH = 2083  # Scrapy's URLLENGTH_LIMIT
+
+_HOST = re.compile(r"(?:[\w-]+\.)+[\w-]+\.?|localhost|[0-9a-f]*:[0-9a-f:.]+")
+_LOCAL_HOST = re.compile(r"(?:localhost|[\d.]+|\[.*\])(?::\d+)?(?:[/?#].*)?", re.IGNORECASE)
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d)", re.IGNORECASE)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION = re.compile(
+    r"(\d+(?:\.\d+)?) *(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?", re.IGNORECASE
+)
+
+
+def start_url(text: str) -> str:
+    """Return a URL as it can be fetched, supplying a missing scheme, or raise ValueError."""
+    url = text.strip().removeprefix("//")
+    has_scheme = _HAS_SCHEME.match(url) is not None
+    if not has_scheme:
+        # No authority issues certificates for these, so they are served over plain HTTP.
+        url = f"{'http' if _LOCAL_HOST.fullmatch(url) else 'https'}://{url}"
+    try:
+        host_of(url)
+        name = urlsplit(url).hostname or ""
+        # An intranet name has no dot, but a lone word with no scheme is more likely a slip.
+        fine = _HOST.fullmatch(name) or (has_scheme and re.fullmatch(r"[\w-]+", name))
+    except ValueError:
+        fine = None
+    if not fine or len(url) > MAX_URL_LENGTH:
+        raise ValueError(
+            f'"{one_line(text, 80)}" is not a web address; write it like https://news.example/'
+        )
+    scheme, _, rest = url.partition(":")
+    return f"{scheme.lower()}:{rest}"
+
+
+def _pattern(text: str) -> str:
+    if not text:
+        raise ValueError("an empty pattern matches every URL; remove it")
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"'{text}' is not a regular expression ({error}); put \\ before a literal ( [ ? * or +"
+        ) from None
+    return text
+
+
+def _selector(text: str) -> str:
+    check_selector(text.strip())
+    return text.strip()
+
+
+def _timezone(name: str) -> str:
+    try:
+        zoneinfo.ZoneInfo(name)
+        return name
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    if name.strip().lower() in zones:
+        return zones[name.strip().lower()]
+    advice = did_you_mean(name, zones.values())
+    if not advice.endswith("?") or "beijing" in name.lower():
+        advice = 'use a name such as "Asia/Shanghai" or "UTC"'
+    raise ValueError(f'"{name}" is not a time zone; {advice}')
+
+
+def _encoding(name: str) -> str:
+    if codec_named(name.strip()) is None:
+        raise ValueError(f'"{name}" is not an encoding; try "utf-8", "gbk" or "big5"')
+    return name.strip().lower()
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if match := _DURATION.fullmatch(value.strip()):
+        return float(match[1]) * _SECONDS[match[2][0].lower()]
+    try:
+        return float(value)
+    except ValueError:
+        raise ValueError(f'"{value}" is not a length of time; write "90s", "2h" or "7d"') from None
+
+
+def _proxy(url: str) -> str:
+    url = url.strip() if "://" in url else f"http://{url.strip()}"
+    try:
+        host_of(url)
+    except ValueError:
+        raise ValueError("should be an HTTP proxy, like http://user:password@host:8080") from None
+    return url
+
+
+def _site_host(text: str) -> str:
+    return host_of(start_url(text.strip().removeprefix("*."))).removeprefix("www.")
+
+
+def _header_text(text: str) -> str:
+    if re.search(r"[\r\n\0]", text):
+        raise ValueError("cannot hold a line break; keep it on one line")
+    return text
+
+
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+        raise ValueError("is not a header's name; write it like Accept-Language")
+    return name
+
+
+Text = Annotated[str, Field(coerce_numbers_to_str=True)]
+StartUrl = Annotated[str, AfterValidator(start_url)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Selector = Annotated[str, AfterValidator(_selector)]
+Timezone = Annotated[str, AfterValidator(_timezone)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
+Interval = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+Proxy = Annotated[str, AfterValidator(_proxy)]
+SiteHost = Annotated[str, AfterValidator(_site_host)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderText = Annotated[Text, AfterValidator(_header_text)]
+
 
 _DEFAULT = DedupOptions()
 _Share = Annotated[float, Field(gt=0, le=1)]
@@ -48,11 +173,11 @@ class _SourceTable(ConfigModel):
         return super()._advice_on(key)
 
 
-class Links(_SourceTable):
-    articles: Several[values.Pattern] = ()
-    allow: Several[values.Pattern] = ()
-    deny: Several[values.Pattern] = ()
-    hosts: Several[values.Site] = ()
+class LinksTable(_SourceTable):
+    articles: Several[Pattern] = ()
+    allow: Several[Pattern] = ()
+    deny: Several[Pattern] = ()
+    hosts: Several[SiteHost] = ()
     feeds: bool = True
     max_depth: Annotated[int, Field(ge=0)] = 10_000
     max_pages: Annotated[int, Field(ge=1)] = 2_000_000
@@ -68,22 +193,22 @@ def _named(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
     return pairs
 
 
-class Extract(_SourceTable):
-    title: values.Selector | None = None
-    content: values.Selector | None = None
-    published: values.Selector | None = None
-    author: values.Selector | None = None
-    next_page: values.Selector | None = None
-    remove: Several[values.Selector] = ()
+class ExtractTable(_SourceTable):
+    title: Selector | None = None
+    content: Selector | None = None
+    published: Selector | None = None
+    author: Selector | None = None
+    next_page: Selector | None = None
+    remove: Several[Selector] = ()
     replace: Annotated[
-        tuple[tuple[str, values.Text], ...], BeforeValidator(_pairs), AfterValidator(_named)
+        tuple[tuple[str, Text], ...], BeforeValidator(_pairs), AfterValidator(_named)
     ] = ()
 
 
-class Revisits(_SourceTable):
+class ScheduleTable(_SourceTable):
     weight: Annotated[float, Field(ge=0.001, le=1000)] = 1.0
-    shortest: values.Interval | None = None
-    longest: values.Interval | None = None
+    shortest: Interval | None = None
+    longest: Interval | None = None
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -96,14 +221,14 @@ def _credit(value: Any) -> Any:
     return {True: DEFAULT_CREDIT, False: None}[value] if isinstance(value, bool) else value
 
 
-class Publishing(_SourceTable):
-    category: values.Text | None = None
-    author: values.Text | None = None
+class CmsTable(_SourceTable):
+    category: Text | None = None
+    author: Text | None = None
     draft: bool = False
     credit: Annotated[str | None, BeforeValidator(_credit)] = None
 
 
-class Images(_SourceTable):
+class ImagesTable(_SourceTable):
     download: bool = False
 
 
@@ -114,27 +239,27 @@ def _cookies(value: Any) -> Any:
     return dict(pair.strip().partition("=")[::2] for pair in value.split(";") if pair.strip())
 
 
-_Cookies = Annotated[dict[values.HeaderText, values.HeaderText], BeforeValidator(_cookies)]
+_Cookies = Annotated[dict[HeaderText, HeaderText], BeforeValidator(_cookies)]
 
 
 class Source(_SourceTable):
     """The keys of a source file. A spider class gets one too, with the defaults."""
 
     name: str
-    start_urls: Annotated[Several[values.StartUrl], Field(repr=False)] = ()
-    timezone: values.Timezone | None = None
-    encoding: values.Encoding | None = None
-    delay: values.Seconds | None = None
+    start_urls: Annotated[Several[StartUrl], Field(repr=False)] = ()
+    timezone: Timezone | None = None
+    encoding: Encoding | None = None
+    delay: Seconds | None = None
     concurrency: Annotated[int, Field(ge=1)] | None = None
-    headers: dict[values.HeaderName, values.HeaderText] = Field(default_factory=dict, repr=False)
+    headers: dict[HeaderName, HeaderText] = Field(default_factory=dict, repr=False)
     cookies: _Cookies = Field(default_factory=dict, repr=False)
-    proxy: Annotated[values.Proxy | None, Field(repr=False)] = None
+    proxy: Annotated[Proxy | None, Field(repr=False)] = None
     render: bool = False
-    links: Links = Field(default_factory=Links)
-    extract: Extract = Field(default_factory=Extract)
-    schedule: Revisits = Field(default_factory=Revisits)
-    cms: Publishing = Field(default_factory=Publishing)
-    images: Images = Field(default_factory=Images)
+    links: LinksTable = Field(default_factory=LinksTable)
+    extract: ExtractTable = Field(default_factory=ExtractTable)
+    schedule: ScheduleTable = Field(default_factory=ScheduleTable)
+    cms: CmsTable = Field(default_factory=CmsTable)
+    images: ImagesTable = Field(default_factory=ImagesTable)
     dedup: DedupConfig = Field(default_factory=DedupConfig)
 
     @model_validator(mode="after")

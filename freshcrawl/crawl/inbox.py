@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from scrapy import Request, Spider
 from w3lib.url import add_or_replace_parameters
 
-from freshcrawl.config.values import start_url
+from freshcrawl.config.source import start_url
 from freshcrawl.crawl.intake import request_id
 from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.run import Run

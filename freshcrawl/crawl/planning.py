@@ -113,7 +113,7 @@ class Replanner:
             self._hot_words = self._read_hot_words()
         except ConfigError as error:  # a log in mid-rotation must not end a `watch`
             logger.warning("%s; the hot words stay as they were", error)
-        with closing(open_frontier(self._config, self._settings, again=True)) as frontier:
+        with closing(open_frontier(self._config, self._settings, reconnect=True)) as frontier:
             began = time.monotonic()
             work = PlanningRound(frontier, self._schedule, self._stop.is_set)
             plan = work.run(self._config.rank, self._hot_words)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-from freshcrawl.config.source import Revisits
+from freshcrawl.config.source import ScheduleTable
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History, Observation
@@ -24,7 +24,7 @@ _SETTINGS_NOTE = "schedule"  # of a source
 
 class Schedule:
     def __init__(
-        self, job: str, revisits: Mapping[str, Revisits], policy: str, budget: float | None
+        self, job: str, revisits: Mapping[str, ScheduleTable], policy: str, budget: float | None
     ) -> None:
         self.job, self.revisits, self.policy_name, self.budget = job, revisits, policy, budget
         self.timer = RevisitTimer(load_policy(policy), None, budget)
@@ -34,7 +34,7 @@ class Schedule:
     def stored(cls, frontier: Frontier, source: str) -> Self:
         """Return the schedule that the last crawl of a source kept to."""
         terms = frontier.note(source, _SETTINGS_NOTE) or {}
-        revisits = {source: Revisits.model_validate(terms.get("revisits", {}))}
+        revisits = {source: ScheduleTable.model_validate(terms.get("revisits", {}))}
         policy = terms.get("policy", "default")
         job, budget = terms.get("job", source), terms.get("budget")
         try:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from freshcrawl.config.source import Source
-from freshcrawl.config.values import MAX_URL_LENGTH
+from freshcrawl.config.source import MAX_URL_LENGTH, Source
 from freshcrawl.extract.links import is_trap
 from freshcrawl.frontier.page import page_id
 from freshcrawl.urls import site_of, url_key

@@ -21,7 +21,7 @@ class RedisOutputPipeline:
         from redis.retry import Retry
         from scrapy_redis.pipelines import RedisPipeline
 
-        from freshcrawl.config.redis import redis_client
+        from freshcrawl.config.stores import redis_client
         from freshcrawl.frontier.redis.client import PATIENCE_SECONDS
 
         self._crawler = crawler

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapy.http import Response
 
-from freshcrawl.config.values import start_url
+from freshcrawl.config.source import start_url
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, describe_error
 from freshcrawl.crawl.reading import PROBLEMS, PagedArticle, SourceReader, problem_of_reading
 from freshcrawl.dedup.text import text_of

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from freshcrawl.config.source import Source
+from freshcrawl.config.source import Source, start_url
 from freshcrawl.config.stores import uses_redis
-from freshcrawl.config.values import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.spiders.sources import refuse_arguments

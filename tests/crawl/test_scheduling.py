@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from freshcrawl.config.source import Revisits
+from freshcrawl.config.source import ScheduleTable
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.planning_round import PlanningRound
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
@@ -109,7 +109,7 @@ def test_every_policy_takes_over_a_crawled_frontier(project, site):
     project.crawl("news", FRESHCRAWL_POLICY="tracker")
     project.crawl("news", "all", FRESHCRAWL_POLICY="nutch")
     for policy in POLICIES:
-        schedule = Schedule("news", {"news": Revisits()}, policy, 2000)
+        schedule = Schedule("news", {"news": ScheduleTable()}, policy, 2000)
         with project.frontier() as frontier:
             assert (
                 PlanningRound(frontier, schedule, lambda: False).run("pagerank", None).pages == 21

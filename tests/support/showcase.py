@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from importlib.resources import files
 
-from freshcrawl.config.source import Revisits
+from freshcrawl.config.source import ScheduleTable
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
 from freshcrawl.crawl.stats import SourceHealth
@@ -68,7 +68,7 @@ def fill_frontier(frontier, sources, pages_each):
     plan = Plan("default", now / DAY - 0.02, now / DAY - 30, pages / 2, False, pages, 0.1)
     plan = replace(plan, usual_rate=0.1, freshness=0.964)
     frontier.set_note("sources", PLAN_NOTE, {"plan": plan.to_json()})
-    schedule = Schedule("sources", dict.fromkeys(sources, Revisits()), "default", plan.budget)
+    schedule = Schedule("sources", dict.fromkeys(sources, ScheduleTable()), "default", plan.budget)
     schedule.save_settings(frontier)
     schedule.load_plan(frontier)
     lives = [

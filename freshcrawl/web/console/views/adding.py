@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from freshcrawl.config.values import start_url
+from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.web.console import editing
 from freshcrawl.web.console.call import Call

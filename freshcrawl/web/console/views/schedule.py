@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from freshcrawl.config.values import start_url
+from freshcrawl.config.source import start_url
 from freshcrawl.crawl.explanation import Explanation, explain
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.frontier.page import NEVER, PageRecord, page_id
