@@ -19,6 +19,11 @@ class ArticleItem:
     category: str | None = None
     source: str | None = None
     """The name of the source whose switches apply; the spider's own if None."""
+    tags: list[str] = field(default_factory=list)
+    source_category: str | None = None
+    summary: str | None = None
+    cover: str | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
 
 
 class SanitizedHtml(str):

@@ -20,6 +20,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
 from freshcrawl.browser.resources import Resources
 from freshcrawl.browser.tab import Departure, Tab
+from freshcrawl.messages import problems
 from freshcrawl.wording import one_line
 
 _TABS = 4  # at once, unless PLAYWRIGHT_MAX_CONTEXTS says otherwise; each takes about 100 MB
@@ -85,7 +86,7 @@ class Chromium:
             await tab.read()
         except Exception as error:  # a driver that has died raises a bare Exception
             cause = one_line(str(error).partition("\n")[0], 160)
-            tab.end(IgnoreRequest(f"the browser failed ({cause})"))
+            tab.end(IgnoreRequest(problems.BROWSER_FAILED(cause=cause)))
 
     async def _close(self) -> None:
         with suppress(Exception):  # Ctrl-C reaches the driver too, and may have ended it

@@ -15,6 +15,7 @@ from scrapy.http.request import VerboseCookie
 from scrapy.settings import BaseSettings
 
 from freshcrawl.browser.resources import Resources, headers_for_browser
+from freshcrawl.messages import problems
 
 MAX_RESOURCES = 300  # requests of one page; a heavy news page makes 150 that are not images
 _AT_ONCE = 6  # as a browser does for one host
@@ -31,8 +32,8 @@ _MEASURE = """() => [
     document.body?.innerText.length ?? 0,
     document.documentElement?.outerHTML.length ?? 0,
 ]"""
-_TOO_LARGE = "larger than DOWNLOAD_MAXSIZE, with all that its scripts fetch and write"
-_TOO_SLOW = "its scripts did not finish within DOWNLOAD_TIMEOUT"
+_TOO_LARGE = problems.RENDERED_TOO_LARGE()
+_TOO_SLOW = problems.SCRIPTS_TOO_SLOW()
 
 
 @dataclass(frozen=True)

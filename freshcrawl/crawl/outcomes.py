@@ -7,6 +7,7 @@ from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.visit import Visit, degree_of_change
 from freshcrawl.freshness.history import Observation
 from freshcrawl.frontier.page import LastFetch, Outcome, PageKind, PageRecord
+from freshcrawl.messages import problems
 
 KEPT_CHANGES = 64
 # A 304 is taken on trust this many times in a row, and up to twice as many, by the page's id, so
@@ -53,9 +54,9 @@ def fault_of(page: PageRecord, visit: Visit) -> Problem | None:
         return visit.fault
     lost = page.kind is PageKind.ARTICLE and visit.kind is not PageKind.ARTICLE
     if lost and visit.moved:  # sites do this to articles that they have taken down for a while
-        return Problem(Outcome.GONE, f"it redirects to {visit.final_url}, which is not an article")
+        return Problem(Outcome.GONE, problems.REDIRECTS_TO_NO_ARTICLE(url=visit.final_url or ""))
     if lost and page.failures < _TRIES_FOR_A_LOST_ARTICLE:
-        return Problem(Outcome.FAILED, "no article was found where there used to be one")
+        return Problem(Outcome.FAILED, problems.ARTICLE_LOST())
     return None
 
 
@@ -67,7 +68,7 @@ def after_fault(page: PageRecord, fault: Problem, now: float) -> PageRecord:
     if fault.outcome is page.outcome is Outcome.GONE and now < page.due:
         failures, due = page.failures, page.due
     return replace(
-        page, due=due, tried_at=now, outcome=fault.outcome, problem=fault.problem, failures=failures
+        page, due=due, tried_at=now, outcome=fault.outcome, problem=fault.message, failures=failures
     )
 
 

@@ -7,6 +7,7 @@ from scrapy import exceptions
 from scrapy.exceptions import DropItem, IgnoreRequest
 
 from freshcrawl.frontier.page import Outcome
+from freshcrawl.messages import Message, message_of, problems
 from freshcrawl.network.guard import PrivateAddress
 from freshcrawl.wording import one_line
 
@@ -29,7 +30,7 @@ class Postponed(IgnoreRequest):
 
 class Problem(NamedTuple):
     outcome: Outcome
-    problem: str
+    message: str
     strains_host: bool = False  # the host is down or overloaded
     closes_host: bool = False  # no other page of the host can succeed just now
 
@@ -38,7 +39,7 @@ class ArticleNotStored(DropItem):
     """The gate could not take an article, so its page must be read again."""
 
     def __init__(self, fault: Problem, postponed: bool = False) -> None:
-        super().__init__(fault.problem, log_level="DEBUG")
+        super().__init__(fault.message, log_level="DEBUG")
         self.fault, self.postponed = fault, postponed
 
 
@@ -62,11 +63,11 @@ _BY_STATUS = {
     **dict.fromkeys((502, 503, 504), Outcome.UNREACHABLE),
 }
 _PLAIN_WORDS: dict[type, str] = {
-    exceptions.CannotResolveHostError: "the host's name does not resolve",
-    exceptions.DownloadConnectionRefusedError: "the connection was refused",
-    exceptions.DownloadTimeoutError: "no whole answer within DOWNLOAD_TIMEOUT",
-    exceptions.DownloadCancelledError: "larger than DOWNLOAD_MAXSIZE",
-    exceptions.ResponseDataLossError: "the answer was cut short",
+    exceptions.CannotResolveHostError: problems.HOST_NOT_FOUND(),
+    exceptions.DownloadConnectionRefusedError: problems.CONNECTION_REFUSED(),
+    exceptions.DownloadTimeoutError: problems.TIMED_OUT(),
+    exceptions.DownloadCancelledError: problems.TOO_LARGE(),
+    exceptions.ResponseDataLossError: problems.CUT_SHORT(),
 }
 
 
@@ -74,10 +75,12 @@ def describe_error(error: BaseException) -> str:
     if type(error) in _PLAIN_WORDS:
         return _PLAIN_WORDS[type(error)]
     if "certificate" in str(error).lower() or "VerificationError" in str(error):
-        return "the certificate is not valid (DOWNLOAD_VERIFY_CERTIFICATES=false accepts any)"
+        return problems.BAD_CERTIFICATE()
     if isinstance(error, exceptions.DownloadFailedError):
-        return "the connection was lost"
-    return one_line(str(error) if isinstance(error, IgnoreRequest) else repr(error), 200)
+        return problems.CONNECTION_LOST()
+    if isinstance(message := message_of(error), Message):
+        return message
+    return one_line(message if isinstance(error, IgnoreRequest) else repr(error), 200)
 
 
 def problem_of_error(error: BaseException) -> Problem:
@@ -88,8 +91,9 @@ def problem_of_error(error: BaseException) -> Problem:
 
 def problem_of_status(status: int) -> Problem:
     try:
-        problem = f"HTTP {status} {HTTPStatus(status).phrase}"
+        name = f"{status} {HTTPStatus(status).phrase}"
     except ValueError:
-        problem = f"HTTP {status}"
+        name = str(status)
+    problem = problems.HTTP_STATUS(status=name)
     outcome = _BY_STATUS.get(status, Outcome.FAILED)
     return Problem(outcome, problem, outcome is Outcome.UNREACHABLE or status == 429)

@@ -21,19 +21,16 @@ from freshcrawl.extract.links import links
 from freshcrawl.extract.reader import ArticleReader
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import ArticleItem, SanitizedHtml
+from freshcrawl.messages import message_of, problems
 from freshcrawl.urls import site_of, url_key
 
 PROBLEMS = {
-    ReadingKind.NOT_FOUND: Problem(Outcome.GONE, "the page says that it does not exist"),
-    ReadingKind.EMPTY: Problem(
-        Outcome.FAILED, "the page is empty, or needs JavaScript (render = true)"
-    ),
-    ReadingKind.BLOCKED: Problem(
-        Outcome.BLOCKED, "the site answered with a captcha or a robot check"
-    ),
-    ReadingKind.DOWN: Problem(Outcome.FAILED, "the page says that the site is out of service"),
+    ReadingKind.NOT_FOUND: Problem(Outcome.GONE, problems.SAYS_NOT_FOUND()),
+    ReadingKind.EMPTY: Problem(Outcome.FAILED, problems.EMPTY_PAGE()),
+    ReadingKind.BLOCKED: Problem(Outcome.BLOCKED, problems.CAPTCHA()),
+    ReadingKind.DOWN: Problem(Outcome.FAILED, problems.SAYS_OUT_OF_SERVICE()),
 }
-CONTENT_MISSED = Problem(Outcome.FAILED, "the selector extract.content matches nothing")
+CONTENT_MISSED = Problem(Outcome.FAILED, problems.CONTENT_SELECTOR_MISSED())
 
 _LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.I)
 _FEED_REQUEST = f'{{"meta":{{"{FEED}":true}}}}'
@@ -142,7 +139,10 @@ class PagedArticle:
             doc = None if response.status in _PAGE_TOO_MANY else self._reader.document(response)
             reading = self._reader.articles.read(doc, expect_article=True) if doc else None
         except Unreadable as why:
-            return Problem(Outcome.FAILED, f"{response.url}: {why}")
+            return Problem(
+                Outcome.FAILED,
+                problems.LATER_PAGE_UNREADABLE(url=response.url, cause=message_of(why)),
+            )
         if (
             reading is None or reading.kind is ReadingKind.NOT_FOUND
         ):  # the pager promised a page too many

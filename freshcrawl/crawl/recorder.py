@@ -15,6 +15,7 @@ from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, Lease, VisitResult
+from freshcrawl.messages import problems
 from freshcrawl.urls import url_key
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ class VisitRecorder:
         parent = PageRecord(0, visit.source.name, visit.request.url)
         self._frontier.add(self._discovery.pages(parent, visit, list(visit.links)), Lane.FREE)
         if visit.fault:
-            logger.warning("%s: %s", parent.url, visit.fault.problem)
+            logger.warning("%s: %s", parent.url, visit.fault.message)
 
     def _back_off(self, page: PageRecord, fault: Problem, now: float) -> PageRecord:
         failed = outcomes.after_fault(page, fault, now)
@@ -82,7 +83,7 @@ class VisitRecorder:
         if fault.outcome is not Outcome.UNSTORED:  # the pipeline has said why
             level = logging.DEBUG if is_routine else logging.WARNING
             retired = "; it is retired" if failed.due == NEVER else ""
-            logger.log(level, "%s: %s%s", page.url, fault.problem, retired)
+            logger.log(level, "%s: %s%s", page.url, fault.message, retired)
         return failed
 
     def _succeed(
@@ -122,6 +123,6 @@ def _moved_to(url: str, result: VisitResult) -> VisitResult:
     arrived = replace(page, id=page_id(page.source, url_key(url)), url=url)
     if arrived.id == page.id:
         return VisitResult(arrived, result.links, result.found)
-    problem = f"it moved to {url}"
+    problem = problems.MOVED(url=url)
     left = replace(page, kind=PageKind.OTHER, due=NEVER, outcome=Outcome.MOVED, problem=problem)
     return VisitResult(replace(left, copy=None, history=None), result.links, result.found, arrived)

@@ -16,6 +16,7 @@ from itemadapter import ItemAdapter, is_item
 from scrapy import Request, Spider
 
 from freshcrawl.crawl.meta import SOURCE, TRACKING_ID
+from freshcrawl.messages import problems
 
 MAX_BYTES = 1_000_000
 
@@ -84,7 +85,7 @@ def load_request(url: str, text: str | None, spider: Spider) -> Request:
             raise TypeError(f"{kind.__name__} is not a Request")
         return kind(url, **fields)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise Unstorable(f"its stored request no longer fits the spider: {error}") from None
+        raise Unstorable(problems.STORED_REQUEST_OUTDATED(error=str(error))) from None
 
 
 def _method_name(method: Any, spider: Spider) -> str | None:

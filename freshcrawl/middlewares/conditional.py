@@ -14,6 +14,7 @@ from freshcrawl.crawl.run import Run
 from freshcrawl.crawl.tracker import TrackedRequest, is_moved
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.page import Validators
+from freshcrawl.messages import problems
 
 MAX_PARTS = 100  # a visit of more requests than this is not an article in several pages
 MAX_VALIDATOR_BYTES = 1024
@@ -86,7 +87,7 @@ class ConditionalMiddleware:
 
     def _retry_unasked_304(self, request: Request) -> Request:
         assert self._crawler.spider is not None
-        problem = "HTTP 304 to a request that had no validator"
+        problem = problems.UNASKED_304()
         retry = get_retry_request(request, spider=self._crawler.spider, reason=problem)
         if retry is None:
             raise IgnoreRequest(problem)

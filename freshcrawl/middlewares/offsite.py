@@ -10,6 +10,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from freshcrawl.crawl.problems import Excluded
 from freshcrawl.crawl.run import Run
+from freshcrawl.messages import problems
 
 
 class OffsiteMiddleware:
@@ -30,7 +31,7 @@ class OffsiteMiddleware:
 
     def process_request(self, request: Request) -> None:
         if self._is_offsite(request):
-            raise Excluded("it is outside the spider's allowed_domains")
+            raise Excluded(problems.NOT_IN_ALLOWED_DOMAINS())
 
     def _is_offsite(self, request: Request) -> bool:
         meta = request.meta

@@ -24,6 +24,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from freshcrawl.crawl.meta import ROBOTS, SOURCE
 from freshcrawl.crawl.problems import Forbidden, Postponed, RobotsUnreachable, describe_error
+from freshcrawl.messages import problems
 from freshcrawl.network.guard import PrivateAddress
 
 CACHE_SECONDS = 24 * 3600  # section 2.4
@@ -65,7 +66,7 @@ class RobotsMiddleware:
             raise rules.refusal()
         if rules.parser and not rules.parser.allowed(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Forbidden("robots.txt forbids it")
+            raise Forbidden(problems.ROBOTS_FORBIDS())
 
     def sitemaps(self, request: Request) -> tuple[str, ...]:
         """Return the sitemaps that robots.txt named, for a request that has passed through."""
@@ -86,13 +87,13 @@ class RobotsMiddleware:
         except Exception as error:
             return self._unreachable(describe_error(error))
         if response.status >= 500 or response.status == 429:
-            return self._unreachable(f"HTTP {response.status}")
+            return self._unreachable(problems.HTTP_STATUS(status=str(response.status)))
         if response.status >= 300:
             return _Rules(self._clock() + CACHE_SECONDS)
         return await self._parse(response.body[:MAX_BYTES], origin, cause)
 
     def _unreachable(self, why: str) -> _Rules:
-        problem = f"robots.txt could not be read ({why}), so the host is left alone for now"
+        problem = problems.ROBOTS_UNREADABLE(cause=why)
         return _Rules(self._clock() + RETRY_SECONDS, refusal=partial(RobotsUnreachable, problem))
 
     async def _parse(self, body: bytes, origin: str, cause: Request) -> _Rules:

@@ -18,6 +18,7 @@ from freshcrawl.config.source import Source
 from freshcrawl.crawl.meta import FEED, INLINE, REFERRER
 from freshcrawl.crawl.problems import Excluded
 from freshcrawl.crawl.scope import Scope
+from freshcrawl.messages import problems
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of
 
@@ -86,10 +87,10 @@ class SourceMiddleware:
 def _check_scope(request: Request, scope: Scope) -> None:
     earlier = request.meta.get("redirect_urls")
     if earlier and scope.is_on_site(earlier[0]) and not scope.is_on_site(request.url):
-        raise Excluded(f"it redirects to {host_of(request.url)}, which is not in links.hosts")
+        raise Excluded(problems.REDIRECTS_OFF_SITE(host=host_of(request.url)))
     needs_no_allow = earlier or FEED in request.meta or INLINE in request.meta
     if scope.is_denied(request.url) if needs_no_allow else not scope.admits(request.url):
-        raise Excluded("links.deny or links.allow leaves it out")
+        raise Excluded(problems.EXCLUDED_BY_PATTERNS())
 
 
 def _origin(url: str) -> tuple[str, str]:

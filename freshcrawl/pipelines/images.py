@@ -85,7 +85,7 @@ class ImagesPipeline(MediaPipeline):
     ) -> FileInfo:
         self._timeouts.pop(host_of(request.url), None)
         if response.status != 200:
-            raise IgnoreRequest(problem_of_status(response.status).problem)
+            raise IgnoreRequest(problem_of_status(response.status).message)
         name = self.file_path(request, response)
         try:
             self._folder.keep(request.url, name, response.body)

@@ -29,7 +29,7 @@ class Unusable(Exception):
     """A page could not be had, or holds no article."""
 
     def __init__(self, fault: Problem) -> None:
-        super().__init__(fault.problem)
+        super().__init__(fault.message)
         self.outcome = fault.outcome
 
 

@@ -69,7 +69,7 @@ async def preview_response(
         reading = look.reader.articles.read(doc, expect_article=True)
         if reading.article is None:
             fault = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
-            return Preview(url, error=fault.problem, missed=reading.missed)
+            return Preview(url, error=fault.message, missed=reading.missed)
         story = PagedArticle(look.reader, response, reading.article)
         notes = (*_notes(look.reader, doc), *await _complete(look, story, max_pages))
         return _refined(look, url, story, reading.missed, notes)
