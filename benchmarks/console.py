@@ -22,13 +22,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from freshcrawl.database.address import CmsConfig
+from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.frontier.page import page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.records import DuplicateLink
-from freshcrawl.targets.base import Post
 from tests.support import prose, showcase
 from tests.support.cli import command_line, environment
 from tests.support.servers import free_port, wait_for_port
@@ -75,7 +75,7 @@ def fill_cms(gate, articles, sources):
         for n in range(JUDGED, articles):
             model, title = models[n % JUDGED], prose.title(n)
             url = f"https://{model.site}/news/2026/{n}.html"
-            row = gate.writer.insert(Post(title, rows[n % JUDGED].content, url))
+            row = gate.writer.insert(Article(title, rows[n % JUDGED].content, url))
             record = replace(
                 model, id=0, row_id=row.id, title=title, url=url, tie=DuplicateLink.NONE
             )

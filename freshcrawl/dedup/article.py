@@ -1,31 +1,169 @@
-"""An article on its way to the gate."""
+"""The article, its fields, and how each field is read from a loose value and cleaned.
+
+To add a field, declare it in `Article` as a detail, add it to `ArticleItem`, and give it a column
+in the profile article.toml. Everything else follows the declaration.
+"""
 
 import html
+import json
+import logging
+import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import date, datetime, time
+from typing import Any
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.urls import host_of, url_key
+
+logger = logging.getLogger(__name__)
 
 # A long novel has a million characters. The URL's limit is that of nginx's request line.
 MAX_CONTENT_CHARS = 4_000_000
 MAX_TITLE_CHARS = 2_000
 MAX_URL_CHARS = 8_000
+# Far above what an editor writes. At four bytes a character, each still fits MySQL's TEXT.
+MAX_TAGS = 100
+MAX_NAME_CHARS = 150
+MAX_SUMMARY_CHARS = 10_000
+MAX_EXTRA_CHARS = 1_000_000
+MAX_EXTRA_DEPTH = 30  # MariaDB's JSON type refuses 32 levels
+
+_CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
+_PLACEHOLDER = re.compile(r"\{(url|host|title)\}")
+_TAG_SEPARATOR = re.compile("[,，、]")
+# What would end an HTML attribute that a CMS's template prints a URL in.
+_UNSAFE_IN_URL = re.compile(r"""[\s"'<>`\\]""")
+
+
+class InvalidArticle(ValueError):
+    """The gate cannot take an article. The message is the reason in its verdict."""
+
+
+class _UnusableValue(ValueError):
+    """A field's value cannot be used as it is. `rest` is the part of it that can."""
+
+    def __init__(self, problem: str, rest: object = None) -> None:
+        super().__init__(problem)
+        self.rest = rest
+
+
+def _as_list(value: Any) -> list[Any]:
+    """An item loader wraps every value in a list."""
+    parts = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    return [part for part in parts if part is not None]
+
+
+def _text(value: Any, separator: str = " ") -> str:
+    parts = _as_list(value)
+    if any(isinstance(part, Mapping | bool | list) for part in parts):
+        raise _UnusableValue("is not text")
+    texts = (each.decode(errors="replace") if isinstance(each, bytes) else each for each in parts)
+    return separator.join(map(str, texts)).strip()
+
+
+def _paragraphs(value: Any) -> str:
+    return _text(value, "\n")
+
+
+def _line(value: Any, limit: int = MAX_NAME_CHARS) -> str:
+    line = " ".join(_storable(_text(value)).split())
+    if len(line) > limit:
+        raise _UnusableValue(f"is longer than {limit:,} characters", line[:limit].rstrip())
+    return line
+
+
+def _summary(value: Any) -> str:
+    return _line(value, MAX_SUMMARY_CHARS)
+
+
+def _date(value: Any) -> datetime | None:
+    value = next(iter(_as_list(value)), "")
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime.combine(value, time())
+    try:
+        return datetime.fromisoformat(value.strip()) if value != "" else None
+    except (AttributeError, TypeError, ValueError):
+        raise _UnusableValue("is not a date such as 2025-01-31T08:00:00+08:00") from None
+
+
+def _tags(value: Any) -> tuple[str, ...]:
+    """Read a list of tags, or one text with commas between them."""
+    given = _TAG_SEPARATOR.split(value) if isinstance(value, str) else _as_list(value)
+    tags: dict[str, str] = {}
+    problem = ""
+    for each in given:
+        try:
+            if tag := _line(each):
+                tags.setdefault(tag.casefold(), tag)
+        except _UnusableValue as error:
+            problem = f"has a tag that {error}"
+    if len(tags) > MAX_TAGS:
+        problem = f"has more than {MAX_TAGS} tags"
+    usable = tuple(tags.values())[:MAX_TAGS]
+    if problem:
+        raise _UnusableValue(problem, usable)
+    return usable
+
+
+def _image_url(value: Any) -> str:
+    url = _text(_as_list(value)[:1])
+    if url and not _is_web_address(url):
+        raise _UnusableValue("is not an http:// or https:// address")
+    url = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url)
+    if len(url) > MAX_URL_CHARS:
+        raise _UnusableValue(f"is longer than {MAX_URL_CHARS:,} characters")
+    return url
+
+
+def _table(value: Any) -> dict[str, Any]:
+    parts = _as_list(value or None)
+    if not all(isinstance(part, Mapping) for part in parts):
+        raise _UnusableValue('is not a table of named values, such as {"price": 12}')
+    table = _json_value({name: each for part in parts for name, each in part.items()}, 0)
+    if table and len(json.dumps(table, ensure_ascii=False)) > MAX_EXTRA_CHARS:
+        raise _UnusableValue(f"is longer than {MAX_EXTRA_CHARS:,} characters as JSON")
+    return dict(table)
+
+
+def _json_value(value: Any, depth: int) -> Any:
+    """Return a copy that any database takes as JSON. A type that JSON lacks becomes text."""
+    if depth > MAX_EXTRA_DEPTH:
+        raise _UnusableValue(f"is nested more than {MAX_EXTRA_DEPTH} levels deep")
+    if isinstance(value, Mapping):
+        return {_storable(str(key)): _json_value(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(each, depth + 1) for each in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    return _storable(value if isinstance(value, str) else _text(value))
+
+
+def _read_by(read: Callable[[Any], object], *, detail: bool = False) -> dict[str, Any]:
+    """Declare a field that `read_article` fills with `read(value)`.
+
+    A detail is also a placeholder of profiles, a column of cs_article, and compared for changes.
+    """
+    return {"read": read, "detail": detail}
 
 
 @dataclass(frozen=True, slots=True)
 class Article:
     """What a source offers for publication."""
 
-    title: str
-    content: str
+    title: str = field(metadata=_read_by(_text))
+    content: str = field(metadata=_read_by(_paragraphs))
     """HTML, or plain text with a paragraph on each line."""
-    url: str | None = None
-    published_at: datetime | None = None
-    author: str | None = None
-    category: str | None = None
+    url: str | None = field(default=None, metadata=_read_by(_text))
+    published_at: datetime | None = field(default=None, metadata=_read_by(_date))
+    author: str | None = field(default=None, metadata=_read_by(_text))
+    category: str | None = field(default=None, metadata=_read_by(_text))
+    """Its category in the CMS."""
     source: str | None = None
     """The name of the source that it came from."""
     aliases: tuple[str, ...] = ()
@@ -33,18 +171,61 @@ class Article:
     draft: bool = False
     credit: str | None = None
     """A line to append, in which {url}, {host} and {title} stand for the original."""
+    tags: tuple[str, ...] = field(default=(), metadata=_read_by(_tags, detail=True))
+    source_category: str | None = field(default=None, metadata=_read_by(_line, detail=True))
+    """Its category at its source."""
+    summary: str | None = field(default=None, metadata=_read_by(_summary, detail=True))
+    """The excerpt that the source wrote, as plain text."""
+    cover: str | None = field(default=None, metadata=_read_by(_image_url, detail=True))
+    """The URL of its lead image."""
+    extra: Mapping[str, Any] = field(
+        default_factory=dict, hash=False, metadata=_read_by(_table, detail=True)
+    )
+    """Any other named values that JSON can hold."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.tags, list):
+            object.__setattr__(self, "tags", tuple(self.tags))
+
+    def details(self) -> dict[str, Any]:
+        """Return those of `DETAIL_FIELDS` that have a value."""
+        return {name: value for name in DETAIL_FIELDS if (value := getattr(self, name))}
 
 
-_CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
-_PLACEHOLDER = re.compile(r"\{(url|host|title)\}")
+_READERS = {each.name: each.metadata["read"] for each in fields(Article) if each.metadata}
+DETAIL_FIELDS = tuple(each.name for each in fields(Article) if each.metadata.get("detail"))
 
 
-class InvalidArticle(ValueError):
-    """An article cannot be judged. The message is the reason in its verdict."""
+def read_article(
+    values: Mapping[str, Any], timezone: str | None = None
+) -> tuple[Article, list[str]]:
+    """Make an article of a JSON object or a Scrapy item, with a warning for each unusable value.
+
+    Other keys are ignored, and so are `source`, `aliases`, `draft` and `credit`, which only the
+    caller may set. `timezone` is the zone of a date that names none.
+    """
+    usable: dict[str, Any] = {"title": "", "content": ""}
+    warnings = []
+    for name, read in _READERS.items():
+        if (given := values.get(name)) is None:
+            continue
+        try:
+            value = read(given)
+        except _UnusableValue as error:
+            value = error.rest
+            warnings.append(f'"{name}" {error}, so {"part of it" if value else "it"} is left out')
+        if isinstance(value, datetime) and timezone and not value.tzinfo:
+            value = value.replace(tzinfo=ZoneInfo(timezone))
+        if value:
+            usable[name] = value
+    return Article(**usable), warnings
 
 
 def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Article:
-    """Return the article with HTML content and a one-line title, or raise Unfit."""
+    """Return the article with HTML content, a one-line title and clean details.
+
+    Raises InvalidArticle if its title, content or URL cannot be stored.
+    """
     url = (article.url or "").strip() or None
     for name, text, limit in (
         ("content", article.content, MAX_CONTENT_CHARS),
@@ -58,6 +239,9 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
     if url is not None and not _is_web_address(url):
         raise InvalidArticle("the URL is not an http:// or https:// address")
     content = as_html(_storable(article.content))
+    cleaned, warnings = read_article(article.details())
+    for warning in warnings:
+        logger.warning("%s: %s", url or "An article", warning)
     return replace(
         article,
         title=" ".join(_storable(article.title).split()),
@@ -66,6 +250,7 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
         author=article.author and _storable(article.author),
         category=article.category and _storable(article.category),
         aliases=tuple(filter(_is_web_address, article.aliases)) if url else (),
+        **{name: getattr(cleaned, name) for name in DETAIL_FIELDS},
     )
 
 

@@ -11,7 +11,6 @@ from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.gate.finder import ArticleText
 from freshcrawl.gate.records import HeldArticle
-from freshcrawl.targets.base import Post
 from freshcrawl.wording import one_line
 
 if TYPE_CHECKING:
@@ -79,17 +78,11 @@ class Submission:
         """Its title, or if it has none the start of its text."""
         return self.article.title or one_line(self.subject.text[:1000], _STAND_IN_TITLE_CHARS)
 
-    def post(self, old_title: str = "") -> Post:
+    def post(self, old_title: str = "") -> Article:
         """Return what to write. A missing title does not replace an old one."""
         article = self.article
-        return Post(
-            article.title or old_title or self.title,
-            credited(article),
-            article.url,
-            article.published_at,
-            article.category,
-            article.author,
-        )
+        title = article.title or old_title or self.title
+        return replace(article, title=title, content=credited(article))
 
 
 def sanitized(content: str, url: str) -> str:

@@ -12,13 +12,13 @@ from sqlalchemy import text
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import ConnectionLost, Locked, RefusedValue
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError
-from freshcrawl.targets.base import Post
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.databases import PASSWORD, MariaDB, PostgreSQL, sql
 from tests.support.servers import free_port
 
-POST = Post("机密标题", "<p>机密正文</p>")
+POST = Article("机密标题", "<p>机密正文</p>")
 HOLDER = """
 import sys
 from freshcrawl.database.connection import Database
@@ -104,7 +104,7 @@ def test_an_article_over_the_servers_packet_size_is_refused_alone(mariadb_url):
         writer = SqlTarget(database)
         [(limit,)] = sql(mariadb_url, "SELECT @@max_allowed_packet")
         with pytest.raises(RefusedValue, match="raise max_allowed_packet"):
-            writer.insert(Post("long", "a" * limit))
+            writer.insert(Article("long", "a" * limit))
         assert writer.insert(POST).id == 1
 
 
@@ -180,7 +180,7 @@ def test_a_sqlite_file_that_takes_no_write_is_named_and_keeps_its_rows(sqlite_ur
         with database.reading() as connection:
             connection.exec_driver_sql(f"PRAGMA {pragma}")
         with pytest.raises(CmsError, match=cause):
-            writer.insert(Post("long", "text " * 10_000))
+            writer.insert(Article("long", "text " * 10_000))
         assert writer.rows.count() == 1
 
 
@@ -194,7 +194,7 @@ def test_a_full_myisam_table_is_named_and_nothing_is_half_written(mariadb_url):
         writer = SqlTarget(database)
         with pytest.raises(CmsError, match="full disk or table"), database.locked():
             writer.insert(POST)
-            writer.insert(Post("long", "text " * 100_000))
+            writer.insert(Article("long", "text " * 100_000))
         assert writer.rows.count() == 0
 
 
@@ -212,5 +212,5 @@ def test_another_programs_sqlite_file_keeps_its_journal_mode(sqlite_url):
 def test_a_postgresql_database_in_a_chinese_encoding_gets_entities(postgresql):
     url = postgresql.new_database("ENCODING 'EUC_CN' TEMPLATE template0")
     with Database(CmsConfig(url)) as database:
-        SqlTarget(database).insert(Post("标题", "正文😀"))
+        SqlTarget(database).insert(Article("标题", "正文😀"))
     assert sql(url, "SELECT content FROM cs_article") == [("正文&#128512;",)]

@@ -7,17 +7,18 @@ import pytest
 from sqlalchemy import Engine, event
 
 from freshcrawl.database.connection import Database
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError
-from freshcrawl.targets.base import Post, PostState
+from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 
-POST = Post("标题 😀", "<p>正文</p>", "https://news.example/1")
+POST = Article("标题 😀", "<p>正文</p>", "https://news.example/1")
 WRITES = {
     "insert": lambda writer: writer.insert(POST),
-    "update": lambda writer: writer.update(1, Post("新", "<p>新</p>", "https://news.example/2")),
+    "update": lambda writer: writer.update(1, Article("新", "<p>新</p>", "https://news.example/2")),
     "unpublish": lambda writer: writer.set_state(1, PostState.DUPLICATE),
     "delete": lambda writer: writer.delete([1]),
     "restore": lambda writer: Backup(writer, "kept").restore([2]),

@@ -9,7 +9,7 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.audit import audit
 from freshcrawl.gate.maintenance.sweep import sweep
-from freshcrawl.targets.base import Post, PostState
+from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.site import paragraphs
@@ -30,7 +30,7 @@ def add_by_hand(target, *contents):
     with Database(target) as database:
         writer = SqlTarget(database)
         for number, content in enumerate(contents):
-            writer.insert(Post(f"标题{number}", content))
+            writer.insert(Article(f"标题{number}", content))
 
 
 def published(gate):

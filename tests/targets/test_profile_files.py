@@ -4,8 +4,9 @@ import pytest
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.base import Post, PostState
+from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.profile import built_in_profiles, load_profile
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.databases import sql
@@ -44,7 +45,7 @@ def test_a_profile_of_ones_own_reaches_another_layout(cms_url, tmp_path):
         sql(cms_url, statement)
     with Database(CmsConfig(cms_url, str(path))) as database:
         writer = SqlTarget(database)
-        row = writer.insert(Post("标题", "<p>正文</p>"), PostState.DRAFT)
+        row = writer.insert(Article("标题", "<p>正文</p>"), PostState.DRAFT)
         assert writer.rows.scan() == [row]
     assert sql(cms_url, "SELECT * FROM my_news JOIN my_bodies ON news = nid") == [
         (1, "标题", "采集 1", 4, False, 1, "<p>正文</p>")

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from freshcrawl.database.connection import Database
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.base import Post, PostState
+from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
 from freshcrawl.targets.sql.hashes import title_hash
@@ -17,7 +18,7 @@ from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.databases import sql
 
 DATE = datetime(2024, 5, 1, 20, 0, tzinfo=UTC)
-POST = Post(
+POST = Article(
     "新品 😀 <script> & 'A' \"B\"",
     "<p>正文 😀 € ë [gallery] $$$ #p# a\\b {dede:php} [!--title--] {#ZC_BLOG_HOST#}</p>",
     "https://news.example/新闻/😀",
@@ -108,7 +109,7 @@ def test_an_article_is_drafted_published_updated_and_unpublished(
     assert shown(writer) == [(POST.title, 2, 2, DATE.timestamp())]
     assert "<" not in ask(writer, SHOWN[profile])[0][0]
 
-    updated = writer.update(row.id, Post("改过的标题", "<p>改过的正文</p>"))
+    updated = writer.update(row.id, Article("改过的标题", "<p>改过的正文</p>"))
     assert updated == replace(
         row, title="改过的标题", content="<p>改过的正文</p>", state=PostState.PUBLISHED
     )
@@ -123,13 +124,13 @@ def test_an_article_is_drafted_published_updated_and_unpublished(
 @every_cms
 def test_a_category_is_chosen_by_id_or_by_default_and_a_wrong_one_is_named(open_cms, profile):
     writer = open_cms(profile)
-    writer.insert(Post("一", "a", category="2"))
-    writer.insert(Post("二", "b", published_at=datetime.now(UTC) + timedelta(days=9)))
+    writer.insert(Article("一", "a", category="2"))
+    writer.insert(Article("二", "b", published_at=datetime.now(UTC) + timedelta(days=9)))
     assert sorted(row[:3] for row in shown(writer)) == [("一", 2, 1), ("二", 1, 1)]
     assert max(row[3] for row in shown(writer)) <= datetime.now(UTC).timestamp()
     before = contents(writer.database.target)
     with pytest.raises(ConfigError, match="no category '体育'; choose from 科技, 默认"):
-        writer.insert(Post("三", "c", category="体育"))
+        writer.insert(Article("三", "c", category="体育"))
     assert contents(writer.database.target) == before
 
 
@@ -180,10 +181,10 @@ def test_a_backup_covers_the_side_tables_and_restores_them_exactly(open_cms, pro
 @every_cms
 def test_hash_columns_are_added_beside_the_title_and_the_content(open_cms, profile):
     writer = open_cms(profile)
-    writer.insert(Post("旧的，文章", "<p>旧</p>"))
+    writer.insert(Article("旧的，文章", "<p>旧</p>"))
     add_hash_columns(writer)
     assert sum(fill_hash_columns(writer)) == 1
-    writer.insert(Post("旧的文章！", "<p>旧</p>"))
+    writer.insert(Article("旧的文章！", "<p>旧</p>"))
     titles = writer.layout.holders_of("title")[0].name
     assert ask(writer, f"SELECT title_hash FROM {titles}") == [(title_hash("旧的文章"),)] * 2
     assert writer.layout.column_of("content_hash")
@@ -219,13 +220,13 @@ def test_a_byline_that_names_no_user_is_kept_and_the_default_user_publishes(open
 
 def test_dedecms_cuts_a_title_at_sixty_characters_and_outside_a_reference(open_cms):
     writer = open_cms("dedecms")
-    assert writer.insert(Post("长" * 70, "a")).title == "长" * 60
-    assert writer.insert(Post("长" * 55 + "😀", "a")).title == "长" * 55
+    assert writer.insert(Article("长" * 70, "a")).title == "长" * 60
+    assert writer.insert(Article("长" * 55 + "😀", "a")).title == "长" * 55
 
 
 def test_wordpress_gets_local_and_gmt_times_a_slug_and_its_source_url(open_cms):
     writer = open_cms("wordpress", "utf8mb4", "InnoDB")
-    row = writer.insert(Post("Hello, 世界!", "<p>a\n  b</p>\n<pre>c\nd</pre>", None, DATE))
+    row = writer.insert(Article("Hello, 世界!", "<p>a\n  b</p>\n<pre>c\nd</pre>", None, DATE))
     assert ask(writer, "SELECT post_date, post_date_gmt, post_name, guid FROM wp_posts") == [
         (datetime(2024, 5, 2, 4), datetime(2024, 5, 1, 20), "hello-1", "https://cms.example/?p=1")
     ]

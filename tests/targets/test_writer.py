@@ -7,15 +7,16 @@ import pytest
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable, RefusedValue
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError, ConfigError
-from freshcrawl.targets.base import Post, PostState, Row
+from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
 from freshcrawl.targets.sql.hashes import content_hash, title_hash
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.databases import sql
 
-POST = Post(
+POST = Article(
     "苹果发布新机 😀 <b> 100%", "<p>It's :here; 50% \\ 正文</p>", "https://news.example/1?a=%20"
 )
 SERIAL = {
@@ -43,7 +44,7 @@ def existing_table(database, columns="", key=None, title="VARCHAR(200)"):
 def test_an_article_is_read_back_as_it_was_written(database):
     writer = SqlTarget(database)
     row = writer.insert(POST)
-    assert row == Row(1, POST.title, POST.content, POST.source_url, PostState.PUBLISHED)
+    assert row == Row(1, POST.title, POST.content, POST.url, PostState.PUBLISHED)
     assert writer.rows.read(1) == row
     assert sql(database.target.url, "SELECT title_hash, content_hash, status FROM cs_article") == [
         (title_hash(POST.title), content_hash(POST.content), "published")
@@ -53,8 +54,8 @@ def test_an_article_is_read_back_as_it_was_written(database):
 def test_times_are_stored_in_utc(database):
     writer = SqlTarget(database)
     shanghai = timezone(timedelta(hours=8))
-    writer.insert(Post("a", "a", published_at=datetime(2024, 5, 1, 7, 30, tzinfo=shanghai)))
-    writer.insert(Post("b", "b"))
+    writer.insert(Article("a", "a", published_at=datetime(2024, 5, 1, 7, 30, tzinfo=shanghai)))
+    writer.insert(Article("b", "b"))
     dated, undated = sql(
         database.target.url, "SELECT published_at, created_at FROM cs_article ORDER BY id"
     )
@@ -66,8 +67,8 @@ def test_times_are_stored_in_utc(database):
 def test_an_update_keeps_the_state_and_the_url(database):
     writer = SqlTarget(database)
     first, second = writer.insert(POST, PostState.DRAFT), writer.insert(POST)
-    updated = writer.update(first.id, Post("New", "<p>New</p>"))
-    assert updated == Row(first.id, "New", "<p>New</p>", POST.source_url, PostState.DRAFT)
+    updated = writer.update(first.id, Article("New", "<p>New</p>"))
+    assert updated == Row(first.id, "New", "<p>New</p>", POST.url, PostState.DRAFT)
     assert writer.rows.read(second.id) == second
     assert writer.update(99, POST) is None
 
@@ -86,7 +87,7 @@ def test_every_state_is_kept_and_a_url_can_move(database):
 def test_a_scan_pages_by_id_and_a_deleted_id_is_not_reused(database):
     writer = SqlTarget(database)
     for number in range(5):
-        writer.insert(Post(str(number), "text"))
+        writer.insert(Article(str(number), "text"))
     writer.delete([2, 5])
     assert [row.id for row in writer.rows.scan(0, 2)] == [1, 3]
     assert [row.id for row in writer.rows.scan(3, 2)] == [4]
@@ -104,7 +105,7 @@ def test_a_failed_block_stores_nothing(database):
 
 def test_characters_that_no_database_holds_are_dropped(database):
     writer = SqlTarget(database)
-    row = writer.insert(Post("a\0b\ud800", "c\0d\udfff"))
+    row = writer.insert(Article("a\0b\ud800", "c\0d\udfff"))
     assert (row.title, row.content) == ("ab", "cd")
     assert writer.rows.read(row.id) == row
 
@@ -133,7 +134,7 @@ def test_a_key_that_is_no_number_is_refused(database):
 
 def test_integer_columns_get_a_numeric_status_and_unix_times(database):
     writer = existing_table(database, ", status SMALLINT NOT NULL, published_at INT")
-    writer.insert(Post("a", "a", published_at=datetime(2024, 1, 1, tzinfo=UTC)))
+    writer.insert(Article("a", "a", published_at=datetime(2024, 1, 1, tzinfo=UTC)))
     assert writer.insert(POST, PostState.PENDING).state is PostState.DRAFT
     assert sql(database.target.url, "SELECT status, published_at FROM cs_article ORDER BY id") == [
         (1, 1704067200),
@@ -149,7 +150,7 @@ def test_a_key_that_numbers_nothing_gets_ids_above_those_ever_seen(database):
 @pytest.mark.parametrize("cms_url", ["mariadb", "postgresql"], indirect=True)
 def test_a_long_title_is_cut_and_a_long_url_is_left_out(database):
     writer = existing_table(database, title="CHAR(5)")
-    post = Post("一二三四 六七", "text", "https://news.example/" + "a" * 60)
+    post = Article("一二三四 六七", "text", "https://news.example/" + "a" * 60)
     row = writer.insert(post)
     assert (row.title, row.source_url) == ("一二三四", None)
     assert writer.rows.read(row.id) == row
@@ -170,13 +171,13 @@ def test_a_refused_row_is_reported_without_its_text(database):
     with pytest.raises(RefusedValue, match="UNIQUE") as refusal:
         writer.insert(POST)
     assert "苹果" not in str(refusal.value)
-    assert writer.insert(Post("another", "text")).title == "another"
+    assert writer.insert(Article("another", "text")).title == "another"
 
 
 def test_a_backup_restores_the_table_exactly(database):
     writer = existing_table(database, ", price DECIMAL(6, 2) DEFAULT 1.5, hits INT")
     for number in range(4):
-        writer.insert(Post(f"标题{number}", POST.content, POST.source_url))
+        writer.insert(Article(f"标题{number}", POST.content, POST.url))
     everything = "SELECT * FROM cs_article ORDER BY id"
     before = sql(database.target.url, everything)
     backup = Backup(writer, "freshcrawl_backup_1")

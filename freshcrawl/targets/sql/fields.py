@@ -1,4 +1,4 @@
-"""The value of each of a profile's fields for one post, made to fit the column that takes it."""
+"""The value of each of a profile's fields for one article, made to fit the column that takes it."""
 
 import html
 import re
@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import quote
 
 from freshcrawl.database.connection import Database
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.base import Post
 from freshcrawl.targets.sql import fitting, hashes
 from freshcrawl.targets.sql.columns import Column, ColumnKind, characters_of
 from freshcrawl.targets.sql.layout import TableLayout
@@ -110,9 +110,9 @@ class TextEncoder:
 
 @dataclass
 class Fields:
-    """One post's fields. `title` and `content` are as they will be stored."""
+    """One article's fields. `title` and `content` are as they will be stored."""
 
-    post: Post
+    article: Article
     title: str
     content: str
     now: datetime
@@ -149,16 +149,16 @@ class Fields:
             case "content_hash":
                 return hashes.content_hash(self.content)
             case "source_url":
-                return self.spelling.store_url(self.post.source_url, column)
+                return self.spelling.store_url(self.article.url, column)
             case "summary":
-                return self.spelling.store_text(_summary(self.post.content), column)
+                return self.spelling.store_text(_summary(self.article.content), column)
             case "image":
-                return self.spelling.store_url(_first_image(self.post.content), column)
+                return self.spelling.store_url(_first_image(self.article.content), column)
             case "byline":
-                name = self.post.author or self.lookups.author(None).get("name")
+                name = self.article.author or self.lookups.author(None).get("name")
                 return self.spelling.store_text(str(name), column) if name else None
             case "slug":
-                return _slug(self.post.title, self.id)
+                return _slug(self.article.title, self.id)
             case name if name in TIMES:
                 return self._time(field, column)
             case name:
@@ -167,9 +167,9 @@ class Fields:
     def _looked_up(self, name: str, column: Column) -> object:
         kind, _, attribute = name.partition(".")
         if kind == "author":
-            record = self.lookups.author(self.post.author)
+            record = self.lookups.author(self.article.author)
         else:
-            record = self.lookups.find(kind, self.post.category if kind == "category" else None)
+            record = self.lookups.find(kind, self.article.category if kind == "category" else None)
         if record and (attribute or "id") not in record:
             raise ConfigError(f"The profile uses {{{name}}}, but [{kind}]'s query gives none such")
         value = record.get(attribute or "id")
@@ -180,11 +180,11 @@ class Fields:
 
     def _time(self, field: Placeholder, column: Column) -> int | str | None:
         clock = field.clock or ("unix" if column.kind is ColumnKind.INTEGER else "utc")
-        moment = self.post.published_at if field.name != "now" else self.now
+        moment = self.article.published_at if field.name != "now" else self.now
         if moment is not None and moment.tzinfo is None:
             moment = moment.replace(tzinfo=UTC)
         if field.name == "date":
-            # A CMS hides a post that is dated in the future.
+            # A CMS hides a article that is dated in the future.
             moment = min(max(moment or self.now, _EARLIEST), self.now)
         is_narrow = clock == "unix" or column.type == "timestamp"
         if moment is None or (field.name == "published" and not _in_range(moment, is_narrow)):

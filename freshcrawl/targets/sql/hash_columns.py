@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
+from freshcrawl.targets.base import BATCH
 from freshcrawl.targets.sql import hashes
 from freshcrawl.targets.sql.columns import inspect_table
 from freshcrawl.targets.sql.layout import Place
-from freshcrawl.targets.sql.reader import BATCH, as_text
+from freshcrawl.targets.sql.reader import as_text
 from freshcrawl.targets.sql.target import SqlTarget
 
 _RECIPES = {"title": hashes.title_hash, "content": hashes.content_hash}

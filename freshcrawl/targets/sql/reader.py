@@ -6,13 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from freshcrawl.database.connection import Database
-from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.base import BATCH, PostState, Row
 from freshcrawl.targets.sql.fields import TextEncoder
 from freshcrawl.targets.sql.layout import Place, TableLayout
 from freshcrawl.targets.sql.parts import untyped
 
-# Ids in one statement: under the 999 parameters that an older SQLite allows.
-BATCH = 500
 _FIELDS = ("title", "content", "source_url")
 
 

@@ -8,8 +8,9 @@ import sqlalchemy as sa
 
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
+from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.base import Post, PostState, Row
+from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql.edits import Edits
 from freshcrawl.targets.sql.fields import Fields, TextEncoder
 from freshcrawl.targets.sql.journal import Journal
@@ -81,38 +82,40 @@ class SqlTarget:
         self._lookups.find("category", category)
         self._lookups.find("author", author)
 
-    def preview(self, post: Post) -> tuple[str, str]:
-        """Return the title and the content that the post's row would be read with."""
-        return self._as_read(self._fields(post))
+    def preview(self, article: Article) -> tuple[str, str]:
+        """Return the title and the content that the article's row would be read with."""
+        return self._as_read(self._fields(article))
 
-    def insert(self, post: Post, state: PostState = PostState.PUBLISHED, above: int = 0) -> Row:
+    def insert(
+        self, article: Article, state: PostState = PostState.PUBLISHED, above: int = 0
+    ) -> Row:
         """Add an article. In a table that `reuses_ids`, its id is higher than `above`."""
         self._check_state(state)
         with self.database.locked() as connection:
-            fields = self._fields(post)
+            fields = self._fields(article)
             if self.reuses_ids:
                 fields.id = max(above, connection.scalar(self.layout.first.highest_id)) + 1
             article_id = self._edits.insert(connection, fields, state)
             self.count(connection, article_id, int(state is PostState.PUBLISHED), 1)
-        url = self._url_column and self._spelling.store_url(post.source_url, self._url_column)
+        url = self._url_column and self._spelling.store_url(article.url, self._url_column)
         return Row(article_id, *self._as_read(fields), url or None, self.reads_as(state))
 
-    def update(self, article_id: int, post: Post) -> Row | None:
+    def update(self, article_id: int, article: Article) -> Row | None:
         """Replace an article's text, and return None if it is gone.
 
-        Its state, category and author stay, and so do its URL and date if the post has none.
+        Its state, category and author stay, and so do its URL and date if the article has none.
         """
         with self.database.locked() as connection:
             if self.rows.read(article_id) is None:
                 return None
-            self._edits.update(connection, self._fields(post, article_id))
+            self._edits.update(connection, self._fields(article, article_id))
             return self.rows.read(article_id)
 
     def set_source_url(self, article_id: int, url: str) -> None:
         """Change an article's URL and nothing else, if the CMS has a place for it."""
         with self.database.locked() as connection:
             if self.stores_url and self.rows.read(article_id):
-                fields = self._fields(Post("", "", url), article_id)
+                fields = self._fields(Article("", "", url), article_id)
                 self._edits.update(connection, fields, only="source_url")
 
     def set_state(self, article_id: int, state: PostState) -> None:
@@ -146,11 +149,11 @@ class SqlTarget:
                 statement, {"id": article_id, "published": published, "total": total}
             )
 
-    def _fields(self, post: Post, article_id: int | None = None) -> Fields:
-        title = self._spelling.store_title(post.title)
-        content = self._spelling.store_content(post.content)
+    def _fields(self, article: Article, article_id: int | None = None) -> Fields:
+        title = self._spelling.store_title(article.title)
+        content = self._spelling.store_content(article.content)
         now = datetime.now(UTC)
-        return Fields(post, title, content, now, self._spelling, self._lookups, article_id)
+        return Fields(article, title, content, now, self._spelling, self._lookups, article_id)
 
     def _as_read(self, fields: Fields) -> tuple[str, str]:
         return self._spelling.read_title(fields.title), self._spelling.read_content(fields.content)

@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 
 from freshcrawl.dedup.article import Article
 from freshcrawl.gate.maintenance.verdicts import search
-from freshcrawl.targets.base import Post
 from tests.support import prose
 from tests.support.browser import chromium, logged_in
 from tests.support.site import Reply, article_html, list_html
@@ -96,7 +95,7 @@ def test_crawled_markup_stays_text_and_nothing_is_loaded_from_its_site(newcomer,
     gate, text = newcomer.served.service.gate, prose.text(1)
     escaped = markup.replace("<", "&lt;")
     for _ in range(2):  # rows of another program, which nothing has sanitised
-        gate.writer.insert(Post(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
+        gate.writer.insert(Article(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
     gate.indexer.reconcile()
     excerpt = Article(markup, prose.text(1, count=2), f"https://b.example/{markup}", source=markup)
     assert gate.publish(excerpt).kind == "review"
