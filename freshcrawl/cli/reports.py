@@ -27,14 +27,14 @@ def source_json(report: SourceReport) -> dict[str, Any]:
     return {
         "name": report.name,
         "state": report.state,
-        **report.census._asdict(),
+        **report.page_counts._asdict(),
         "crawled_at": iso_time(report.crawled_at),
         "last_article_at": iso_time(report.last_article_at),
         "next_due": iso_time(report.next_due),
         "last_day": asdict(report.last_day),
         "problems": [
             {"problem": each.problem, "message": each.message, "advice": each.advice}
-            for each in report.findings
+            for each in report.problems
         ],
     }
 
@@ -45,7 +45,7 @@ def due_json(due: DuePage, now: float) -> dict[str, Any]:
     return {"url": page.url, "source": page.source, "kind": page.kind, "due": when}
 
 
-def say_findings(report: SourceReport, prefix: str = "") -> None:
-    for finding in report.findings:
-        say(f"{prefix}source {report.name}: {one_line(finding.message, 600)}")
-        say(f"{' ' * len(prefix)}  {finding.advice.replace('NAME', report.name)}")
+def say_problems(report: SourceReport, prefix: str = "") -> None:
+    for problem in report.problems:
+        say(f"{prefix}source {report.name}: {one_line(problem.message, 600)}")
+        say(f"{' ' * len(prefix)}  {problem.advice.replace('NAME', report.name)}")

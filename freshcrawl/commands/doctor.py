@@ -36,21 +36,21 @@ class Command(ToolCommand):
         except FrontierError as error:
             reports = []
             checks.append(CheckResult(Level.ERROR, "frontier", str(error)))
-        faults = sum(check.level is Level.ERROR for check in checks)
-        faults += sum(len(report.findings) for report in reports)
+        problems = sum(check.level is Level.ERROR for check in checks)
+        problems += sum(len(report.problems) for report in reports)
         if opts.json:
             sources = list(map(show.source_json, reports))
-            say_json({"ok": not faults, "checks": list(map(asdict, checks)), "sources": sources})
-            return int(faults > 0)
+            say_json({"ok": not problems, "checks": list(map(asdict, checks)), "sources": sources})
+            return int(problems > 0)
         for check in checks:
             say(f"{check.level:<9} {check.subject}: {check.message}")
         for report in reports:
-            if report.findings:
-                show.say_findings(report, prefix=f"{Level.ERROR:<9} ")
+            if report.problems:
+                show.say_problems(report, prefix=f"{Level.ERROR:<9} ")
             else:
                 say(f"{report.state:<9} source {report.name}")
-        say(f"\n{count(faults, 'problem')} found." if faults else "\nAll is well.")
-        return int(faults > 0)
+        say(f"\n{count(problems, 'problem')} found." if problems else "\nAll is well.")
+        return int(problems > 0)
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites
@@ -58,5 +58,5 @@ class Command(ToolCommand):
         from freshcrawl.monitor.report import source_reports
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            needs = partial(check_prerequisites, config=self.config, settings=self.settings)
-            return source_reports(frontier, self.config.seeds, needs)
+            check = partial(check_prerequisites, config=self.config, settings=self.settings)
+            return source_reports(frontier, self.config.seeds, check)

@@ -47,7 +47,7 @@ class Command(ToolCommand):
     def _announce(self, host: str, port: int) -> None:
         from ipaddress import ip_address
 
-        from freshcrawl.web.access import TOKEN_FILE
+        from freshcrawl.web.service import TOKEN_FILE
 
         token = "FRESHCRAWL_TOKEN" if self.config.token else self.config.data_path(TOKEN_FILE)
         name = f"[{host}]" if ":" in host else host

@@ -36,14 +36,18 @@ class Command(ToolCommand):
             return
         rows = []
         for report in reports:
-            counts = (report.census.pages, report.census.articles, report.census.failing)
+            counts = (
+                report.page_counts.pages,
+                report.page_counts.articles,
+                report.page_counts.failing,
+            )
             times = (show.ago(report.crawled_at, now), show.ahead(report.next_due, now))
             rows.append((report.name, report.state, *(f"{n:,}" for n in counts), *times))
         say_table(_HEADINGS, rows)
         for report in reports:
-            if report.findings:
+            if report.problems:
                 say()
-                show.say_findings(report)
+                show.say_problems(report)
         if due:
             say()
             when = [show.ahead(each.page.due if each.lane is None else now, now) for each in due]

@@ -1,1 +1,1 @@
-"""Private: how the sources are doing, for `status`, `doctor` and the console."""
+"""Private: the health and activity of the sources, for `status`, `doctor` and the console."""

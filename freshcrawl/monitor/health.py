@@ -86,20 +86,20 @@ class HealthProblem:
 
 
 @dataclass(frozen=True)
-class Start:
+class StartPage:
     page: PageRecord
     has_links: bool
 
 
 def diagnose(
-    vitals: SourceHealth, census: PageCounts, starts: Sequence[Start]
+    health: SourceHealth, page_counts: PageCounts, starts: Sequence[StartPage]
 ) -> list[HealthProblem]:
     """Return the causes that can be seen, and the mere symptom only if there is none."""
-    causes = [*_of_starts(starts), *_of_selectors(vitals, census)]
-    return causes or list(_of_failures(vitals, census)) or list(_of_yield(vitals, census))
+    causes = [*_of_starts(starts), *_of_selectors(health, page_counts)]
+    return causes or list(_of_failures(health, page_counts)) or list(_of_yield(health, page_counts))
 
 
-def _of_starts(starts: Sequence[Start]) -> Iterator[HealthProblem]:
+def _of_starts(starts: Sequence[StartPage]) -> Iterator[HealthProblem]:
     for start in starts:
         page = start.page
         if page.outcome is Outcome.FORBIDDEN:
@@ -112,23 +112,23 @@ def _of_starts(starts: Sequence[Start]) -> Iterator[HealthProblem]:
             yield HealthProblem(ProblemCode.NO_LINKS, {"url": page.url})
 
 
-def _enough(census: PageCounts) -> int:
-    return max(1, min(IN_A_ROW, census.articles))
+def _enough(page_counts: PageCounts) -> int:
+    return max(1, min(IN_A_ROW, page_counts.articles))
 
 
-def _of_selectors(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
-    for key, count in vitals.missed.items():
-        if count >= _enough(census):
+def _of_selectors(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+    for key, count in health.missed.items():
+        if count >= _enough(page_counts):
             yield HealthProblem(ProblemCode.SELECTOR, {"key": key, "count": count})
 
 
-def _of_failures(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
-    counts = {outcome: n for outcome, n in vitals.lost.items() if n >= _enough(census)}
-    if vitals.last_item_at is None:
+def _of_failures(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+    counts = {outcome: n for outcome, n in health.lost.items() if n >= _enough(page_counts)}
+    if health.last_item_at is None:
         refusals = (Outcome.FORBIDDEN, Outcome.BLOCKED)
-        counts = {outcome: n for outcome, n in vitals.denied.items() if outcome in refusals}
-    elif vitals.denied.get(Outcome.BLOCKED, 0) >= BLOCKED_IN_A_ROW:
-        counts[Outcome.BLOCKED] = vitals.denied[Outcome.BLOCKED]
+        counts = {outcome: n for outcome, n in health.denied.items() if outcome in refusals}
+    elif health.denied.get(Outcome.BLOCKED, 0) >= BLOCKED_IN_A_ROW:
+        counts[Outcome.BLOCKED] = health.denied[Outcome.BLOCKED]
     for outcome, count in counts.items():
         if outcome == Outcome.FORBIDDEN:
             yield HealthProblem(ProblemCode.ROBOTS, {"url": ""})
@@ -140,17 +140,17 @@ def _of_failures(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthPro
             yield HealthProblem(ProblemCode.ARTICLES_FAIL, {"count": count, "outcome": outcome})
 
 
-def _of_yield(vitals: SourceHealth, census: PageCounts) -> Iterator[HealthProblem]:
-    if vitals.crawled_at is None:
+def _of_yield(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+    if health.crawled_at is None:
         return
-    if vitals.last_item_at is None or vitals.first_item_at is None:
-        if not census.queued:
-            yield HealthProblem(ProblemCode.NO_ARTICLES, {"count": census.pages})
+    if health.last_item_at is None or health.first_item_at is None:
+        if not page_counts.queued:
+            yield HealthProblem(ProblemCode.NO_ARTICLES, {"count": page_counts.pages})
         return
     patience: float = QUIET_DAYS_UNKNOWN
-    if vitals.item_days > 1:
-        gap = (vitals.last_item_at - vitals.first_item_at) / DAY / (vitals.item_days - 1)
+    if health.item_days > 1:
+        gap = (health.last_item_at - health.first_item_at) / DAY / (health.item_days - 1)
         patience = max(QUIET_DAYS, QUIET_GAPS * gap)
-    quiet = (vitals.crawled_at - vitals.last_item_at) / DAY
+    quiet = (health.crawled_at - health.last_item_at) / DAY
     if quiet > patience:
         yield HealthProblem(ProblemCode.STALLED, {"days": round(quiet)})

@@ -16,7 +16,7 @@ from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts, PageCounts
 from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
-from freshcrawl.monitor.health import HealthProblem, ProblemCode, Start, diagnose
+from freshcrawl.monitor.health import HealthProblem, ProblemCode, StartPage, diagnose
 from freshcrawl.wording import did_you_mean
 
 _Check = Callable[[Source], None]
@@ -35,10 +35,10 @@ class SourceReport:
 
     name: str
     state: SourceState
-    findings: tuple[HealthProblem, ...]
+    problems: tuple[HealthProblem, ...]
     has_file: bool
     start_urls: tuple[str, ...]  # the first few, as last crawled
-    census: PageCounts
+    page_counts: PageCounts
     last_day: Counts
     crawled_at: float | None
     last_article_at: float | None
@@ -58,15 +58,20 @@ def source_reports(
 
     `check` may raise a ConfigError for a file that is sound by itself.
     """
-    files, census = source_files(seeds_dir), frontier.census()
+    files, page_counts = source_files(seeds_dir), frontier.census()
     last_day: defaultdict[str, Counts] = defaultdict(Counts)
     for entry in frontier.tallies(frontier.now() - DAY):
         last_day[entry.source] += entry.tally
     reports = [
         _report(
-            frontier, name, files.get(name), census.get(name, PageCounts()), last_day[name], check
+            frontier,
+            name,
+            files.get(name),
+            page_counts.get(name, PageCounts()),
+            last_day[name],
+            check,
         )
-        for name in sorted(files.keys() | census.keys())
+        for name in sorted(files.keys() | page_counts.keys())
     ]
     return sorted(reports, key=lambda report: report.state is not SourceState.ATTENTION)
 
@@ -75,34 +80,34 @@ def _report(
     frontier: Frontier,
     name: str,
     files: list[Traversable] | None,
-    census: PageCounts,
+    page_counts: PageCounts,
     last_day: Counts,
     check: _Check,
 ) -> SourceReport:
-    vitals, paused = SourceHealth.load(frontier, name), is_paused(frontier, name)
-    pages = frontier.pages(vitals.start_ids)
-    starts = [Start(page, bool(frontier.links(page.id).ids)) for page in pages]
-    findings = [] if paused else diagnose(vitals, census, starts)
+    health, paused = SourceHealth.load(frontier, name), is_paused(frontier, name)
+    pages = frontier.pages(health.start_ids)
+    starts = [StartPage(page, bool(frontier.links(page.id).ids)) for page in pages]
+    problems = [] if paused else diagnose(health, page_counts, starts)
     if files:
         try:
             check(read_source(name, files))
         except ConfigError as error:
-            findings = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": str(error)})]
+            problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": str(error)})]
     state = (
-        SourceState.PAUSED if paused else SourceState.OK if vitals.crawled_at else SourceState.NEW
+        SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW
     )
     soonest = next(frontier.waiting(name, NEVER, 1), None)
     return SourceReport(
         name=name,
-        state=SourceState.ATTENTION if findings else state,
-        findings=tuple(findings),
+        state=SourceState.ATTENTION if problems else state,
+        problems=tuple(problems),
         has_file=bool(files),
         start_urls=tuple(page.url for page in pages),
-        census=census,
+        page_counts=page_counts,
         last_day=last_day,
-        crawled_at=vitals.crawled_at,
-        last_article_at=vitals.last_item_at,
-        next_due=frontier.now() if census.queued else soonest[0].due if soonest else None,
+        crawled_at=health.crawled_at,
+        last_article_at=health.last_item_at,
+        next_due=frontier.now() if page_counts.queued else soonest[0].due if soonest else None,
     )
 
 

@@ -17,8 +17,7 @@ from freshcrawl.dedup.lines import parse_article, parse_json
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.textfiles import decode_text
-from freshcrawl.web.access import bears_token
-from freshcrawl.web.service import Service
+from freshcrawl.web.service import Service, bears_token
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.web import api
 from freshcrawl.web.console import routes
-from freshcrawl.web.console.state import Console
+from freshcrawl.web.console.context import Console
 from freshcrawl.web.metrics import metrics
 from freshcrawl.web.service import Service
 
@@ -37,7 +37,7 @@ def build_app(service: Service, hosts: Iterable[str] = ()) -> Starlette:
 @asynccontextmanager
 async def _lifespan(app: Starlette) -> AsyncIterator[None]:
     with closing(app.state.console) as console:
-        threading.Thread(target=console.read_ahead, daemon=True).start()
+        threading.Thread(target=console.warm_up, daemon=True).start()
         yield
 
 

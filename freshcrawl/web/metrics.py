@@ -14,24 +14,24 @@ from starlette.responses import Response
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.monitor.activity import plans
 from freshcrawl.monitor.report import SourceReport, SourceState, source_reports
-from freshcrawl.web.access import bears_token
-from freshcrawl.web.activity import plans
 from freshcrawl.web.api import unauthorised
-from freshcrawl.web.console.state import Console
+from freshcrawl.web.console.context import Console
+from freshcrawl.web.service import bears_token
 
 logger = logging.getLogger(__name__)
 
 _GAUGES: dict[str, tuple[str, Callable[[SourceReport], float | None]]] = {
-    "pages": ("Known pages.", lambda r: r.census.pages),
-    "pages_queued": ("Pages that wait for a worker.", lambda r: r.census.queued),
-    "pages_failing": ("Pages whose last visit failed.", lambda r: r.census.failing),
-    "source_problems": ("Health findings; 0 is well.", lambda r: len(r.findings)),
+    "pages": ("Known pages.", lambda r: r.page_counts.pages),
+    "pages_queued": ("Pages that wait for a worker.", lambda r: r.page_counts.queued),
+    "pages_failing": ("Pages whose last visit failed.", lambda r: r.page_counts.failing),
+    "source_problems": ("Health problems; 0 is healthy.", lambda r: len(r.problems)),
     "source_paused": ("1 while the source is paused.", lambda r: r.state is SourceState.PAUSED),
     "last_crawl_timestamp_seconds": ("The last visit.", lambda r: r.crawled_at),
     "last_article_timestamp_seconds": ("The last new article.", lambda r: r.last_article_at),
 }
-_COUNTERS = {  # the name, and the Tally's attribute with its meaning
+_COUNTERS = {  # the name, and the attribute of Counts with its meaning
     "fetches": ("fetched", "Visits that succeeded."),
     "fetches_unchanged": ("unchanged", "Fetches that found no change."),
     "fetches_not_modified": ("not_modified", "Fetches that were answered with 304."),
@@ -49,11 +49,11 @@ def metrics(request: Request) -> Response:
     console = Console.of(request)
     if not bears_token(request, console.service.token):
         return unauthorised()
-    return Response(generate_latest(_Stores(console)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(generate_latest(_StoreCollector(console)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class _Stores(Collector):
-    """Reads both stores at each scrape. One that is down leaves the other's figures standing."""
+class _StoreCollector(Collector):
+    """Reads both stores at each scrape. One that is down does not hide the other's metrics."""
 
     def __init__(self, console: Console) -> None:
         self._console = console
@@ -80,7 +80,7 @@ class _Stores(Collector):
     def _of_frontier(self) -> Iterator[Metric]:
         with closing(self._console.open_frontier()) as frontier:
             reports = source_reports(frontier, self._console.service.config.seeds)
-            tallies = self._console.activity.read(frontier).by_source
+            by_source = self._console.activity.read(frontier).by_source
             latest = plans(frontier)
         for name, (meaning, read) in _GAUGES.items():
             gauge = GaugeMetricFamily(f"freshcrawl_{name}", meaning, labels=["source"])
@@ -92,7 +92,7 @@ class _Stores(Collector):
             counter = CounterMetricFamily(f"freshcrawl_{name}", meaning, labels=["source"])
             for report in reports:
                 counter.add_metric(
-                    [report.name], getattr(tallies.get(report.name, Counts()), field)
+                    [report.name], getattr(by_source.get(report.name, Counts()), field)
                 )
             yield counter
         # Prometheus keeps the label `job` for itself.

@@ -1,6 +1,11 @@
-"""What the routes share: the settings, the token and one open gate."""
+"""What the routes share: the settings, one open gate, and the token that every caller must send."""
 
+import hmac
+import secrets
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self, cast
 
 from scrapy.settings import BaseSettings
@@ -9,15 +14,23 @@ from starlette.requests import HTTPConnection
 from freshcrawl.config.config import Config
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
+from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.targets.sql.columns import table_names
-from freshcrawl.web.access import load_token
+from freshcrawl.textfiles import read_text
 
 # A person is waiting for each answer, so a CMS that is down or busy is reported soon.
 _LOCK_SECONDS = 20
 _RESTART_SECONDS = 0.2
+_MAX_ID = 2**63 - 1
 # Long enough to go through every layer, in both scripts.
 _WARM_UP = Article("Warm-up", " ".join(f"預熱{number} warm up." for number in range(60)))
+
+
+def parse_id(text: str) -> int | None:
+    """Return the number in ASCII digits, or None if it is none or does not fit a 64-bit column."""
+    is_number = text.isascii() and text.isdigit() and len(text) <= len(str(_MAX_ID))
+    return int(text) if is_number and int(text) <= _MAX_ID else None
 
 
 def open_gate(config: Config) -> ArticleGate:
@@ -31,7 +44,10 @@ def open_gate(config: Config) -> ArticleGate:
 
 @dataclass(frozen=True)
 class Service:
-    """Threads may share it. The gate blocks, so call it from a thread and not the event loop."""
+    """The settings, the token and an open gate, which threads may share.
+
+    The gate blocks, so call it from a thread and not from the event loop.
+    """
 
     settings: BaseSettings
     config: Config
@@ -62,3 +78,49 @@ class Service:
         """Whether the CMS's table is there, asked without waiting for the gate. Raises CmsError."""
         with Database(self.config.cms) as database, database.reading() as connection:
             return self.gate.writer.name in table_names(connection)
+
+
+TOKEN_FILE = "token"
+_TOKEN_BYTES = 32
+
+
+def load_token(config: Config) -> str:
+    """Return FRESHCRAWL_TOKEN, or else the token in the data folder, which is made at first use."""
+    origin, token = "FRESHCRAWL_TOKEN", config.token
+    if token is None:
+        path = config.data_path(TOKEN_FILE)
+        if not path.exists():
+            _make_token(path)
+        origin, token = str(path), read_text(path)
+    token = token.strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise ConfigError(
+            f"{origin}: a token is one line of ASCII characters; correct it, "
+            "or remove it to have one made"
+        )
+    return token
+
+
+def _make_token(path: Path) -> None:
+    """Only its owner may read the file, and of two servers that start at once the first wins."""
+    try:
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_urlsafe(_TOKEN_BYTES) + "\n")
+            draft.flush()
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    except OSError as error:
+        raise ConfigError(
+            f"{path}: cannot be written ({error.strerror}); set FRESHCRAWL_TOKEN instead"
+        ) from None
+
+
+def is_token(given: str, token: str) -> bool:
+    """Compare in constant time."""
+    return hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
+
+
+def bears_token(request: HTTPConnection, token: str) -> bool:
+    """Whether the request carries `Authorization: Bearer TOKEN`."""
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and is_token(given, token)

@@ -4,7 +4,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from freshcrawl.frontier.counts import Counts, HourlyCounts
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
-from freshcrawl.web.activity import Activity
+from freshcrawl.monitor.activity import ActivityReader
 from tests.support import showcase
 from tests.support.console import at_console
 from tests.support.servers import free_port
@@ -42,7 +42,7 @@ def test_a_store_that_is_down_is_a_figure_and_no_failure(tmp_path):
 
 
 def test_each_count_is_taken_once_as_the_hours_pass(tmp_path):
-    now, activity = 1000 * 3600, Activity()
+    now, activity = 1000 * 3600, ActivityReader()
     with closing(SqliteFrontier(tmp_path / "frontier", lambda: now)) as frontier:
         activity.read(frontier)
         for wait in (0, 1800, 1800, 10, 5 * 3600, 3600):

@@ -9,7 +9,7 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from freshcrawl.web.console.language import Words
+from freshcrawl.web.console.localizer import Localizer
 
 _T = TypeVar("_T")
 _BAR_SHARE = 0.68  # of its slot
@@ -17,14 +17,14 @@ _GRID_STEPS = 4
 _MOST_LABELS = 4  # on the time axis, which must fit a phone
 
 
-class Period(StrEnum):
+class ChartPeriod(StrEnum):
     DAY = "day"
     WEEK = "week"
     MONTH = "month"
 
 
 # The number of slots, and the hours in each.
-_SLOTS = {Period.DAY: (24, 1), Period.WEEK: (28, 6), Period.MONTH: (30, 24)}
+_SLOTS = {ChartPeriod.DAY: (24, 1), ChartPeriod.WEEK: (28, 6), ChartPeriod.MONTH: (30, 24)}
 
 
 class Tick(NamedTuple):
@@ -41,19 +41,19 @@ class Timeline:
     ticks: list[Tick]
 
     @classmethod
-    def of(cls, period: Period, words: Words) -> "Timeline":
+    def of(cls, period: ChartPeriod, localizer: Localizer) -> "Timeline":
         count, hours = _SLOTS[period]
-        now = words.local(words.now)
+        now = localizer.local(localizer.now)
         last = now.replace(hour=now.hour - now.hour % hours, minute=0, second=0, microsecond=0)
         times = [last - timedelta(hours=hours * back) for back in reversed(range(count))]
         starts = [time.timestamp() for time in times]
-        days, clocks = [words.day(at) for at in starts], [f"{time:%H:%M}" for time in times]
+        days, clocks = [localizer.day(at) for at in starts], [f"{time:%H:%M}" for time in times]
         names = [f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)]
-        labels = clocks if period is Period.DAY else days
-        places = [i for i, time in enumerate(times) if period is Period.DAY or time.hour == 0]
+        labels = clocks if period is ChartPeriod.DAY else days
+        places = [i for i, time in enumerate(times) if period is ChartPeriod.DAY or time.hour == 0]
         places = places[:: -math.ceil(len(places) / _MOST_LABELS)]
         ticks = [Tick(100 * (i + 0.5) / count, labels[i]) for i in places]
-        return cls(starts, list(days) if period is Period.MONTH else names, ticks)
+        return cls(starts, list(days) if period is ChartPeriod.MONTH else names, ticks)
 
     def gather(self, events: Iterable[tuple[float, _T]]) -> list[list[_T]]:
         """Sort timed values into the slots, leaving out those from before the period."""
@@ -64,7 +64,7 @@ class Timeline:
         return slots
 
 
-class Block(NamedTuple):
+class BarSegment(NamedTuple):
     series: str
     top: float
     height: float
@@ -75,7 +75,7 @@ class Bar(NamedTuple):
     left: float
     width: float
     name: str
-    blocks: list[Block]
+    segments: list[BarSegment]
 
 
 @dataclass(frozen=True)
@@ -100,16 +100,16 @@ def stacked(
     step = _round_step(highest / _GRID_STEPS)
     steps = math.ceil(highest / step) or _GRID_STEPS
     scale = 100 / (step * steps)
-    blocks = [
+    segments = [
         [
-            Block(name, 100 - reached * scale, amount * scale, exact(amount))
+            BarSegment(name, 100 - reached * scale, amount * scale, exact(amount))
             for name, amount, reached in zip(series, column, accumulate(column), strict=True)
         ]
         for column in columns
     ]
     grid = [Tick(100 - 100 * i / steps, brief(i * step)) for i in range(steps + 1)]
     totals = {name: exact(sum(amounts)) for name, amounts in series.items()}
-    return Chart(grid, timeline.ticks, _bars(timeline, blocks), totals, not highest)
+    return Chart(grid, timeline.ticks, _bars(timeline, segments), totals, not highest)
 
 
 def shares(timeline: Timeline, name: str, values: Sequence[float | None]) -> Chart:
@@ -118,20 +118,20 @@ def shares(timeline: Timeline, name: str, values: Sequence[float | None]) -> Cha
     step = _round_step((100 - min((share for _, share in known), default=0)) / _GRID_STEPS)
     step = min(step, 100 // _GRID_STEPS)
     depths = {i: (100 - share) * 100 / (step * _GRID_STEPS) for i, share in known}
-    blocks = [
-        [] if value is None else [Block(name, depths[i], 0, f"{value:.1%}")]
+    segments = [
+        [] if value is None else [BarSegment(name, depths[i], 0, f"{value:.1%}")]
         for i, value in enumerate(values)
     ]
     grid = [Tick(100 * i / _GRID_STEPS, f"{100 - i * step}%") for i in range(_GRID_STEPS + 1)]
     points = " L".join(f"{100 * (i + 0.5) / len(values):.2f},{y:.2f}" for i, y in depths.items())
-    return Chart(grid, timeline.ticks, _bars(timeline, blocks), {}, not known, f"M{points}")
+    return Chart(grid, timeline.ticks, _bars(timeline, segments), {}, not known, f"M{points}")
 
 
-def _bars(timeline: Timeline, blocks: list[list[Block]]) -> list[Bar]:
-    slot = 100 / len(blocks)
+def _bars(timeline: Timeline, segments: list[list[BarSegment]]) -> list[Bar]:
+    slot = 100 / len(segments)
     return [
         Bar(slot * (i + (1 - _BAR_SHARE) / 2), slot * _BAR_SHARE, timeline.names[i], each)
-        for i, each in enumerate(blocks)
+        for i, each in enumerate(segments)
     ]
 
 

@@ -1,10 +1,16 @@
-"""Changing a source file: checked first, written at one stroke, and with its comments kept."""
+"""Editing a source file, as text or through the form for its usual keys.
+
+A file is checked before it is written, is replaced atomically, and keeps its comments.
+"""
 
 import hashlib
 import shutil
 import tempfile
 import threading
 from collections.abc import Mapping, MutableMapping
+from dataclasses import dataclass
+from enum import StrEnum
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +18,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from freshcrawl.config.seeds import check_name, read_source, source_files
+from freshcrawl.config.source import DedupConfig, Source
 from freshcrawl.errors import ConfigError
 from freshcrawl.textfiles import read_text
 
@@ -19,14 +26,14 @@ MAX_FILE_BYTES = 2**20  # a browser's text box is of no use for more
 
 _writing = threading.Lock()
 
-Value = str | bool | list[str]
+FormValue = str | bool | list[str]
 
 
 def version_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def with_changes(text: str, changes: Mapping[str, Value]) -> str:
+def with_changes(text: str, changes: Mapping[str, FormValue]) -> str:
     """Return TOML with new values for dotted keys. An empty text or list removes its key."""
     try:
         document = tomlkit.parse(text)
@@ -110,3 +117,78 @@ def _write(name: str, file: Path, text: str) -> None:
         raise ConfigError(
             f"{file}: cannot be written ({error.strerror}); check FRESHCRAWL_SEEDS_DIR"
         ) from None
+
+
+class InputType(StrEnum):
+    TEXT = "text"
+    LINES = "lines"
+    SWITCH = "switch"
+    CHOICE = "choice"
+
+
+@dataclass(frozen=True)
+class FormField:
+    key: str  # dotted, as in the file
+    input_type: InputType = InputType.TEXT
+    example: str = ""
+    choices: tuple[str, ...] = ()
+
+    def read(self, form: Mapping[str, str]) -> FormValue:
+        text = form.get(self.key, "")
+        if self.input_type is InputType.LINES:
+            return _lines(text)
+        return bool(text) if self.input_type is InputType.SWITCH else text.strip()
+
+
+FIELDSETS = {
+    "links": (
+        FormField("start_urls", InputType.LINES, "https://news.example/"),
+        FormField("links.articles", InputType.LINES, r"/\d{4}/\d+\.html$"),
+        FormField("links.deny", InputType.LINES, "/tag/"),
+    ),
+    "extract": (
+        FormField("extract.title", example="h1"),
+        FormField("extract.content", example="div.article"),
+        FormField("extract.published", example="span.time"),
+        FormField("extract.author", example="span.author"),
+        FormField("extract.next_page", example="a.next"),
+        FormField("timezone", example="Asia/Shanghai"),
+        FormField("extract.remove", InputType.LINES, ".ad"),
+    ),
+    "dedup": (
+        *(
+            FormField(f"dedup.{name}", InputType.SWITCH)
+            for name in ("url", "title", "content", "near")
+        ),
+        FormField("dedup.strict_title", InputType.SWITCH),
+        FormField("dedup.deferred", InputType.SWITCH),
+        FormField("dedup.on_duplicate", InputType.CHOICE, choices=("skip", "overwrite")),
+    ),
+    "cms": (
+        FormField("cms.category"),
+        FormField("cms.author"),
+        FormField("cms.draft", InputType.SWITCH),
+    ),
+}
+FIELDS = [field for fieldset in FIELDSETS.values() for field in fieldset]
+
+
+def values_of(source: Source, defaults: DedupConfig) -> dict[str, FormValue]:
+    """Return what the form shows. A switch that the file does not set shows the setting's value."""
+    effective = source.model_copy(update={"dedup": source.dedup.options(defaults)})
+    return {field.key: _as_typed(attrgetter(field.key)(effective)) for field in FIELDS}
+
+
+def _as_typed(value: str | bool | tuple[str, ...] | None) -> FormValue:
+    """Return a value as an untouched form sends it back, so that it is not taken for a change."""
+    if isinstance(value, tuple):
+        return _lines("\n".join(value))
+    return value if isinstance(value, bool) else (value or "").replace("\n", "").strip()
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def typed_in(form: Mapping[str, str]) -> dict[str, FormValue]:
+    return {field.key: field.read(form) for field in FIELDS}

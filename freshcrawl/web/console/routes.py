@@ -1,4 +1,4 @@
-"""The console's addresses, and the checks that every request to them passes."""
+"""The console's routes, the checks that every request passes, and logging in and out."""
 
 import logging
 from collections.abc import Callable
@@ -11,28 +11,50 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from freshcrawl.errors import ConfigError, FreshcrawlError
-from freshcrawl.web.access import bears_token
 from freshcrawl.web.console import security
-from freshcrawl.web.console.call import Call, Refusal
-from freshcrawl.web.console.rendering import STATIC_TYPES, static_file
-from freshcrawl.web.console.views import (
-    adding,
-    articles,
-    duplicates,
-    login,
-    overview,
-    review,
-    schedule,
-    sources,
-    tasks,
-)
+from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
+from freshcrawl.web.console.security import LOGIN_SECONDS, Login
+from freshcrawl.web.console.templating import STATIC_TYPES, static_file
+from freshcrawl.web.console.views import articles, crawls, sources
+from freshcrawl.web.service import bears_token, is_token
+
+
+def _ask_for_token(request: ConsoleRequest, was_wrong: bool = False) -> Response:
+    """Show the form in place of the page that was asked for."""
+    is_front_door = request.http.scope["path"] == "/"
+    response = request.render("login.html", 200 if is_front_door else 401, was_wrong=was_wrong)
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _log_in(request: ConsoleRequest) -> Response:
+    token, http = request.console.service.token, request.http
+    if not is_token(request.text("token"), token):
+        return _ask_for_token(request, was_wrong=True)
+    # Behind a TLS proxy only the browser knows the scheme.
+    is_https = http.headers.get("origin", http.scope["scheme"]).startswith("https")
+    cookie = Login.begin(token, request.localizer.now).cookie
+    response = request.redirect(request.back_url)
+    response.set_cookie(
+        request.login_cookie, cookie, LOGIN_SECONDS, secure=is_https, httponly=True, samesite="lax"
+    )
+    return response
+
+
+def _log_out(request: ConsoleRequest) -> Response:
+    if request.login:
+        request.console.ended_logins.add(request.login.claim)
+    response = request.redirect("/")
+    response.delete_cookie(request.login_cookie)
+    return response
+
 
 logger = logging.getLogger(__name__)
 
 MAX_FORM_BYTES = 4 * 2**20  # the largest file that may be edited, with every byte escaped
 _MAX_FORM_FIELDS = 1000
 
-_View = Callable[[Call], Response]
+_View = Callable[[ConsoleRequest], Response]
 
 
 def _route(path: str, view: _View, method: str = "GET") -> Route:
@@ -42,19 +64,19 @@ def _route(path: str, view: _View, method: str = "GET") -> Route:
     return Route(path, endpoint, methods=[method])
 
 
-async def _answer(request: Request, view: _View) -> Response:
-    call = Call(request)
+async def _answer(http: Request, view: _View) -> Response:
+    request = ConsoleRequest(http)
     try:
-        if not security.is_our_host(request.headers.get("host", ""), call.console.hosts):
-            raise Refusal(400, "host")
-        if request.method == "POST":
-            if security.is_cross_site(request.headers, call.console.hosts):
-                raise Refusal(403, "cross_site")
-            call.given = await _read_form(request)
-        response = await run_in_threadpool(_run, call, view)
-    except Refusal as refusal:
-        text = call.words(f"refusal.{refusal.key}")
-        response = call.render("refusal.html", refusal.status, status=refusal.status, text=text)
+        if not security.is_our_host(http.headers.get("host", ""), request.console.hosts):
+            raise RequestRefused(400, "host")
+        if http.method == "POST":
+            if security.is_cross_site(http.headers, request.console.hosts):
+                raise RequestRefused(403, "cross_site")
+            request.params = await _read_form(http)
+        response = await run_in_threadpool(_run, request, view)
+    except RequestRefused as refusal:
+        text = request.localizer(f"refusal.{refusal.key}")
+        response = request.render("refusal.html", refusal.status, status=refusal.status, text=text)
     response.headers.update(security.HEADERS)
     return response
 
@@ -65,27 +87,27 @@ async def _read_form(request: Request) -> ImmutableMultiDict[str, str]:
         async for chunk in request.stream():
             body += chunk
             if len(body) > MAX_FORM_BYTES:
-                raise Refusal(413, "too_large")
+                raise RequestRefused(413, "too_large")
         text = body.decode(errors="replace")
         return ImmutableMultiDict(parse_qsl(text, True, max_num_fields=_MAX_FORM_FIELDS))
     except (ValueError, ClientDisconnect):
-        raise Refusal(413, "too_large") from None
+        raise RequestRefused(413, "too_large") from None
 
 
-def _run(call: Call, view: _View) -> Response:
+def _run(request: ConsoleRequest, view: _View) -> Response:
     # No browser adds the token by itself, so a request that bears it was meant.
-    if view is not login.enter and not bears_token(call.request, call.console.service.token):
-        if call.login is None:
-            return login.ask(call)
-        if call.request.method == "POST" and not call.login.made_form(call.text("form_key")):
-            raise Refusal(403, "stale_form")
+    if view is not _log_in and not bears_token(request.http, request.console.service.token):
+        if request.login is None:
+            return _ask_for_token(request)
+        if request.http.method == "POST" and not request.login.made_form(request.text("form_key")):
+            raise RequestRefused(403, "stale_form")
     try:
-        with call:
-            return view(call)
+        with request:
+            return view(request)
     except FreshcrawlError as error:
         status = 400 if isinstance(error, ConfigError) else 503
         logger.log(logging.ERROR if status == 503 else logging.DEBUG, "%s", error)
-        return call.render("trouble.html", status, error=error, is_down=status == 503)
+        return request.render("error.html", status, error=error, is_down=status == 503)
 
 
 def _static(request: Request) -> Response:
@@ -101,39 +123,39 @@ async def not_found(request: Request, error: Exception) -> Response:
     return await _answer(request, _missing)
 
 
-def _missing(call: Call) -> Response:
-    raise Refusal(404, "missing")
+def _missing(request: ConsoleRequest) -> Response:
+    raise RequestRefused(404, "missing")
 
 
-def _go_home(call: Call) -> Response:
-    return call.redirect("/")
+def _go_home(request: ConsoleRequest) -> Response:
+    return request.redirect("/")
 
 
 ROUTES = (
-    _route("/", overview.show),
-    _route("/login", login.enter, "POST"),
+    _route("/", crawls.show_overview),
+    _route("/login", _log_in, "POST"),
     _route("/login", _go_home),
-    _route("/logout", login.leave, "POST"),
-    _route("/sources", sources.show_all),
-    _route("/sources/add", adding.study, "POST"),
-    _route("/sources/create", adding.create, "POST"),
-    _route("/source", sources.show),
+    _route("/logout", _log_out, "POST"),
+    _route("/sources", sources.show_sources),
+    _route("/sources/add", sources.start_add, "POST"),
+    _route("/sources/create", sources.create_source, "POST"),
+    _route("/source", sources.show_source),
     _route("/source/rules", sources.save_rules, "POST"),
     _route("/source/file", sources.save_file, "POST"),
-    _route("/source/crawl", sources.crawl, "POST"),
+    _route("/source/crawl", sources.start_crawl, "POST"),
     _route("/source/pause", sources.pause, "POST"),
-    _route("/source/preview", sources.preview, "POST"),
-    _route("/schedule", schedule.show_all),
-    _route("/page", schedule.show),
-    _route("/articles", articles.show_all),
-    _route("/article", articles.show),
-    _route("/review", review.show),
-    _route("/review/decide", review.decide, "POST"),
-    _route("/duplicates", duplicates.show),
-    _route("/duplicates/audit", duplicates.audit, "POST"),
-    _route("/duplicates/cleanup", duplicates.clean, "POST"),
-    _route("/duplicates/undo", duplicates.undo, "POST"),
-    _route("/task", tasks.show),
-    _route("/task/stop", tasks.stop, "POST"),
+    _route("/source/preview", sources.start_preview, "POST"),
+    _route("/schedule", crawls.show_schedule),
+    _route("/page", crawls.show_page),
+    _route("/articles", articles.show_articles),
+    _route("/article", articles.show_article),
+    _route("/review", articles.show_review),
+    _route("/review/decide", articles.decide, "POST"),
+    _route("/duplicates", articles.show_duplicates),
+    _route("/duplicates/audit", articles.start_audit, "POST"),
+    _route("/duplicates/cleanup", articles.start_cleanup, "POST"),
+    _route("/duplicates/undo", articles.start_undo, "POST"),
+    _route("/task", sources.show_task),
+    _route("/task/stop", sources.stop_task, "POST"),
     *(Route(f"/static/{name}", _static) for name in STATIC_TYPES),
 )

@@ -42,7 +42,7 @@ class TaskKind(StrEnum):
     UNDO = "undo"
 
 
-UPKEEP = (TaskKind.AUDIT, TaskKind.CLEANUP, TaskKind.UNDO)
+MAINTENANCE_KINDS = (TaskKind.AUDIT, TaskKind.CLEANUP, TaskKind.UNDO)
 """These work on the whole table, so only one of them runs at a time."""
 
 
@@ -137,7 +137,7 @@ def _first_object(printed: str) -> dict[str, Any]:
     return value
 
 
-class Tasks:
+class TaskRunner:
     """The latest tasks of this server. Threads may share it."""
 
     def __init__(self, settings: BaseSettings) -> None:
@@ -155,7 +155,9 @@ class Tasks:
         """Return the task that would have to end before this one could start."""
         for task in self.latest():
             is_same = (task.kind, task.subject) == (kind, subject)
-            if task.is_running and (is_same or (kind in UPKEEP and task.kind in UPKEEP)):
+            if task.is_running and (
+                is_same or (kind in MAINTENANCE_KINDS and task.kind in MAINTENANCE_KINDS)
+            ):
                 return task
         return None
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshcrawl.web.console.differences import mark, paragraphs
+from freshcrawl.web.console.comparison import mark, paragraphs
 
 TEXTS = st.text("ab 1，。\n图书館ﬁ\u200b<", max_size=60)
 

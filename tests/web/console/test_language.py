@@ -9,7 +9,7 @@ from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.monitor.health import ProblemCode
 from freshcrawl.monitor.report import SourceState
-from freshcrawl.web.console.language import Language, Words, in_chinese, texts
+from freshcrawl.web.console.localizer import Language, Localizer, in_chinese, texts
 from freshcrawl.web.console.tasks import TaskKind, TaskStatus
 
 ENGLISH, CHINESE = texts(Language.EN), texts(Language.ZH)
@@ -42,7 +42,7 @@ def test_every_code_and_every_key_in_a_template_has_a_text():
 
 
 def test_values_in_a_text_are_escaped():
-    words = Words(Language.EN, None, 0)
+    words = Localizer(Language.EN, None, 0)
     assert words("preview.missed", key="`<b>`") == (
         "The selector <code>extract.`&lt;b&gt;`</code> matched nothing."
     )

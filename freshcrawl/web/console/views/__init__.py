@@ -1,1 +1,1 @@
-"""Private: one module for each page of the console. They translate and call."""
+"""Private: the console's pages. A view reads a request, does its work and renders a template."""

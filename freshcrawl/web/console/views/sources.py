@@ -1,4 +1,4 @@
-"""The sources: their health, their rules, and crawling or pausing one."""
+"""The pages about sources: their health and rules, adding one, and a background task's progress."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,111 +7,166 @@ from pathlib import Path
 from starlette.responses import Response
 
 from freshcrawl.config.seeds import find_source, source_files
+from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance.verdicts import search
 from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
 from freshcrawl.textfiles import read_text
-from freshcrawl.web.console import editing, rules
-from freshcrawl.web.console.call import Call, Refusal
-from freshcrawl.web.console.rendering import link
-from freshcrawl.web.console.tasks import TaskKind
-from freshcrawl.web.console.views.adding import address_in
+from freshcrawl.web.console import editing
+from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
+from freshcrawl.web.console.tasks import Task, TaskKind, TaskStatus
+from freshcrawl.web.console.templating import link
 
 _SITE_PREFIX = "site:"  # of a source that `crawl site` made
 _LATEST_ARTICLES = 5
 
 
-def show_all(call: Call) -> Response:
-    reports = source_reports(call.frontier, call.config.seeds)
-    return call.render("sources.html", reports=reports)
+def show_sources(request: ConsoleRequest) -> Response:
+    reports = source_reports(request.frontier, request.config.seeds)
+    return request.render("sources.html", reports=reports)
 
 
-def show(call: Call) -> Response:
-    return _page(call)
+def show_source(request: ConsoleRequest) -> Response:
+    return _source_page(request)
 
 
-def _page(call: Call, status: int = 200, **typed: object) -> Response:
+def _source_page(request: ConsoleRequest, status: int = 200, **typed: object) -> Response:
     """Show a source. `typed` is what a form sent with a mistake, and replaces what is stored."""
-    report, latest = _report(call), []
-    with call.if_available():
-        latest = search(call.gate, source=report.name, limit=_LATEST_ARTICLES)
-    file, text, values = _file(call), None, None
+    report, latest = _report(request), []
+    with request.if_available():
+        latest = search(request.gate, source=report.name, limit=_LATEST_ARTICLES)
+    file, text, values = _file(request), None, None
     with suppress(ConfigError):  # a mistake in the file is among the findings
         text = read_text(file, editing.MAX_FILE_BYTES) if file else None
         if file and file.suffix.lower() == ".toml":
-            values = _stored_values(call)
-    shown = {"text": text, "values": values, "mistake": None, "mistake_in": None} | typed
-    return call.render(
+            values = _stored_values(request)
+    shown = {"text": text, "values": values, "error": None, "failed_form": None} | typed
+    return request.render(
         "source.html",
         status,
         report=report,
         latest=latest,
         file=file,
         file_version=editing.version_of(text or ""),
-        groups=rules.GROUPS,
+        fieldsets=editing.FIELDSETS,
         **shown,
     )
 
 
-def _report(call: Call) -> SourceReport:
-    for report in source_reports(call.frontier, call.config.seeds):
-        if report.name == call.text("name"):
+def _report(request: ConsoleRequest) -> SourceReport:
+    for report in source_reports(request.frontier, request.config.seeds):
+        if report.name == request.text("name"):
             return report
-    raise Refusal(404, "no_source")
+    raise RequestRefused(404, "no_source")
 
 
-def _file(call: Call) -> Path | None:
+def _file(request: ConsoleRequest) -> Path | None:
     """A name is only ever looked up among the folder's files, so it cannot lead out of it."""
-    files = source_files(call.config.seeds_dir).get(call.text("name"), [])
-    return call.config.seeds_dir / files[0].name if files else None
+    files = source_files(request.config.seeds_dir).get(request.text("name"), [])
+    return request.config.seeds_dir / files[0].name if files else None
 
 
-def _stored_values(call: Call) -> dict[str, editing.Value]:
-    return rules.values_of(find_source(call.config.seeds, call.text("name")), call.config.dedup)
+def _stored_values(request: ConsoleRequest) -> dict[str, editing.FormValue]:
+    return editing.values_of(
+        find_source(request.config.seeds, request.text("name")), request.config.dedup
+    )
 
 
-def save_rules(call: Call) -> Response:
-    typed = rules.typed_in(call.given)
+def save_rules(request: ConsoleRequest) -> Response:
+    typed = editing.typed_in(request.params)
 
     def edited(file: Path) -> str:
-        stored = _stored_values(call)
+        stored = _stored_values(request)
         changes = {key: value for key, value in typed.items() if value != stored[key]}
         return editing.with_changes(read_text(file, editing.MAX_FILE_BYTES), changes)
 
-    return _save(call, edited, mistake_in="rules", values=typed)
+    return _save(request, edited, failed_form="rules", values=typed)
 
 
-def save_file(call: Call) -> Response:
-    text = call.given.get("text", "").replace("\r\n", "\n")
-    return _save(call, lambda file: text, mistake_in="file", text=text)
+def save_file(request: ConsoleRequest) -> Response:
+    text = request.params.get("text", "").replace("\r\n", "\n")
+    return _save(request, lambda file: text, failed_form="file", text=text)
 
 
-def _save(call: Call, edited: Callable[[Path], str], **typed: object) -> Response:
-    name, file = call.text("name"), _file(call)
+def _save(request: ConsoleRequest, edited: Callable[[Path], str], **typed: object) -> Response:
+    name, file = request.text("name"), _file(request)
     if file is None:
-        raise Refusal(404, "no_source")
+        raise RequestRefused(404, "no_source")
     try:
-        editing.replace_file(name, file, edited(file), call.text("version"))
+        editing.replace_file(name, file, edited(file), request.text("version"))
     except ConfigError as error:
-        return _page(call, 422, mistake=str(error), **typed)
-    return call.redirect(link("/source", name=name), "saved")
+        return _source_page(request, 422, error=str(error), **typed)
+    return request.redirect(link("/source", name=name), "saved")
 
 
-def crawl(call: Call) -> Response:
-    report = _report(call)
+def start_crawl(request: ConsoleRequest) -> Response:
+    report = _report(request)
     spider = [report.name]
     if report.name.startswith(_SITE_PREFIX) and report.start_urls and not report.has_file:
         spider = ["site", "-a", f"url={report.start_urls[0]}"]
-    return call.start(TaskKind.CRAWL, report.name, "crawl", *spider, source=report.name)
+    return request.start_task(TaskKind.CRAWL, report.name, "crawl", *spider, source=report.name)
 
 
-def pause(call: Call) -> Response:
-    paused = bool(call.text("paused"))
-    set_paused(call.frontier, call.config.seeds, call.text("name"), paused)
-    return call.redirect(call.back, "paused" if paused else "resumed")
+def pause(request: ConsoleRequest) -> Response:
+    paused = bool(request.text("paused"))
+    set_paused(request.frontier, request.config.seeds, request.text("name"), paused)
+    return request.redirect(request.back_url, "paused" if paused else "resumed")
 
 
-def preview(call: Call) -> Response:
-    url, name = address_in(call), call.text("name")
+def start_preview(request: ConsoleRequest) -> Response:
+    url, name = _form_url(request), request.text("name")
     its_rules = [] if name.startswith(_SITE_PREFIX) else [f"--source={name}"]
-    return call.start(TaskKind.PREVIEW, url, "preview", url, "--json", *its_rules, source=name)
+    return request.start_task(
+        TaskKind.PREVIEW, url, "preview", url, "--json", *its_rules, source=name
+    )
+
+
+def _form_url(request: ConsoleRequest) -> str:
+    """Return the form's URL. It begins with http, so no command can take it for an option."""
+    try:
+        return start_url(request.text("url"))
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
+
+
+def start_add(request: ConsoleRequest) -> Response:
+    url = _form_url(request)
+    browser = ["--render"] if request.text("render") else []
+    return request.start_task(TaskKind.ADD, url, "add", url, "--dry-run", "--json", *browser)
+
+
+def create_source(request: ConsoleRequest) -> Response:
+    name, text = request.text("name"), request.params.get("text", "").replace("\r\n", "\n")
+    try:
+        editing.create_file(request.config.seeds_dir, name, text)
+    except ConfigError as error:
+        task = request.tasks.find(request.text("task"))
+        return request.render("proposal.html", 422, task=task, name=name, text=text, error=error)
+    if request.text("crawl"):
+        return request.start_task(TaskKind.CRAWL, name, "crawl", name, source=name)
+    return request.redirect(link("/source", name=name), "added")
+
+
+def show_task(request: ConsoleRequest) -> Response:
+    task = _task(request)
+    if task.kind is TaskKind.ADD and task.status is TaskStatus.DONE:
+        name, text = task.result["name"], task.result["text"]
+        return request.render("proposal.html", task=task, name=name, text=text, error=None)
+    response = request.render("task.html", task=task)
+    if task.is_running:
+        response.headers["Refresh"] = "1" if request.localizer.now - task.began_at < 10 else "3"
+    return response
+
+
+def stop_task(request: ConsoleRequest) -> Response:
+    task = _task(request)
+    if task.is_running:
+        task.stop()
+    return request.redirect(link("/task", id=task.id))
+
+
+def _task(request: ConsoleRequest) -> Task:
+    task = request.tasks.find(request.text("id"))
+    if task is None:
+        raise RequestRefused(404, "no_task")
+    return task

@@ -74,7 +74,7 @@ def in_chinese(message: str) -> str:
 
 
 @dataclass(frozen=True)
-class Words:
+class Localizer:
     """Call it with a key for that text as HTML. A value named `n` chooses the plural."""
 
     language: Language

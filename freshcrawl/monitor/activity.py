@@ -23,12 +23,12 @@ def total(tallies: Iterable[Counts]) -> Counts:
 
 
 @dataclass(frozen=True)
-class Figures:
+class ActivityCounts:
     by_hour: dict[int, Counts]  # of all sources, for the last month
     by_source: dict[str, Counts]  # since the first reading; they never fall
 
 
-class Activity:
+class ActivityReader:
     """Follows the frontier's tallies. A finished hour cannot change, so it is read only once."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Activity:
         self._by_hour: dict[int, Counts] = {}
         self._by_source: defaultdict[str, Counts] = defaultdict(Counts)
 
-    def read(self, frontier: Frontier) -> Figures:
+    def read(self, frontier: Frontier) -> ActivityCounts:
         with self._lock:
             now = frontier.now()
             oldest = now - _KEPT_SECONDS
@@ -53,7 +53,7 @@ class Activity:
             # A worker may be saving the last hour's counts at this moment.
             self._unfinished_from = since = (now // _HOUR - 1) * _HOUR
             self._unfinished = {(e.source, e.hour): e.tally for e in entries if e.hour >= since}
-            return Figures(dict(self._by_hour), dict(self._by_source))
+            return ActivityCounts(dict(self._by_hour), dict(self._by_source))
 
     def _count_growth(self, entries: list[HourlyCounts]) -> None:
         for source, hour, tally in entries:

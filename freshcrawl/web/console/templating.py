@@ -1,4 +1,4 @@
-"""The templates, and the filters that keep crawled text harmless in them."""
+"""The Jinja environment, and the filters that make crawled text safe to show."""
 
 import hashlib
 from functools import cache

@@ -1,0 +1,158 @@
+"""The pages about crawling: the overview, the schedule and one page's history."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+from starlette.responses import Response
+
+from freshcrawl.config.source import start_url
+from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.explanation import Explanation, explain
+from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
+from freshcrawl.freshness.plan import Plan
+from freshcrawl.frontier.counts import Counts
+from freshcrawl.frontier.page import NEVER, PageRecord, page_id
+from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.monitor.activity import plans, total
+from freshcrawl.monitor.report import SourceReport, SourceState, due_next, source_reports
+from freshcrawl.urls import url_key
+from freshcrawl.web.console import charts
+from freshcrawl.web.console.charts import Chart, ChartPeriod, Timeline
+from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
+from freshcrawl.web.console.templating import link
+from freshcrawl.web.service import parse_id
+from freshcrawl.wording import size
+
+_FIRST_DAY_SECONDS = 23 * 3600  # what the chart of a day is sure to cover
+_IDLE_SECONDS = 2 * DAY  # a daily cron job has missed a run
+
+
+def show_overview(request: ConsoleRequest) -> Response:
+    values: dict[str, Any] = {"verdicts": None, "reports": None, "neglected": []}
+    with request.if_available():
+        values["verdicts"] = counts(request.gate)
+    with request.if_available():
+        values |= _of_crawls(request)
+    return request.render("overview.html", periods=list(ChartPeriod), **values)
+
+
+def _of_crawls(request: ConsoleRequest) -> dict[str, Any]:
+    by_hour = request.console.activity.read(request.frontier).by_hour
+    is_first_day = (
+        min(by_hour, default=request.localizer.now) > request.localizer.now - _FIRST_DAY_SECONDS
+    )
+    period = request.choice("period", ChartPeriod) or (
+        ChartPeriod.DAY if is_first_day else ChartPeriod.WEEK
+    )
+    timeline = Timeline.of(period, request.localizer)
+    slots = [total(hours) for hours in timeline.gather(by_hour.items())]
+    reports, latest = (
+        source_reports(request.frontier, request.config.seeds),
+        plans(request.frontier),
+    )
+    pages = [plan.pages for plan in latest.values()]
+    return {
+        "period": period,
+        "reports": reports,
+        "neglected": [each for each in reports if _is_neglected(each, request.frontier.now())],
+        "total": total(slots),
+        "freshness": fmean([p.freshness for p in latest.values()], pages) if latest else None,
+        "estimated_at": max((plan.made * DAY for plan in latest.values()), default=None),
+        "charts": _bar_charts(request, timeline, slots)
+        | {"freshness": _freshness_chart(request, timeline, latest)},
+    }
+
+
+def _is_neglected(report: SourceReport, now: float) -> bool:
+    """Whether pages are due and no crawl comes for them, as when a cron job has broken."""
+    is_due = report.next_due is not None and report.next_due <= now
+    is_idle = report.crawled_at is not None and now - report.crawled_at > _IDLE_SECONDS
+    return report.state is SourceState.OK and is_due and is_idle
+
+
+def _bar_charts(
+    request: ConsoleRequest, timeline: Timeline, slots: list[Counts]
+) -> dict[str, Chart]:
+    articles = {
+        "new": [each.new + each.pending for each in slots],
+        "updated": [each.updated for each in slots],
+        "stopped": [each.duplicates + each.held for each in slots],
+    }
+    fetches = {
+        "changed": [each.fetched - each.unchanged for each in slots],
+        "unchanged": [each.unchanged for each in slots],
+        "failed": [each.errors for each in slots],
+    }
+    traffic = {
+        "downloaded": [each.bytes_fetched for each in slots],
+        "saved": [each.bytes_saved for each in slots],
+    }
+    return {
+        "articles": charts.stacked(timeline, articles, "{:,}".format, request.localizer.brief),
+        "fetches": charts.stacked(timeline, fetches, "{:,}".format, request.localizer.brief),
+        "traffic": charts.stacked(timeline, traffic, size, lambda n: size(n).replace(".0", "")),
+    }
+
+
+def _freshness_chart(
+    request: ConsoleRequest, timeline: Timeline, latest: Mapping[str, Plan]
+) -> Chart:
+    """Average the jobs' estimates in each slot, each job by its number of pages."""
+    estimates = [
+        (at, (share, plan.pages))
+        for job, plan in latest.items()
+        for at, share in request.frontier.note(job, FRESHNESS_NOTE) or ()
+    ]
+    means = [
+        fmean([share for share, _ in slot], [pages for _, pages in slot]) if slot else None
+        for slot in timeline.gather(estimates)
+    ]
+    return charts.shares(timeline, "freshness", means)
+
+
+_DUE_PAGES_SHOWN = 30
+
+
+def show_schedule(request: ConsoleRequest) -> Response:
+    sought, source = request.text("url"), request.text("source")
+    if sought and (pages := pages_at(request, sought)):
+        return request.redirect(link("/page", id=min(pages, key=lambda p: p.source != source).id))
+    census = request.frontier.census()
+    chosen = [source] if source in census else list(census)
+    due = due_next(request.frontier, chosen, _DUE_PAGES_SHOWN)
+    return request.render(
+        "schedule.html",
+        sought=sought,
+        source=source,
+        sources=sorted(census),
+        page_counts=[census[name] for name in chosen],
+        due=list(zip(due, explained(request, (each.page for each in due)), strict=True)),
+    )
+
+
+def show_page(request: ConsoleRequest) -> Response:
+    pages = request.frontier.pages([parse_id(request.text("id")) or 0])
+    if not pages:
+        raise RequestRefused(404, "no_page")
+    [why] = explained(request, pages)
+    return request.render("page.html", page=why.page, why=why, is_retired=why.page.due == NEVER)
+
+
+def pages_at(request: ConsoleRequest, text: str) -> list[PageRecord]:
+    """Return each source's record of a URL, or none if the text is no URL."""
+    with suppress(ValueError):
+        key = url_key(start_url(text))
+        return request.frontier.pages(
+            [page_id(source, key) for source in request.frontier.census()]
+        )
+    return []
+
+
+def explained(request: ConsoleRequest, pages: Iterable[PageRecord]) -> list[Explanation]:
+    pages, now = list(pages), request.frontier.now()
+    schedules = {
+        name: Schedule.stored(request.frontier, name) for name in {p.source for p in pages}
+    }
+    return [explain(page, schedules[page.source], now) for page in pages]
