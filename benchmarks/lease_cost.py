@@ -55,7 +55,7 @@ def visited_page(id, number, hosts, rng):
         kind=PageKind.ARTICLE,
         due=1.8e9 + rng.random() * 1e6,
         tried_at=1.7e9,
-        copy=LastFetch((validators,), "0" * 16, "0" * 32, "0" * 64, 1.7e9),
+        last_fetch=LastFetch((validators,), "0" * 16, "0" * 32, "0" * 64, 1.7e9),
         history=rng.randbytes(100),
     )
     return page, Outlinks.to(*(rng.getrandbits(63) for _ in range(LINKS)))

@@ -58,7 +58,7 @@ def _find(frontier: "Frontier", url: str, source: str | None) -> "list[PageRecor
     from freshcrawl.frontier.page import page_id
     from freshcrawl.urls import url_key
 
-    sources = list(frontier.census())
+    sources = list(frontier.page_counts())
     if not sources:
         raise ConfigError("nothing has been crawled yet; run a crawl, or set FRESHCRAWL_DATA_DIR")
     if source and source not in sources:

@@ -46,7 +46,7 @@ class Command(ToolCommand):
             closing(open_redis_frontier(self.settings)) as shared,
             closing(SqliteFrontier(self.config.data_path(FRONTIER_FILE))) as local,
         ):
-            stores = [(local, str(path)), (shared, f"Redis at {shared.link.address}")]
+            stores = [(local, str(path)), (shared, f"Redis at {shared.client.address}")]
             origin, target = stores if opts.direction == "to-redis" else stores[::-1]
             _move(*origin, *target, opts)
 
@@ -62,7 +62,7 @@ def _move(
                 f"{place}: in use by {count(workers, 'worker')}; stop the crawls first "
                 "(a killed worker counts for FRESHCRAWL_LEASE_SECONDS more)"
             )
-    if not origin.census():
+    if not origin.page_counts():
         raise ConfigError(f"{here}: there is no frontier to move")
     if not opts.overwrite and (sources := shared_sources(origin, target)):
         raise ConfigError(

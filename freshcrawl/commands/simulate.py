@@ -99,7 +99,7 @@ class Command(ToolCommand):
         from freshcrawl.urls import section_of
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
-            sources = list(frontier.census())
+            sources = list(frontier.page_counts())
             if source and sources and source not in sources:
                 raise ConfigError(f"no source {source!r}; {did_you_mean(source, sources)}")
             for name in [source] if source else sources:

@@ -40,7 +40,7 @@ class Discovery:
 
     def new_pages(self, parent: PageRecord, visit: Visit) -> list[PageRecord]:
         """Return a page for each link that the frontier lacks."""
-        if visit.findings and parent.copy is None and parent.depth > DROUGHT_DEPTH:
+        if visit.findings and parent.last_fetch is None and parent.depth > DROUGHT_DEPTH:
             self._droughts[parent.source] += 1
         doubtful = [id for id in visit.links if id not in self._known]
         if not doubtful:
@@ -78,7 +78,7 @@ class Discovery:
                 "deep are not followed; a pattern in links.deny would spare those fetches"
             )
             return 0
-        census = self._frontier.census(name).get(name)
+        census = self._frontier.page_counts(name).get(name)
         room = max(0, limits.max_pages - (census.pages if census else 0))
         if room < wanted:
             self._warn(f"{name}: has its links.max_pages of {limits.max_pages:,}, so takes no more")
@@ -109,13 +109,13 @@ class Hints:
 
     def __init__(self, frontier: Frontier, source: str) -> None:
         self._frontier, self._source = frontier, source
-        self._right, self._total = map(float, frontier.note(source, _NOTE) or (0, 0))
+        self._right, self._total = map(float, frontier.get_state(source, _NOTE) or (0, 0))
         self._credit = 0.0
 
     def score(self, changed: bool) -> None:
         self._right = self._right * _MEMORY + changed
         self._total = self._total * _MEMORY + 1
-        self._frontier.set_note(self._source, _NOTE, (self._right, self._total))
+        self._frontier.set_state(self._source, _NOTE, (self._right, self._total))
 
     def tickets(self, listing: PageRecord, links: dict[int, FoundLink]) -> list[QueueEntry]:
         """Return tickets for the known pages that a listing newly says have changed."""

@@ -46,7 +46,7 @@ class Dispatch:
         self._backlog = self._waiting(due_by)
 
     def read_pauses(self) -> None:
-        paused = self._frontier.noted(list(self._all_paces), PAUSED_NOTE)
+        paused = self._frontier.sources_with_state(list(self._all_paces), PAUSED_NOTE)
         self._paces = {name: pace for name, pace in self._all_paces.items() if name not in paused}
 
     @property
@@ -62,7 +62,7 @@ class Dispatch:
             LeaseRequest(self._paces, room, order, self._schedule.token_bucket)
         )
         self._turn += bool(offer.leases)
-        self.is_held_up = offer.held_for is not None
+        self.is_held_up = offer.paused_for is not None
         self.leases.extend(offer.leases)
         self.ask_again_in = 0.0 if len(offer.leases) == room else self._wait_after(offer)
 
@@ -103,7 +103,7 @@ class Dispatch:
         waits = [offer.ready_in, _BUSY_POLL_SECONDS if offer.busy else None]
         if self._job.mode is Mode.WATCH:
             until_due = max(0.0, self.next_due - self._frontier.now())
-            waits += [offer.held_for, offer.funded_in, until_due, _IDLE_POLL_SECONDS]
-        elif offer.held_for is not None and offer.held_for <= backoff.PATIENCE:
-            waits.append(offer.held_for)
+            waits += [offer.paused_for, offer.token_in, until_due, _IDLE_POLL_SECONDS]
+        elif offer.paused_for is not None and offer.paused_for <= backoff.PATIENCE:
+            waits.append(offer.paused_for)
         return min((wait for wait in waits if wait is not None), default=None)

@@ -41,14 +41,14 @@ class Hosts:
             seconds = max(backoff.host_rest(trouble.rests), least)
             trouble.rests += 1
             trouble.rested_at = self._frontier.now()
-            self._frontier.update_host(host, resting_until=trouble.rested_at + seconds)
+            self._frontier.update_host(host, backoff_until=trouble.rested_at + seconds)
             if not fault.closes_host:
                 logger.warning("%s keeps failing, so it gets a rest of %s", host, duration(seconds))
 
     def lies(self, url: str) -> bool:
         host = host_of(url)
         if host not in self._lies:
-            self._lies[host] = bool(self._frontier.host(host).lies)
+            self._lies[host] = bool(self._frontier.host(host).unreliable_304)
         return self._lies[host]
 
     def distrust(self, url: str) -> None:
@@ -56,4 +56,4 @@ class Hosts:
             host = host_of(url)
             logger.warning("%s answered 304 for a page that had changed; no more are asked", host)
             self._lies[host] = True
-            self._frontier.update_host(host, lies=True)
+            self._frontier.update_host(host, unreliable_304=True)

@@ -73,12 +73,12 @@ class Inbox:
             if kind not in _TYPES:
                 logger.warning("%s is a Redis %s, so this run ignores it; use a list", key, kind)
                 del self._keys[key]
-            elif self._frontier.claim(claim := f"inbox:{key}"):
+            elif self._frontier.try_lock(claim := f"inbox:{key}"):
                 now, entries = self._frontier.now(), self._frontier.peek(key, _BATCH)
                 pages = [page for entry in entries for page in self._pages_of(key, entry)]
                 self._starts.feed(pages, now)
                 self._frontier.remove(key, entries)
-                self._frontier.unclaim(claim)
+                self._frontier.unlock(claim)
         return bool(keys)
 
     def _pages_of(self, key: str, entry: bytes) -> list[PageRecord]:

@@ -20,7 +20,7 @@ _ANOTHER_TEXT = 0.8  # of the paragraphs differ; even unrelated texts share thei
 
 def is_checked(page: PageRecord, now: float) -> bool:
     """Whether it is time to fetch a page whole, to see if its host's 304s tell the truth."""
-    copy = page.copy
+    copy = page.last_fetch
     if copy is None or copy.not_modified < 2:
         return False
     limit = TRUSTED_304S + page.id % TRUSTED_304S
@@ -29,10 +29,12 @@ def is_checked(page: PageRecord, now: float) -> bool:
 
 def caught_lying(before: PageRecord, after: PageRecord) -> bool:
     """Whether a page changed under the very validators that its host had been confirming."""
-    if after.outcome is not Outcome.CHANGED or not (before.copy and after.copy):
+    if after.outcome is not Outcome.CHANGED or not (before.last_fetch and after.last_fetch):
         return False
-    old, new = before.copy, after.copy
-    if not (old.not_modified and old.stamp == new.stamp and old.validators and new.validators):
+    old, new = before.last_fetch, after.last_fetch
+    if not (
+        old.not_modified and old.rules_hash == new.rules_hash and old.validators and new.validators
+    ):
         return False
     was, now = old.validators[0], new.validators[0]
     headers_kept = (was.url, was.etag, was.last_modified) == (now.url, now.etag, now.last_modified)
@@ -43,8 +45,8 @@ def has_moved(before: PageRecord, after: PageRecord, visit: Visit) -> bool:
     """Whether to ask at a redirect's end from now on. A notice in an article's place is no move."""
     if not (visit.moved and before.depth and visit.request.method == "GET"):
         return False
-    if before.kind is PageKind.ARTICLE and before.copy and after.copy:
-        return degree_of_change(before.copy.sketch, after.copy.sketch) < _ANOTHER_TEXT
+    if before.kind is PageKind.ARTICLE and before.last_fetch and after.last_fetch:
+        return degree_of_change(before.last_fetch.sketch, after.last_fetch.sketch) < _ANOTHER_TEXT
     return True
 
 
@@ -76,7 +78,7 @@ def after_fetch(
     page: PageRecord, visit: Visit, stamp: str, new_links: int, now: float
 ) -> tuple[PageRecord, Observation]:
     """Return the page with its new copy, and what a policy may learn from the fetch."""
-    old = page.copy
+    old = page.last_fetch
     if old and visit.same:
         kind, changed, copy = page.kind, False, _confirmed(old, visit, now)
     else:
@@ -95,7 +97,7 @@ def after_fetch(
         outcome=outcome,
         problem="",
         failures=0,
-        copy=copy,
+        last_fetch=copy,
         first_fetched_at=page.first_fetched_at or now,
         changes=(*page.changes, now)[-KEPT_CHANGES:] if changed else page.changes,
         prominent=page.prominent | visit.findings.prominent if visit.findings else page.prominent,
@@ -106,15 +108,19 @@ def after_fetch(
 def _observation(
     old: LastFetch | None, page: PageRecord, visit: Visit, new_links: int
 ) -> Observation:
-    assert page.copy is not None
+    assert page.last_fetch is not None
     seen = Observation(page.tried_at / backoff.DAY, page.outcome is Outcome.CHANGED)
     if page.kind is PageKind.LIST:
         # Links that a first reading or new rules turn up say nothing of how fast they arrive.
-        return seen._replace(new_links=new_links) if old and old.stamp == page.copy.stamp else seen
-    if visit.last_modified and page.copy.honest_dates and (seen.changed or old is None):
+        return (
+            seen._replace(new_links=new_links)
+            if old and old.rules_hash == page.last_fetch.rules_hash
+            else seen
+        )
+    if visit.last_modified and page.last_fetch.reliable_dates and (seen.changed or old is None):
         seen = seen._replace(last_modified=visit.last_modified / backoff.DAY)
     if old and old.digest and seen.changed:
-        seen = seen._replace(degree=degree_of_change(old.sketch, page.copy.sketch))
+        seen = seen._replace(degree=degree_of_change(old.sketch, page.last_fetch.sketch))
     return seen
 
 
@@ -125,11 +131,11 @@ def _confirmed(old: LastFetch, visit: Visit, now: float) -> LastFetch:
         validators=tuple(visit.answers),
         downloaded_at=now,
         not_modified=0,
-        honest_dates=_has_honest_date(old, visit, changed=False),
+        reliable_dates=_has_honest_date(old, visit, changed=False),
     )
 
 
 def _has_honest_date(old: LastFetch, visit: Visit, changed: bool) -> bool:
     """Whether Last-Modified has moved just when the page did. One that was not kept is no proof."""
     was, now = (each[0].last_modified if each else None for each in (old.validators, visit.answers))
-    return old.honest_dates and (was is None or (was != now) == changed)
+    return old.reliable_dates and (was is None or (was != now) == changed)

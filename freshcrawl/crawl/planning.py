@@ -45,7 +45,7 @@ class Replanner:
         """Begin a new plan if the old one is outdated and no worker is at it. Return the work."""
         if self._work is None and time.monotonic() >= self._rests_until:
             self._schedule.load_plan(frontier)
-            if self._is_outdated(frontier) and frontier.claim(self._claim):
+            if self._is_outdated(frontier) and frontier.try_lock(self._claim):
                 self._work = asyncio.ensure_future(self._replan(frontier))
                 return self._work
         return None
@@ -69,7 +69,7 @@ class Replanner:
         )
 
     def _known_pages(self, frontier: Frontier) -> int:
-        census = frontier.census()
+        census = frontier.page_counts()
         return sum(census[source].pages for source in self._schedule.revisits if source in census)
 
     def _inputs(self) -> str:
@@ -92,19 +92,19 @@ class Replanner:
         try:
             note = {"inputs": self._inputs(), "known": self._known_pages(frontier)}
             if plan := await asyncio.to_thread(self._make_plan):
-                frontier.set_note(self._schedule.job, PLAN_NOTE, note | {"plan": plan.to_json()})
+                frontier.set_state(self._schedule.job, PLAN_NOTE, note | {"plan": plan.to_json()})
                 self._schedule.load_plan(frontier)
                 self._note_freshness(frontier, plan)
         finally:
             self._work = None
             self.rest(self._took * _REST_FACTOR)
-            frontier.unclaim(self._claim)
+            frontier.unlock(self._claim)
 
     def _note_freshness(self, frontier: Frontier, plan: Plan) -> None:
         job, hour = self._schedule.job, plan.made * DAY // HOUR * HOUR
-        earlier = frontier.note(job, FRESHNESS_NOTE) or []
+        earlier = frontier.get_state(job, FRESHNESS_NOTE) or []
         kept = [pair for pair in earlier if hour - _CHARTED_SECONDS < pair[0] < hour]
-        frontier.set_note(job, FRESHNESS_NOTE, [*kept, [hour, round(plan.freshness, 4)]])
+        frontier.set_state(job, FRESHNESS_NOTE, [*kept, [hour, round(plan.freshness, 4)]])
 
     def _make_plan(self) -> Plan | None:
         from freshcrawl.crawl.planning_round import PlanningRound

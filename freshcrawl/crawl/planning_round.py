@@ -17,7 +17,7 @@ from freshcrawl.freshness.plan import Plan
 from freshcrawl.freshness.planner import make_plan
 from freshcrawl.freshness.table import PageTable
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import NEVER, PageKind, Revision
+from freshcrawl.frontier.page import NEVER, PageKind, PlanUpdate
 
 _BATCH = 1000
 _PAUSE_SECONDS = 0.01  # between batches, so that workers get the store in between
@@ -61,7 +61,7 @@ class PlanningRound:
             schedule, now = self._schedule, self._frontier.now()
             previous = schedule.plan if schedule.plan_note else None
             balance = (
-                self._frontier.balance(schedule.token_bucket) if schedule.token_bucket else 0.0
+                self._frontier.tokens_left(schedule.token_bucket) if schedule.token_bucket else 0.0
             )
             new = make_plan(
                 schedule.timer.policy, table, schedule.budget, now / DAY, previous, balance
@@ -165,7 +165,7 @@ class PlanningRound:
         for start in self._checked(iter(range(0, len(chosen), _BATCH))):
             time.sleep(_PAUSE_SECONDS if start else 0)
             values = (column[chosen[start : start + _BATCH]].tolist() for column in columns)
-            self._frontier.revise(pages.source, list(map(Revision, *values)))
+            self._frontier.update_plan(pages.source, list(map(PlanUpdate, *values)))
 
 
 def _rows_of(pages: _Pages, ids: NDArray[np.int64]) -> NDArray[np.int32]:

@@ -119,7 +119,7 @@ class Publisher:
     def _follow_up(self, source: str, verdict: Verdict) -> None:
         run = self._run
         visit = run.ledger.visit_at(verdict.url) if verdict.url else None
-        is_new_page = visit and visit.lease and visit.lease.page.copy is None
+        is_new_page = visit and visit.lease and visit.lease.page.last_fetch is None
         if verdict.kind is VerdictKind.UNCHANGED and is_new_page:  # a second way to a known URL
             logger.info(
                 "%s: already exists, skipped; it is article %s", verdict.url, verdict.article_id

@@ -97,7 +97,9 @@ class VisitRecorder:
             seen = seen._replace(links=self._discovery.article_links(visit))
         if not visit.conditional and outcomes.caught_lying(page, fetched):
             self.hosts.distrust(page.url)
-        if page.copy and page.copy.stamp != stamp:  # the spider changed, and its requests with it
+        if (
+            page.last_fetch and page.last_fetch.rules_hash != stamp
+        ):  # the spider changed, and its requests with it
             known = visit.links.keys() - {each.id for each in found}
             stale = self._frontier.pages([id for id in known if visit.links[id].request])
             found = found + self._discovery.pages(page, visit, [p.id for p in stale if p.depth])
@@ -125,4 +127,6 @@ def _moved_to(url: str, result: VisitResult) -> VisitResult:
         return VisitResult(arrived, result.links, result.found)
     problem = problems.MOVED(url=url)
     left = replace(page, kind=PageKind.OTHER, due=NEVER, outcome=Outcome.MOVED, problem=problem)
-    return VisitResult(replace(left, copy=None, history=None), result.links, result.found, arrived)
+    return VisitResult(
+        replace(left, last_fetch=None, history=None), result.links, result.found, arrived
+    )

@@ -33,7 +33,7 @@ class Schedule:
     @classmethod
     def stored(cls, frontier: Frontier, source: str) -> Self:
         """Return the schedule that the last crawl of a source kept to."""
-        terms = frontier.note(source, _SETTINGS_NOTE) or {}
+        terms = frontier.get_state(source, _SETTINGS_NOTE) or {}
         revisits = {source: ScheduleTable.model_validate(terms.get("revisits", {}))}
         policy = terms.get("policy", "default")
         job, budget = terms.get("job", source), terms.get("budget")
@@ -48,11 +48,11 @@ class Schedule:
     def save_settings(self, frontier: Frontier) -> None:
         for source, revisits in self.revisits.items():
             terms = {"job": self.job, "policy": self.policy_name, "budget": self.budget}
-            frontier.set_note(source, _SETTINGS_NOTE, terms | {"revisits": revisits.model_dump()})
+            frontier.set_state(source, _SETTINGS_NOTE, terms | {"revisits": revisits.model_dump()})
 
     def load_plan(self, frontier: Frontier) -> None:
         """Take up the job's latest plan, whichever worker made it."""
-        note = frontier.note(self.job, PLAN_NOTE)
+        note = frontier.get_state(self.job, PLAN_NOTE)
         if note and note != self.plan_note:
             self.plan_note = note
             self.timer = RevisitTimer(self.timer.policy, Plan.from_json(note["plan"]), self.budget)

@@ -30,7 +30,7 @@ class Starts:
         """Start a job, or start it again in a store that may have lost what was planted."""
         self._began_at = began_at
         for source, host in self._named:
-            self._run.frontier.set_note(source, _note_of(host), True)
+            self._run.frontier.set_state(source, _note_of(host), True)
         for pages in self._planted.values():
             self._queue(pages, began_at)
 
@@ -43,9 +43,9 @@ class Starts:
         if (source, host) not in self._named:
             self._named.add((source, host))
             self._guard.name(url)
-            frontier.set_note(source, _note_of(host), True)
+            frontier.set_state(source, _note_of(host), True)
             # The start URL is the probe that shows whether a resting host is back.
-            frontier.update_host(host, resting_until=0)
+            frontier.update_host(host, backoff_until=0)
 
     def plant(self, page: PageRecord) -> None:
         planted = self._planted.setdefault(page.source, [])
@@ -67,7 +67,7 @@ class Starts:
 
     def _was_named(self, host: str) -> bool:
         frontier = self._run.frontier
-        return any(frontier.note(source, _note_of(host)) for source in self._run.job.sources)
+        return any(frontier.get_state(source, _note_of(host)) for source in self._run.job.sources)
 
 
 def _note_of(host: str) -> str:
@@ -83,7 +83,7 @@ def declare_starts(frontier: Frontier, source: Source) -> None:
     declared: dict[str, list[int]] = {}
     for url in source.start_urls:
         declared.setdefault(site_of(url), []).append(page_id(source.name, url_key(url)))
-    before = frontier.note(source.name, _DECLARED_NOTE) or {}
+    before = frontier.get_state(source.name, _DECLARED_NOTE) or {}
     if declared == before:
         return
     dropped = before.keys() - declared.keys()
@@ -93,12 +93,12 @@ def declare_starts(frontier: Frontier, source: Source) -> None:
     added = set().union(*declared.values()).difference(*before.values())
     changed += [_unread(page) for page in frontier.pages(list(added)) if page.depth]
     frontier.restore([(page, frontier.links(page.id)) for page in changed])
-    for name, note, value in list(frontier.notes()) if dropped else ():
+    for name, note, value in list(frontier.all_state()) if dropped else ():
         if name == source.name and note.startswith(SITE_NOTE) and value in dropped:
-            frontier.set_note(name, note, None)
-    frontier.set_note(source.name, _DECLARED_NOTE, declared)
+            frontier.set_state(name, note, None)
+    frontier.set_state(source.name, _DECLARED_NOTE, declared)
 
 
 def _unread(page: PageRecord) -> PageRecord:
     """A start URL gives more than a plain page does, such as its feeds, so a 304 will not do."""
-    return replace(page, copy=page.copy and page.copy._replace(validators=()))
+    return replace(page, last_fetch=page.last_fetch and page.last_fetch._replace(validators=()))

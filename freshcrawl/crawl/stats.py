@@ -30,10 +30,10 @@ class SourceHealth:
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
-        return cls(**(frontier.note(source, _NOTE) or {}))
+        return cls(**(frontier.get_state(source, _NOTE) or {}))
 
     def save(self, frontier: Frontier, source: str) -> None:
-        frontier.set_note(source, _NOTE, asdict(self))
+        frontier.set_state(source, _NOTE, asdict(self))
 
     def saw_visit(self, before: PageRecord, after: PageRecord) -> None:
         self.crawled_at = now = after.tried_at
@@ -55,7 +55,7 @@ class SourceHealth:
 
 
 def _yields(page: PageRecord) -> bool:
-    return page.copy is not None and bool(page.copy.digest)
+    return page.last_fetch is not None and bool(page.last_fetch.digest)
 
 
 _COUNTED_VERDICTS = {
@@ -118,8 +118,8 @@ class CrawlStats:
     def save(self) -> None:
         hour = int(self._frontier.now() // 3600 * 3600)
         for source in list(self._unsaved):
-            self._frontier.add_tally(HourlyCounts(source, hour, self._unsaved[source]))
+            self._frontier.add_hourly_counts(HourlyCounts(source, hour, self._unsaved[source]))
             self._saved += self._unsaved.pop(source)
             self.vitals(source).save(self._frontier, source)
-        census = self._frontier.census()
+        census = self._frontier.page_counts()
         self.queued = sum(census[source].queued for source in self._vitals if source in census)

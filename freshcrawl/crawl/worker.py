@@ -120,8 +120,8 @@ class Worker:
         if page.referrer and page.request is None and self._sends_referrers:
             request.headers[b"Referer"] = page.referrer
         visit = Visit(source, request, lease, now)
-        if page.copy and page.copy.stamp == run.stamps[page.source]:
-            visit.expected = page.copy.validators
+        if page.last_fetch and page.last_fetch.rules_hash == run.stamps[page.source]:
+            visit.expected = page.last_fetch.validators
             trusted = not (outcomes.is_checked(page, now) or run.recorder.hosts.lies(page.url))
             # A rendered page changes through its scripts, whatever is said of its HTML.
             visit.conditional = trusted and request.method == "GET" and not source.render
@@ -133,8 +133,8 @@ class Worker:
         if self.dispatch.is_held_up:
             now = self._run.frontier.now()
             for host in self._run.frontier.hosts():
-                if host.held_until > now:
-                    left = duration(host.held_until - now)
+                if host.retry_after_until > now:
+                    left = duration(host.retry_after_until - now)
                     logger.warning("%s asked for a pause, which lasts %s more", host.name, left)
 
     def _join(self) -> None:

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from freshcrawl.frontier.counts import HourlyCounts, PageCounts
-from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow, Revision
+from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow, PlanUpdate
 from freshcrawl.frontier.queue import (
     Host,
     Lane,
@@ -58,11 +58,11 @@ class Frontier(ABC):
         """Return the number of live workers besides this one."""
 
     @abstractmethod
-    def claim(self, name: str) -> bool:
+    def try_lock(self, name: str) -> bool:
         """Take a task that one live worker at a time may do. Return whether it is ours."""
 
     @abstractmethod
-    def unclaim(self, name: str) -> None:
+    def unlock(self, name: str) -> None:
         """Give up a claim, if it is ours."""
 
     # The queue
@@ -75,19 +75,19 @@ class Frontier(ABC):
         """
 
     @abstractmethod
-    def enqueue(self, tickets: Iterable[QueueEntry], tried_before: float) -> None:
+    def enqueue(self, entries: Iterable[QueueEntry], tried_before: float) -> None:
         """Queue known pages, retired ones too, unless they are leased or were tried since then.
 
-        A page that is already queued takes the ticket if its lane is lower.
+        A page that is already queued takes the entry if its lane is lower.
         """
 
     @abstractmethod
-    def lease(self, demand: LeaseRequest) -> LeaseBatch:
+    def lease(self, request: LeaseRequest) -> LeaseBatch:
         """Lease queued pages whose host is ready: by lane, then by priority, across all hosts.
 
-        A host is ready when it is not held or resting, has fewer leases out than the pace allows,
-        and the longer of the pace's delay and its crawl delay has passed since its last lease and
-        its last turn. Budgeted lanes also need a token, if the demand has an allowance.
+        A host is ready when it is not held or resting, has fewer leases out than the limits allows,
+        and the longer of the limits's delay and its crawl delay has passed since its last lease and
+        its last turn. Budgeted lanes also need a token, if the request has an bucket.
         A worker that the store has lost gets no leases, and an offer that is `busy`.
         """
 
@@ -103,8 +103,8 @@ class Frontier(ABC):
         """End a lease with nothing learned, and put the page back in its place in the queue."""
 
     @abstractmethod
-    def balance(self, allowance: TokenBucket) -> float:
-        """Return the tokens that an allowance holds now."""
+    def tokens_left(self, bucket: TokenBucket) -> float:
+        """Return the tokens that an bucket holds now."""
 
     # Hosts
 
@@ -157,7 +157,7 @@ class Frontier(ABC):
         """Return some of the queued pages, in the order of their lanes, to show to a person."""
 
     @abstractmethod
-    def census(self, only: str | None = None) -> dict[str, PageCounts]:
+    def page_counts(self, only: str | None = None) -> dict[str, PageCounts]:
         """Return the counts of every source that has a page, or of one."""
 
     # Whole sources, a batch at a time, without keeping workers waiting
@@ -175,7 +175,7 @@ class Frontier(ABC):
         """Yield the id of every page that has links, with their ids as little-endian int64."""
 
     @abstractmethod
-    def revise(self, source: str, revisions: Sequence[Revision]) -> None:
+    def update_plan(self, source: str, updates: Sequence[PlanUpdate]) -> None:
         """Set weights and, where `tried_at` still holds, the due time or the queued priority.
 
         A retired page stays retired.
@@ -191,25 +191,25 @@ class Frontier(ABC):
     # Notes and tallies
 
     @abstractmethod
-    def note(self, source: str, name: str) -> Any:
+    def get_state(self, source: str, name: str) -> Any:
         """Return a JSON value that was kept for a source or a job, or None."""
 
     @abstractmethod
-    def noted(self, sources: Sequence[str], name: str) -> set[str]:
+    def sources_with_state(self, sources: Sequence[str], name: str) -> set[str]:
         """Return those of the sources that have a note of this name."""
 
     @abstractmethod
-    def set_note(self, source: str, name: str, value: Any) -> None:
+    def set_state(self, source: str, name: str, value: Any) -> None:
         """Keep a JSON value, or with None remove it."""
 
     @abstractmethod
-    def notes(self) -> Iterator[tuple[str, str, Any]]:
+    def all_state(self) -> Iterator[tuple[str, str, Any]]:
         """Yield the source, name and value of every note."""
 
     @abstractmethod
-    def add_tally(self, entry: HourlyCounts) -> None:
+    def add_hourly_counts(self, entry: HourlyCounts) -> None:
         """Add to a source's counts for an hour."""
 
     @abstractmethod
-    def tallies(self, since: float) -> list[HourlyCounts]:
+    def hourly_counts(self, since: float) -> list[HourlyCounts]:
         """Return the counts of the hours that start at `since` or later, earliest first."""

@@ -38,7 +38,7 @@ COUNT_FIELDS = tuple(field.name for field in fields(Counts))
 class HourlyCounts(NamedTuple):
     source: str
     hour: int  # Unix seconds at its start
-    tally: Counts
+    counts: Counts
 
 
 class PageCounts(NamedTuple):

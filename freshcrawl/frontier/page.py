@@ -1,11 +1,19 @@
-"""What the frontier knows of a page. Times are Unix seconds."""
+"""What the frontier knows of a page, and the form in which every store keeps it.
+
+Times are Unix seconds.
+"""
 
 import hashlib
+import json
 import math
+import sys
 from array import array
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from freshcrawl import messages
+from freshcrawl.urls import host_of, section_of
 
 NEVER = math.inf
 """The due time of a retired page."""
@@ -62,12 +70,12 @@ class LastFetch(NamedTuple):
     """The last good fetch of a page."""
 
     validators: tuple[Validators, ...]  # one for each part of the article; none: always parse
-    stamp: str  # of the rules that read the page and the catalog that took its articles
+    rules_hash: str  # of the rules that read the page and the catalog that took its articles
     digest: str  # of what the page yielded
     sketch: str  # of its paragraphs, to measure how much of it a change touched
     downloaded_at: float  # when a body last arrived
     not_modified: int = 0  # 304s since then
-    honest_dates: bool = True  # its Last-Modified has moved when its article did, and only then
+    reliable_dates: bool = True  # its Last-Modified has moved when its article did, and only then
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +93,7 @@ class PageRecord:
     outcome: Outcome | None = None
     problem: str = ""  # why the last visit did not succeed
     failures: int = 0  # visits in a row that did not succeed
-    copy: LastFetch | None = None
+    last_fetch: LastFetch | None = None
     history: bytes | None = None  # the evidence that policies work from
     first_fetched_at: float | None = None
     changes: tuple[float, ...] = ()  # the latest times at which it was found changed
@@ -118,7 +126,7 @@ class PlanRow(NamedTuple):
     history: bytes | None
 
 
-class Revision(NamedTuple):
+class PlanUpdate(NamedTuple):
     """A new plan for one page. Only the weight applies if the page was tried in the meantime."""
 
     id: int
@@ -126,3 +134,96 @@ class Revision(NamedTuple):
     weight: float
     due: float
     priority: float
+
+
+_dumps = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class PageRow(NamedTuple):
+    """The values that a store searches by or changes alone, and the rest as JSON in `detail`."""
+
+    id: int
+    source: str
+    host: str
+    section: str
+    url: str
+    depth: int
+    request: str | None
+    weight: float
+    kind: str
+    due: float
+    tried_at: float
+    failures: int
+    history: bytes | None
+    detail: str
+
+
+def encode_page(page: PageRecord) -> PageRow:
+    detail = {
+        "referrer": page.referrer,
+        "outcome": page.outcome,
+        "problem": page.problem and messages.encode(page.problem),
+        "copy": page.last_fetch,
+        "first": page.first_fetched_at,
+        "changes": page.changes,
+        "prominent": page.prominent,
+    }
+    return PageRow(
+        page.id,
+        page.source,
+        host_of(page.url),
+        section_of(page.url),
+        page.url,
+        page.depth,
+        page.request,
+        page.weight,
+        page.kind.value,
+        page.due,
+        page.tried_at,
+        page.failures,
+        page.history,
+        _dumps({name: value for name, value in detail.items() if value}),
+    )
+
+
+def decode_page(row: PageRow) -> PageRecord:
+    detail = json.loads(row.detail)
+    return PageRecord(
+        id=row.id,
+        source=row.source,
+        url=row.url,
+        depth=row.depth,
+        request=row.request,
+        referrer=detail.get("referrer"),
+        weight=row.weight,
+        kind=PageKind(row.kind),
+        due=row.due,
+        tried_at=row.tried_at,
+        outcome=Outcome(detail["outcome"]) if "outcome" in detail else None,
+        problem=messages.decode(detail.get("problem", "")),
+        failures=row.failures,
+        last_fetch=_decode_last_fetch(*detail["copy"]) if "copy" in detail else None,
+        history=row.history,
+        first_fetched_at=detail.get("first"),
+        changes=tuple(detail.get("changes", ())),
+        prominent=detail.get("prominent", {}),
+    )
+
+
+def _decode_last_fetch(validators: list[list[Any]], *rest: Any) -> LastFetch:
+    return LastFetch(tuple(Validators(*each) for each in validators), *rest)
+
+
+def encode_links(links: Outlinks) -> tuple[bytes, bytes]:
+    """Return the ids as little-endian int64 and the dates as little-endian float64."""
+    return _little_endian(links.ids[:]).tobytes(), _little_endian(links.dates[:]).tobytes()
+
+
+def decode_links(ids: bytes, dates: bytes) -> Outlinks:
+    return Outlinks(_little_endian(array("q", ids)), _little_endian(array("d", dates)))
+
+
+def _little_endian(numbers: "array[Any]") -> "array[Any]":
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers

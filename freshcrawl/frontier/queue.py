@@ -49,10 +49,10 @@ class TokenBucket(NamedTuple):
 class LeaseRequest:
     """What a worker asks for: up to `limit` pages of these sources, from `lanes` in this order."""
 
-    paces: Mapping[str, HostLimits]
+    host_limits: Mapping[str, HostLimits]
     limit: int
     lanes: Sequence[Lane] = tuple(Lane)
-    allowance: TokenBucket | None = None
+    bucket: TokenBucket | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +64,13 @@ class Lease:
 
 @dataclass(frozen=True, slots=True)
 class LeaseBatch:
-    """The answer to a demand. The rest is meant only when there are fewer leases than its limit."""
+    """The answer to a LeaseRequest. The waits apply only if it has fewer leases than asked for."""
 
     leases: Sequence[Lease]
     ready_in: float | None = None  # until a host's delay ends, of those with pages to give
-    held_for: float | None = None  # until a host's hold ends, likewise
-    funded_in: float | None = None  # until the next token, if pages wait for one
-    busy: bool = False  # some worker holds a lease that this demand's pages may wait for or follow
+    paused_for: float | None = None  # until a host's hold ends, likewise
+    token_in: float | None = None  # until the next token, if pages wait for one
+    busy: bool = False  # some worker holds a lease that this request's pages may wait for or follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +88,15 @@ class VisitResult:
 class Host(NamedTuple):
     name: str
     crawl_delay: float = 0.0  # what its robots.txt asks for
-    held_until: float = 0.0  # what its Retry-After asks for
-    resting_until: float = 0.0  # our own back-off
-    lies: bool = False  # it answered 304 for a page that had changed
+    retry_after_until: float = 0.0  # what its Retry-After asks for
+    backoff_until: float = 0.0  # our own back-off
+    unreliable_304: bool = False  # it answered 304 for a page that had changed
+
+
+# The names under which both stores keep the fields of a Host.
+STORED_HOST_FIELDS = {
+    "crawl_delay": "crawl_delay",
+    "retry_after_until": "held_until",
+    "backoff_until": "resting_until",
+    "unreliable_304": "lies",
+}

@@ -65,7 +65,7 @@ class PolitenessMiddleware:
             if now + seconds > max(now, self._held_until.get(host, 0)):
                 logger.info("%s asks for a pause of %s", host, duration(seconds))
                 self._held_until[host] = now + seconds
-                self._run.frontier.update_host(host, held_until=now + seconds)
+                self._run.frontier.update_host(host, retry_after_until=now + seconds)
         return response
 
     def _use_undelayed_slot(self, request: Request, host: str, concurrency: int) -> None:

@@ -42,17 +42,17 @@ class ActivityReader:
         with self._lock:
             now = frontier.now()
             oldest = now - _KEPT_SECONDS
-            entries = frontier.tallies(self._unfinished_from or oldest)
+            entries = frontier.hourly_counts(self._unfinished_from or oldest)
             if self._unfinished_from:
                 self._count_growth(entries)
             hours = defaultdict(list)
             for entry in entries:
-                hours[entry.hour].append(entry.tally)
+                hours[entry.hour].append(entry.counts)
             self._by_hour = {hour: each for hour, each in self._by_hour.items() if hour >= oldest}
             self._by_hour |= {hour: total(tallies) for hour, tallies in hours.items()}
             # A worker may be saving the last hour's counts at this moment.
             self._unfinished_from = since = (now // _HOUR - 1) * _HOUR
-            self._unfinished = {(e.source, e.hour): e.tally for e in entries if e.hour >= since}
+            self._unfinished = {(e.source, e.hour): e.counts for e in entries if e.hour >= since}
             return ActivityCounts(dict(self._by_hour), dict(self._by_source))
 
     def _count_growth(self, entries: list[HourlyCounts]) -> None:
@@ -65,5 +65,5 @@ class ActivityReader:
 
 def plans(frontier: Frontier) -> dict[str, Plan]:
     """Return the latest plan of each job that has one. The sources of a job share it."""
-    schedules = (Schedule.stored(frontier, source) for source in frontier.census())
+    schedules = (Schedule.stored(frontier, source) for source in frontier.page_counts())
     return {each.job: each.plan for each in schedules if each.plan.pages}

@@ -58,10 +58,10 @@ def source_reports(
 
     `check` may raise a ConfigError for a file that is sound by itself.
     """
-    files, page_counts = source_files(seeds_dir), frontier.census()
+    files, page_counts = source_files(seeds_dir), frontier.page_counts()
     last_day: defaultdict[str, Counts] = defaultdict(Counts)
-    for entry in frontier.tallies(frontier.now() - DAY):
-        last_day[entry.source] += entry.tally
+    for entry in frontier.hourly_counts(frontier.now() - DAY):
+        last_day[entry.source] += entry.counts
     reports = [
         _report(
             frontier,
@@ -124,12 +124,12 @@ def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[Due
 
 
 def is_paused(frontier: Frontier, source: str) -> bool:
-    return bool(frontier.note(source, PAUSED_NOTE))
+    return bool(frontier.get_state(source, PAUSED_NOTE))
 
 
 def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: bool) -> None:
-    names = frontier.census().keys() | source_files(seeds_dir).keys()
+    names = frontier.page_counts().keys() | source_files(seeds_dir).keys()
     if source not in names:
         advice = did_you_mean(source, names) if names else "there are none yet"
         raise ConfigError(f'no source is named "{source}"; {advice}')
-    frontier.set_note(source, PAUSED_NOTE, paused or None)
+    frontier.set_state(source, PAUSED_NOTE, paused or None)

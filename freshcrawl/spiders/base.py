@@ -68,8 +68,8 @@ class ArticleSpider(Spider):
             return {source.name: SourceReader(source) for source in self.freshcrawl_sources}
         frontier, readers = self._run.frontier, {}
         for name, source in self._run.job.sources.items():
-            readers[name] = SourceReader(source, frontier.note(name, _LEARNED_NOTE))
-        for name, note, _ in frontier.notes():
+            readers[name] = SourceReader(source, frontier.get_state(name, _LEARNED_NOTE))
+        for name, note, _ in frontier.all_state():
             if name in readers and note.startswith(SITE_NOTE):
                 readers[name].scope.add_sites([note.removeprefix(SITE_NOTE)])
         return readers
@@ -172,19 +172,19 @@ class ArticleSpider(Spider):
         reader.scope.add_sites([site_of(url)])
         if self._run:
             note = SITE_NOTE + site_of(url)
-            self._run.frontier.set_note(reader.source.name, note, site_of(start_url))
+            self._run.frontier.set_state(reader.source.name, note, site_of(start_url))
 
     def _recall_site(self, reader: SourceReader, site: str) -> None:
         """Take in a site if another worker has adopted it."""
         while self._run and site:
-            if self._run.frontier.note(reader.source.name, SITE_NOTE + site):
+            if self._run.frontier.get_state(reader.source.name, SITE_NOTE + site):
                 reader.scope.add_sites([site])
             site = site.partition(".")[2]
 
     def _save_learned(self) -> None:
         if self._run and not self._run.failure:
             for name, reader in self._readers.items():
-                self._run.frontier.set_note(name, _LEARNED_NOTE, reader.articles.learned)
+                self._run.frontier.set_state(name, _LEARNED_NOTE, reader.articles.learned)
 
 
 def _asked_url(response: Response) -> str:

@@ -14,13 +14,13 @@ from tests.support.cli import freshcrawl
 
 
 def contents(frontier):
-    pages = [page for source in frontier.census() for page in frontier.scan(source)]
+    pages = [page for source in frontier.page_counts() for page in frontier.scan(source)]
     return (
         {page.id: (page, frontier.links(page.id)) for page in pages},
-        frontier.census(),
+        frontier.page_counts(),
         list(frontier.hosts()),
-        list(frontier.notes()),
-        frontier.tallies(0),
+        list(frontier.all_state()),
+        frontier.hourly_counts(0),
     )
 
 
@@ -39,9 +39,9 @@ def local(tmp_path):
     )
     with closing(SqliteFrontier(tmp_path / "var" / "frontier.sqlite3")) as frontier:
         frontier.restore(pages)
-        frontier.update_host("a.example", crawl_delay=2.5, lies=True)
-        frontier.set_note("news", "plan", {"price": 0.1})
-        frontier.add_tally(HourlyCounts("news", 3600, Counts(fetched=7)))
+        frontier.update_host("a.example", crawl_delay=2.5, unreliable_304=True)
+        frontier.set_state("news", "plan", {"price": 0.1})
+        frontier.add_hourly_counts(HourlyCounts("news", 3600, Counts(fetched=7)))
         yield frontier
 
 
@@ -75,7 +75,7 @@ def test_pages_are_replaced_only_when_asked_and_tallies_count_once(local, shared
     shared.restore(
         [(PageRecord(1, "博客", "https://b.example/new", tried_at=5, due=9), Outlinks())]
     )
-    shared.add_tally(HourlyCounts("news", 3600, Counts(fetched=1)))
+    shared.add_hourly_counts(HourlyCounts("news", 3600, Counts(fetched=1)))
     before = contents(local)
     refused = move("to-sqlite")
     assert (refused.returncode, contents(local)) == (2, before)
@@ -87,7 +87,7 @@ def test_pages_are_replaced_only_when_asked_and_tallies_count_once(local, shared
 def test_nothing_moves_under_a_running_crawl(local, shared, move):
     local.join("job", 3600)
     refused = move("to-redis")
-    assert (refused.returncode, shared.census()) == (1, {})
+    assert (refused.returncode, shared.page_counts()) == (1, {})
     assert "in use by 1 worker" in refused.stderr
 
 

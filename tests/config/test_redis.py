@@ -54,7 +54,7 @@ def test_scrapy_redis_settings_apply(redis_server):
         "REDIS_DECODE_RESPONSES": True,
     }
     frontier = open_redis_frontier(Settings(settings))
-    frontier.set_note("news", "词", 1)
-    assert list(frontier.notes()) == [("news", "词", 1)]
+    frontier.set_state("news", "词", 1)
+    assert list(frontier.all_state()) == [("news", "词", 1)]
     assert list(redis_server.client.info("keyspace")) == ["db3"]
     frontier.close()

@@ -83,7 +83,7 @@ def test_hot_words_hits_and_a_sources_own_terms_move_weights_and_due_times(proje
     project.crawl("news")
     plain = weights()
     with project.frontier() as frontier:
-        ((_, freshness),) = frontier.note("news", FRESHNESS_NOTE)
+        ((_, freshness),) = frontier.get_state("news", FRESHNESS_NOTE)
     assert 0.99 < freshness <= 1
     assert plain[2] > 1.5 * plain[3]
     hot.write_bytes("高考\r\nflood\r\n".encode("gbk"))

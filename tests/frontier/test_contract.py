@@ -13,7 +13,7 @@ from freshcrawl.frontier.page import (
     Outlinks,
     PageKind,
     PageRecord,
-    Revision,
+    PlanUpdate,
     Validators,
     page_id,
 )
@@ -102,7 +102,7 @@ def test_every_field_of_a_result_is_kept(frontier, connect, clock):
         problem="why",
         failures=2,
         referrer="https://a.example/",
-        copy=LastFetch((validators,), "stamp", "digest", "sketch", clock.time, 4, False),
+        last_fetch=LastFetch((validators,), "stamp", "digest", "sketch", clock.time, 4, False),
         history=bytes(range(256)),
         first_fetched_at=5.0,
         changes=(6.5, 7.5),
@@ -178,9 +178,9 @@ def test_a_queued_page_moves_only_to_a_lower_lane(frontier):
     for lane in (Lane.URGENT, Lane.FREE):
         frontier.enqueue([QueueEntry(page("one").id, lane, 1)], NEVER)
     assert frontier.queued("news", 5) == [(page("one"), Lane.URGENT)]
-    offer = frontier.lease(demand(allowance=TokenBucket("job", 1, 1)))
+    offer = frontier.lease(demand(bucket=TokenBucket("job", 1, 1)))
     assert [lease.lane for lease in offer.leases] == [Lane.URGENT]
-    assert offer.funded_in is None
+    assert offer.token_in is None
 
 
 def test_a_retired_page_waits_for_nothing_but_can_be_queued(frontier):
@@ -232,7 +232,7 @@ def test_a_lost_worker_gets_nothing_until_it_joins_again(frontier, worker, clock
     frontier.add([page("one")], Lane.FREE)
     offer = late.lease(demand())
     assert offer.busy and not offer.leases
-    assert not late.claim("plan") and frontier.claim("plan")
+    assert not late.try_lock("plan") and frontier.try_lock("plan")
     assert not late.heartbeat()
     late.join("job", LEASE_SECONDS)
     assert names(late.lease(demand())) == ["one"]
@@ -263,14 +263,14 @@ def test_a_worker_joins_a_running_job_and_otherwise_begins_one(connect, clock):
 
 def test_one_live_worker_at_a_time_holds_a_claim(frontier, worker, clock):
     other = worker()
-    assert frontier.claim("plan") and frontier.claim("plan")
-    other.unclaim("plan")
-    assert not other.claim("plan")
-    frontier.unclaim("plan")
-    assert other.claim("plan")
+    assert frontier.try_lock("plan") and frontier.try_lock("plan")
+    other.unlock("plan")
+    assert not other.try_lock("plan")
+    frontier.unlock("plan")
+    assert other.try_lock("plan")
     clock.time += LEASE_SECONDS + 1
     frontier.heartbeat()
-    assert frontier.claim("plan")
+    assert frontier.try_lock("plan")
 
 
 def test_a_hosts_concurrency_holds_across_workers_and_spares_other_hosts(frontier, worker):
@@ -310,39 +310,39 @@ def test_turns_are_spaced_and_put_off_the_next_lease(frontier, worker, clock):
     assert [each.take_turn("a.example", 3) for each in (frontier, other, frontier)] == [0, 3, 6]
     frontier.add([page("one")], Lane.FREE)
     assert frontier.lease(demand(pace=HostLimits(3, 8))).ready_in == 9
-    frontier.update_host("b.example", held_until=clock.time + 20)
+    frontier.update_host("b.example", retry_after_until=clock.time + 20)
     assert frontier.take_turn("b.example", 0) == 20
 
 
-@pytest.mark.parametrize("field", ["held_until", "resting_until"])
+@pytest.mark.parametrize("field", ["retry_after_until", "backoff_until"])
 def test_a_held_host_gives_nothing_until_its_time(frontier, clock, field):
     frontier.add([page("one")], Lane.URGENT)
     frontier.update_host("a.example", **{field: clock.time + 20})
     offer = frontier.lease(demand())
-    assert (offer.leases, offer.held_for, offer.ready_in, offer.busy) == ([], 20, None, False)
+    assert (offer.leases, offer.paused_for, offer.ready_in, offer.busy) == ([], 20, None, False)
     clock.time += 20
     assert names(frontier.lease(demand())) == ["one"]
 
 
 def test_host_fields_are_kept_apart(frontier):
     frontier.add([page("one", "plain.example")], Lane.FREE)
-    frontier.update_host("a.example", lies=True)
+    frontier.update_host("a.example", unreliable_304=True)
     frontier.update_host("a.example", crawl_delay=1.5)
-    assert frontier.host("a.example") == Host("a.example", crawl_delay=1.5, lies=True)
+    assert frontier.host("a.example") == Host("a.example", crawl_delay=1.5, unreliable_304=True)
     assert frontier.host("new.example") == Host("new.example")
     assert list(frontier.hosts()) == [frontier.host("a.example")]
 
 
 def test_workers_share_one_allowance_which_only_revisits_spend(frontier, worker, clock):
-    paid = demand(allowance=TokenBucket("job", per_second=0.5, burst=3, initial=1))
+    paid = demand(bucket=TokenBucket("job", per_second=0.5, burst=3, initial=1))
     frontier.add([page(f"p{number}", weight=number) for number in range(9)], Lane.DUE)
     frontier.add([page("new")], Lane.FREE)
     offer = frontier.lease(paid)
-    assert (names(offer), offer.funded_in) == (["new", "p8"], 2)
+    assert (names(offer), offer.token_in) == (["new", "p8"], 2)
     other = worker()
     clock.time += 5
     assert names(other.lease(paid)) == ["p7", "p6"]
-    assert frontier.balance(paid.allowance) == 0.5
+    assert frontier.tokens_left(paid.bucket) == 0.5
     clock.time += 20
     assert names(frontier.lease(paid)) == ["p5", "p4", "p3"]
 
@@ -353,19 +353,19 @@ def test_a_revision_moves_due_times_and_priorities_unless_the_page_moved_on(fron
     frontier.add([page("planned"), page("refetched")], Lane.FREE)
     fetch_all(frontier, due=500)
     frontier.add([page("first", weight=2), page("second")], Lane.FREE)
-    frontier.revise(
+    frontier.update_plan(
         "news",
         [
-            Revision(page("planned").id, clock.time, 3, 900, 0),
-            Revision(page("refetched").id, clock.time - 1, 4, 900, 0),
-            Revision(page("retired").id, clock.time, 1, 900, 0),
-            Revision(page("second").id, 0, 7, 0, 7),
+            PlanUpdate(page("planned").id, clock.time, 3, 900, 0),
+            PlanUpdate(page("refetched").id, clock.time - 1, 4, 900, 0),
+            PlanUpdate(page("retired").id, clock.time, 1, 900, 0),
+            PlanUpdate(page("second").id, 0, 7, 0, 7),
         ],
     )
     assert [(each.weight, each.due) for each in waiting(frontier)] == [(4, 500), (3, 900)]
     second, first = frontier.lease(demand()).leases
     assert (second.page.weight, first.page.weight) == (7, 2)
-    frontier.revise("news", [Revision(first.page.id, 0, 8, 0, 8)])
+    frontier.update_plan("news", [PlanUpdate(first.page.id, 0, 8, 0, 8)])
     frontier.record(first, VisitResult(first.page))
     assert frontier.pages([first.page.id])[0].weight == 8
 
@@ -389,13 +389,15 @@ def test_the_census_follows_every_page(frontier):
     leases = frontier.lease(demand(3)).leases
     for lease, change in zip(leases, changes, strict=True):
         frontier.record(lease, VisitResult(replace(lease.page, **change)))
-    assert frontier.census() == {"news": PageCounts(4, articles=1, queued=1, failing=1, retired=1)}
+    assert frontier.page_counts() == {
+        "news": PageCounts(4, articles=1, queued=1, failing=1, retired=1)
+    }
     frontier.enqueue([QueueEntry(lease.page.id, Lane.URGENT, 1) for lease in leases], NEVER)
     for lease in frontier.lease(demand()).leases:
         frontier.record(
             lease, VisitResult(replace(lease.page, kind=PageKind.LIST, failures=0, due=1))
         )
-    assert frontier.census() == {"news": PageCounts(4)}
+    assert frontier.page_counts() == {"news": PageCounts(4)}
 
 
 def test_restored_pages_take_up_where_they_were(frontier):
@@ -405,23 +407,23 @@ def test_restored_pages_take_up_where_they_were(frontier):
     frontier.restore([*pages, (page("retired", tried_at=5, due=NEVER), Outlinks())])
     frontier.restore(pages)
     assert (waiting(frontier), frontier.links(fetched.id)) == ([fetched], Outlinks.to(3))
-    assert frontier.census() == {"news": PageCounts(3, articles=1, queued=1, retired=1)}
+    assert frontier.page_counts() == {"news": PageCounts(3, articles=1, queued=1, retired=1)}
     assert names(frontier.lease(demand())) == ["new"]
 
 
 def test_notes_hold_json(frontier):
-    frontier.set_note("site:a.example:81", "named:b:82", {"词": [1, None]})
-    frontier.set_note("news", "gone", 1)
-    frontier.set_note("news", "gone", None)
-    assert frontier.note("news", "gone") is None
-    assert list(frontier.notes()) == [("site:a.example:81", "named:b:82", {"词": [1, None]})]
+    frontier.set_state("site:a.example:81", "named:b:82", {"词": [1, None]})
+    frontier.set_state("news", "gone", 1)
+    frontier.set_state("news", "gone", None)
+    assert frontier.get_state("news", "gone") is None
+    assert list(frontier.all_state()) == [("site:a.example:81", "named:b:82", {"词": [1, None]})]
 
 
 def test_tallies_add_up_by_hour(frontier):
     for hour, tally in [(7200, Counts(new=1)), (3600, Counts(fetched=2)), (7200, Counts(new=3))]:
-        frontier.add_tally(HourlyCounts("news", hour, tally))
-    assert [entry.hour for entry in frontier.tallies(0)] == [3600, 7200]
-    assert frontier.tallies(3601) == [HourlyCounts("news", 7200, Counts(new=4))]
+        frontier.add_hourly_counts(HourlyCounts("news", hour, tally))
+    assert [entry.hour for entry in frontier.hourly_counts(0)] == [3600, 7200]
+    assert frontier.hourly_counts(3601) == [HourlyCounts("news", 7200, Counts(new=4))]
 
 
 def test_only_live_workers_are_counted(frontier, worker, connect, clock):
@@ -437,10 +439,13 @@ def test_many_sources_are_asked_about_in_one_call(frontier, clock):
     fetch_all(frontier, due=clock.time + 0.123456)
     assert frontier.next_due(["none", "news", "blog"]) == clock.time + 0.123456
     assert frontier.next_due(["blog"]) == NEVER
-    assert (frontier.census("news"), frontier.census("none")) == ({"news": PageCounts(1)}, {})
+    assert (frontier.page_counts("news"), frontier.page_counts("none")) == (
+        {"news": PageCounts(1)},
+        {},
+    )
     for source, name in [("news", "paused"), ("blog", "other"), ("unasked", "paused")]:
-        frontier.set_note(source, name, True)
-    assert frontier.noted(["news", "blog"], "paused") == {"news"}
+        frontier.set_state(source, name, True)
+    assert frontier.sources_with_state(["news", "blog"], "paused") == {"news"}
 
 
 @pytest.mark.parametrize("weight", [0, 0.15])

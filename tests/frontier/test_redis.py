@@ -42,13 +42,13 @@ class LosesEveryOtherReply(redis.Connection):
 def test_a_call_whose_reply_was_lost_is_done_once(redis_server):
     with worker(redis_server, connection_class=LosesEveryOtherReply) as frontier:
         frontier.add(PAGES, Lane.FREE)
-        frontier.add_tally(HourlyCounts("news", 0, Counts(new=1)))
+        frontier.add_hourly_counts(HourlyCounts("news", 0, Counts(new=1)))
         for page in reversed(PAGES):
             (lease,) = frontier.lease(ONE).leases
             assert lease.page == page
             assert frontier.record(lease, VisitResult(page))
         assert frontier.heartbeat() and not frontier.lease(ONE).busy
-        assert frontier.tallies(0)[0].tally.new == 1
+        assert frontier.hourly_counts(0)[0].counts.new == 1
 
 
 def test_a_worker_keeps_its_lease_through_a_restart():
@@ -83,7 +83,7 @@ def test_a_worker_learns_that_redis_came_back_empty(redis_server):
         (lease,) = frontier.lease(ONE).leases
         redis_server.client.flushall()
         assert not frontier.record(lease, VisitResult(lease.page))
-        assert frontier.lease(ONE).busy and not frontier.claim("plan")
+        assert frontier.lease(ONE).busy and not frontier.try_lock("plan")
         assert not frontier.heartbeat()
 
 
@@ -91,7 +91,7 @@ def test_a_redis_that_stays_away_is_an_error_without_the_password():
     with RedisServer() as server:
         frontier = RedisFrontier(ScriptClient(redis.Redis.from_url(server.url), patience=0.1))
     with pytest.raises(FrontierError, match=f"127.0.0.1:{server.port}/0 has been away") as caught:
-        frontier.census()
+        frontier.page_counts()
     assert PASSWORD not in str(caught.value)
 
 

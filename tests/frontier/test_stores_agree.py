@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 import redis
 
-from freshcrawl.frontier.page import NEVER, Outlinks, PageKind, PageRecord, Revision
+from freshcrawl.frontier.page import NEVER, Outlinks, PageKind, PageRecord, PlanUpdate
 from freshcrawl.frontier.queue import (
     HostLimits,
     Lane,
@@ -66,8 +66,8 @@ def enqueue(frontier, rng, held):
 
 def revise(frontier, rng, held):
     for page in frontier.pages([some_page(rng).id]):
-        revision = Revision(page.id, page.tried_at, rng.random(), rng.random(), rng.random())
-        frontier.revise(page.source, [revision])
+        revision = PlanUpdate(page.id, page.tried_at, rng.random(), rng.random(), rng.random())
+        frontier.update_plan(page.source, [revision])
 
 
 def add(frontier, rng, held):
@@ -75,12 +75,12 @@ def add(frontier, rng, held):
 
 
 def hold(frontier, rng, held):
-    frontier.update_host(f"h{rng.randrange(7)}.example:81", held_until=frontier.now() + 2)
+    frontier.update_host(f"h{rng.randrange(7)}.example:81", retry_after_until=frontier.now() + 2)
 
 
 def look(frontier, rng, held):
     waiting = frontier.waiting(rng.choice(SOURCES), NEVER, 3)
-    return frontier.census(), [page for batch in waiting for page in batch]
+    return frontier.page_counts(), [page for batch in waiting for page in batch]
 
 
 def play(frontier, clock, seed):

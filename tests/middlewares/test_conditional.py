@@ -50,7 +50,7 @@ def test_a_date_as_new_as_the_answer_does_not_hide_an_edit_in_the_same_second(pr
 
     page.headers["Last-Modified"] = formatdate(time.time() - 60, usegmt=True)
     project.crawl(site, "all")
-    assert project.page(site, "/a.html").copy.validators[0].last_modified is not None
+    assert project.page(site, "/a.html").last_fetch.validators[0].last_modified is not None
 
 
 def test_the_body_decides_whatever_the_etag_says(project, site):
@@ -81,7 +81,7 @@ def test_a_host_that_lies_with_304_is_caught_and_asked_no_more(project, site):
     assert project.crawl(site, "all").summary["updated"] == 0
     page = project.page(site, "/a.html")
     with project.frontier() as frontier:  # as after many more such runs
-        trusted = replace(page, copy=page.copy._replace(not_modified=16))
+        trusted = replace(page, last_fetch=page.last_fetch._replace(not_modified=16))
         frontier.restore([(trusted, frontier.links(page.id))])
 
     caught = project.crawl(site, "all")

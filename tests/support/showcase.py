@@ -66,7 +66,7 @@ def fill_frontier(frontier, sources, pages_each):
     pages = pages_each * len(sources)
     plan = Plan("default", now / DAY - 0.02, now / DAY - 30, pages / 2, False, pages, 0.1)
     plan = replace(plan, usual_rate=0.1, freshness=0.964)
-    frontier.set_note("sources", PLAN_NOTE, {"plan": plan.to_json()})
+    frontier.set_state("sources", PLAN_NOTE, {"plan": plan.to_json()})
     schedule = Schedule("sources", dict.fromkeys(sources, ScheduleTable()), "default", plan.budget)
     schedule.save_settings(frontier)
     schedule.load_plan(frontier)
@@ -81,9 +81,9 @@ def fill_frontier(frontier, sources, pages_each):
     hours = [int(now // HOUR - back) * HOUR for back in range(30 * 24, -1, -1)]
     for hour in hours:
         for source in sources:
-            frontier.add_tally(HourlyCounts(source, hour, _tally(hour, pages_each, chance)))
+            frontier.add_hourly_counts(HourlyCounts(source, hour, _tally(hour, pages_each, chance)))
     shares = [[hour, plan.freshness - _staleness(hour, hours[-1])] for hour in hours]
-    frontier.set_note("sources", FRESHNESS_NOTE, shares)
+    frontier.set_state("sources", FRESHNESS_NOTE, shares)
 
 
 def _life(schedule, source, number, chance, now):

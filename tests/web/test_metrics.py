@@ -27,7 +27,7 @@ def test_the_metrics_report_both_stores_and_count_what_crawls_add(tmp_path):
         before = scrape(operator)
         with closing(SqliteFrontier(tmp_path / "frontier.sqlite3")) as frontier:
             hour = int(frontier.now() // 3600 * 3600)
-            frontier.add_tally(HourlyCounts("harbour-post", hour, Counts(fetched=7)))
+            frontier.add_hourly_counts(HourlyCounts("harbour-post", hour, Counts(fetched=7)))
         after = scrape(operator)
     assert (before["articles", "review"], before["pages", "harbour-post"]) == (3, 50)
     assert before["source_problems", "coast-courier"] == 1
@@ -47,7 +47,7 @@ def test_each_count_is_taken_once_as_the_hours_pass(tmp_path):
         activity.read(frontier)
         for wait in (0, 1800, 1800, 10, 5 * 3600, 3600):
             now += wait
-            frontier.add_tally(HourlyCounts("a", now // 3600 * 3600, Counts(new=1)))
+            frontier.add_hourly_counts(HourlyCounts("a", now // 3600 * 3600, Counts(new=1)))
             figures = activity.read(frontier)
     assert figures.by_source["a"].new == 6
     assert [tally.new for tally in figures.by_hour.values()] == [2, 2, 1, 1]

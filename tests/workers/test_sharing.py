@@ -113,12 +113,12 @@ def test_a_worker_leaves_planning_to_the_one_that_is_at_it(crew, redis_server):
     with Farm() as farm, closing(open_redis_frontier(Settings(crew.env))) as planner:
         farm.write_source(crew.folder)
         planner.join("planning", 3600)
-        assert planner.claim("plan:farm")
+        assert planner.try_lock("plan:farm")
         crew.finish(crew.start())
-        assert planner.note("farm", "plan") is None
-        planner.unclaim("plan:farm")
+        assert planner.get_state("farm", "plan") is None
+        planner.unlock("plan:farm")
         crew.finish(crew.start())
-        assert planner.note("farm", "plan")
+        assert planner.get_state("farm", "plan")
 
 
 def test_workers_ride_out_a_restart_that_outlasts_their_leases(tmp_path):

@@ -2,16 +2,27 @@
 
 import json
 import secrets
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts, HourlyCounts, PageCounts
-from freshcrawl.frontier.page import Outlinks, PageRecord, PlanRow, Revision
+from freshcrawl.frontier.page import (
+    Outlinks,
+    PageRecord,
+    PageRow,
+    PlanRow,
+    PlanUpdate,
+    decode_links,
+    decode_page,
+    encode_links,
+    encode_page,
+)
 from freshcrawl.frontier.queue import (
+    STORED_HOST_FIELDS,
     Host,
     Lane,
     Lease,
@@ -21,9 +32,7 @@ from freshcrawl.frontier.queue import (
     TokenBucket,
     VisitResult,
 )
-from freshcrawl.frontier.redis import wire
 from freshcrawl.frontier.redis.client import ScriptClient
-from freshcrawl.frontier.redis.wire import exact, pack_links, pack_page, unpack_page
 
 _BATCH = 1000  # pages; Redis serves nobody else for the 10 ms that so many take
 
@@ -31,16 +40,16 @@ _BATCH = 1000  # pages; Redis serves nobody else for the 10 ms that so many take
 class RedisFrontier(Frontier):
     """Time is the server's, so that workers on different machines agree, unless given a clock."""
 
-    def __init__(self, link: ScriptClient, clock: Callable[[], float] | None = None) -> None:
-        self.link, self._clock = link, clock
+    def __init__(self, client: ScriptClient, clock: Callable[[], float] | None = None) -> None:
+        self.client, self._clock = client, clock
         self._lease_seconds: float | None = None
-        self._call("note", "", "")  # meets the server, its clock and its format
+        self._call("get_state", "", "")  # meets the server, its clock and its format
 
     def _call(self, name: str, *arguments: Any) -> Any:
-        return self.link.call(name, *arguments, at=self._clock() if self._clock else None)
+        return self.client.call(name, *arguments, at=self._clock() if self._clock else None)
 
     def now(self) -> float:
-        return self._clock() if self._clock else self.link.now()
+        return self._clock() if self._clock else self.client.now()
 
     def close(self) -> None:
         joined, self._lease_seconds = self._lease_seconds is not None, None
@@ -48,11 +57,11 @@ class RedisFrontier(Frontier):
             if joined:
                 self._call("leave")
         finally:
-            self.link.close()
+            self.client.close()
 
     def join(self, job: str, lease_seconds: float) -> float:
         self._lease_seconds = lease_seconds
-        self.link.warn_of_eviction()
+        self.client.warn_of_eviction()
         return float(self._call("join", job, lease_seconds))
 
     def heartbeat(self) -> bool:
@@ -61,60 +70,61 @@ class RedisFrontier(Frontier):
     def other_workers(self) -> int:
         return int(self._call("other_workers"))
 
-    def claim(self, name: str) -> bool:
-        return bool(self._call("claim", name))
+    def try_lock(self, name: str) -> bool:
+        return bool(self._call("try_lock", name))
 
-    def unclaim(self, name: str) -> None:
-        self._call("unclaim", name)
+    def unlock(self, name: str) -> None:
+        self._call("unlock", name)
 
     def add(self, pages: Sequence[PageRecord], lane: Lane) -> None:
         if pages:
-            self._call("add", [pack_page(page) for page in pages], lane)
+            self._call("add", [_pack_page(page) for page in pages], lane)
 
-    def enqueue(self, tickets: Iterable[QueueEntry], tried_before: float) -> None:
-        if packed := [(str(id), lane, exact(priority)) for id, lane, priority in tickets]:
-            self._call("enqueue", packed, exact(tried_before))
+    def enqueue(self, entries: Iterable[QueueEntry], tried_before: float) -> None:
+        if packed := [(str(id), lane, _exact(priority)) for id, lane, priority in entries]:
+            self._call("enqueue", packed, _exact(tried_before))
 
-    def lease(self, demand: LeaseRequest) -> LeaseBatch:
+    def lease(self, request: LeaseRequest) -> LeaseBatch:
         token = secrets.token_hex(8)
-        allowance = wire.pack_allowance(demand.allowance) if demand.allowance else False
+        bucket = _pack_bucket(request.bucket) if request.bucket else False
         leases, waits, busy = self._call(
-            "lease", token, dict(demand.paces), demand.limit, list(demand.lanes), allowance
+            "lease", token, dict(request.host_limits), request.limit, list(request.lanes), bucket
         )
         return LeaseBatch(
-            [Lease(unpack_page(page), Lane(lane), token) for page, lane in leases],
+            [Lease(_unpack_page(page), Lane(lane), token) for page, lane in leases],
             busy=busy,
             **{reason: float(waits[reason]) for reason in waits if waits[reason] != "inf"},
         )
 
     def record(self, lease: Lease, result: VisitResult) -> bool:
-        visit = (str(lease.page.id), lease.token, pack_page(result.page))
-        found = [pack_page(page) for page in result.found]
-        links = pack_links(result.links)
+        visit = (str(lease.page.id), lease.token, _pack_page(result.page))
+        found = [_pack_page(page) for page in result.found]
+        links = _pack_links(result.links)
         if result.successor is None:
             return bool(self._call("record", *visit, links, found))
-        pointer = pack_links(Outlinks.to(result.successor.id))
-        successor = pack_page(result.successor)
+        pointer = _pack_links(Outlinks.to(result.successor.id))
+        successor = _pack_page(result.successor)
         return bool(self._call("record", *visit, pointer, found, successor, links))
 
     def release(self, lease: Lease) -> None:
         self._call("release", str(lease.page.id), lease.token)
 
-    def balance(self, allowance: TokenBucket) -> float:
-        return float(self._call("balance", wire.pack_allowance(allowance)))
+    def tokens_left(self, bucket: TokenBucket) -> float:
+        return float(self._call("tokens_left", _pack_bucket(bucket)))
 
     def take_turn(self, host: str, delay: float) -> float:
         return float(self._call("take_turn", host, delay))
 
     def host(self, name: str) -> Host:
-        return wire.unpack_host(name, self._call("host", name) or {})
+        return _unpack_host(name, self._call("host", name) or {})
 
     def update_host(self, name: str, **changes: float | bool) -> None:
-        self._call("update_host", name, {field: exact(value) for field, value in changes.items()})
+        stored = {STORED_HOST_FIELDS[field]: _exact(value) for field, value in changes.items()}
+        self._call("update_host", name, stored)
 
     def hosts(self) -> Iterator[Host]:
         found = (self._call("hosts") or {}).items()
-        hosts = (wire.unpack_host(name, fields or {}) for name, fields in found)
+        hosts = (_unpack_host(name, fields or {}) for name, fields in found)
         return (host for host in hosts if any(host[1:]))
 
     def missing(self, ids: Sequence[int]) -> set[int]:
@@ -122,17 +132,17 @@ class RedisFrontier(Frontier):
 
     def pages(self, ids: Sequence[int]) -> list[PageRecord]:
         unique = [str(id) for id in dict.fromkeys(ids)]
-        return list(map(unpack_page, self._call("pages", unique))) if ids else []
+        return list(map(_unpack_page, self._call("pages", unique))) if ids else []
 
     def links(self, id: int) -> Outlinks:
         packed = self._call("links", str(id))
-        return wire.unpack_links(packed) if packed else Outlinks()
+        return _unpack_links(packed) if packed else Outlinks()
 
     def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
         after = ("-inf", "")
-        while packed := self._call("waiting", source, exact(due_by), *after, batch):
-            pages = list(map(unpack_page, packed))
-            after = (exact(pages[-1].due), str(pages[-1].id))
+        while packed := self._call("waiting", source, _exact(due_by), *after, batch):
+            pages = list(map(_unpack_page, packed))
+            after = (_exact(pages[-1].due), str(pages[-1].id))
             yield pages
 
     def next_due(self, sources: Sequence[str]) -> float:
@@ -140,19 +150,19 @@ class RedisFrontier(Frontier):
 
     def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
         places = self._call("queued", source, list(Lane), limit)
-        return [(unpack_page(page), Lane(lane)) for page, lane in places]
+        return [(_unpack_page(page), Lane(lane)) for page, lane in places]
 
-    def census(self, only: str | None = None) -> dict[str, PageCounts]:
-        sources = sorted((self._call("census", only is not None and [only]) or {}).items())
+    def page_counts(self, only: str | None = None) -> dict[str, PageCounts]:
+        sources = sorted((self._call("page_counts", only is not None and [only]) or {}).items())
         return {source: PageCounts(**_numbers(counts)) for source, counts in sources}
 
     def scan(self, source: str) -> Iterator[PageRecord]:
         for rows in self._batches("scan", source):
-            yield from map(unpack_page, rows)
+            yield from map(_unpack_page, rows)
 
     def plan_rows(self, source: str) -> Iterator[list[PlanRow]]:
         for rows in self._batches("plan_rows", source):
-            yield list(map(wire.unpack_plan_row, rows))
+            yield list(map(_unpack_plan_row, rows))
 
     def graph(self, source: str) -> Iterator[list[tuple[int, bytes]]]:
         for rows in self._batches("graph", source):
@@ -165,34 +175,34 @@ class RedisFrontier(Frontier):
             if len(rows) < _BATCH:
                 return
 
-    def revise(self, source: str, revisions: Sequence[Revision]) -> None:
-        self._call("revise", [(str(id), *map(exact, numbers)) for id, *numbers in revisions])
+    def update_plan(self, source: str, updates: Sequence[PlanUpdate]) -> None:
+        self._call("update_plan", [(str(id), *map(_exact, numbers)) for id, *numbers in updates])
 
     def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
-        self._call("restore", [(pack_page(page), pack_links(links)) for page, links in pages])
+        self._call("restore", [(_pack_page(page), _pack_links(links)) for page, links in pages])
 
-    def note(self, source: str, name: str) -> Any:
-        text = self._call("note", source, name)
+    def get_state(self, source: str, name: str) -> Any:
+        text = self._call("get_state", source, name)
         return json.loads(text) if text else None
 
-    def noted(self, sources: Sequence[str], name: str) -> set[str]:
-        return set(self._call("noted", list(sources), name))
+    def sources_with_state(self, sources: Sequence[str], name: str) -> set[str]:
+        return set(self._call("sources_with_state", list(sources), name))
 
-    def set_note(self, source: str, name: str, value: Any) -> None:
-        self._call("set_note", source, name, value is not None and json.dumps(value))
+    def set_state(self, source: str, name: str, value: Any) -> None:
+        self._call("set_state", source, name, value is not None and json.dumps(value))
 
-    def notes(self) -> Iterator[tuple[str, str, Any]]:
-        for key, text in (self._call("notes") or {}).items():
+    def all_state(self) -> Iterator[tuple[str, str, Any]]:
+        for key, text in (self._call("all_state") or {}).items():
             source, _, name = key.partition("\0")
             yield source, name, json.loads(text)
 
-    def add_tally(self, entry: HourlyCounts) -> None:
-        counts = {name: str(number) for name, number in asdict(entry.tally).items() if number}
-        self._call("add_tally", entry.source, str(entry.hour), counts)
+    def add_hourly_counts(self, entry: HourlyCounts) -> None:
+        counts = {name: str(number) for name, number in asdict(entry.counts).items() if number}
+        self._call("add_hourly_counts", entry.source, str(entry.hour), counts)
 
-    def tallies(self, since: float) -> list[HourlyCounts]:
+    def hourly_counts(self, since: float) -> list[HourlyCounts]:
         entries = []
-        for name, counts in self._call("tallies", exact(since)):
+        for name, counts in self._call("hourly_counts", _exact(since)):
             hour, _, source = name.partition("/")
             entries.append(HourlyCounts(source, int(hour), Counts(**_numbers(counts))))
         return entries
@@ -213,3 +223,66 @@ class RedisFrontier(Frontier):
 
 def _numbers(counts: dict[str, str]) -> dict[str, int]:
     return {name: int(counts[name]) for name in counts}
+
+
+# Lua would round ids and floats, so they cross to the script and back as strings.
+
+
+def _exact(number: float) -> str:
+    return repr(float(number))
+
+
+def _base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()
+
+
+def _pack_page(page: PageRecord) -> PageRow:
+    row = encode_page(page)
+    changed: dict[str, Any] = {
+        "id": str(row.id),
+        "weight": _exact(row.weight),
+        "due": _exact(row.due),
+        "tried_at": _exact(row.tried_at),
+        "history": None if row.history is None else _base64(row.history),
+    }
+    return row._replace(**changed)
+
+
+def _unpack_page(values: list[Any]) -> PageRecord:
+    row = PageRow._make(values)
+    return decode_page(
+        row._replace(
+            id=int(row.id),
+            weight=float(row.weight),
+            due=float(row.due),
+            tried_at=float(row.tried_at),
+            history=None if row.history is None else a2b_base64(row.history),
+        )
+    )
+
+
+def _unpack_plan_row(values: list[Any]) -> PlanRow:
+    id, section, kind, depth, weight, due, tried_at, failures, history = values
+    times = (float(due), float(tried_at))
+    decoded = None if history is None else a2b_base64(history)
+    return PlanRow(int(id), section, kind, depth, float(weight), *times, failures, decoded)
+
+
+def _pack_links(links: Outlinks | None) -> list[str] | Literal[False]:
+    return links is not None and [_base64(part) for part in encode_links(links)]
+
+
+def _unpack_links(values: list[str]) -> Outlinks:
+    return decode_links(*map(a2b_base64, values))
+
+
+def _pack_bucket(bucket: TokenBucket) -> dict[str, str]:
+    name, *numbers = bucket
+    return dict(zip(TokenBucket._fields, [name, *map(_exact, numbers)], strict=True))
+
+
+def _unpack_host(name: str, fields: dict[str, str]) -> Host:
+    *numbers, unreliable_304 = (
+        float(fields.get(field, 0)) for field in STORED_HOST_FIELDS.values()
+    )
+    return Host._make([name, *numbers, bool(unreliable_304)])

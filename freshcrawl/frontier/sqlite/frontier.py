@@ -1,39 +1,270 @@
-"""The SQLite frontier: its reading side, hosts, notes and tallies."""
+"""The frontier in one SQLite file."""
 
 import json
+import secrets
+import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from freshcrawl.frontier.codec import PageRow, decode_links, decode_page
+from filelock import BaseFileLock, FileLock, Timeout
+
+from freshcrawl.errors import FrontierError
+from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts, HourlyCounts, PageCounts
-from freshcrawl.frontier.page import NEVER, Outlinks, PageRecord, PlanRow
-from freshcrawl.frontier.queue import Host, Lane
-from freshcrawl.frontier.sqlite.leasing import PAGE_COLUMNS
-from freshcrawl.frontier.sqlite.queueing import Queueing
-from freshcrawl.frontier.sqlite.store import Store
+from freshcrawl.frontier.page import (
+    NEVER,
+    Outlinks,
+    PageRecord,
+    PageRow,
+    PlanRow,
+    PlanUpdate,
+    decode_links,
+    decode_page,
+    encode_links,
+    encode_page,
+)
+from freshcrawl.frontier.queue import (
+    STORED_HOST_FIELDS,
+    Host,
+    Lane,
+    Lease,
+    LeaseBatch,
+    LeaseRequest,
+    QueueEntry,
+    TokenBucket,
+    VisitResult,
+)
+from freshcrawl.frontier.sqlite.file import FrontierFile
+from freshcrawl.frontier.sqlite.leasing import (
+    PAGE_COLUMNS,
+    LeaseSelector,
+    Subqueue,
+    rank_subqueues,
+    tokens_left,
+)
 
 _BATCH = 1000
-_HOST_COLUMNS = ", ".join(Host._fields)
+_HOST_COLUMNS = ", ".join(["name", *STORED_HOST_FIELDS.values()])
+_INSERT = (
+    f"INSERT INTO pages ({PAGE_COLUMNS}, waiting) VALUES ({'?, ' * len(PageRow._fields)}?) "
+    "ON CONFLICT DO NOTHING"
+)
+_RECORD = """
+    UPDATE pages SET url = ?, kind = ?, due = ?, tried_at = ?, failures = ?, history = ?,
+        detail = ?, waiting = ? WHERE id = ?"""
 
 
-class SqliteFrontier(Queueing):
+class SqliteFrontier(Frontier):
+    """The frontier for the workers of one machine.
+
+    Each worker holds a file lock, which the system releases when the process dies. So the others
+    take over its leases at once, without waiting for them to expire.
+    """
+
     def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
-        self._store = Store(path, clock)
+        self._file = FrontierFile(path, clock)
+        self._worker, self._lease_seconds = "", 0.0
+        self._alive_lock: BaseFileLock | None = None
 
     def now(self) -> float:
-        return self._store.now()
+        return self._file.now()
 
     def close(self) -> None:
         try:
             self._leave()
         finally:
-            self._store.close()
+            self._file.close()
+
+    # Workers
+
+    def join(self, job: str, lease_seconds: float) -> float:
+        self._leave()
+        self._worker, self._lease_seconds = secrets.token_hex(8), lease_seconds
+        self._alive_lock = FileLock(self._lock_path(self._worker), thread_local=False)
+        try:
+            self._alive_lock.acquire()
+        except OSError as error:
+            raise FrontierError(
+                f"{self._alive_lock.lock_file}: cannot be made ({error.strerror}); "
+                "check that FRESHCRAWL_DATA_DIR is writable"
+            ) from None
+        with self._file as db:
+            self._remove_lost_workers(db)
+            now = self.now()
+            running = db.execute("SELECT min(began_at) FROM workers WHERE job = ?", (job,))
+            began_at: float = running.fetchone()[0] or now
+            db.execute(
+                "INSERT INTO workers VALUES (?, ?, ?, ?)",
+                (self._worker, job, began_at, now + lease_seconds),
+            )
+        return began_at
+
+    def heartbeat(self) -> bool:
+        with self._file as db:
+            renewed = db.execute(
+                "UPDATE workers SET lost_at = ? WHERE id = ?",
+                (self.now() + self._lease_seconds, self._worker),
+            ).rowcount
+            self._remove_lost_workers(db)
+        return bool(renewed)
+
+    def other_workers(self) -> int:
+        with self._file as db:
+            self._remove_lost_workers(db)
+            others = db.execute("SELECT count(*) FROM workers WHERE id != ?", (self._worker,))
+            return int(others.fetchone()[0])
+
+    def try_lock(self, name: str) -> bool:
+        with self._file as db:
+            self._remove_lost_workers(db)
+            # Nobody would free the claim of a worker that has been given up for lost.
+            db.execute(
+                "INSERT OR IGNORE INTO claims SELECT ?, id FROM workers WHERE id = ?",
+                (name, self._worker),
+            )
+            holder = db.execute("SELECT worker FROM claims WHERE name = ?", (name,)).fetchone()
+        return bool(holder == (self._worker,))
+
+    def unlock(self, name: str) -> None:
+        with self._file as db:
+            db.execute("DELETE FROM claims WHERE name = ? AND worker = ?", (name, self._worker))
+
+    def _leave(self) -> None:
+        if self._alive_lock is None:
+            return
+        self._alive_lock.release()
+        self._alive_lock = None
+        with self._file as db:
+            self._remove_worker(db, self._worker)
+
+    def _remove_lost_workers(self, db: sqlite3.Connection) -> None:
+        others = db.execute("SELECT id, lost_at FROM workers WHERE id != ?", (self._worker,))
+        for worker, lost_at in others.fetchall():
+            if lost_at <= self.now() or not self._is_alive(worker):
+                self._remove_worker(db, worker)
+
+    def _is_alive(self, worker: str) -> bool:
+        try:
+            with FileLock(self._lock_path(worker), blocking=False):
+                return False
+        except (Timeout, PermissionError):  # another user's lock: its heartbeats will tell
+            return True
+
+    def _remove_worker(self, db: sqlite3.Connection, worker: str) -> None:
+        released = db.execute(
+            "UPDATE queue INDEXED BY queue_leased SET worker = NULL, token = NULL "
+            "WHERE worker IS NOT NULL AND worker = ? RETURNING source, host, lane",
+            (worker,),
+        )
+        rank_subqueues(db, released.fetchall())
+        db.execute("DELETE FROM claims WHERE worker = ?", (worker,))
+        db.execute("DELETE FROM workers WHERE id = ?", (worker,))
+        with suppress(OSError):
+            self._lock_path(worker).unlink()
+
+    def _lock_path(self, worker: str) -> Path:
+        return self._file.path.with_name(f"{self._file.path.name}-{worker}.lock")
+
+    # The queue
+
+    def add(self, pages: Sequence[PageRecord], lane: Lane) -> None:
+        with self._file as db:
+            _add(db, pages, lane)
+
+    def enqueue(self, entries: Iterable[QueueEntry], tried_before: float) -> None:
+        with self._file as db:
+            touched = set()
+            for id, lane, priority in entries:
+                place = db.execute(
+                    "UPDATE pages SET waiting = 0 WHERE id = ? AND tried_at < ? "
+                    "RETURNING source, host",
+                    (id, tried_before),
+                ).fetchone()
+                if place is not None and _queue(db, id, place[0], place[1], lane, priority):
+                    touched.add(place)
+            # A page that changed lanes has left one subqueue for another.
+            rank_subqueues(
+                db, (Subqueue(source, host, lane) for source, host in touched for lane in Lane)
+            )
+
+    def lease(self, request: LeaseRequest) -> LeaseBatch:
+        with self._file as db:
+            # Nobody would take back the leases of a worker that has been given up for lost.
+            if not db.execute("SELECT 1 FROM workers WHERE id = ?", (self._worker,)).fetchone():
+                return LeaseBatch((), busy=True)
+            return LeaseSelector(db, request, self._worker, self.now()).select()
+
+    def record(self, lease: Lease, result: VisitResult) -> bool:
+        row = encode_page(result.page)
+        with self._file as db:
+            ended = db.execute(
+                "DELETE FROM queue WHERE id = ? AND token = ?", (lease.page.id, lease.token)
+            )
+            if not ended.rowcount:
+                return False
+            values = (row.url, row.kind, row.due, row.tried_at, row.failures, row.history)
+            db.execute(_RECORD, (*values, row.detail, row.due != NEVER, row.id))
+            if result.successor is not None:
+                _set_links(db, row.id, Outlinks.to(result.successor.id))
+                added = db.execute(_INSERT, (*encode_page(result.successor), True)).rowcount
+                if added and result.links is not None:
+                    _set_links(db, result.successor.id, result.links)
+            elif result.links is not None:
+                _set_links(db, row.id, result.links)
+            _add(db, result.found, Lane.FREE)
+        return True
+
+    def release(self, lease: Lease) -> None:
+        with self._file as db:
+            released = db.execute(
+                "UPDATE queue SET worker = NULL, token = NULL WHERE id = ? AND token = ? "
+                "RETURNING source, host, lane",
+                (lease.page.id, lease.token),
+            )
+            rank_subqueues(db, released.fetchall())
+
+    def tokens_left(self, bucket: TokenBucket) -> float:
+        with self._file as db:
+            return tokens_left(db, bucket, self.now())
+
+    def update_plan(self, source: str, updates: Sequence[PlanUpdate]) -> None:
+        with self._file as db:
+            db.executemany(
+                "UPDATE pages SET weight = ?3, due = iif(tried_at = ?2 AND due < 9e999, ?4, due) "
+                "WHERE id = ?1",
+                (update[:4] for update in updates),
+            )
+            db.executemany(
+                "UPDATE queue SET priority = ?3 "
+                "WHERE id = ?1 AND (SELECT tried_at FROM pages WHERE id = ?1) = ?2",
+                ((each.id, each.tried_at, each.priority) for each in updates),
+            )
+            subqueues = db.execute(
+                "SELECT source, host, lane FROM lines WHERE source = ?", (source,)
+            )
+            rank_subqueues(db, subqueues.fetchall())
+
+    def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
+        with self._file as db:
+            subqueues = []
+            for page, links in pages:
+                query = "DELETE FROM queue WHERE id = ? RETURNING source, host, lane"
+                subqueues += db.execute(query, (page.id,)).fetchall()
+                db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
+                if page.tried_at:
+                    db.execute(_INSERT, (*encode_page(page), page.due != NEVER))
+                _set_links(db, page.id, links)
+            rank_subqueues(db, subqueues)
+            _add(db, [page for page, _ in pages if not page.tried_at], Lane.FREE)
+
+    # Hosts
 
     def take_turn(self, host: str, delay: float) -> float:
-        with self._store as db:
+        with self._file as db:
             now = self.now()
             db.execute("INSERT OR IGNORE INTO hosts (name) VALUES (?)", (host,))
             turn = db.execute(
@@ -44,24 +275,26 @@ class SqliteFrontier(Queueing):
         return float(turn[0] - now)
 
     def host(self, name: str) -> Host:
-        rows = self._store.read(f"SELECT {_HOST_COLUMNS} FROM hosts WHERE name = ?", name)
+        rows = self._file.read(f"SELECT {_HOST_COLUMNS} FROM hosts WHERE name = ?", name)
         return Host._make(rows[0]) if rows else Host(name)
 
     def update_host(self, name: str, **changes: float | bool) -> None:
-        with self._store as db:
+        with self._file as db:
             db.execute("INSERT OR IGNORE INTO hosts (name) VALUES (?)", (name,))
-            for field in Host._fields[1:]:
+            for field, column in STORED_HOST_FIELDS.items():
                 if field in changes:
                     db.execute(
-                        f"UPDATE hosts SET {field} = ? WHERE name = ?", (changes[field], name)
+                        f"UPDATE hosts SET {column} = ? WHERE name = ?", (changes[field], name)
                     )
 
     def hosts(self) -> Iterator[Host]:
-        rows = self._store.read(f"SELECT {_HOST_COLUMNS} FROM hosts")
+        rows = self._file.read(f"SELECT {_HOST_COLUMNS} FROM hosts")
         return (Host._make(row) for row in rows if any(row[1:]))
 
+    # Reading pages
+
     def missing(self, ids: Sequence[int]) -> set[int]:
-        rows = self._store.read(
+        rows = self._file.read(
             "SELECT value FROM json_each(?) WHERE NOT EXISTS "
             "(SELECT 1 FROM pages WHERE pages.id = value)",
             json.dumps(list(ids)),
@@ -72,11 +305,11 @@ class SqliteFrontier(Queueing):
         return self._pages("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
     def _pages(self, condition: str, *values: Any) -> list[PageRecord]:
-        rows = self._store.read(f"SELECT {PAGE_COLUMNS} FROM pages WHERE {condition}", *values)
+        rows = self._file.read(f"SELECT {PAGE_COLUMNS} FROM pages WHERE {condition}", *values)
         return [decode_page(PageRow._make(row)) for row in rows]
 
     def links(self, id: int) -> Outlinks:
-        rows = self._store.read("SELECT ids, dates FROM links WHERE id = ?", id)
+        rows = self._file.read("SELECT ids, dates FROM links WHERE id = ?", id)
         return decode_links(*rows[0]) if rows else Outlinks()
 
     def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
@@ -89,7 +322,7 @@ class SqliteFrontier(Queueing):
             yield pages
 
     def next_due(self, sources: Sequence[str]) -> float:
-        ((due,),) = self._store.read(
+        ((due,),) = self._file.read(
             "SELECT min((SELECT min(due) FROM pages WHERE waiting AND source = value)) "
             "FROM json_each(?)",
             json.dumps(list(sources)),
@@ -97,21 +330,21 @@ class SqliteFrontier(Queueing):
         return NEVER if due is None else float(due)
 
     def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
-        places: list[tuple[int, int]] = []
+        entries: list[tuple[int, int]] = []
         query = "SELECT source, host, lane FROM lines WHERE source = ? ORDER BY lane, priority DESC"
-        for line in self._store.read(query, source):
-            places += self._store.read(
+        for subqueue in self._file.read(query, source):
+            entries += self._file.read(
                 "SELECT id, lane FROM queue WHERE source = ? AND host = ? AND lane = ? "
                 "AND worker IS NULL ORDER BY priority DESC LIMIT ?",
-                *(*line, limit - len(places)),
+                *(*subqueue, limit - len(entries)),
             )
-        pages = {page.id: page for page in self.pages([id for id, _ in places])}
-        return [(pages[id], Lane(lane)) for id, lane in places]
+        pages = {page.id: page for page in self.pages([id for id, _ in entries])}
+        return [(pages[id], Lane(lane)) for id, lane in entries]
 
-    def census(self, only: str | None = None) -> dict[str, PageCounts]:
+    def page_counts(self, only: str | None = None) -> dict[str, PageCounts]:
         query, read = (
             f"SELECT source, {', '.join(PageCounts._fields)} FROM census",
-            self._store.read,
+            self._file.read,
         )
         rows = read(query) if only is None else read(f"{query} WHERE source = ?", only)
         return {source: PageCounts(*counts) for source, *counts in rows}
@@ -131,44 +364,80 @@ class SqliteFrontier(Queueing):
         # One long read would keep the write-ahead log from being reused for as long as it lasts.
         after = -1
         query = f"{select} WHERE source = ? AND id > ? ORDER BY id LIMIT ?"
-        while rows := self._store.read(query, source, after, _BATCH):
+        while rows := self._file.read(query, source, after, _BATCH):
             after = rows[-1][0]
             yield rows
 
-    def note(self, source: str, name: str) -> Any:
+    # Stored state and hourly counts
+
+    def get_state(self, source: str, name: str) -> Any:
         query = "SELECT value FROM notes WHERE source = ? AND name = ?"
-        rows = self._store.read(query, source, name)
+        rows = self._file.read(query, source, name)
         return json.loads(rows[0][0]) if rows else None
 
-    def noted(self, sources: Sequence[str], name: str) -> set[str]:
-        rows = self._store.read(
+    def sources_with_state(self, sources: Sequence[str], name: str) -> set[str]:
+        rows = self._file.read(
             "SELECT source FROM notes WHERE name = ? "
             "AND source IN (SELECT value FROM json_each(?))",
             *(name, json.dumps(list(sources))),
         )
         return {source for (source,) in rows}
 
-    def set_note(self, source: str, name: str, value: Any) -> None:
-        with self._store as db:
+    def set_state(self, source: str, name: str, value: Any) -> None:
+        with self._file as db:
             db.execute("DELETE FROM notes WHERE source = ? AND name = ?", (source, name))
             if value is not None:
                 db.execute("INSERT INTO notes VALUES (?, ?, ?)", (source, name, json.dumps(value)))
 
-    def notes(self) -> Iterator[tuple[str, str, Any]]:
-        rows = self._store.read("SELECT source, name, value FROM notes")
+    def all_state(self) -> Iterator[tuple[str, str, Any]]:
+        rows = self._file.read("SELECT source, name, value FROM notes")
         return ((source, name, json.loads(value)) for source, name, value in rows)
 
-    def add_tally(self, entry: HourlyCounts) -> None:
+    def add_hourly_counts(self, entry: HourlyCounts) -> None:
         key = (entry.hour, entry.source)
-        with self._store as db:
+        with self._file as db:
             row = db.execute("SELECT counts FROM tallies WHERE hour = ? AND source = ?", key)
-            total = sum((Counts(**json.loads(counts)) for (counts,) in row), entry.tally)
+            total = sum((Counts(**json.loads(counts)) for (counts,) in row), entry.counts)
             counts = json.dumps({name: count for name, count in asdict(total).items() if count})
             db.execute("INSERT OR REPLACE INTO tallies VALUES (?, ?, ?)", (*key, counts))
 
-    def tallies(self, since: float) -> list[HourlyCounts]:
+    def hourly_counts(self, since: float) -> list[HourlyCounts]:
         query = "SELECT source, hour, counts FROM tallies WHERE hour >= ? ORDER BY hour"
         return [
             HourlyCounts(source, hour, Counts(**json.loads(counts)))
-            for source, hour, counts in self._store.read(query, since)
+            for source, hour, counts in self._file.read(query, since)
         ]
+
+
+def _add(db: sqlite3.Connection, pages: Sequence[PageRecord], lane: Lane) -> None:
+    subqueues = set()
+    for row in map(encode_page, pages):
+        if db.execute(_INSERT, (*row, False)).rowcount:
+            _queue(db, row.id, row.source, row.host, lane, row.weight)
+            subqueues.add(Subqueue(row.source, row.host, lane))
+        else:
+            db.execute(
+                "UPDATE pages SET url = ?, request = ?, depth = min(depth, ?) WHERE id = ?",
+                (row.url, row.request, row.depth, row.id),
+            )
+    rank_subqueues(db, subqueues)
+
+
+def _queue(
+    db: sqlite3.Connection, id: int, source: str, host: str, lane: Lane, priority: float
+) -> bool:
+    """Put a page in a lane, unless it is leased or in a lower one. Return whether it moved."""
+    moved = db.execute(
+        "INSERT INTO queue (id, source, host, lane, priority) VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET lane = excluded.lane, priority = excluded.priority "
+        "WHERE worker IS NULL AND excluded.lane < lane",
+        (id, source, host, int(lane), priority),
+    )
+    return bool(moved.rowcount)
+
+
+def _set_links(db: sqlite3.Connection, id: int, links: Outlinks) -> None:
+    if links.ids:
+        db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (id, *encode_links(links)))
+    else:
+        db.execute("DELETE FROM links WHERE id = ?", (id,))

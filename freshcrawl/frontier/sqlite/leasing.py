@@ -4,15 +4,51 @@ import math
 import secrets
 import sqlite3
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from freshcrawl.frontier.codec import PageRow, decode_page
+from freshcrawl.frontier.page import PageRow, decode_page
 from freshcrawl.frontier.queue import Lane, Lease, LeaseBatch, LeaseRequest, TokenBucket
-from freshcrawl.frontier.sqlite.lines import Line, first_page, rank_lines
+
+_TIE_BREAK = 1e-9  # of a priority: far above rounding, and far below what a policy means
+_FIRST = """
+    SELECT id, priority FROM queue INDEXED BY queue_order
+    WHERE source = ? AND host = ? AND lane = ? AND worker IS NULL ORDER BY priority DESC LIMIT 1"""
+_RANK = """
+    INSERT INTO lines VALUES (?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET priority = excluded.priority WHERE priority != excluded.priority"""
+
+
+class Subqueue(NamedTuple):
+    source: str
+    host: str
+    lane: int
+
+
+def first_page(db: sqlite3.Connection, subqueue: Subqueue) -> tuple[int, float] | None:
+    """Return the id and the priority of the page at the head of a subqueue."""
+    first: tuple[int, float] | None = db.execute(_FIRST, subqueue).fetchone()
+    return first
+
+
+def _rank(id: int, priority: float) -> float:
+    """Let the id break ties, so that hosts with equal pages take turns and finish together."""
+    return priority + _TIE_BREAK * (abs(priority) or _TIE_BREAK) * id / 2**63
+
+
+def rank_subqueues(db: sqlite3.Connection, subqueues: Iterable[Subqueue]) -> None:
+    """Open, rank or close the subqueues whose pages have changed."""
+    for subqueue in set(subqueues):
+        if first := first_page(db, subqueue):
+            db.execute(_RANK, (*subqueue, _rank(*first)))
+        else:
+            db.execute("DELETE FROM lines WHERE source = ? AND host = ? AND lane = ?", subqueue)
+
 
 PAGE_COLUMNS = ", ".join(PageRow._fields)
 
-_LINES = """
+_BEST_SUBQUEUES = """
     SELECT source, host, coalesce(crawl_delay, 0), coalesce(max(leased_at, turn_at), 0),
            coalesce(max(held_until, resting_until), 0)
     FROM lines LEFT JOIN hosts ON name = host
@@ -24,61 +60,61 @@ _LEASED = "SELECT host, source FROM queue INDEXED BY queue_leased WHERE worker I
 class _HostState:
     crawl_delay: float
     used_at: float
-    held_until: float
+    paused_until: float
 
 
-def balance(db: sqlite3.Connection, allowance: TokenBucket, now: float) -> float:
-    """Return an allowance's tokens, and start it if it is new."""
-    name = allowance.name
+def tokens_left(db: sqlite3.Connection, bucket: TokenBucket, now: float) -> float:
+    """Return an bucket's tokens, and start it if it is new."""
+    name = bucket.name
     row = db.execute("SELECT tokens, at FROM allowances WHERE name = ?", (name,)).fetchone()
     if row is None:
-        row = (allowance.initial, now)
+        row = (bucket.initial, now)
         db.execute("INSERT INTO allowances VALUES (?, ?, ?)", (name, *row))
-    return float(min(allowance.burst, row[0] + max(0.0, now - row[1]) * allowance.per_second))
+    return float(min(bucket.burst, row[0] + max(0.0, now - row[1]) * bucket.per_second))
 
 
-class Leasing:
+class LeaseSelector:
     """One call of `Frontier.lease`, inside its transaction."""
 
     def __init__(
-        self, db: sqlite3.Connection, demand: LeaseRequest, worker: str, now: float
+        self, db: sqlite3.Connection, request: LeaseRequest, worker: str, now: float
     ) -> None:
-        self._db, self._demand, self._worker, self._now = db, demand, worker, now
-        self._tokens = balance(db, demand.allowance, now) if demand.allowance else math.inf
+        self._db, self._request, self._worker, self._now = db, request, worker, now
+        self._tokens = tokens_left(db, request.bucket, now) if request.bucket else math.inf
         self._hosts: dict[str, _HostState] = {}
         self._leases: list[Lease] = []
-        self._ready_in = self._held_for = self._funded_in = math.inf
+        self._ready_in = self._paused_for = self._token_in = math.inf
         leased = db.execute(_LEASED).fetchall()
-        self._out = Counter(host for host, _ in leased)
-        self._busy = any(source in demand.paces for _, source in leased)
+        self._leases_by_host = Counter(host for host, _ in leased)
+        self._busy = any(source in request.host_limits for _, source in leased)
 
-    def offer(self) -> LeaseBatch:
-        for lane in self._demand.lanes:
-            self._serve(lane)
+    def select(self) -> LeaseBatch:
+        for lane in self._request.lanes:
+            self._lease_from_lane(lane)
         leases = self._leases
-        if self._demand.allowance and any(lease.lane.is_budgeted for lease in leases):
+        if self._request.bucket and any(lease.lane.is_budgeted for lease in leases):
             self._db.execute(
                 "UPDATE allowances SET tokens = ?, at = ? WHERE name = ?",
-                (self._tokens, self._now, self._demand.allowance.name),
+                (self._tokens, self._now, self._request.bucket.name),
             )
-        waits = (self._ready_in, self._held_for, self._funded_in)
-        ready_in, held_for, funded_in = (None if math.isinf(wait) else wait for wait in waits)
-        return LeaseBatch(leases, ready_in, held_for, funded_in, self._busy or bool(leases))
+        waits = (self._ready_in, self._paused_for, self._token_in)
+        ready_in, paused_for, token_in = (None if math.isinf(wait) else wait for wait in waits)
+        return LeaseBatch(leases, ready_in, paused_for, token_in, self._busy or bool(leases))
 
-    def _serve(self, lane: Lane) -> None:
-        """Lease from the best lines of a lane that can give, until the demand is met.
+    def _lease_from_lane(self, lane: Lane) -> None:
+        """Lease from the best subqueues of a lane that can give, until the request is met.
 
-        A line that gives only sinks, and one that cannot give stays so for the whole call. Those
+        A subqueue that gives only sinks, and one that cannot give stays so for the whole call.
         already passed over thus keep the top ranks, and are looked at once.
         """
         passed, window = 0, 1
-        while len(self._leases) < self._demand.limit:
-            rows = self._db.execute(_LINES, (int(lane), window, passed)).fetchall()
+        while len(self._leases) < self._request.limit:
+            rows = self._db.execute(_BEST_SUBQUEUES, (int(lane), window, passed)).fetchall()
             for source, host, *state in rows:
                 if host not in self._hosts:
                     self._hosts[host] = _HostState(*state)
-                if source in self._demand.paces and self._can_give(source, host, lane):
-                    self._leases.append(self._take(Line(source, host, lane)))
+                if source in self._request.host_limits and self._can_lease(source, host, lane):
+                    self._leases.append(self._take(Subqueue(source, host, lane)))
                     window = 1
                     break
                 passed += 1
@@ -87,16 +123,16 @@ class Leasing:
                     return
                 window *= 4
 
-    def _can_give(self, source: str, name: str, lane: Lane) -> bool:
-        """Whether a line may give a page now. If not, note how long that will last."""
-        host, pace = self._hosts[name], self._demand.paces[source]
-        allowance = self._demand.allowance
-        delay = max(pace.delay, host.crawl_delay)
-        if allowance and self._tokens < 1 and lane.is_budgeted:
-            self._funded_in = (1 - self._tokens) / allowance.per_second
-        elif host.held_until > self._now:
-            self._held_for = min(self._held_for, host.held_until - self._now)
-        elif self._out.get(name, 0) >= pace.concurrency:
+    def _can_lease(self, source: str, name: str, lane: Lane) -> bool:
+        """Whether a subqueue may give a page now. If not, note how long that will last."""
+        host, limits = self._hosts[name], self._request.host_limits[source]
+        bucket = self._request.bucket
+        delay = max(limits.delay, host.crawl_delay)
+        if bucket and self._tokens < 1 and lane.is_budgeted:
+            self._token_in = (1 - self._tokens) / bucket.per_second
+        elif host.paused_until > self._now:
+            self._paused_for = min(self._paused_for, host.paused_until - self._now)
+        elif self._leases_by_host.get(name, 0) >= limits.concurrency:
             self._busy = True
         elif delay and host.used_at + delay > self._now:
             self._ready_in = min(self._ready_in, host.used_at + delay - self._now)
@@ -104,23 +140,23 @@ class Leasing:
             return True
         return False
 
-    def _take(self, line: Line) -> Lease:
-        first = first_page(self._db, line)
-        assert first is not None  # an empty line is closed at once
+    def _take(self, subqueue: Subqueue) -> Lease:
+        first = first_page(self._db, subqueue)
+        assert first is not None  # an empty subqueue is closed at once
         id = first[0]
-        host, lane, token = self._hosts[line.host], Lane(line.lane), secrets.token_hex(8)
-        self._out[line.host] += 1
+        host, lane, token = self._hosts[subqueue.host], Lane(subqueue.lane), secrets.token_hex(8)
+        self._leases_by_host[subqueue.host] += 1
         host.used_at = self._now
         self._tokens -= lane.is_budgeted
         self._db.execute(
             "UPDATE queue SET worker = ?, token = ? WHERE id = ?", (self._worker, token, id)
         )
-        rank_lines(self._db, [line])
-        if host.crawl_delay or self._demand.paces[line.source].delay:
+        rank_subqueues(self._db, [subqueue])
+        if host.crawl_delay or self._request.host_limits[subqueue.source].delay:
             self._db.execute(
                 "INSERT INTO hosts (name, leased_at) VALUES (?, ?) "
                 "ON CONFLICT DO UPDATE SET leased_at = excluded.leased_at",
-                (line.host, self._now),
+                (subqueue.host, self._now),
             )
         row = self._db.execute(f"SELECT {PAGE_COLUMNS} FROM pages WHERE id = ?", (id,)).fetchone()
         return Lease(decode_page(PageRow._make(row)), lane, token)

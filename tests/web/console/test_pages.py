@@ -57,8 +57,8 @@ def test_the_overview_notices_that_crawls_have_stopped(newcomer, tmp_path):
 def test_the_overview_adds_up_the_tallies_of_its_period(operator, folder):
     with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:
         page = operator.get("/?period=day")
-        tallies = frontier.tallies((frontier.now() // 3600 - 23) * 3600)
-    fetched = sum(entry.tally.fetched for entry in tallies)
+        tallies = frontier.hourly_counts((frontier.now() // 3600 - 23) * 3600)
+    fetched = sum(entry.counts.fetched for entry in tallies)
     assert f"Fetches{fetched:,}" in page.texts(".figure")[3]
     assert len(page.select("#chart-fetches .bar")) == 24
 

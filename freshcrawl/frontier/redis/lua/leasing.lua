@@ -32,29 +32,29 @@ function call.take_turn(name, delay)
   return exact(turn - now)
 end
 
-local function set_balance(allowance, tokens)
-  save('allowances', allowance.name, {tokens = exact(tokens), at = exact(now)})
+local function set_balance(bucket, tokens)
+  save('allowances', bucket.name, {tokens = exact(tokens), at = exact(now)})
 end
 
-local function balance(allowance)
-  local kept = load('allowances', allowance.name)
+local function balance(bucket)
+  local kept = load('allowances', bucket.name)
   if not kept then
-    set_balance(allowance, allowance.initial)
-    kept = {tokens = allowance.initial, at = now}
+    set_balance(bucket, bucket.initial)
+    kept = {tokens = bucket.initial, at = now}
   end
-  local earned = math.max(0, now - kept.at) * allowance.per_second
-  return math.min(tonumber(allowance.burst), kept.tokens + earned)
+  local earned = math.max(0, now - kept.at) * bucket.per_second
+  return math.min(tonumber(bucket.burst), kept.tokens + earned)
 end
 
-function call.balance(allowance)
-  return exact(balance(allowance))
+function call.tokens_left(bucket)
+  return exact(balance(bucket))
 end
 
--- One call of `lease`: its demand, the hosts that it has looked at, and its offer so far.
-local Leasing = {}
-Leasing.__index = Leasing
+-- One call of `lease`: its request, the hosts that it has looked at, and its offer so far.
+local LeaseSelector = {}
+LeaseSelector.__index = LeaseSelector
 
-function Leasing:host(name)
+function LeaseSelector:host(name)
   if not self.hosts[name] then
     local leases = tonumber(read('HGET', 'leased:hosts', name) or 0)
     self.hosts[name] = {kept = load_host(name), leases = leases}
@@ -62,27 +62,27 @@ function Leasing:host(name)
   return self.hosts[name]
 end
 
-function Leasing:wait(reason, seconds)
+function LeaseSelector:wait(reason, seconds)
   self.waits[reason] = math.min(self.waits[reason] or seconds, seconds)
 end
 
 -- Whether a line may give a page now. If not, note how long that will last.
-function Leasing:can_give(lane, line)
+function LeaseSelector:can_give(lane, line)
   local name, source = split_line(line)
-  local pace = self.paces[source]
-  if not pace then return false end
+  local limits = self.host_limits[source]
+  if not limits then return false end
   if lane >= FIRST_BUDGETED_LANE and self.tokens < 1 then
-    self:wait('funded_in', (1 - self.tokens) / self.allowance.per_second)
+    self:wait('token_in', (1 - self.tokens) / self.bucket.per_second)
     return false
   end
   local host = self:host(name)
   local kept = host.kept
   local held_until = math.max(number(kept, 'held_until'), number(kept, 'resting_until'))
   local used_at = math.max(number(kept, 'leased_at'), number(kept, 'turn_at'))
-  local delay = math.max(pace[1], number(kept, 'crawl_delay'))
+  local delay = math.max(limits[1], number(kept, 'crawl_delay'))
   if held_until > now then
-    self:wait('held_for', held_until - now)
-  elseif host.leases >= pace[2] then
+    self:wait('paused_for', held_until - now)
+  elseif host.leases >= limits[2] then
     self.busy = true
   elseif delay > 0 and used_at + delay > now then
     self:wait('ready_in', used_at + delay - now)
@@ -92,7 +92,7 @@ function Leasing:can_give(lane, line)
   return false
 end
 
-function Leasing:take(lane, line)
+function LeaseSelector:take(lane, line)
   local name, source = split_line(line)
   local host = self:host(name)
   local id, priority = unpack(write('ZPOPMAX', line_key(lane, line)))
@@ -103,19 +103,19 @@ function Leasing:take(lane, line)
   count_leases(line, 1)
   host.leases = host.leases + 1
   host.kept.leased_at = exact(now)
-  if self.paces[source][1] > 0 or number(host.kept, 'crawl_delay') > 0 then
+  if self.host_limits[source][1] > 0 or number(host.kept, 'crawl_delay') > 0 then
     save('hosts', name, host.kept)
   end
-  if self.allowance and lane >= FIRST_BUDGETED_LANE then
+  if self.bucket and lane >= FIRST_BUDGETED_LANE then
     self.tokens = self.tokens - 1
-    set_balance(self.allowance, self.tokens)
+    set_balance(self.bucket, self.tokens)
   end
   self.leases[#self.leases + 1] = {load('pages', id), lane}
 end
 
 -- Lines are ranked by their first page. One that gives only sinks, and one that cannot give stays
 -- so for the whole call, so those already passed over keep the top ranks and are looked at once.
-function Leasing:serve(lane, limit)
+function LeaseSelector:serve(lane, limit)
   local passed, window = 0, 1
   while #self.leases < limit do
     local lines = read('ZREVRANGE', 'lines:' .. lane, passed, passed + window - 1)
@@ -132,19 +132,19 @@ function Leasing:serve(lane, limit)
   end
 end
 
-function call.lease(token, paces, limit, lanes, allowance)
+function call.lease(token, host_limits, limit, lanes, bucket)
   -- Nobody would take back the leases of a worker that has been given up for lost.
   if not is_working() then return {{}, {}, true} end
   rank_touched_lines()
-  local leasing = setmetatable({
-    token = token, paces = paces, allowance = allowance,
-    tokens = allowance and balance(allowance) or math.huge,
+  local selector = setmetatable({
+    token = token, host_limits = host_limits, bucket = bucket,
+    tokens = bucket and balance(bucket) or math.huge,
     hosts = {}, leases = {}, waits = {}, busy = false,
-  }, Leasing)
-  for _, lane in ipairs(lanes) do leasing:serve(lane, limit) end
+  }, LeaseSelector)
+  for _, lane in ipairs(lanes) do selector:serve(lane, limit) end
   for _, source in ipairs(read('HKEYS', 'leased:sources')) do
-    if paces[source] then leasing.busy = true end
+    if host_limits[source] then selector.busy = true end
   end
-  for reason, seconds in pairs(leasing.waits) do leasing.waits[reason] = exact(seconds) end
-  return {leasing.leases, leasing.waits, leasing.busy}
+  for reason, seconds in pairs(selector.waits) do selector.waits[reason] = exact(seconds) end
+  return {selector.leases, selector.waits, selector.busy}
 end

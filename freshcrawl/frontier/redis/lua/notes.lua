@@ -4,34 +4,34 @@ local function note_key(source, name)
   return source .. '\0' .. name
 end
 
-function call.note(source, name)
+function call.get_state(source, name)
   return read('HGET', 'notes', note_key(source, name))
 end
 
-function call.noted(sources, name)
+function call.sources_with_state(sources, name)
   local noted = {}
   for _, source in ipairs(sources) do
-    if call.note(source, name) then noted[#noted + 1] = source end
+    if call.get_state(source, name) then noted[#noted + 1] = source end
   end
   return noted
 end
 
-function call.set_note(source, name, text)
+function call.set_state(source, name, text)
   local key = note_key(source, name)
   if text then write('HSET', 'notes', key, text) else write('HDEL', 'notes', key) end
 end
 
-function call.notes()
+function call.all_state()
   return fields('notes')
 end
 
-function call.add_tally(source, hour, counts)
+function call.add_hourly_counts(source, hour, counts)
   local name = hour .. '/' .. source
   write('ZADD', 'hours', hour, name)
   for field, amount in pairs(counts) do write('HINCRBY', 'tally:' .. name, field, amount) end
 end
 
-function call.tallies(since)
+function call.hourly_counts(since)
   local tallies = read('ZRANGEBYSCORE', 'hours', since, '+inf')
   for i, name in ipairs(tallies) do tallies[i] = {name, fields('tally:' .. name)} end
   return tallies

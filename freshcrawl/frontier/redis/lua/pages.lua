@@ -97,7 +97,7 @@ function call.next_due(sources)
   return exact(soonest)
 end
 
-function call.census(sources)
+function call.page_counts(sources)
   local census = {}
   for _, source in ipairs(sources or read('SMEMBERS', 'sources')) do
     local counts = fields('census:' .. source)

@@ -89,9 +89,9 @@ function call.add(pages, lane)
   end
 end
 
-function call.enqueue(tickets, tried_before)
-  for _, ticket in ipairs(tickets) do
-    local id, lane, priority = unpack(ticket)
+function call.enqueue(entries, tried_before)
+  for _, entry in ipairs(entries) do
+    local id, lane, priority = unpack(entry)
     local page = load('pages', id)
     if page and tonumber(page[TRIED_AT]) < tonumber(tried_before) then
       local old_lane = read('HGET', 'queue', id)
@@ -144,9 +144,9 @@ local function reprioritise(page, lane, priority)
   end
 end
 
-function call.revise(revisions)
-  for _, revision in ipairs(revisions) do
-    local id, tried_at, weight, due, priority = unpack(revision)
+function call.update_plan(updates)
+  for _, update in ipairs(updates) do
+    local id, tried_at, weight, due, priority = unpack(update)
     local page = load('pages', id)
     if page then
       page[WEIGHT] = weight

@@ -55,13 +55,13 @@ function call.other_workers()
   return #live_others()
 end
 
-function call.claim(name)
+function call.try_lock(name)
   live_others()
   -- Nobody would take a claim back from a worker that has been given up for lost.
   if is_working() then write('HSETNX', 'claims', name, worker) end
   return read('HGET', 'claims', name) == worker
 end
 
-function call.unclaim(name)
+function call.unlock(name)
   if read('HGET', 'claims', name) == worker then write('HDEL', 'claims', name) end
 end

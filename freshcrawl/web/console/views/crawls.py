@@ -103,7 +103,7 @@ def _freshness_chart(
     estimates = [
         (at, (share, plan.pages))
         for job, plan in latest.items()
-        for at, share in request.frontier.note(job, FRESHNESS_NOTE) or ()
+        for at, share in request.frontier.get_state(job, FRESHNESS_NOTE) or ()
     ]
     means = [
         fmean([share for share, _ in slot], [pages for _, pages in slot]) if slot else None
@@ -119,7 +119,7 @@ def show_schedule(request: ConsoleRequest) -> Response:
     sought, source = request.text("url"), request.text("source")
     if sought and (pages := pages_at(request, sought)):
         return request.redirect(link("/page", id=min(pages, key=lambda p: p.source != source).id))
-    census = request.frontier.census()
+    census = request.frontier.page_counts()
     chosen = [source] if source in census else list(census)
     due = due_next(request.frontier, chosen, _DUE_PAGES_SHOWN)
     return request.render(
@@ -145,7 +145,7 @@ def pages_at(request: ConsoleRequest, text: str) -> list[PageRecord]:
     with suppress(ValueError):
         key = url_key(start_url(text))
         return request.frontier.pages(
-            [page_id(source, key) for source in request.frontier.census()]
+            [page_id(source, key) for source in request.frontier.page_counts()]
         )
     return []
 
