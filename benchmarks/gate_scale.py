@@ -28,11 +28,11 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.fingerprint import Fingerprint
 from freshcrawl.dedup.text import as_html
+from freshcrawl.gate.catalog import digest_of
 from freshcrawl.gate.finder import ANCHORS
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, verdicts
+from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import last_audit
-from freshcrawl.gate.records import digest_of
 from freshcrawl.gate.schema import prefix_for
 from freshcrawl.targets.base import PostState, Row
 
@@ -195,9 +195,9 @@ def children_cpu():
 
 def time_queries(url):
     queries = {
-        "search": lambda gate: verdicts.search(gate, "no such words"),
-        "held": verdicts.held,
-        "counts": verdicts.counts,
+        "search": lambda gate: review.search(gate, "no such words"),
+        "held": review.held,
+        "counts": review.counts,
         "audit": last_audit,
         "cleanup preview": cleanup.preview,
     }

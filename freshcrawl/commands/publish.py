@@ -89,7 +89,7 @@ def _verdicts(
     dry_run: bool,
 ) -> Iterator["Verdict"]:
     from freshcrawl.dedup.lines import read_articles
-    from freshcrawl.gate.batch import dry_run_publisher, in_groups, one_by_one
+    from freshcrawl.gate.gate import dry_run_publisher, in_groups, one_by_one
 
     with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as door:
 

@@ -11,7 +11,7 @@ from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.gate import ArticleGate
-    from freshcrawl.gate.maintenance.verdicts import VerdictEntry
+    from freshcrawl.gate.maintenance.review import VerdictEntry
 
 _EVERY = 2**31 - 1
 _LISTED = 50
@@ -56,7 +56,7 @@ class Command(ToolCommand):
 def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]:
     """Return the ids that the words name, or raise before anything is decided."""
     from freshcrawl.dedup.verdict import VerdictKind
-    from freshcrawl.gate.maintenance.verdicts import find, search
+    from freshcrawl.gate.maintenance.review import find, search
 
     ids: list[int] = []
     for word in words:
@@ -88,7 +88,7 @@ def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
 
 def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.text import text_of
-    from freshcrawl.gate.maintenance.verdicts import comparison
+    from freshcrawl.gate.maintenance.review import comparison
 
     for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
         entry = both.entry
@@ -110,7 +110,7 @@ def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
 
 def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.verdict import VerdictKind
-    from freshcrawl.gate.maintenance.verdicts import search
+    from freshcrawl.gate.maintenance.review import search
 
     kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW
     limit = opts.limit or (_EVERY if opts.json else _LISTED)

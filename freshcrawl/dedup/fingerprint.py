@@ -1,17 +1,237 @@
-"""What the catalog keeps of an article in order to find its copies."""
+"""A text as hashed shingles, runs, paragraphs and numbers."""
 
 import hashlib
+import math
 import struct
 from collections.abc import Iterable, Set
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from simhash import Simhash
 
-from freshcrawl.dedup.normalise import bare_title, normalise
-from freshcrawl.dedup.shingles import MIN_SHINGLES, Shingled, TextPart
-from freshcrawl.dedup.simhashes import BITS, Sketch
+from freshcrawl.dedup.normalise import CharClass, bare_title, fold, normalise
 from freshcrawl.dedup.text import key_of, media_of, text_of
+from freshcrawl.dedup.verdict import Evidence
+from freshcrawl.messages import reasons
+
+Hashes = NDArray[np.uint64]
+_T = TypeVar("_T", bound=np.generic)
+
+MIN_SHINGLES = 40  # below this, two notices can be alike by chance
+
+_BASE = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio; odd, as it must be
+_MIXER = np.uint64(0xBF58476D1CE4E5B9)  # from SplitMix64
+_USUAL_LETTERS = 60_000  # one table of powers serves every text up to this length
+
+
+class Shingled:
+    """A text cut into tokens: words, numbers and single ideographs.
+
+    A shingle is two words or three ideographs, and a run is two shingles end to end.
+    """
+
+    def __init__(self, text: str) -> None:
+        points, sorts = fold(f"\n{text}\n")
+        kept = (sorts >= CharClass.LETTER.value).nonzero()[0]
+        self.letters = points.take(kept)
+        """The normalised text, as code points."""
+        starts = _token_starts(sorts).take(kept).nonzero()[0]
+        places = kept.take(starts)
+        self.sorts = sorts.take(places)
+        self.tokens = _hash_tokens(self.letters, starts)
+        self.bounds = distinct(
+            places.searchsorted((sorts == CharClass.LINE_END.value).nonzero()[0])
+        )
+        """The first token of each paragraph, and then the end."""
+        self.shingles, self.widths = self._cut()
+
+    def __len__(self) -> int:
+        return len(self.shingles)
+
+    def _cut(self) -> tuple[Hashes, NDArray[np.intp]]:
+        tokens = self.tokens
+        if len(tokens) < 3:
+            return tokens[:0], np.zeros(0, np.intp)
+        pairs = tokens[:-1] * _BASE + tokens[1:]
+        ideographs = self.sorts == CharClass.IDEOGRAPH.value
+        wide = ideographs[:-1] | ideographs[1:]
+        pairs[:-1] = np.where(wide[:-1], pairs[:-1] * _BASE + tokens[2:], pairs[:-1])
+        return pairs, wide + 2
+
+    @cached_property
+    def paragraphs(self) -> list[int]:
+        """A 32-bit hash of each paragraph."""
+        if not len(self):
+            return []
+        sums = np.add.reduceat(self.tokens, self.bounds[:-1])
+        return list((sums >> np.uint64(32)).tolist())
+
+
+class TextPart:
+    """A text less the paragraphs whose hashes are in `stock`."""
+
+    def __init__(self, text: Shingled, stock: Set[int]) -> None:
+        self._text = text
+        self._chosen = np.ones(len(text), np.bool_)
+        if stock:
+            own = [paragraph not in stock for paragraph in text.paragraphs]
+            self._chosen = np.repeat(own, np.diff(text.bounds))[: len(text)]
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._chosen))
+
+    @cached_property
+    def shingles(self) -> Hashes:
+        """Its shingles, each once and in rising order."""
+        return distinct(self._text.shingles[self._chosen])
+
+    def lowest_shingles(self, count: int) -> Hashes:
+        return _lowest(self._text.shingles[self._chosen], count)
+
+    def lowest_runs(self, count: int) -> Hashes:
+        text = self._text
+        following = text.shingles.take(np.arange(len(text)) + text.widths, mode="clip")
+        return _lowest(_mix(text.shingles * _MIXER + following)[self._chosen], count)
+
+    def unshared(self, other: "TextPart", overlap: float) -> int:
+        """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
+        text = self._text
+        firsts = np.minimum(text.bounds[:-1], len(text) - 1)
+        found = np.add.reduceat(self._found_in(other), firsts)
+        sizes = np.add.reduceat(self._chosen.astype(np.intp), firsts)
+        return int(sizes[found < overlap * sizes].sum())
+
+    def spread(self, other: "TextPart", stretch: int, overlap: float) -> float:
+        """Return the share of its stretches of which `other` has at least the share `overlap`."""
+        found = self._found_in(other)[self._chosen]
+        stretches = found[: len(found) // stretch * stretch].reshape(-1, stretch)
+        return float(np.mean(stretches.mean(axis=1) >= overlap))
+
+    def _found_in(self, other: "TextPart") -> NDArray[np.intp]:
+        """Return 1 for each shingle of the whole text that `other` has, and 0 for the others."""
+        shingles = self._text.shingles
+        nearest = other.shingles.take(other.shingles.searchsorted(shingles), mode="clip")
+        found: NDArray[np.intp] = (nearest == shingles).astype(np.intp)
+        return found
+
+    @cached_property
+    def numbers(self) -> dict[int, set[int]]:
+        """The numbers found in each context: two tokens either side, with numbers masked."""
+        text = self._text
+        is_number = text.sorts == CharClass.DIGIT.value
+        masked = np.where(is_number, np.uint64(1), text.tokens)
+        places = np.flatnonzero(is_number & np.append(self._chosen, self._chosen[-1:]))
+        after = np.searchsorted(text.bounds, places, side="right")
+        first, end = text.bounds[after - 1], text.bounds[after]
+        contexts = np.zeros(len(places), np.uint64)
+        for beside in (places - 2, places - 1, places + 1, places + 2):
+            # A context ends with its paragraph, so that it is the same in a shuffled copy.
+            inside = (beside >= first) & (beside < end)
+            contexts = contexts * _BASE + masked.take(beside, mode="clip") * inside
+        found: dict[int, set[int]] = {}
+        for context, number in zip(contexts.tolist(), text.tokens[places].tolist(), strict=True):
+            found.setdefault(context, set()).add(number)
+        return found
+
+
+def distinct(values: NDArray[_T]) -> NDArray[_T]:
+    """Return what np.unique does, in a tenth of its time on short arrays."""
+    values = np.sort(values)
+    first = np.ones(len(values), np.bool_)
+    first[1:] = values[1:] != values[:-1]
+    return values[first]
+
+
+def _lowest(hashes: Hashes, count: int) -> Hashes:
+    """Return the `count` lowest, each once and in rising order, if possible without sorting all."""
+    if len(hashes) > 2 * count:
+        low = distinct(hashes[hashes < np.uint64(2**64 * 2 * count // len(hashes))])
+        if len(low) >= count:
+            return low[:count]
+    return distinct(hashes)[:count]
+
+
+def _token_starts(sorts: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    starts: NDArray[np.bool_] = sorts == CharClass.IDEOGRAPH.value
+    starts[1:] |= sorts[1:] != sorts[:-1]
+    digits = sorts == CharClass.DIGIT.value
+    starts[2:] &= ~(digits[2:] & digits[:-2] & (sorts[1:-1] == CharClass.POINT.value))
+    return starts
+
+
+def _hash_tokens(letters: NDArray[np.uint32], starts: NDArray[np.intp]) -> Hashes:
+    if not len(starts):
+        return np.zeros(0, np.uint64)
+    # Each letter is weighted by the power of its place in the text, and each token's sum is then
+    # divided by the power of its first place, which leaves a hash that is the same anywhere.
+    rising, falling = _powers(max(len(letters), _USUAL_LETTERS).bit_length())
+    return _mix(np.add.reduceat(rising[: len(letters)] * letters, starts) * falling.take(starts))
+
+
+@lru_cache(maxsize=2)
+def _powers(bits: int) -> tuple[Hashes, Hashes]:
+    """Return 2^bits powers of the base and of its inverse, modulo 2^64."""
+    inverse = np.uint64(pow(int(_BASE), -1, 2**64))
+    rising: Hashes = np.full(2**bits, _BASE).cumprod()
+    falling: Hashes = np.full(2**bits, inverse).cumprod() * _BASE
+    return rising, falling
+
+
+def _mix(values: Hashes) -> Hashes:
+    values = (values ^ (values >> np.uint64(30))) * _MIXER
+    return values ^ (values >> np.uint64(31))
+
+
+SIMHASH_BITS = 256
+# Unrelated texts are 128 bits apart, give or take 8. A Jaccard similarity of 0.3 gives about 89,
+# one of 0.5 about 69, and one of 0.7 about 49.
+RELATED_BITS = 104
+ALIKE_BITS = 92
+_NEARLY_SAME = 48
+_BITS_PER_ANCHOR = 8
+_ENOUGH_ANCHORS = 4  # more may only mean that both come from one template
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """The part of a fingerprint that depends on which paragraphs are a site's stock text."""
+
+    simhash: bytes
+    probes: list[int]
+    """The text's lowest runs, in rising order. The catalog files it under the first free ones."""
+
+    def distance(self, simhash: bytes | None) -> int:
+        """Count the bits in which this SimHash differs from a stored one. A short text has none."""
+        if simhash is None:
+            return SIMHASH_BITS
+        return (int.from_bytes(self.simhash) ^ int.from_bytes(simhash)).bit_count()
+
+    def is_alike(self, simhash: bytes | None) -> bool:
+        """Tell whether a stored SimHash is near enough to be of a version of this text."""
+        return self.distance(simhash) <= ALIKE_BITS
+
+    def rank(self, simhash: bytes | None, anchors: int) -> int | None:
+        """Return a candidate's rank (the lowest is the best), or None if it is unrelated.
+
+        Shared anchors count too, because the SimHash of an excerpt is far from the original's.
+        """
+        bits = self.distance(simhash)
+        if bits > RELATED_BITS and anchors <= 1:
+            return None
+        return bits - _BITS_PER_ANCHOR * min(anchors, _ENOUGH_ANCHORS)
+
+
+def compare_with_deleted(bits: int) -> Evidence | None:
+    """Judge a text against a deleted one, of which only the SimHash is left."""
+    if bits > _NEARLY_SAME:
+        return None
+    cosine = math.cos(math.pi * bits / SIMHASH_BITS)  # a bit differs with probability angle / pi
+    jaccard = round(cosine / (2 - cosine), 3)
+    return Evidence(False, jaccard, reasons.SAME_WORDING_ESTIMATE(share=jaccard))
+
 
 # The package hashes features one at a time, so it gets the lowest shingles only. Every text picks
 # by the same order, which leaves the samples as alike as the texts are.
@@ -72,9 +292,9 @@ class Fingerprint:
         if len(part) < MIN_SHINGLES:
             part = self.part()
         features = map(str, part.lowest_shingles(_SIMHASH_FEATURES).tolist())
-        value = Simhash(features, f=BITS, hashfunc=_hash_feature).value
+        value = Simhash(features, f=SIMHASH_BITS, hashfunc=_hash_feature).value
         return Sketch(
-            value.to_bytes(BITS // 8), part.lowest_runs(_MAX_PROBES).view(np.int64).tolist()
+            value.to_bytes(SIMHASH_BITS // 8), part.lowest_runs(_MAX_PROBES).view(np.int64).tolist()
         )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Sort(IntEnum):
+class CharClass(IntEnum):
     """What a character does in a text. Those from LETTER on are kept."""
 
     INVISIBLE = 1
@@ -48,7 +48,7 @@ def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     if entries.max(initial=0) >= _COMPLEX:
         entries = _look_up(_compose(text)) & np.uint32(_COMPLEX - 1)
     sorts = (entries >> _SORT_SHIFT).astype(np.uint8)
-    visible = sorts != Sort.INVISIBLE.value
+    visible = sorts != CharClass.INVISIBLE.value
     if not visible.all():
         entries, sorts = entries[visible], sorts[visible]
     return entries & np.uint32(2**_SORT_SHIFT - 1), sorts
@@ -57,7 +57,7 @@ def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
 def normalise(text: str) -> str:
     """Return the letters and digits of `text`, folded."""
     points, sorts = fold(text)
-    return points[sorts >= Sort.LETTER.value].tobytes().decode("utf-32-le")
+    return points[sorts >= CharClass.LETTER.value].tobytes().decode("utf-32-le")
 
 
 def bare_title(title: str) -> str:
@@ -80,13 +80,13 @@ def _entry(character: str) -> int:
     composed = _compose(character)
     first, sorts = composed[0], [_sort_of(part) for part in composed]
     joins = unicodedata.category(first) in ("Mn", "Mc") or "\u1161" <= first <= "\u11ff"
-    is_complex = max(sorts) >= Sort.LETTER and (joins or len(composed) > 1)
+    is_complex = max(sorts) >= CharClass.LETTER and (joins or len(composed) > 1)
     if _HAN.match(first):
         first = _simplifier()(first)
-    elif sorts[0] is Sort.DIGIT:
+    elif sorts[0] is CharClass.DIGIT:
         first = str(unicodedata.decimal(first))
     # A full-width comma between two numbers divides them, where an ASCII one groups digits.
-    sort = Sort.GAP if character == "，" else sorts[0]
+    sort = CharClass.GAP if character == "，" else sorts[0]
     return ord(first) | sort << _SORT_SHIFT | _COMPLEX * is_complex
 
 
@@ -95,15 +95,17 @@ def _compose(text: str) -> str:
     return _LOOSE_ACCENT.sub(" ", unicodedata.normalize("NFKC", text))
 
 
-def _sort_of(character: str) -> Sort:
+def _sort_of(character: str) -> CharClass:
     category = unicodedata.category(character)
     if category == "Cf" or _BLANK_MARKS.match(character):
-        return Sort.INVISIBLE
+        return CharClass.INVISIBLE
     if category == "Nd":
-        return Sort.DIGIT
+        return CharClass.DIGIT
     if category[0] in "LMN":
-        return Sort.IDEOGRAPH if _UNSPACED.match(character) else Sort.LETTER
-    return {"\n": Sort.LINE_END, ".": Sort.POINT, ",": Sort.POINT}.get(character, Sort.GAP)
+        return CharClass.IDEOGRAPH if _UNSPACED.match(character) else CharClass.LETTER
+    return {"\n": CharClass.LINE_END, ".": CharClass.POINT, ",": CharClass.POINT}.get(
+        character, CharClass.GAP
+    )
 
 
 @cache

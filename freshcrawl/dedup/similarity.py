@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from freshcrawl.dedup.fingerprint import Fingerprint
+from freshcrawl.dedup.fingerprint import MIN_SHINGLES, Fingerprint, TextPart
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.shingles import MIN_SHINGLES, TextPart
 from freshcrawl.dedup.verdict import Evidence
+from freshcrawl.messages import reasons
 
 # A paragraph with a fifth of its words replaced still shares over half of its shingles.
 _OWN_PARAGRAPH_OVERLAP = 0.25
@@ -112,26 +112,22 @@ def alike_titles(title: str, other: str) -> bool:
 def _by_overlap(likeness: Similarity, sites: Sites, options: DedupOptions) -> Evidence | None:
     jaccard, containment = likeness.jaccard, likeness.containment
     if jaccard >= options.similarity:
-        grounds = f"{jaccard:.0%} of the wording is the same"
         if _numbers_differ(likeness, options):
-            return Evidence(False, jaccard, f"{grounds}, but one number differs")
+            return Evidence(False, jaccard, reasons.ONE_NUMBER_DIFFERS(share=jaccard))
         if likeness.stands_apart:
-            return Evidence(
-                False, jaccard, f"{grounds}, but each has a title and paragraphs of its own"
-            )
+            return Evidence(False, jaccard, reasons.OWN_PARAGRAPHS(share=jaccard))
         if sites is Sites.SAME:
-            return Evidence(False, jaccard, f"{grounds}, but both are from one site", True)
-        return Evidence(True, jaccard, grounds)
-    grounds = f"{containment:.0%} of the shorter text is in the longer one"
+            return Evidence(False, jaccard, reasons.SAME_SITE(share=jaccard), True)
+        return Evidence(True, jaccard, reasons.SAME_WORDING(share=jaccard))
     if containment >= options.containment:
-        return Evidence(False, containment, grounds)
+        return Evidence(False, containment, reasons.CONTAINED(share=containment))
     if containment < options.similarity:
         return None
     # Two reports of one event quote the same statements, but each has a headline of its own.
     if options.title and likeness.alike_titles:
-        return Evidence(False, containment, f"{grounds}, and the titles are alike")
+        return Evidence(False, containment, reasons.CONTAINED_ALIKE_TITLES(share=containment))
     if likeness.is_alike_throughout:
-        return Evidence(False, containment, f"{grounds}, from beginning to end")
+        return Evidence(False, containment, reasons.CONTAINED_THROUGHOUT(share=containment))
     return None
 
 

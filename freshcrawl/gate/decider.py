@@ -7,13 +7,12 @@ from functools import cached_property
 
 from freshcrawl.dedup.article import InvalidArticle
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match, key_of_url
-from freshcrawl.gate.records import Record, RecordState, digest_of
 from freshcrawl.gate.submission import Check, Submission, sanitized
+from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
-SKIPPED = "already exists, skipped"
 _NOTICE_CHARS = 300  # a few sentences
 _NOTICE_SHARE = 0.25  # of the article that it would replace
 
@@ -119,17 +118,17 @@ class Decider:
         """Return the ruling on an article that matches nothing."""
         for record in self._at_url:
             if record.standing in _TAKEN_DOWN and record.url_key == self.case.identity:
-                reason = "held for review; its URL was a duplicate's, but now has another article"
+                reason = reasons.HELD(why=reasons.URL_OF_DUPLICATE())
                 return Decision(Action.SET_ASIDE, VerdictKind.REVIEW, reason, Layer.URL, record)
         if self.case.options.deferred:
-            return Decision(Action.INSERT, VerdictKind.PENDING, "stored as pending until the sweep")
-        return Decision(Action.INSERT, VerdictKind.NEW, "no stored article matches it")
+            return Decision(Action.INSERT, VerdictKind.PENDING, reasons.DEFERRED())
+        return Decision(Action.INSERT, VerdictKind.NEW, reasons.NO_MATCH())
 
     def _repeat(self, record: Record) -> Decision:
         match = self._catalog.get(record.match_id)
         kind, reason = record.verdict, record.reason
         if kind in _OF_OWN_ROW:
-            kind, reason = VerdictKind.UNCHANGED, "has not changed since it overwrote its match"
+            kind, reason = VerdictKind.UNCHANGED, reasons.UNCHANGED_SINCE_OVERWRITE()
         return Decision(Action.NONE, kind, reason, record.layer, match, record.similarity)
 
     def _revisit(self, stored: Record, moves: bool) -> Decision:
@@ -137,24 +136,22 @@ class Decider:
             return self._repeat(stored)
         record, row = self._catalog.current(stored)
         if row is None or row.state is PostState.TRASHED:
-            reason = f"an editor {'trashed' if row else 'deleted'} it, so it stays out"
+            reason = reasons.STAYS_TRASHED() if row else reasons.STAYS_DELETED()
             return Decision(Action.SET_ASIDE, VerdictKind.DUPLICATE, reason, Layer.URL, record)
-        moved = f"moved here from {record.url}" if moves else ""
+        old_url = record.url or ""
         if record.version == self.case.subject.version or self._already_says(row):
             kind = VerdictKind.UPDATED if moves else VerdictKind.UNCHANGED
-            reason = moved or "the article has not changed"
+            reason = reasons.MOVED(url=old_url) if moves else reasons.UNCHANGED()
             return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
         if digest_of(row) != record.written:
-            reason = f"held for review: the source changed, but an editor has changed {record.name}"
+            reason = reasons.HELD_ROW_EDITED(article=record.name)
             kind = VerdictKind.REVIEW
             return Decision(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
         if self._is_notice(record, row):
-            reason = (
-                f"held for review: a short, unrelated text has taken the place of {record.name}"
-            )
+            reason = reasons.HELD_NOTICE(article=record.name)
             kind = VerdictKind.REVIEW
             return Decision(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
-        reason = f"{moved}, and changed" if moves else "the article has changed at its source"
+        reason = reasons.MOVED_AND_CHANGED(url=old_url) if moves else reasons.CHANGED()
         return Decision(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
 
     def _is_notice(self, record: Record, row: Row) -> bool:
@@ -179,11 +176,11 @@ class Decider:
         record, finding = match.record, match.finding
         if self._has_moved(match):
             return self._revisit(record, moves=True)
-        grounds = f"matches {record.name}: {finding.grounds}"
+        why = match.why
         skip = Decision(
             Action.SET_ASIDE,
             VerdictKind.DUPLICATE,
-            f"{SKIPPED}; it {grounds}",
+            reasons.SKIPPED(why=why),
             match.layer,
             record,
             finding.similarity,
@@ -192,9 +189,9 @@ class Decider:
         if refused:
             return skip
         if not finding.sure:
-            return replace(skip, kind=VerdictKind.REVIEW, reason=f"held for review; it {grounds}")
+            return replace(skip, kind=VerdictKind.REVIEW, reason=reasons.HELD(why=why))
         if self.case.options.on_duplicate == "overwrite":
-            return self._overwrite(skip, record, grounds)
+            return self._overwrite(skip, record, why)
         return skip
 
     def _has_moved(self, match: Match) -> bool:
@@ -203,17 +200,17 @@ class Decider:
             return False
         return match.finding.sure or match.finding.sure_but_for_site
 
-    def _overwrite(self, skip: Decision, stored: Record, grounds: str) -> Decision:
+    def _overwrite(self, skip: Decision, stored: Record, why: str) -> Decision:
         record, row = self._catalog.current(stored)
         if row is None or row.state is PostState.TRASHED:
             return skip
         if self._already_says(row):
-            reason = f"nothing to overwrite; it {grounds}"
+            reason = reasons.NOTHING_TO_OVERWRITE(why=why)
             return replace(skip, kind=VerdictKind.UNCHANGED, reason=reason)
         if digest_of(row) != record.written:
-            reason = f"held for review, since an editor has changed its match; it {grounds}"
+            reason = reasons.HELD_MATCH_EDITED(why=why)
             return replace(skip, kind=VerdictKind.REVIEW, reason=reason)
-        reason = f"overwrote its match; it {grounds}"
+        reason = reasons.OVERWROTE(why=why)
         return replace(skip, action=Action.OVERWRITE, kind=VerdictKind.UPDATED, reason=reason)
 
 
@@ -245,12 +242,11 @@ def judge_edit(catalog: Catalog, case: Submission, row_id: int) -> Verdict:
     url = case.article.url
     match = DuplicateFinder(catalog, case.subject, case.options, admits, own).closest
     if match is None:
-        reason = "no other article matches it"
+        reason = reasons.NO_OTHER_MATCH()
         return Verdict(kind=VerdictKind.NEW, reason=reason, url=url, article_id=row_id)
     finding = match.finding
     kind = VerdictKind.DUPLICATE if finding.sure else VerdictKind.REVIEW
-    reason = f"it matches {match.record.name}: {finding.grounds}"
-    ruling = Decision(Action.NONE, kind, reason, match.layer, match.record, finding.similarity)
+    ruling = Decision(Action.NONE, kind, match.why, match.layer, match.record, finding.similarity)
     return replace(ruling.verdict(url), article_id=row_id)
 
 

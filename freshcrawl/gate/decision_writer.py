@@ -5,12 +5,11 @@ from typing import Any
 
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
-from freshcrawl.gate import duplicate_links
-from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate import indexer
+from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
 from freshcrawl.gate.decider import Action, Decider, Decision
 from freshcrawl.gate.finder import DuplicateFinder, key_of_url
 from freshcrawl.gate.indexer import Indexer
-from freshcrawl.gate.records import Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission
 from freshcrawl.targets.base import PostState
 
@@ -56,7 +55,7 @@ class DecisionWriter:
         }
         if not deferred:
             changes = (
-                duplicate_links.cleared(self._catalog, case.subject, case.judged_by)
+                indexer.cleared_link(self._catalog, case.subject, case.judged_by)
                 | changes
                 | inquiry.near_keys()
             )

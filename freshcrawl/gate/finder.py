@@ -11,17 +11,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from freshcrawl.dedup import simhashes
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of, text_of, version_of
 from freshcrawl.dedup.verdict import Evidence, Layer
-from freshcrawl.gate.catalog import Catalog
-from freshcrawl.gate.records import Record, digest_of
+from freshcrawl.gate.catalog import Catalog, Record, digest_of
+from freshcrawl.messages import reasons
 from freshcrawl.targets.base import Row
 from freshcrawl.urls import site_of, url_key
 
 if TYPE_CHECKING:
-    from freshcrawl.dedup.fingerprint import Fingerprint
+    from freshcrawl.dedup.fingerprint import Fingerprint, Sketch
 
 
 class ArticleText:
@@ -84,6 +83,11 @@ class Match:
     layer: Layer
     finding: Evidence
 
+    @property
+    def why(self) -> str:
+        """The part of a reason that names the match and the grounds."""
+        return reasons.MATCHES(article=self.record.name, grounds=self.finding.grounds)
+
 
 class DuplicateFinder:
     """The questions about one subject. It remembers answers, so it serves one revision only.
@@ -124,8 +128,8 @@ class DuplicateFinder:
             if self._admits(record) and (self._options.url or record.url == self._subject.url)
         ]
         if like := next(filter(self.resembles, others), None):
-            return Match(like, Layer.URL, Evidence(True, None, "the URL is the same"))
-        doubt = Evidence(False, None, "the URL is the same, but the title and the text are not")
+            return Match(like, Layer.URL, Evidence(True, None, reasons.SAME_URL()))
+        doubt = Evidence(False, None, reasons.SAME_URL_ONLY())
         return Match(others[0], Layer.URL, doubt) if others else None
 
     @cached_property
@@ -137,7 +141,7 @@ class DuplicateFinder:
             stale = row is not None and digest_of(row) != record.indexed_as
             if not self._admits(record) or (row and stale and _body_key(row) != key):
                 continue
-            match = Match(record, Layer.HASH, Evidence(True, 1.0, "the text is the same"))
+            match = Match(record, Layer.HASH, Evidence(True, 1.0, reasons.SAME_TEXT()))
             if record.is_living:
                 return match
             found = found or match
@@ -151,7 +155,7 @@ class DuplicateFinder:
         ):
             record, _ = self._catalog.current(stored)
             if self._admits(record):
-                return Match(record, Layer.TITLE, Evidence(True, 1.0, "the title is the same"))
+                return Match(record, Layer.TITLE, Evidence(True, 1.0, reasons.SAME_TITLE()))
         return None
 
     @cached_property
@@ -159,7 +163,7 @@ class DuplicateFinder:
         """The best match among the articles that share anchors or the title."""
         matches = []
         for record in self._candidates():
-            if match := self._compare(record):
+            if self._sketch and (match := self._compare(record, self._sketch)):
                 if match.finding.sure and match.record.is_living:
                     return match
                 matches.append(match)
@@ -176,7 +180,7 @@ class DuplicateFinder:
         """Tell the same from the text, whatever the titles."""
         key = self._subject.fingerprint.body_key
         same_body = key is not None and key == record.body_key
-        return same_body or self._distance(record) <= simhashes.ALIKE
+        return same_body or (self._sketch is not None and self._sketch.is_alike(record.simhash))
 
     def nominees(self) -> list[Record]:
         """Return the records that share the subject's URL, its body or two of its runs."""
@@ -210,7 +214,7 @@ class DuplicateFinder:
         return free[: max(wanted, 0)]
 
     @cached_property
-    def _sketch(self) -> simhashes.Sketch | None:
+    def _sketch(self) -> "Sketch | None":
         fingerprint = self._subject.fingerprint
         return None if fingerprint.is_short else fingerprint.sketch(self._stock(self._subject.site))
 
@@ -252,11 +256,6 @@ class DuplicateFinder:
             self._stocks[site] = stock_paragraphs(line[0] for line in lines)
         return self._stocks[site]
 
-    def _distance(self, record: Record) -> int:
-        if self._sketch is None or record.simhash is None:
-            return simhashes.BITS
-        return simhashes.distance(self._sketch.simhash, record.simhash)
-
     def _candidates(self) -> list[Record]:
         if not (self._options.near or self._options.title) or self._sketch is None:
             return []
@@ -264,16 +263,17 @@ class DuplicateFinder:
         nominated = {record.id: record for record in self._titled} if self._options.title else {}
         nominated |= {record.id: record for record in self._catalog.among("id", hits)}
         ranked = [
-            (simhashes.rank(distance, hits[record.id]), record.id, record)
+            (rank, record.id, record)
             for record in filter(self._admits, nominated.values())
-            if (distance := self._distance(record)) <= simhashes.RELATED or hits[record.id] > 1
+            if (rank := self._sketch.rank(record.simhash, hits[record.id])) is not None
         ]
         records = [record for *_, record in sorted(ranked)]
         # Other reports from a template are nearer by SimHash than a padded copy of this one is.
         anchored = {key for key, number in hits.most_common(_MAX_COMPARED) if number > 1}
         return records[:_MAX_COMPARED] + [r for r in records[_MAX_COMPARED:] if r.id in anchored]
 
-    def _compare(self, stored: Record) -> Match | None:
+    def _compare(self, stored: Record, sketch: "Sketch") -> Match | None:
+        from freshcrawl.dedup.fingerprint import compare_with_deleted
         from freshcrawl.dedup.similarity import Sites, compare
 
         record, row = self._catalog.current(stored)
@@ -281,7 +281,11 @@ class DuplicateFinder:
             return None
         sites = Sites.between(self._subject.site, record.site)
         if row is None:
-            finding = simhashes.recall(self._distance(record)) if sites is not Sites.SAME else None
+            finding = (
+                compare_with_deleted(sketch.distance(record.simhash))
+                if sites is not Sites.SAME
+                else None
+            )
         else:
             stock = self._stock(self._subject.site) | self._stock(record.site)
             other = ArticleText.of_row(row).fingerprint

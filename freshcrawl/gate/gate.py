@@ -1,24 +1,25 @@
 """The one door into the CMS."""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Self, TypeVar
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
-from freshcrawl.database.errors import ConnectionLost
-from freshcrawl.dedup.article import Article
+from freshcrawl.database.errors import ConnectionLost, RefusedValue
+from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.catalog import Catalog, Record, RecordState
 from freshcrawl.gate.decider import Decider, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import Match, key_of_url
 from freshcrawl.gate.indexer import Indexer
-from freshcrawl.gate.records import Record, RecordState
 from freshcrawl.gate.submission import Check, Submission
+from freshcrawl.messages import Message, Template, message_of, reasons
 from freshcrawl.targets.sql.target import SqlTarget
 from freshcrawl.wording import one_line
 
@@ -203,3 +204,91 @@ class ArticleGate:
             with suppress(ConnectionLost):
                 return work()
         return work()
+
+
+Line = tuple[int, Article | InvalidArticle]
+Publish = Callable[[Article], Verdict]
+
+# A commit waits for the disk for longer than a verdict takes, so lines share one. Both limits keep
+# the critical section to about a tenth of a second.
+_GROUP_LINES = 40
+_GROUP_CHARS = 400_000
+_AT_LINE = Template("at_line", "line {number}: {problem}")
+
+
+def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
+    """Yield each line's verdict before the next line is read, as a pipe's writer may expect."""
+    for number, article in lines:
+        try:
+            yield _judge(number, article, publish)
+        except RefusedValue as error:
+            url = article.url if isinstance(article, Article) else None
+            yield Verdict(
+                kind=VerdictKind.REJECTED,
+                reason=_AT_LINE(number=number, problem=message_of(error)),
+                url=url,
+            )
+
+
+def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
+    """Yield the same verdicts sooner, each once the transaction of its group is committed."""
+    group: list[Line] = []
+    chars = 0
+    for line in lines:
+        group.append(line)
+        chars += len(line[1].content) if isinstance(line[1], Article) else 0
+        if len(group) >= _GROUP_LINES or chars >= _GROUP_CHARS:
+            yield from _together(gate, group, publish)
+            group, chars = [], 0
+    if group:
+        yield from _together(gate, group, publish)
+
+
+def _together(gate: ArticleGate, group: list[Line], publish: Publish) -> Iterable[Verdict]:
+    with suppress(RefusedValue):  # one row has undone them all
+        return gate.caught_up(lambda: [_judge(*line, publish) for line in group])
+    return one_by_one(group, publish)
+
+
+def _judge(number: int, article: Article | InvalidArticle, publish: Publish) -> Verdict:
+    if isinstance(article, InvalidArticle):
+        verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(article))
+    else:
+        verdict = publish(article)
+    if verdict.kind is VerdictKind.REJECTED:
+        return replace(verdict, reason=_AT_LINE(number=number, problem=verdict.reason))
+    return verdict
+
+
+@contextmanager
+def dry_run_publisher(gate: ArticleGate) -> Iterator[Callable[[Article, DedupOptions], Verdict]]:
+    """Yield a stand-in for `gate.publish` that stores nothing in the CMS.
+
+    What it would store goes to a temporary database, so that later articles can match it.
+    """
+    with (
+        tempfile.TemporaryDirectory(prefix="freshcrawl-") as folder,
+        ArticleGate.open(CmsConfig(f"sqlite:///{folder}/rehearsal.sqlite3")) as scratch,
+    ):
+
+        def publish(article: Article, options: DedupOptions) -> Verdict:
+            verdict = gate.check(article, options)
+            if verdict.kind not in (VerdictKind.NEW, VerdictKind.PENDING):
+                return verdict
+            verdict = scratch.publish(replace(article, category=None, author=None), options)
+            reason = _naming_lines(verdict.reason)
+            return replace(verdict, article_id=None, match_id=None, reason=reason)
+
+        yield publish
+
+
+def _naming_lines(reason: str) -> str:
+    """Return a dry run's reason with "an earlier line" in place of each temporary row's id."""
+    if not isinstance(reason, Message):
+        return reason
+    if reason.template is reasons.ARTICLE:
+        return reasons.EARLIER_LINE()
+    arguments = reason.arguments.items()
+    return reason.template(
+        **{k: _naming_lines(v) if isinstance(v, str) else v for k, v in arguments}
+    )

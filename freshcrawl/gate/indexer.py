@@ -9,10 +9,9 @@ from typing import Any
 from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
-from freshcrawl.gate import duplicate_links
-from freshcrawl.gate.catalog import Catalog
-from freshcrawl.gate.finder import ArticleText, DuplicateFinder
-from freshcrawl.gate.records import DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, stock_key
+from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.wording import count
 
@@ -131,14 +130,14 @@ class Indexer:
         The first survey leaves the unseen rows that predate the catalog to `cleanup`.
         """
         with self._catalog.db.locked():
-            duplicate_links.set_thresholds(self._catalog, options)
+            set_link_options(self._catalog, options)
         self.reconcile(progress, self._catalog.fact("inherited"))
         with self._catalog.db.locked():
             self._catalog.set_fact("inherited", 0)  # a later row with a low id was added by hand
-        usual = duplicate_links.thresholds(self._catalog)
+        usual = link_options(self._catalog)
 
         def tie(record: Record, row: Row) -> None:
-            duplicate_links.find(self._catalog, record, ArticleText.of_row(row, record.url), usual)
+            save_with_link(self._catalog, record, ArticleText.of_row(row, record.url), usual)
 
         self.visit("tie = 'unknown'", tie)
 
@@ -165,7 +164,7 @@ class Indexer:
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
         known = {record.row_id for record in now}
         unseen = [row for row in rows if row.id not in known]
-        options = duplicate_links.thresholds(self._catalog) if unseen else DedupOptions()
+        options = link_options(self._catalog) if unseen else DedupOptions()
         for row in unseen:
             self._adopt(row, options, by_hand=row.id > inherited)
         return bool(unseen) or now != list(records)
@@ -208,7 +207,7 @@ class Indexer:
                 "reviewed": True,
                 "verdict": VerdictKind.NEW,
             }
-            changes["reason"] = "published by an editor"
+            changes["reason"] = reasons.PUBLISHED_BY_EDITOR()
         return self._catalog.change(record, **changes)
 
     def refile(self, record: Record, inquiry: DuplicateFinder, **changes: Any) -> Record:
@@ -226,7 +225,7 @@ class Indexer:
         if (record.row_id or 0) > self._catalog.fact("highest"):
             self._catalog.set_fact("highest", record.row_id or 0)
         deleted = {"standing": RecordState.DELETED, "verdict": VerdictKind.DUPLICATE}
-        changes = changes or deleted | {"reason": "an editor deleted it"}
+        changes = changes or deleted | {"reason": reasons.DELETED_BY_EDITOR()}
         return self._catalog.change(
             record, row_id=None, former_row_id=record.row_id, stock_key=None, **changes
         )
@@ -246,7 +245,80 @@ class Indexer:
             written=digest,
             indexed_as=digest,
             verdict=VerdictKind.NEW,
-            reason="added outside freshcrawl" if by_hand else "was in the CMS before freshcrawl",
+            reason=reasons.ADDED_OUTSIDE() if by_hand else reasons.INHERITED(),
         )
-        duplicate_links.find(self._catalog, record, subject, options)
+        save_with_link(self._catalog, record, subject, options)
         self.adopted += 1
+
+
+_MILLION = 1_000_000  # the catalog's facts are whole numbers, so thresholds are in millionths
+_THRESHOLDS = ("similarity", "containment", "changed_numbers")
+
+
+def _millionths(options: DedupOptions) -> dict[str, int]:
+    return {name: max(round(getattr(options, name) * _MILLION), 1) for name in _THRESHOLDS}
+
+
+_USUAL = _millionths(DedupOptions())
+
+
+def _stored(catalog: Catalog) -> dict[str, int]:
+    facts = catalog.facts()
+    return {name: facts.get(name, usual) for name, usual in _USUAL.items()}
+
+
+def link_options(catalog: Catalog) -> DedupOptions:
+    """Return the options by which ties are found: all layers, and the last audit's numbers."""
+    given: dict[str, Any] = {name: amount / _MILLION for name, amount in _stored(catalog).items()}
+    return DedupOptions(**given)
+
+
+def set_link_options(catalog: Catalog, options: DedupOptions) -> None:
+    """Take the options' thresholds, and forget every tie that was found by others."""
+    if (wanted := _millionths(options)) != _stored(catalog):
+        for name, amount in wanted.items():
+            catalog.set_fact(name, amount)
+        catalog.run("UPDATE @records SET tie = 'unknown', tie_id = NULL")
+        catalog.run("UPDATE @records SET stock_key = NULL WHERE reviewed = 0")
+
+
+def cleared_link(catalog: Catalog, subject: ArticleText, options: DedupOptions) -> dict[str, Any]:
+    """Return the fields of an article that `options` let in, so that an audit may skip it."""
+    is_enough = options.all_layers and _millionths(options) == _stored(catalog)
+    return {
+        "tie": DuplicateLink.NONE if is_enough else DuplicateLink.UNKNOWN,
+        "tie_id": None,
+        "stock_key": stock_key(subject.site) if options.near else None,
+    }
+
+
+def save_with_link(
+    catalog: Catalog, record: Record, subject: ArticleText, options: DedupOptions
+) -> None:
+    """Store a row's record with its fingerprint and its tie, and reopen those of its higher kin."""
+    row_id = record.row_id or 0
+
+    def is_lower(other: Record) -> bool:
+        return other.is_living and (other.row_id or 0) < row_id
+
+    inquiry = DuplicateFinder(catalog, subject, options, is_lower, record)
+    has_higher = catalog.run("SELECT 1 FROM @records WHERE row_id > ? LIMIT 1", row_id)
+    for other in inquiry.nominees() if has_higher else ():
+        if (other.row_id or 0) > row_id:
+            catalog.change(other, tie=DuplicateLink.UNKNOWN, tie_id=None)
+    changes = inquiry.keys() | inquiry.near_keys() | _tie_of(inquiry, record, subject)
+    anchors = inquiry.free_anchors()
+    catalog.anchor(catalog.save(record, **changes), anchors)
+
+
+def _tie_of(inquiry: DuplicateFinder, record: Record, subject: ArticleText) -> dict[str, Any]:
+    closest = inquiry.closest if record.is_living else None
+    if closest is None:
+        teaches = stock_key(subject.site) if record.is_living else None
+        return {"tie": DuplicateLink.NONE, "tie_layer": None, "tie_id": None, "stock_key": teaches}
+    return {
+        "tie": DuplicateLink.SURE if closest.finding.sure else DuplicateLink.DOUBTFUL,
+        "tie_layer": (inquiry.by_url or closest).layer,
+        "tie_id": closest.record.id,
+        "stock_key": record.stock_key if record.reviewed else None,
+    }

@@ -9,14 +9,16 @@ from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, cre
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.gate.catalog import HeldArticle
 from freshcrawl.gate.finder import ArticleText
-from freshcrawl.gate.records import HeldArticle
+from freshcrawl.messages import Template, message_of
 from freshcrawl.wording import one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.decider import Decider
 
 _STAND_IN_TITLE_CHARS = 60
+_BLANK = Template("blank_content", "the content has neither text nor images")
 
 
 class Check(Enum):
@@ -43,10 +45,10 @@ class Submission:
         try:
             case = cls(tidy(article, None if is_sanitized else sanitized), options)
             if is_blank(case.subject.content, case.subject.text):
-                raise InvalidArticle("the content has neither text nor images")
+                raise InvalidArticle(_BLANK())
         except InvalidArticle as unfit:
             url = article.url and one_line(article.url, MAX_URL_CHARS)
-            verdict = Verdict(kind=VerdictKind.REJECTED, reason=str(unfit), url=url)
+            verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(unfit), url=url)
             return cls(article, options, verdict)
         return case
 
@@ -93,4 +95,4 @@ def sanitized(content: str, url: str) -> str:
     try:
         return sanitize(content, url)
     except Unreadable as error:
-        raise InvalidArticle(str(error)) from None
+        raise InvalidArticle(message_of(error)) from None

@@ -1,1 +1,94 @@
-"""Why the gate decided as it did. The catalog stores these codes."""
+"""The gate's reasons for its verdicts, which the catalog stores."""
+
+from freshcrawl.messages import Template
+
+# The name of a stored article, which is the argument `article` below.
+ARTICLE = Template("article", "article {id}")
+DELETED_ARTICLE = Template("deleted_article", "a deleted article")
+EARLIER_LINE = Template("earlier_line", "an earlier line")
+ARTICLE_WITH_URL = Template("article_with_url", "{article} ({url})")
+
+# Why two articles are alike, which is the argument `grounds`.
+SAME_URL = Template("same_url", "the URL is the same")
+SAME_URL_ONLY = Template("same_url_only", "the URL is the same, but the title and the text are not")
+SAME_TEXT = Template("same_text", "the text is the same")
+SAME_TITLE = Template("same_title", "the title is the same")
+SAME_WORDING = Template("same_wording", "{share:.0%} of the wording is the same")
+SAME_WORDING_ESTIMATE = Template(
+    "same_wording_estimate", "about {share:.0%} of the wording is the same"
+)
+ONE_NUMBER_DIFFERS = Template(
+    "one_number_differs", "{share:.0%} of the wording is the same, but one number differs"
+)
+OWN_PARAGRAPHS = Template(
+    "own_paragraphs",
+    "{share:.0%} of the wording is the same, but each has a title and paragraphs of its own",
+)
+SAME_SITE = Template(
+    "same_site", "{share:.0%} of the wording is the same, but both are from one site"
+)
+CONTAINED = Template("contained", "{share:.0%} of the shorter text is in the longer one")
+CONTAINED_ALIKE_TITLES = Template(
+    "contained_alike_titles",
+    "{share:.0%} of the shorter text is in the longer one, and the titles are alike",
+)
+CONTAINED_THROUGHOUT = Template(
+    "contained_throughout",
+    "{share:.0%} of the shorter text is in the longer one, from beginning to end",
+)
+
+# What the gate found, which is the argument `why`.
+MATCHES = Template("matches", "it matches {article}: {grounds}")
+URL_OF_DUPLICATE = Template(
+    "url_of_duplicate", "its URL was a duplicate's, but now has another article"
+)
+CLEANED_UP = Template("cleaned_up", "cleanup removed it as a duplicate of {article}")
+
+# Articles that match another.
+SKIPPED = Template("skipped", "already exists, skipped; {why}")
+HELD = Template("held", "held for review; {why}")
+HELD_MATCH_EDITED = Template(
+    "held_match_edited", "held for review, since an editor has changed its match; {why}"
+)
+OVERWROTE = Template("overwrote", "overwrote its match; {why}")
+NOTHING_TO_OVERWRITE = Template("nothing_to_overwrite", "nothing to overwrite; {why}")
+UNCHANGED_SINCE_OVERWRITE = Template(
+    "unchanged_since_overwrite", "has not changed since it overwrote its match"
+)
+
+# Articles that match nothing.
+NO_MATCH = Template("no_match", "no stored article matches it")
+NO_OTHER_MATCH = Template("no_other_match", "no other article matches it")
+DEFERRED = Template("deferred", "stored as pending until the sweep")
+
+# Revisits.
+UNCHANGED = Template("article_unchanged", "the article has not changed")
+CHANGED = Template("article_changed", "the article has changed at its source")
+FIELDS_NOT_WRITTEN = Template(
+    "fields_not_written", "its text has not changed, and the row has other text, so the row stays"
+)
+MOVED = Template("moved", "moved here from {url}")
+MOVED_AND_CHANGED = Template("moved_and_changed", "moved here from {url}, and changed")
+HELD_ROW_EDITED = Template(
+    "held_row_edited", "held for review: the source changed, but an editor has changed {article}"
+)
+HELD_NOTICE = Template(
+    "held_notice", "held for review: a short, unrelated text has taken the place of {article}"
+)
+STAYS_DELETED = Template("stays_deleted", "an editor deleted it, so it stays out")
+STAYS_TRASHED = Template("stays_trashed", "an editor trashed it, so it stays out")
+
+# What editors and other programs have done.
+DELETED_BY_EDITOR = Template("deleted_by_editor", "an editor deleted it")
+PUBLISHED_BY_EDITOR = Template("published_by_editor", "published by an editor")
+ADDED_OUTSIDE = Template("added_outside", "added outside freshcrawl")
+INHERITED = Template("inherited", "was in the CMS before freshcrawl")
+
+# What an operator has done.
+ACCEPTED = Template("accepted", "accepted in review")
+REJECTED = Template("rejected", "already exists, skipped; rejected in review; {why}")
+UPDATE_ACCEPTED = Template("update_accepted", "its update was accepted in review")
+UPDATE_REJECTED = Template(
+    "update_rejected", "its update was rejected in review, and the editor's text stays"
+)
+RESTORED = Template("restored", "put back from a cleanup's backup")

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.counts import Counts
-from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.gate.maintenance.review import counts
 from freshcrawl.monitor.activity import plans
 from freshcrawl.monitor.report import SourceReport, SourceState, source_reports
 from freshcrawl.web.api import unauthorised

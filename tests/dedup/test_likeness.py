@@ -4,9 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshcrawl.dedup.fingerprint import Fingerprint, stock_paragraphs
+from freshcrawl.dedup.fingerprint import (
+    ALIKE_BITS,
+    RELATED_BITS,
+    Fingerprint,
+    Sketch,
+    stock_paragraphs,
+)
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.simhashes import ALIKE, RELATED, distance
 from freshcrawl.dedup.similarity import Sites, alike_titles, compare
 from freshcrawl.errors import ConfigError
 from tests.support.prose import html, paragraphs, report, reworded, text
@@ -81,11 +86,12 @@ def test_two_issues_of_a_series_have_unlike_titles():
 @languages
 def test_simhashes_are_near_for_copies_and_far_for_others(chinese):
     ones, copies = (
-        [Fingerprint("", make(seed, chinese=chinese)).sketch().simhash for seed in range(20)]
+        [Fingerprint("", make(seed, chinese=chinese)).sketch() for seed in range(20)]
         for make in (text, reworded)
     )
-    assert max(map(distance, ones, copies)) <= ALIKE
-    assert sum(bits > RELATED for bits in map(distance, ones, ones[1:])) >= 18
+    assert max(map(Sketch.distance, ones, [each.simhash for each in copies])) <= ALIKE_BITS
+    distances = map(Sketch.distance, ones, [each.simhash for each in ones[1:]])
+    assert sum(bits > RELATED_BITS for bits in distances) >= 18
 
 
 def test_short_bodies_are_told_apart_by_title_images_and_signs():

@@ -9,7 +9,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review, verdicts
+from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import audit
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.gates import add_by_hand, old_table, records, run, table
@@ -81,8 +81,8 @@ class World:
         assert len(table(self.gate)) == before
 
     def decide(self):
-        for entry in verdicts.search(self.gate, limit=3, offset=self.chance.randrange(10)):
-            verdicts.comparison(self.gate, entry.id)
+        for entry in review.search(self.gate, limit=3, offset=self.chance.randrange(10)):
+            review.comparison(self.gate, entry.id)
             with suppress(ConfigError):
                 self.chance.choice((review.accept, review.reject))(self.gate, entry.id)
                 self.edited.pop(entry.article_id, None)

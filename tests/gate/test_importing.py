@@ -1,5 +1,5 @@
 from freshcrawl.dedup.article import InvalidArticle
-from freshcrawl.gate.batch import in_groups
+from freshcrawl.gate.gate import in_groups
 from tests.support.gates import column, outcome, run
 from tests.support.prose import article, reworded, title
 

@@ -6,7 +6,7 @@ import pytest
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance.verdicts import held
+from freshcrawl.gate.maintenance.review import held
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table

@@ -6,7 +6,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review, verdicts
+from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.sweep import Swept, sweep
 from freshcrawl.targets.base import PostState
 from tests.support.databases import sql
@@ -18,7 +18,7 @@ REPOST = article(1, url="https://origin.example/again", content=reworded(1, way=
 
 
 def only_held(gate):
-    [held] = verdicts.held(gate)
+    [held] = review.held(gate)
     return held
 
 
@@ -148,8 +148,8 @@ def test_an_accepted_article_is_published_once_and_survives_a_cleanup(gate):
     assert [review.accept(gate, held.entry.id).article_id for _ in range(2)] == [2, 2]
     assert outcome(gate.publish(REPOST)) == "unchanged/url"
     gate.publish(article(1, "mirror"))
-    review.accept(gate, verdicts.find(gate, "http://mirror.example/1").id)
-    assert (len(table(gate)), cleanup.plan(gate, USUAL), verdicts.held(gate)) == (3, [], [])
+    review.accept(gate, review.find(gate, "http://mirror.example/1").id)
+    assert (len(table(gate)), cleanup.plan(gate, USUAL), review.held(gate)) == (3, [], [])
 
 
 def test_a_rejected_article_is_not_held_again(lite):
@@ -182,20 +182,20 @@ def test_a_deleted_article_can_be_published_again_on_request(lite):
     lite.publish(article(1))
     run(lite, "DELETE FROM cs_article")
     lite.publish(article(1))
-    review.accept(lite, verdicts.find(lite, article(1).url).id)
+    review.accept(lite, review.find(lite, article(1).url).id)
     assert (outcome(lite.publish(article(1))), len(table(lite))) == ("unchanged/url", 1)
 
 
 def test_one_search_says_why_an_article_was_not_published(gate):
     gate.publish(article(1, title="Prices up 5% 涨价"))
     gate.publish(article(1, "mirror", title="Prices up 50", source="feed"))
-    [entry] = verdicts.search(gate, "http://mirror.example/1?utm_source=x")
+    [entry] = review.search(gate, "http://mirror.example/1?utm_source=x")
     assert (entry.verdict, entry.match_title, entry.can_accept) == (
         "duplicate",
         "Prices up 5% 涨价",
         True,
     )
-    found = [len(verdicts.search(gate, words)) for words in ("PRICES", "5%", "涨价", "_", "mirror")]
+    found = [len(review.search(gate, words)) for words in ("PRICES", "5%", "涨价", "_", "mirror")]
     assert found == [2, 1, 1, 0, 1]
-    assert verdicts.search(gate, source="feed") == [entry]
-    assert verdicts.counts(gate)[VerdictKind.DUPLICATE] == 1
+    assert review.search(gate, source="feed") == [entry]
+    assert review.counts(gate)[VerdictKind.DUPLICATE] == 1

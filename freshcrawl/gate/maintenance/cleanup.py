@@ -8,15 +8,22 @@ from itertools import count
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.errors import CmsError, ConfigError
-from freshcrawl.gate.decider import SKIPPED
+from freshcrawl.gate.catalog import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
-from freshcrawl.gate.records import DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.wording import one_line
+
+_NOT_A_BACKUP = Template("not_a_backup", "{name} is not a backup of {table}; {advice}")
+_CHOOSE_BACKUP = Template("choose_backup", "choose from {names}")
+_NO_BACKUP = Template("no_backup", "there is none to undo")
+_BACKUP_DROPPED = Template(
+    "backup_dropped", "The table {name} has been dropped, so its rows cannot be put back"
+)
 
 # `sweep` decides on a deferred row, and a person who let a copy stand is not overruled.
 _REMOVABLE = "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished')"
@@ -160,7 +167,7 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
             verdict=VerdictKind.DUPLICATE,
             layer=each.layer,
             match_id=each.keeper.id,
-            reason=f"{SKIPPED}; cleanup removed it as a duplicate of {each.keeper.name}",
+            reason=reasons.SKIPPED(why=reasons.CLEANED_UP(article=each.keeper.name)),
         )
     return len(ready)
 
@@ -177,12 +184,14 @@ def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Rest
     """Put a backup's rows back, and drop it once none is left out. It can be run again."""
     known = [each.name for each in backups(gate)]
     if name not in known:
-        advice = f"choose from {', '.join(known)}" if known else "there is none to undo"
-        raise ConfigError(f"{one_line(name, 60)} is not a backup of {gate.writer.name}; {advice}")
+        advice = _CHOOSE_BACKUP(names=", ".join(known)) if known else _NO_BACKUP()
+        raise ConfigError(
+            _NOT_A_BACKUP(name=one_line(name, 60), table=gate.writer.name, advice=advice)
+        )
     backup = Backup(gate.writer, name)
     records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
     if records and not backup.exists():
-        raise CmsError(f"The table {name} has been dropped, so its rows cannot be put back")
+        raise CmsError(_BACKUP_DROPPED(name=name))
     blocked: list[int] = []
     for start in range(0, len(records), BATCH):
         with gate.catalog.turn():
@@ -210,7 +219,7 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
                 record,
                 standing=RecordState.UNPUBLISHED if hidden else RecordState.STORED,
                 verdict=VerdictKind.DUPLICATE if hidden else VerdictKind.NEW,
-                reason="put back from a cleanup's backup",
+                reason=reasons.RESTORED(),
                 row_id=record.former_row_id,
                 backup=None,
                 tie=DuplicateLink.UNKNOWN,

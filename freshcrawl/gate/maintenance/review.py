@@ -1,19 +1,159 @@
-"""A person's decisions on held and skipped articles."""
+"""Looking up what the gate has decided, for `review` and the console."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.errors import ConfigError
-from freshcrawl.gate.decider import SKIPPED
-from freshcrawl.gate.finder import DuplicateFinder, stock_key
+from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
+from freshcrawl.gate.finder import DuplicateFinder, key_of_url, stock_key
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.sweep import release, unpublish
-from freshcrawl.gate.maintenance.verdicts import VerdictEntry, entries
-from freshcrawl.gate.records import HeldArticle, Record, RecordState
 from freshcrawl.gate.submission import Submission
+from freshcrawl.messages import Message, Template, reasons
 from freshcrawl.targets.base import PostState
+from freshcrawl.targets.sql.reader import batches
+from freshcrawl.wording import one_line
 
-_ACCEPTED = "accepted in review"
+
+@dataclass(frozen=True, slots=True)
+class VerdictEntry:
+    """An article's latest verdict. `id` is what review takes, and the other ids are the CMS's."""
+
+    id: int
+    title: str
+    url: str | None
+    source: str | None
+    verdict: VerdictKind
+    layer: Layer | None
+    similarity: float | None
+    reason: str
+    decided_at: int
+    """Unix time."""
+    article_id: int | None
+    match_id: int | None
+    match_title: str | None
+    match_url: str | None
+    is_update: bool
+    """It is a new version of its own row, which was not allowed to replace it."""
+    can_accept: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """An article beside its match. A CMS row's HTML is not sanitised: never show it as it is."""
+
+    entry: VerdictEntry
+    content: str
+    match_content: str
+
+
+def search(
+    gate: ArticleGate,
+    text: str = "",
+    verdict: VerdictKind | None = None,
+    source: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+) -> list[VerdictEntry]:
+    """Return the latest entries whose title or URL holds `text`. `source` may also be a site."""
+    conditions, values = ["1 = 1"], list[Any]()
+    if text := one_line(text, 8000):
+        pattern = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
+        like = "ILIKE" if gate.db.dialect == "postgresql" else "LIKE"
+        known = [record.id for record in gate.catalog.at(key_of_url(text) or 0)] or [0]
+        conditions.append(
+            f"(title {like} ? ESCAPE '!' OR url {like} ? ESCAPE '!' OR id IN ({marks(known)}))"
+        )
+        values += [pattern, pattern, *known]
+    if verdict:
+        conditions.append("verdict = ?")
+        values.append(verdict.value)
+    if source:
+        conditions.append("(source = ? OR site = ?)")
+        values += [source, source]
+    condition = f"{' AND '.join(conditions)} ORDER BY id DESC LIMIT ? OFFSET ?"
+    return entries(gate, gate.catalog.where(condition, *values, limit, offset))
+
+
+def find(gate: ArticleGate, id_or_url: int | str) -> VerdictEntry | None:
+    if isinstance(id_or_url, int):
+        records = gate.catalog.among("id", [id_or_url])
+    else:
+        records = gate.catalog.at(key_of_url(id_or_url) or 0)
+    return next(iter(entries(gate, records[:1])), None)
+
+
+def held(
+    gate: ArticleGate, source: str | None = None, limit: int = 20, offset: int = 0
+) -> list[Comparison]:
+    """Return the articles that wait for a person, the latest first, each beside its match."""
+    found = search(gate, "", VerdictKind.REVIEW, source, limit, offset)
+    return [each for entry in found if (each := comparison(gate, entry.id))]
+
+
+def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
+    with gate.db.reading():
+        record = gate.catalog.get(entry_id)
+        if record is None:
+            return None
+        [entry] = entries(gate, [record])
+        kept = gate.catalog.kept(record)
+        rows = gate.writer.rows.read_many(filter(None, (entry.article_id, entry.match_id)))
+    contents: dict[int | None, str] = {row.id: row.content for row in rows}
+    content = (kept.article.content if kept else "") or contents.get(entry.article_id, "")
+    return Comparison(entry, content, contents.get(entry.match_id, ""))
+
+
+def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
+    """Count the articles by their latest verdict."""
+    found = dict(gate.catalog.run("SELECT verdict, COUNT(*) FROM @records GROUP BY verdict"))
+    return {kind: found.get(kind.value, 0) for kind in VerdictKind}
+
+
+def entries(gate: ArticleGate, records: Sequence[Record]) -> list[VerdictEntry]:
+    ids = sorted({record.match_id for record in records if record.match_id})
+    matches = {match.id: match for some in batches(ids) for match in gate.catalog.among("id", some)}
+    return [_entry(record, matches.get(record.match_id or 0)) for record in records]
+
+
+def _entry(record: Record, match: Record | None) -> VerdictEntry:
+    is_stopped = record.verdict in (VerdictKind.DUPLICATE, VerdictKind.REVIEW)
+    return VerdictEntry(
+        id=record.id,
+        title=record.title,
+        url=record.url,
+        source=record.source,
+        verdict=record.verdict,
+        layer=record.layer,
+        similarity=record.similarity,
+        reason=record.reason,
+        decided_at=record.decided_at,
+        article_id=record.row_id,
+        match_id=match.row_id if match else None,
+        match_title=match.title if match else None,
+        match_url=match.url if match else None,
+        is_update=record.holds_update,
+        can_accept=is_stopped and record.standing is not RecordState.REMOVED,
+    )
+
+
+_UNKNOWN_ID = Template(
+    "unknown_review_id", "no article has the review id {id}; `review` lists them"
+)
+_REMOVED = Template(
+    "removed_by_cleanup", "cleanup removed {id}; `cleanup --undo {backup}` puts it back"
+)
+_TEXT_DELETED = Template(
+    "text_deleted", "the text of {id} was deleted with its row; send it again first"
+)
+_NOT_JUDGED = Template("not_judged", "{id} has not been judged yet; run `sweep` first")
+_NOT_HELD = Template("not_held", "{id} is not held for review; `review` lists those that are")
 
 
 def accept(gate: ArticleGate, entry_id: int) -> VerdictEntry:
@@ -32,7 +172,7 @@ def _decide(
     def decide() -> VerdictEntry:
         record = gate.catalog.get(entry_id)
         if record is None:
-            raise ConfigError(f"no article has the review id {entry_id}; `review` lists them")
+            raise ConfigError(_UNKNOWN_ID(id=entry_id))
         if record.row_id is not None:
             record = gate.indexer.refresh(record, gate.writer.rows.read(record.row_id))
         return entries(gate, [decision(gate, record)])[0]
@@ -44,22 +184,20 @@ def _accept(gate: ArticleGate, record: Record) -> Record:
     kept = gate.catalog.kept(record)
     has_text = kept is not None and bool(kept.article.content)
     if record.standing is RecordState.REMOVED:
-        raise ConfigError(
-            f"cleanup removed {record.id}; `cleanup --undo {record.backup}` puts it back"
-        )
+        raise ConfigError(_REMOVED(id=record.id, backup=record.backup or ""))
     if record.row_id is None:
         if kept is None or not has_text:
-            raise ConfigError(
-                f"the text of {record.id} was deleted with its row; send it again first"
-            )
+            raise ConfigError(_TEXT_DELETED(id=record.id))
         return _insert(gate, record, kept)
     if kept and has_text:
         return _update(gate, record, kept)
     if record.verdict is VerdictKind.PENDING:
-        raise ConfigError(f"{record.id} has not been judged yet; run `sweep` first")
+        raise ConfigError(_NOT_JUDGED(id=record.id))
     if record.standing is not RecordState.UNPUBLISHED and record.verdict is not VerdictKind.REVIEW:
         return record
-    return release(gate, record, reviewed=True, reason=_ACCEPTED, stock_key=stock_key(record.site))
+    return release(
+        gate, record, reviewed=True, reason=reasons.ACCEPTED(), stock_key=stock_key(record.site)
+    )
 
 
 def _insert(gate: ArticleGate, record: Record, kept: HeldArticle) -> Record:
@@ -69,7 +207,7 @@ def _insert(gate: ArticleGate, record: Record, kept: HeldArticle) -> Record:
         DuplicateFinder(gate.catalog, case.subject, case.options, bool, record),
         record,
         verdict=VerdictKind.NEW,
-        reason=_ACCEPTED,
+        reason=reasons.ACCEPTED(),
         reviewed=True,
         stock_key=stock_key(record.site),
     )
@@ -81,7 +219,7 @@ def _update(gate: ArticleGate, record: Record, kept: HeldArticle) -> Record:
         gate.writer.set_state(record.row_id or 0, state)
         record = gate.catalog.change(record, row_state=gate.writer.reads_as(state))
     record = gate.clerk.rewrite(Submission(kept.article, kept.options), record)
-    return _end_hold(gate, record, kept, VerdictKind.UPDATED, f"its update was {_ACCEPTED}")
+    return _end_hold(gate, record, kept, VerdictKind.UPDATED, reasons.UPDATE_ACCEPTED())
 
 
 def _end_hold(
@@ -97,11 +235,13 @@ def _reject(gate: ArticleGate, record: Record) -> Record:
     if record.verdict is VerdictKind.DUPLICATE:
         return record
     if record.verdict is not VerdictKind.REVIEW:
-        raise ConfigError(f"{record.id} is not held for review; `review` lists those that are")
+        raise ConfigError(_NOT_HELD(id=record.id))
     if record.holds_update and (kept := gate.catalog.kept(record)):
-        reason = "its update was rejected in review, and the editor's text stays"
+        reason = reasons.UPDATE_REJECTED()
         return _end_hold(gate, record, kept, VerdictKind.UNCHANGED, reason)
-    reason = f"{SKIPPED}; rejected in review; {record.reason.partition('; ')[2]}"
+    # A reason that an older version stored is a sentence with no arguments, and is quoted whole.
+    arguments = record.reason.arguments if isinstance(record.reason, Message) else {}
+    reason = reasons.REJECTED(why=arguments.get("why", record.reason))
     if record.is_living:
         return unpublish(gate, record, reviewed=True, reason=reason)
     return gate.catalog.change(record, verdict=VerdictKind.DUPLICATE, reviewed=True, reason=reason)

@@ -5,13 +5,14 @@ from typing import Any
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
-from freshcrawl.gate import duplicate_links
-from freshcrawl.gate.decider import NEVER_MATCHED, SKIPPED
+from freshcrawl.gate import indexer
+from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, digest_of
+from freshcrawl.gate.decider import NEVER_MATCHED
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
-from freshcrawl.gate.records import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission
+from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
 _WAITING = "standing IN ('deferred', 'added') AND verdict <> 'review' AND row_state <> 'trashed'"
@@ -109,15 +110,14 @@ class _Sweeper:
         record = gate.catalog.change(record, **inquiry.near_keys())
         self.swept.judged += 1
         if match is None:
-            cleared = duplicate_links.cleared(gate.catalog, subject, options) if is_deferred else {}
-            released = release(gate, record, reason="no stored article matches it", **cleared)
+            cleared = indexer.cleared_link(gate.catalog, subject, options) if is_deferred else {}
+            released = release(gate, record, reason=reasons.NO_MATCH(), **cleared)
             self.swept.published += is_deferred or released.row_state is not record.row_state
         else:
             self._stop(record, row, match, kept)
 
     def _stop(self, record: Record, row: Row, match: Match, kept: HeldArticle | None) -> None:
         gate = self._gate
-        grounds = f"it matches {match.record.name}: {match.finding.grounds}"
         noted: dict[str, Any] = {
             "layer": match.layer,
             "match_id": match.record.id,
@@ -125,11 +125,11 @@ class _Sweeper:
         }
         if match.finding.sure and gate.writer.can_unpublish:
             overwrote = kept is not None and self._overwrite(match.record, row, kept)
-            outcome = "overwrote its match" if overwrote else SKIPPED
-            unpublish(gate, record, reason=f"{outcome}; {grounds}", **noted)
+            outcome = reasons.OVERWROTE if overwrote else reasons.SKIPPED
+            unpublish(gate, record, reason=outcome(why=match.why), **noted)
             self.swept.unpublished += 1
         else:
-            reason = f"held for review; {grounds}"
+            reason = reasons.HELD(why=match.why)
             gate.catalog.change(record, verdict=VerdictKind.REVIEW, reason=reason, **noted)
             self.swept.review += 1
 

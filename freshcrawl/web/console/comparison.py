@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 from freshcrawl.dedup.normalise import normalise
 from freshcrawl.dedup.text import media_of, text_of
-from freshcrawl.gate.maintenance.verdicts import Comparison
+from freshcrawl.gate.maintenance.review import Comparison
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^ \d{_UNSPACED}]+")

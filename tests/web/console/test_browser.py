@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from freshcrawl.dedup.article import Article
-from freshcrawl.gate.maintenance.verdicts import search
+from freshcrawl.gate.maintenance.review import search
 from tests.support import prose
 from tests.support.browser import chromium, logged_in
 from tests.support.site import Reply, article_html, list_html

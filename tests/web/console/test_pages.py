@@ -9,7 +9,7 @@ import pytest
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
-from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.gate.maintenance.review import counts
 from tests.support import prose, showcase
 from tests.support.console import at_console
 from tests.support.servers import free_port

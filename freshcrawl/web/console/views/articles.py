@@ -8,8 +8,7 @@ from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.audit import last_audit
-from freshcrawl.gate.maintenance.review import accept, reject
-from freshcrawl.gate.maintenance.verdicts import comparison, counts, held, search
+from freshcrawl.gate.maintenance.review import accept, comparison, counts, held, reject, search
 from freshcrawl.web.console.comparison import MarkedPair
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.tasks import TaskKind

@@ -14,7 +14,7 @@ from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.frontier.page import NEVER, PageRecord, page_id
-from freshcrawl.gate.maintenance.verdicts import counts
+from freshcrawl.gate.maintenance.review import counts
 from freshcrawl.monitor.activity import plans, total
 from freshcrawl.monitor.report import SourceReport, SourceState, due_next, source_reports
 from freshcrawl.urls import url_key

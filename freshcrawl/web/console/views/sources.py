@@ -9,7 +9,7 @@ from starlette.responses import Response
 from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
-from freshcrawl.gate.maintenance.verdicts import search
+from freshcrawl.gate.maintenance.review import search
 from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
 from freshcrawl.textfiles import read_text
 from freshcrawl.web.console import editing
