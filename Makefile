@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODE ?= due
 
-.PHONY: demo run test lint install
+.PHONY: demo run test test-fast messages lint install
 
 demo: install ## Crawl two small local sites, edit them, and crawl again
 	@$(BIN)/freshcrawl demo
@@ -16,6 +16,12 @@ run: install ## Crawl a site: make run URL=https://news.example/ [MODE=all] [ARG
 test: .venv/.dev ## Run the tests: make test [ARGS="tests/crawl"]
 	@$(BIN)/python -m compileall -q freshcrawl
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-fast: .venv/.dev ## Run the tests that need no server, browser or subprocess
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+
+messages: .venv/.dev ## Update the Chinese catalog from the source
+	$(BIN)/python -m tests.messages.catalog
 
 lint: .venv/.dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -9,4 +9,5 @@ pytest_plugins = [
     "tests.support.project",
     "tests.support.redis",
     "tests.support.gates",
+    "tests.support.slow",
 ]

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.cli import environment
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +29,7 @@ def test_outside_a_checkout_it_writes_in_the_working_folder_and_the_spider_runs(
     assert path.read_text() != text
 
 
+@pytest.mark.slow
 def test_in_a_checkout_it_writes_in_the_package_with_any_template(tmp_path):
     shutil.copytree(ROOT / "freshcrawl", tmp_path / "freshcrawl")
     shutil.copy(ROOT / "scrapy.cfg", tmp_path)

@@ -19,6 +19,7 @@ SAMPLES = {
 
 
 @pytest.mark.parametrize("package", MANUALS)
+@pytest.mark.slow
 def test_a_manual_is_stored_page_for_page_and_revisited_with_304s(project, package):
     root, index, least = MANUALS[package]
     if not Path(root, index).exists():

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.project import summary_of
 
 
+@pytest.mark.slow
 def test_the_demo_shows_304s_an_update_and_each_kind_of_duplicate(project):
     project.env["FRESHCRAWL_CMS_URL"] = f"sqlite:///{project.folder}/real.sqlite3"
     done = project.run("demo")
@@ -12,6 +15,7 @@ def test_the_demo_shows_304s_an_update_and_each_kind_of_duplicate(project):
     assert not (project.folder / "real.sqlite3").exists()
 
 
+@pytest.mark.slow
 def test_the_demo_empties_no_folder_but_its_own(project):
     kept = project.write("var/demo/mine.txt", "mine")
     assert project.run("demo").returncode == 2 and kept.exists()

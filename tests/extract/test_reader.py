@@ -304,6 +304,7 @@ def test_learning_never_changes_an_article_s_text(pieces, expect_article):
     assert doc.tree.html == before
 
 
+@pytest.mark.slow
 def test_reading_imports_no_heavy_library():
     script = (
         "import sys; from tests.extract.pages import *; import freshcrawl.extract.feeds;"

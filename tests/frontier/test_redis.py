@@ -51,6 +51,7 @@ def test_a_call_whose_reply_was_lost_is_done_once(redis_server):
         assert frontier.hourly_counts(0)[0].counts.new == 1
 
 
+@pytest.mark.slow
 def test_a_worker_keeps_its_lease_through_a_restart():
     with RedisServer(*DURABLE) as server, worker(server) as frontier:
         frontier.add(PAGES, Lane.FREE)
@@ -63,6 +64,7 @@ def test_a_worker_keeps_its_lease_through_a_restart():
         assert frontier.heartbeat()
 
 
+@pytest.mark.slow
 def test_a_lease_that_an_older_snapshot_brings_back_is_not_stuck():
     with RedisServer() as server, worker(server) as frontier:
         frontier.add(PAGES[:1], Lane.FREE)
@@ -87,6 +89,7 @@ def test_a_worker_learns_that_redis_came_back_empty(redis_server):
         assert not frontier.heartbeat()
 
 
+@pytest.mark.slow
 def test_a_redis_that_stays_away_is_an_error_without_the_password():
     with RedisServer() as server:
         frontier = RedisFrontier(ScriptClient(redis.Redis.from_url(server.url), patience=0.1))
@@ -95,6 +98,7 @@ def test_a_redis_that_stays_away_is_an_error_without_the_password():
     assert PASSWORD not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_a_full_redis_is_named_and_takes_no_half_of_a_call():
     with RedisServer() as server, worker(server) as frontier:
         server.client.config_set("maxmemory", 1)
@@ -121,6 +125,7 @@ def test_a_newer_format_is_refused_by_name(redis_server):
         worker(redis_server)
 
 
+@pytest.mark.slow
 def test_a_server_that_would_drop_keys_is_warned_of(caplog):
     options = ("--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru")
     with RedisServer(*options) as server, worker(server):

@@ -21,6 +21,7 @@ os._exit(0)
 """
 
 
+@pytest.mark.slow
 def test_a_run_after_a_crash_takes_over_without_waiting_for_the_lease(tmp_path):
     path = tmp_path / "frontier.sqlite3"
     with closing(SqliteFrontier(path)) as frontier:

@@ -240,6 +240,7 @@ def test_a_lost_catalog_is_rebuilt_under_a_new_id(gate):
         assert outcome(fresh.publish(article(1))) == "unchanged/url"
 
 
+@pytest.mark.slow
 def test_an_unchanged_revisit_imports_no_heavy_library(lite):
     lite.publish(Article("T", "<p>Text</p>", "https://origin.example/"))
     script = (

@@ -5,6 +5,8 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.gate.gate import ArticleGate
 from tests.support.databases import sql
@@ -47,6 +49,7 @@ def finish(*workers):
     return [worker.exitcode for worker in workers]
 
 
+@pytest.mark.slow
 def test_eight_processes_with_copies_of_one_article_publish_one_row(cms_url):
     barrier = processes.Barrier(WORKERS)
     workers = [processes.Process(target=race, args=(cms_url, n, barrier)) for n in range(WORKERS)]
@@ -61,6 +64,7 @@ def test_threads_may_share_a_gate(gate):
     assert (kinds.count("new"), len(column(gate, "id"))) == (ROUNDS, ROUNDS)
 
 
+@pytest.mark.slow
 def test_a_kill_between_the_row_and_its_record_loses_and_doubles_nothing(gate):
     dying = processes.Process(target=die_before_the_record, args=(gate.db.target.url,))
     assert finish(dying) == [-signal.SIGKILL]

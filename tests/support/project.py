@@ -48,8 +48,8 @@ class Project:
         self.env["PYTHONDONTWRITEBYTECODE"] = "1"
         self.settings["SPIDER_MODULES"] = "freshcrawl.spiders,own_spiders"
 
-    def run(self, *args, stdin=None):
-        return freshcrawl(*args, cwd=self.folder, env=self.env, stdin=stdin)
+    def run(self, *args, stdin=None, process=False):
+        return freshcrawl(*args, cwd=self.folder, env=self.env, stdin=stdin, process=process)
 
     def json(self, *args):
         return json.loads(self.run(*args, "--json").stdout)

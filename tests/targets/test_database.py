@@ -108,6 +108,7 @@ def test_an_article_over_the_servers_packet_size_is_refused_alone(mariadb_url):
         assert writer.insert(POST).id == 1
 
 
+@pytest.mark.slow
 def test_the_lock_is_waited_for_and_dies_with_its_holder(cms_url):
     make_counter(cms_url)
     command = [sys.executable, "-c", HOLDER, cms_url]
@@ -125,6 +126,7 @@ def test_the_lock_is_waited_for_and_dies_with_its_holder(cms_url):
 
 
 @pytest.mark.parametrize("kind", [MariaDB, PostgreSQL])
+@pytest.mark.slow
 def test_a_restart_is_ridden_out_and_a_write_that_it_cuts_off_is_lost_whole(kind):
     with kind() as server, Database(CmsConfig(server.new_database())) as database:
         writer = SqlTarget(database)

@@ -5,6 +5,8 @@ import random
 import subprocess
 import unicodedata
 
+import pytest
+
 from freshcrawl.targets.sql.hashes import content_hash, title_hash
 from tests.support.servers import require
 
@@ -27,6 +29,7 @@ def disagreements(texts):
     return [text for text, php in pairs if php != [title_hash(text), content_hash(text)]]
 
 
+@pytest.mark.slow
 def test_every_character_is_kept_or_dropped_as_in_php():
     # Characters that are newer than Unicode 3.2 and no emoji depend on each side's version.
     known = [c for c in map(chr, range(0x10000)) if unicodedata.ucd_3_2_0.category(c)[0] != "C"]
@@ -40,6 +43,7 @@ def test_every_character_is_kept_or_dropped_as_in_php():
     assert disagreements(texts) == []
 
 
+@pytest.mark.slow
 def test_tags_are_stripped_as_in_php():
     texts = [
         "",
@@ -54,6 +58,7 @@ def test_tags_are_stripped_as_in_php():
     assert disagreements(texts) == []
 
 
+@pytest.mark.slow
 def test_mixtures_of_markup_and_text_agree_with_php():
     pieces = [
         "<p>",

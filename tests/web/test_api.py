@@ -12,6 +12,8 @@ from tests.support.databases import PASSWORD, MariaDB, sql
 from tests.support.serving import serving
 from tests.support.site import paragraphs
 
+pytestmark = pytest.mark.slow
+
 TEXT = paragraphs("original", 8, chinese=True)
 ORIGINAL = {"url": "https://a.example/1", "title": "原文", "content": "\n".join(TEXT)}
 COPY = ORIGINAL | {"url": "https://b.example/2"}

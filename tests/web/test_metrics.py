@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from freshcrawl.frontier.counts import Counts, HourlyCounts
@@ -21,6 +22,7 @@ def scrape(operator):
     }
 
 
+@pytest.mark.slow
 def test_the_metrics_report_both_stores_and_count_what_crawls_add(tmp_path):
     showcase.fill(tmp_path)
     with at_console(tmp_path) as operator:
@@ -35,6 +37,7 @@ def test_the_metrics_report_both_stores_and_count_what_crawls_add(tmp_path):
     assert [each["fetches_total", "harbour-post"] for each in (before, after)] == [0, 7]
 
 
+@pytest.mark.slow
 def test_a_store_that_is_down_is_a_figure_and_no_failure(tmp_path):
     with at_console(tmp_path, REDIS_URL=f"redis://127.0.0.1:{free_port()}") as operator:
         found = scrape(operator)

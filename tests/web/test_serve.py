@@ -13,6 +13,7 @@ from tests.support.cli import command_line, environment
 from tests.support.serving import Served, serving
 
 
+@pytest.mark.slow
 def test_it_listens_on_loopback_with_a_token_of_its_own_and_stops_at_ctrl_c(tmp_path):
     command = command_line("serve", "--port", 0)
     with subprocess.Popen(
@@ -35,6 +36,7 @@ def test_it_listens_on_loopback_with_a_token_of_its_own_and_stops_at_ctrl_c(tmp_
         assert again.service.token == token
 
 
+@pytest.mark.slow
 def test_an_empty_token_file_opens_nothing(tmp_path):
     (tmp_path / "token").write_text("\n")
     with (
@@ -44,6 +46,7 @@ def test_an_empty_token_file_opens_nothing(tmp_path):
         pass
 
 
+@pytest.mark.slow
 def test_a_port_in_use_is_named():
     with listen("127.0.0.1", 0) as taken, pytest.raises(FreshcrawlError, match=r"in use.*--port"):
         listen("127.0.0.1", taken.getsockname()[1])

@@ -102,6 +102,7 @@ def scrapyd(tmp_path):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_deployed_source_is_crawled_cancelled_and_taken_up_after_a_redeploy(scrapyd):
     with Farm(stories=STORIES) as farm:
         farm.write_source(scrapyd.checkout)

@@ -6,6 +6,7 @@ import signal
 import time
 from contextlib import closing
 
+import pytest
 from scrapy.settings import Settings
 
 from freshcrawl.config.stores import open_redis_frontier
@@ -121,6 +122,7 @@ def test_a_worker_leaves_planning_to_the_one_that_is_at_it(crew, redis_server):
         assert planner.get_state("farm", "plan")
 
 
+@pytest.mark.slow
 def test_workers_ride_out_a_restart_that_outlasts_their_leases(tmp_path):
     with (
         Farm(stories=60, latency=0.05) as farm,
@@ -140,6 +142,7 @@ def test_workers_ride_out_a_restart_that_outlasts_their_leases(tmp_path):
     assert all(PASSWORD not in worker.log.read_text() for worker in workers)
 
 
+@pytest.mark.slow
 def test_a_wrong_address_is_one_line_without_the_password(tmp_path):
     place = f"127.0.0.1:{free_port()}"
     for url, status in [(f"redis://:hunter2@{place}", 1), (f"redis://:hunter2/x@{place}", 2)]:

@@ -153,6 +153,7 @@ def test_slips_in_an_address_give_no_server_error(operator):
             assert operator.get(path + quote(value, "%")).status in (200, 404), (path, value[:20])
 
 
+@pytest.mark.slow
 def test_a_frontier_that_is_down_leaves_the_rest_working(folder):
     url = f"redis://:hunter2@127.0.0.1:{free_port()}"
     with at_console(folder, REDIS_URL=url) as operator:
@@ -173,6 +174,7 @@ def test_a_cms_that_fails_leaves_the_rest_working(operator):
         assert page.status == 503 and "cannot be reached" in page.text
 
 
+@pytest.mark.slow
 def test_the_pages_work_on_every_database(tmp_path, cms_url):
     with at_console(tmp_path, FRESHCRAWL_CMS_URL=cms_url) as operator:
         showcase.fill_cms(operator.served.service.gate)

@@ -79,6 +79,7 @@ def test_a_form_from_another_site_is_refused_even_with_the_key(operator, headers
     assert operator.post("/login", {"token": TOKEN}, **headers).status == 403
 
 
+@pytest.mark.slow
 def test_only_addresses_and_named_hosts_are_answered(tmp_path):
     with at_console(tmp_path, FRESHCRAWL_CONSOLE_HOSTS="Crawl.example, https://b.example/") as me:
         for host in ("localhost:80", "[::1]:9", "192.0.2.7", "crawl.EXAMPLE:443", "b.example."):
