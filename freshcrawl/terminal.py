@@ -1,4 +1,4 @@
-"""What commands print. Results go to standard output, and all else to standard error."""
+"""What commands print. Results go to standard output, and all other text to standard error."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from freshcrawl.messages.relay import TaskEvent, relay
 from freshcrawl.wording import one_line, printable
 
 _PIPE_WIDTH = 240  # a file or a pipe has no width, and a wrapped URL cannot be copied
@@ -32,6 +33,8 @@ def interrupted() -> int:
 
 def say_json(value: Any) -> None:
     """Print one line of JSON, with Chinese left readable wherever the stream can carry it."""
+    if relay(TaskEvent.RESULT, value):
+        return
     line = json.dumps(value, ensure_ascii=False)
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     print(line if is_utf8 and line.isprintable() else json.dumps(value), flush=True)
@@ -55,7 +58,10 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[float, float], None]]:
-    """Show a bar, or off a terminal a line now and then. Call it with the work done and in all."""
+    """Yield a function that takes the work done and the total work, and shows them.
+
+    A terminal gets a bar. A file or a pipe gets a line every few seconds.
+    """
     if not sys.stderr.isatty():
         yield _progress_lines(title)
         return
@@ -68,12 +74,13 @@ def progress(title: str) -> Iterator[Callable[[float, float], None]]:
 
 
 def _progress_lines(title: str) -> Callable[[float, float], None]:
-    said_at = time.monotonic()
+    reported_at = time.monotonic()
 
     def report(done: float, total: float) -> None:
-        nonlocal said_at
-        if time.monotonic() - said_at >= _PROGRESS_SECONDS:
-            said_at = time.monotonic()
-            warn(f"{title}: {done:,.0f} of {total:,.0f}")
+        nonlocal reported_at
+        if time.monotonic() - reported_at >= _PROGRESS_SECONDS:
+            reported_at = time.monotonic()
+            if not relay(TaskEvent.PROGRESS, [done, total]):
+                warn(f"{title}: {done:,.0f} of {total:,.0f}")
 
     return report

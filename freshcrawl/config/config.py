@@ -9,14 +9,26 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from scrapy.settings import BaseSettings
 
-from freshcrawl.config.layers import PREFIX, apply_layers, origin
-from freshcrawl.config.models import ConfigModel, describe
+from freshcrawl.config.layers import PREFIX, apply_layers, origin, setting_error
+from freshcrawl.config.models import ConfigModel, first_problem
 from freshcrawl.config.source import DedupConfig
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, located
 from freshcrawl.wording import one_line
 
-MAX_BUDGET = 1e9  # revisits a day; over 11,000 a second is a slip of the keyboard
+MAX_BUDGET = 1e9  # revisits a day; over 11,000 a second must be a typo
+
+_NOT_JSON = Template("setting_not_json", "should be JSON, such as {example}")
+_NO_DATA_FOLDER = Template(
+    "cannot_make_data_folder",
+    "FRESHCRAWL_DATA_DIR: cannot make the folder {folder} ({cause}); "
+    "name a folder that you can write to",
+)
+_BAD_NUMBER: dict[type, Template] = {
+    int: Template("setting_not_whole", "should be a whole number, {least} or more, not {given}"),
+    float: Template("setting_not_number", "should be a number, {least} or more, not {given}"),
+}
 
 
 def _split_commas(value: Any) -> Any:
@@ -27,13 +39,13 @@ def _parse_json(value: Any) -> Any:
     try:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:
-        raise ValueError('should be JSON, such as {"near": false}') from None
+        raise ValueError(_NOT_JSON(example='{"near": false}')) from None
 
 
 _Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Secret = Annotated[str | None, Field(repr=False, coerce_numbers_to_str=True)]
 
-# Scrapy reads these with a bare int() or float(), and would answer a slip with a traceback.
+# Scrapy reads these with a bare int() or float(), so a typo would end in a traceback.
 _SCRAPY_NUMBERS: dict[str, tuple[type[int] | type[float], int]] = {
     "CLOSESPIDER_ITEMCOUNT": (int, 0),
     "CLOSESPIDER_PAGECOUNT": (int, 0),
@@ -50,7 +62,7 @@ _SCRAPY_NUMBERS: dict[str, tuple[type[int] | type[float], int]] = {
 
 
 class Config(ConfigModel):
-    """One field for each FRESHCRAWL_ setting, whose defaults stand in freshcrawl.settings."""
+    """One field for each FRESHCRAWL_ setting, whose defaults are in freshcrawl.settings."""
 
     data_dir: _Path
     seeds_dir: _Path
@@ -71,7 +83,7 @@ class Config(ConfigModel):
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
-        """Check the settings, or raise a ConfigError that names the one at fault."""
+        """Check the settings, or raise a ConfigError that names the first bad one."""
         if not settings.frozen:
             apply_layers(settings)
         _check_scrapy_numbers(settings)
@@ -79,25 +91,24 @@ class Config(ConfigModel):
         try:
             return cls.model_validate({k: v for k, v in given.items() if v not in (None, "")})
         except ValidationError as error:
-            key, problem = describe(error)
+            key, problem = first_problem(error)
             field, dot, rest = key.partition(".")
             name = PREFIX + field.upper()
-            raise ConfigError(f"{origin(settings, name)}: {name}{dot}{rest}: {problem}") from None
+            problem = located(name + dot + rest, problem)
+            raise ConfigError(located(origin(settings, name), problem)) from None
 
     def data_path(self, name: str) -> Path:
         """Return the path of a file in the data folder, which is made if it is missing."""
         try:
             self.data_dir.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise ConfigError(
-                f"FRESHCRAWL_DATA_DIR: cannot make the folder {self.data_dir} ({error.strerror}); "
-                "name a folder that you can write to"
-            ) from None
+            problem = _NO_DATA_FOLDER(folder=str(self.data_dir), cause=str(error.strerror))
+            raise ConfigError(problem) from None
         return self.data_dir / name
 
     @property
     def seeds(self) -> Traversable:
-        """The source files: the seeds folder, or failing that those in a scrapyd egg."""
+        """The folder of source files: the seeds folder if it exists, else a scrapyd egg's copy."""
         if self.seeds_dir == Path("seeds").absolute() and not self.seeds_dir.exists():
             deployed = files("freshcrawl") / "deployed_seeds"
             if deployed.is_dir():
@@ -113,12 +124,9 @@ class Config(ConfigModel):
 def _check_scrapy_numbers(settings: BaseSettings) -> None:
     for name, (kind, least) in _SCRAPY_NUMBERS.items():
         try:
-            fine = least <= kind(settings[name]) < float("inf")
+            is_valid = least <= kind(settings[name]) < float("inf")
         except (TypeError, ValueError):
-            fine = False
-        if not fine:
-            wanted = "a whole number" if kind is int else "a number"
-            raise ConfigError(
-                f"{origin(settings, name)}: {name}: should be {wanted}, {least} or more, "
-                f"not {one_line(repr(settings[name]), 60)}"
-            )
+            is_valid = False
+        if not is_valid:
+            problem = _BAD_NUMBER[kind](least=least, given=one_line(repr(settings[name]), 60))
+            raise setting_error(settings, name, problem)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from freshcrawl import settings as defaults
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, located
 from freshcrawl.textfiles import read_toml
 from freshcrawl.wording import did_you_mean
 
@@ -20,24 +22,26 @@ _ORIGINS = {_FILE_PRIORITY: SETTINGS_FILE, _ENVIRONMENT_PRIORITY: "environment",
 # Read by scrapy-redis and scrapy-playwright, so they have no default among Scrapy's own.
 _FOREIGN_PREFIXES = ("REDIS_", "PLAYWRIGHT_", "IMAGES_", "MEDIA_")
 
+_UNKNOWN_SETTING = Template("unknown_setting", "unknown setting; {advice}")
+_SET_TWICE = Template("setting_given_twice", "{other} sets the same; remove one")
+_SEE_REFERENCE = Template("see_list_of_settings", "docs/reference.md lists them")
+
 
 def apply_layers(settings: BaseSettings) -> None:
-    """Lay the settings file and the environment over the project's defaults. Safe to repeat."""
-    from freshcrawl import settings as defaults
-
+    """Apply the settings file and the environment over the defaults. It is safe to repeat."""
     ours = [name for name in vars(defaults) if name.startswith(PREFIX)]
     if Path(SETTINGS_FILE).exists():
         _apply_file(settings)
     for name, text in os.environ.items():
         if name in (*ours, "REDIS_URL") and text.strip():
             settings.set(name, text.strip(), _ENVIRONMENT_PRIORITY)
-        # Other programs may use the prefix too, so only a near miss counts as a mistake.
-        elif name.startswith(PREFIX) and name not in ours and _is_near_miss(name, ours):
-            raise ConfigError(f"environment: {name}: unknown setting; {did_you_mean(name, ours)}")
+        # Other programs may use the prefix too, so only a name close to one of ours is an error.
+        elif name.startswith(PREFIX) and name not in ours and _is_probably_typo(name, ours):
+            raise _error("environment", name, _UNKNOWN_SETTING(advice=did_you_mean(name, ours)))
     for name in settings:
         if str(name).startswith(PREFIX) and name not in ours:
             advice = did_you_mean(str(name), ours)
-            raise ConfigError(f"{origin(settings, str(name))}: {name}: unknown setting; {advice}")
+            raise setting_error(settings, str(name), _UNKNOWN_SETTING(advice=advice))
 
 
 def _apply_file(settings: BaseSettings) -> None:
@@ -45,11 +49,11 @@ def _apply_file(settings: BaseSettings) -> None:
     for key, value in read_toml(Path(SETTINGS_FILE)).items():
         name = _setting_name(key, settings)
         if keys.setdefault(name, key) != key:
-            raise ConfigError(f"{SETTINGS_FILE}: {key}: {keys[name]} sets the same; remove one")
+            raise _error(SETTINGS_FILE, key, _SET_TWICE(other=keys[name]))
         settings.set(name, value, _FILE_PRIORITY)
 
 
-def _is_near_miss(name: str, ours: list[str]) -> bool:
+def _is_probably_typo(name: str, ours: list[str]) -> bool:
     short = [each.removeprefix(PREFIX) for each in ours]
     return bool(difflib.get_close_matches(name.removeprefix(PREFIX), short, cutoff=0.8))
 
@@ -62,13 +66,22 @@ def _setting_name(key: str, settings: BaseSettings) -> str:
         return PREFIX + name
     names = {str(each).removeprefix(PREFIX): str(each) for each in settings}
     close = difflib.get_close_matches(name.removeprefix(PREFIX), names, n=1)
-    advice = f"did you mean {names[close[0]]}?" if close else "docs/reference.md lists them"
-    raise ConfigError(f"{SETTINGS_FILE}: {key}: unknown setting; {advice}")
+    advice = did_you_mean(names[close[0]], names.values()) if close else _SEE_REFERENCE()
+    raise _error(SETTINGS_FILE, key, _UNKNOWN_SETTING(advice=advice))
 
 
 def origin(settings: BaseSettings, name: str) -> str:
     """Say where the value of a setting came from, for an error message."""
     return _ORIGINS.get(settings.getpriority(name) or 0, "settings")
+
+
+def setting_error(settings: BaseSettings, name: str, problem: str) -> ConfigError:
+    """Return an error that names a setting and where its value came from."""
+    return _error(origin(settings, name), name, problem)
+
+
+def _error(place: str, key: str, problem: str) -> ConfigError:
+    return ConfigError(located(place, located(key, problem)))
 
 
 class LayersAddon:

@@ -1,4 +1,4 @@
-"""The base of everything that users configure, and its mistakes in their words."""
+"""The base class of every table that users configure, and the wording of its errors."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeVar
@@ -6,9 +6,30 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, located, message_of
 from freshcrawl.wording import did_you_mean, one_line
 
 _T = TypeVar("_T")
+
+_KEY_TWICE = Template("key_given_twice", "is given twice, in two spellings; remove one")
+_UNKNOWN_KEY = Template("unknown_key", "unknown key; {advice}")
+_MISSING_KEY = Template("missing_key", "is missing; add it")
+_WRONG_VALUE = Template("wrong_value", "{wanted}, not {given}")
+_WANTS_TABLE = Template("wants_table", "should be a table")
+# By pydantic's type of error, or by its first word. The arguments come from the error's context.
+_WANTED = {
+    "bool": Template("wants_boolean", "should be true or false"),
+    "dict": _WANTS_TABLE,
+    "model": _WANTS_TABLE,
+    "float": Template("wants_number", "should be a number"),
+    "int": Template("wants_whole_number", "should be a whole number"),
+    "string_type": Template("wants_string", "should be a string"),
+    "tuple": Template("wants_list", "should be a list"),
+    "literal": Template("wants_one_of", "should be {expected}"),
+    "greater_than": Template("wants_more_than", "should be greater than {gt}"),
+    "greater_than_equal": Template("wants_at_least", "should be greater than or equal to {ge}"),
+    "less_than_equal": Template("wants_at_most", "should be less than or equal to {le}"),
+}
 
 
 def _as_list(value: Any) -> Any:
@@ -16,10 +37,12 @@ def _as_list(value: Any) -> Any:
 
 
 Several = Annotated[tuple[_T, ...], BeforeValidator(_as_list)]
-"""A list, of which a lone string is the short form."""
+"""A list. A single string is accepted as a list of one."""
 
 
 class _BadKey(ValueError):
+    """An error about one key of a table, which pydantic would report for the whole table."""
+
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(problem)
         self.key = key
@@ -39,10 +62,10 @@ class ConfigModel(BaseModel):
         values = dict(zip(spellings, given.values(), strict=True))
         if len(values) < len(given):
             twice = next(key for key in values if spellings.count(key) > 1)
-            raise _BadKey(twice, "is given twice, in two spellings; remove one")
+            raise _BadKey(twice, _KEY_TWICE())
         for key in values:
             if key not in cls.model_fields:
-                raise _BadKey(key, f"unknown key; {cls._advice_on(key)}")
+                raise _BadKey(key, _UNKNOWN_KEY(advice=cls._advice_on(key)))
         return values
 
     @classmethod
@@ -55,25 +78,29 @@ class ConfigModel(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            key, problem = describe(error)
-            raise ConfigError(f"{origin}: {key}: {problem}") from None
+            raise ConfigError(located(origin, located(*first_problem(error)))) from None
 
 
-def describe(error: ValidationError) -> tuple[str, str]:
-    """Return the dotted key of the first mistake, and what is wrong with it."""
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """Return the dotted key of the first problem, and the message about it."""
     first = error.errors()[0]
     path = [part for part in first["loc"] if isinstance(part, str) and part != "[key]"]
     cause = first.get("ctx", {}).get("error")
     if isinstance(cause, _BadKey):
         path.append(cause.key)
-    if cause is not None:
-        problem = str(cause)
+    if isinstance(cause, Exception):
+        problem = message_of(cause)
     elif first["type"] == "missing":
-        problem = "is missing; add it"
+        problem = _MISSING_KEY()
     else:
-        wanted = first["msg"].removeprefix("Input ").replace("a valid tuple", "a list")
-        wanted = wanted.replace("a valid dictionary", "a table").replace("a valid ", "a ")
-        wanted = wanted.replace("a boolean", "true or false").replace("a integer", "a whole number")
-        wanted = wanted.partition(", unable to")[0].partition(" or instance of")[0]
-        problem = f"{wanted}, not {one_line(repr(first['input']), 60)}"
+        problem = _WRONG_VALUE(wanted=_wanted(first), given=one_line(repr(first["input"]), 60))
     return ".".join(path), problem
+
+
+def _wanted(error: Mapping[str, Any]) -> str:
+    """Say what the value should be, in TOML's terms where pydantic uses Python's."""
+    template = _WANTED.get(error["type"]) or _WANTED.get(error["type"].partition("_")[0])
+    if template is None:
+        return str(error["msg"]).removeprefix("Input ").replace("a valid ", "a ")
+    context = error.get("ctx", {})
+    return template(**{name: str(value).removesuffix(".0") for name, value in context.items()})

@@ -1,4 +1,4 @@
-"""What a source's `render` and `images.download` need of the machine and the settings."""
+"""Checks the programs and settings that a source's `render` and `images.download` need."""
 
 import os
 import re
@@ -9,16 +9,38 @@ from pathlib import Path
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.config import Config
-from freshcrawl.config.layers import origin
+from freshcrawl.config.layers import setting_error
 from freshcrawl.config.source import Source
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _IMAGES_URL = re.compile(r"(?:https?://[^\s/?#@]+|(?=/))(?:/[^\s?#]*)?", re.IGNORECASE)
 
+_NO_RENDER_EXTRA = Template(
+    "no_render_extra", 'render: needs an extra; run pip install "freshcrawl[render]"'
+)
+_BAD_BROWSER = Template("bad_browser", 'FRESHCRAWL_BROWSER: "{path}" is no program; check the path')
+_NO_BROWSER = Template(
+    "no_browser_on_path",
+    "render: no browser is on PATH; install Chromium (apt install chromium), "
+    "or set FRESHCRAWL_BROWSER to the path of Chromium or Chrome",
+)
+_NO_IMAGES_URL = Template(
+    "no_images_url",
+    "images.download: set FRESHCRAWL_IMAGES_URL to the address at which your site serves "
+    "the folder IMAGES_STORE, like /uploads/crawled/ or https://img.example/",
+)
+_REMOTE_FOLDER = Template(
+    "remote_images_folder", "should be a folder on this machine; mount the remote one"
+)
+_READ_ONLY_FOLDER = Template(
+    "read_only_images_folder", "cannot write in {folder}; name a folder that you can"
+)
+
 
 def check_prerequisites(source: Source, config: Config, settings: BaseSettings) -> None:
-    """Raise a ConfigError that says what is lacking, and how to supply it."""
+    """Raise a ConfigError that says what is missing, and how to supply it."""
     if source.render:
         browser_path(config)
     if source.images.download:
@@ -27,16 +49,14 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
 
 
 def browser_path(config: Config) -> str:
+    """Return the path of the browser that renders pages."""
     if find_spec("scrapy_playwright") is None:
-        raise ConfigError('render: needs an extra; run pip install "freshcrawl[render]"')
+        raise ConfigError(_NO_RENDER_EXTRA())
     if path := next(filter(None, map(shutil.which, _browser_names(config))), None):
         return path
     if config.browser:
-        raise ConfigError(f'FRESHCRAWL_BROWSER: "{config.browser}" is no program; check the path')
-    raise ConfigError(
-        "render: no browser is on PATH; install Chromium (apt install chromium), "
-        "or set FRESHCRAWL_BROWSER to the path of Chromium or Chrome"
-    )
+        raise ConfigError(_BAD_BROWSER(path=config.browser))
+    raise ConfigError(_NO_BROWSER())
 
 
 def _browser_names(config: Config) -> tuple[str, ...]:
@@ -47,21 +67,17 @@ def images_url(config: Config) -> str:
     """Return the address under which the CMS serves the images, ending in a slash."""
     # No default: a wrong guess would write broken links into every article.
     if not _IMAGES_URL.fullmatch(config.images_url or ""):
-        raise ConfigError(
-            "images.download: set FRESHCRAWL_IMAGES_URL to the address at which your site serves "
-            "the folder IMAGES_STORE, like /uploads/crawled/ or https://img.example/"
-        )
+        raise ConfigError(_NO_IMAGES_URL())
     return f"{str(config.images_url).rstrip('/')}/"
 
 
 def images_folder(config: Config, settings: BaseSettings) -> Path:
     """Return the folder for images, which need not exist yet."""
     given = str(settings.get("IMAGES_STORE") or config.data_dir / "images").removeprefix("file://")
-    where = f"{origin(settings, 'IMAGES_STORE')}: IMAGES_STORE"
     if "://" in given:
-        raise ConfigError(f"{where}: should be a folder on this machine; mount the remote one")
+        raise setting_error(settings, "IMAGES_STORE", _REMOTE_FOLDER())
     folder = Path(given).expanduser().absolute()
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise ConfigError(f"{where}: cannot write in {nearest}; name a folder that you can")
+        raise setting_error(settings, "IMAGES_STORE", _READ_ONLY_FOLDER(folder=str(nearest)))
     return folder

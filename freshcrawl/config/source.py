@@ -13,10 +13,12 @@ from freshcrawl.config.models import ConfigModel, Several
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.extract.decoding import codec_named
 from freshcrawl.extract.rules import Rules, check_selector
+from freshcrawl.messages import Template
 from freshcrawl.urls import host_of
 from freshcrawl.wording import did_you_mean, one_line
 
 MAX_URL_LENGTH = 2083  # Scrapy's URLLENGTH_LIMIT
+DEFAULT_CREDIT = "Source: {host}"
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[\w-]+\.?|localhost|[0-9a-f]*:[0-9a-f:.]+")
 _LOCAL_HOST = re.compile(r"(?:localhost|[\d.]+|\[.*\])(?::\d+)?(?:[/?#].*)?", re.IGNORECASE)
@@ -26,38 +28,62 @@ _DURATION = re.compile(
     r"(\d+(?:\.\d+)?) *(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?", re.IGNORECASE
 )
 
+_NOT_A_URL = Template(
+    "not_a_web_address", '"{text}" is not a web address; write it like https://news.example/'
+)
+_EMPTY_PATTERN = Template("empty_pattern", "an empty pattern matches every URL; remove it")
+_BAD_PATTERN = Template(
+    "bad_pattern",
+    "'{text}' is not a regular expression ({error}); put \\ before a literal ( [ ? * or +",
+)
+_BAD_TIMEZONE = Template("bad_timezone", '"{name}" is not a time zone; {advice}')
+_TIMEZONE_EXAMPLES = Template("timezone_examples", 'use a name such as "Asia/Shanghai" or "UTC"')
+_BAD_ENCODING = Template(
+    "bad_encoding", '"{name}" is not an encoding; try "utf-8", "gbk" or "big5"'
+)
+_BAD_DURATION = Template(
+    "bad_duration", '"{text}" is not a length of time; write "90s", "2h" or "7d"'
+)
+_BAD_PROXY = Template("bad_proxy", "should be an HTTP proxy, like http://user:password@host:8080")
+_LINE_BREAK = Template("line_break_in_header", "cannot hold a line break; keep it on one line")
+_BAD_HEADER = Template("bad_header_name", "is not a header's name; write it like Accept-Language")
+_EMPTY_REPLACEMENT = Template(
+    "empty_text_to_replace", "the text to replace is empty; remove that entry"
+)
+_INTERVALS_SWAPPED = Template("intervals_swapped", "shortest is longer than longest; swap them")
+_MOVE_TO_TOP = Template(
+    "move_key_to_top", "move it to the top of the file, above the first [table]"
+)
+_MOVE_TO_TABLE = Template("move_key_to_table", "move it under [{table}]")
+
 
 def start_url(text: str) -> str:
     """Return a URL as it can be fetched, supplying a missing scheme, or raise ValueError."""
     url = text.strip().removeprefix("//")
     has_scheme = _HAS_SCHEME.match(url) is not None
     if not has_scheme:
-        # No authority issues certificates for these, so they are served over plain HTTP.
+        # localhost and IP addresses rarely have a certificate, so they get plain HTTP.
         url = f"{'http' if _LOCAL_HOST.fullmatch(url) else 'https'}://{url}"
     try:
         host_of(url)
         name = urlsplit(url).hostname or ""
-        # An intranet name has no dot, but a lone word with no scheme is more likely a slip.
-        fine = _HOST.fullmatch(name) or (has_scheme and re.fullmatch(r"[\w-]+", name))
+        # An intranet name has no dot, but a single word with no scheme is probably a typo.
+        is_valid = _HOST.fullmatch(name) or (has_scheme and re.fullmatch(r"[\w-]+", name))
     except ValueError:
-        fine = None
-    if not fine or len(url) > MAX_URL_LENGTH:
-        raise ValueError(
-            f'"{one_line(text, 80)}" is not a web address; write it like https://news.example/'
-        )
+        is_valid = None
+    if not is_valid or len(url) > MAX_URL_LENGTH:
+        raise ValueError(_NOT_A_URL(text=one_line(text, 80)))
     scheme, _, rest = url.partition(":")
     return f"{scheme.lower()}:{rest}"
 
 
 def _pattern(text: str) -> str:
     if not text:
-        raise ValueError("an empty pattern matches every URL; remove it")
+        raise ValueError(_EMPTY_PATTERN())
     try:
         re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(
-            f"'{text}' is not a regular expression ({error}); put \\ before a literal ( [ ? * or +"
-        ) from None
+        raise ValueError(_BAD_PATTERN(text=text, error=str(error))) from None
     return text
 
 
@@ -76,13 +102,13 @@ def _timezone(name: str) -> str:
         return zones[name.strip().lower()]
     advice = did_you_mean(name, zones.values())
     if not advice.endswith("?") or "beijing" in name.lower():
-        advice = 'use a name such as "Asia/Shanghai" or "UTC"'
-    raise ValueError(f'"{name}" is not a time zone; {advice}')
+        advice = _TIMEZONE_EXAMPLES()
+    raise ValueError(_BAD_TIMEZONE(name=name, advice=advice))
 
 
 def _encoding(name: str) -> str:
     if codec_named(name.strip()) is None:
-        raise ValueError(f'"{name}" is not an encoding; try "utf-8", "gbk" or "big5"')
+        raise ValueError(_BAD_ENCODING(name=name))
     return name.strip().lower()
 
 
@@ -94,7 +120,7 @@ def _seconds(value: Any) -> Any:
     try:
         return float(value)
     except ValueError:
-        raise ValueError(f'"{value}" is not a length of time; write "90s", "2h" or "7d"') from None
+        raise ValueError(_BAD_DURATION(text=value)) from None
 
 
 def _proxy(url: str) -> str:
@@ -102,7 +128,7 @@ def _proxy(url: str) -> str:
     try:
         host_of(url)
     except ValueError:
-        raise ValueError("should be an HTTP proxy, like http://user:password@host:8080") from None
+        raise ValueError(_BAD_PROXY()) from None
     return url
 
 
@@ -112,13 +138,13 @@ def _site_host(text: str) -> str:
 
 def _header_text(text: str) -> str:
     if re.search(r"[\r\n\0]", text):
-        raise ValueError("cannot hold a line break; keep it on one line")
+        raise ValueError(_LINE_BREAK())
     return text
 
 
 def _header_name(name: str) -> str:
     if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
-        raise ValueError("is not a header's name; write it like Accept-Language")
+        raise ValueError(_BAD_HEADER())
     return name
 
 
@@ -137,11 +163,13 @@ HeaderText = Annotated[Text, AfterValidator(_header_text)]
 
 
 _DEFAULT = DedupOptions()
-_Share = Annotated[float, Field(gt=0, le=1)]
+_Fraction = Annotated[float, Field(gt=0, le=1)]
 _Action = Annotated[Literal["skip", "overwrite"], BeforeValidator(lambda word: str(word).lower())]
 
 
 class DedupConfig(ConfigModel):
+    """The [dedup] table of a source file or of the settings."""
+
     url: bool = _DEFAULT.url
     title: bool = _DEFAULT.title
     content: bool = _DEFAULT.content
@@ -149,31 +177,32 @@ class DedupConfig(ConfigModel):
     strict_title: bool = _DEFAULT.strict_title
     on_duplicate: _Action = _DEFAULT.on_duplicate
     deferred: bool = _DEFAULT.deferred
-    similarity: _Share = _DEFAULT.similarity
-    containment: _Share = _DEFAULT.containment
-    changed_numbers: _Share = _DEFAULT.changed_numbers
+    similarity: _Fraction = _DEFAULT.similarity
+    containment: _Fraction = _DEFAULT.containment
+    changed_numbers: _Fraction = _DEFAULT.changed_numbers
 
     def options(self, base: "DedupConfig | None" = None) -> DedupOptions:
         """Return the gate's options: the keys set here, then those of `base`, then the defaults."""
         return replace(base.options() if base else _DEFAULT, **self.model_dump(exclude_unset=True))
 
 
-DEFAULT_CREDIT = "Source: {host}"
-
-
 class _SourceTable(ConfigModel):
+    """A table of a source file, whose errors say where a misplaced key belongs."""
+
     @classmethod
     def _advice_on(cls, key: str) -> str:
         # In TOML a key belongs to the last [table] above it, which is easy to miss.
         if key in Source.model_fields:
-            return "move it to the top of the file, above the first [table]"
+            return _MOVE_TO_TOP()
         for name, field in Source.model_fields.items():
             if key in getattr(field.annotation, "model_fields", ()):
-                return f"move it under [{name}]"
+                return _MOVE_TO_TABLE(table=name)
         return super()._advice_on(key)
 
 
 class LinksTable(_SourceTable):
+    """[links]: which links are followed, and which lead to articles."""
+
     articles: Several[Pattern] = ()
     allow: Several[Pattern] = ()
     deny: Several[Pattern] = ()
@@ -187,13 +216,15 @@ def _pairs(value: Any) -> Any:
     return list(value.items()) if isinstance(value, Mapping) else value
 
 
-def _named(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+def _nonempty_keys(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
     if not all(old for old, _ in pairs):
-        raise ValueError("the text to replace is empty; remove that entry")
+        raise ValueError(_EMPTY_REPLACEMENT())
     return pairs
 
 
 class ExtractTable(_SourceTable):
+    """[extract]: selectors for the parts of an article. A part without one is guessed."""
+
     title: Selector | None = None
     content: Selector | None = None
     published: Selector | None = None
@@ -201,11 +232,13 @@ class ExtractTable(_SourceTable):
     next_page: Selector | None = None
     remove: Several[Selector] = ()
     replace: Annotated[
-        tuple[tuple[str, Text], ...], BeforeValidator(_pairs), AfterValidator(_named)
+        tuple[tuple[str, Text], ...], BeforeValidator(_pairs), AfterValidator(_nonempty_keys)
     ] = ()
 
 
 class ScheduleTable(_SourceTable):
+    """[schedule]: the source's weight, and the limits of its revisit intervals in seconds."""
+
     weight: Annotated[float, Field(ge=0.001, le=1000)] = 1.0
     shortest: Interval | None = None
     longest: Interval | None = None
@@ -213,7 +246,7 @@ class ScheduleTable(_SourceTable):
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.shortest and self.longest and self.shortest > self.longest:
-            raise ValueError("shortest is longer than longest; swap them")
+            raise ValueError(_INTERVALS_SWAPPED())
         return self
 
 
@@ -222,6 +255,8 @@ def _credit(value: Any) -> Any:
 
 
 class CmsTable(_SourceTable):
+    """[cms]: how the source's articles are published."""
+
     category: Text | None = None
     author: Text | None = None
     draft: bool = False
@@ -229,6 +264,8 @@ class CmsTable(_SourceTable):
 
 
 class ImagesTable(_SourceTable):
+    """[images]: whether the images of articles are copied."""
+
     download: bool = False
 
 
@@ -264,7 +301,7 @@ class Source(_SourceTable):
 
     @model_validator(mode="after")
     def _cookie_header_as_cookies(self) -> Self:
-        """Scrapy replaces a Cookie header with what its jar holds."""
+        """Move a Cookie header into `cookies`, since Scrapy overwrites that header."""
         for name in [name for name in self.headers if name.lower() == "cookie"]:
             for cookie, value in _cookies(self.headers.pop(name)).items():
                 self.cookies.setdefault(cookie, value)
@@ -275,6 +312,6 @@ class Source(_SourceTable):
         return Rules(**dict(self.extract), timezone=self.timezone)
 
     def reading_rules(self) -> str:
-        """Return, as text, all that decides what a page yields. A change rereads the pages."""
-        decisive = {"timezone", "encoding", "render", "links", "extract", "images", "dedup"}
-        return self.model_dump_json(include=decisive, exclude_defaults=True)
+        """Return the keys that affect extraction, as JSON. If it changes, pages are read again."""
+        keys = {"timezone", "encoding", "render", "links", "extract", "images", "dedup"}
+        return self.model_dump_json(include=keys, exclude_defaults=True)

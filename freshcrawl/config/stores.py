@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.config import Config
-from freshcrawl.config.layers import origin
+from freshcrawl.config.layers import setting_error
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
@@ -49,9 +49,9 @@ def open_redis_frontier(settings: BaseSettings, *, reconnect: bool = False) -> "
     return RedisFrontier(ScriptClient(redis_client(settings), established=reconnect))
 
 
-# scrapy-redis waits 30 s twice over, which is a long time to learn of a mistyped address.
+# scrapy-redis waits 30 s and retries, which is too long to find that an address is mistyped.
 _DEFAULT_PARAMS = {"socket_connect_timeout": 5, "socket_timeout": 10, "retry_on_timeout": False}
-_FORM = "redis://[:PASSWORD@]HOST[:PORT][/DB], rediss://… or unix:///PATH"
+_URL_FORMS = "redis://[:PASSWORD@]HOST[:PORT][/DB], rediss://… or unix:///PATH"
 
 
 def redis_client(settings: BaseSettings) -> "redis.Redis":
@@ -61,7 +61,7 @@ def redis_client(settings: BaseSettings) -> "redis.Redis":
 
     url = str(settings["REDIS_URL"]).strip()
     if problem := _problem_with(url):
-        raise ConfigError(f"{origin(settings, 'REDIS_URL')}: REDIS_URL: {problem}; write {_FORM}")
+        raise setting_error(settings, "REDIS_URL", f"{problem}; write {_URL_FORMS}")
     ours = BaseSettings({name: settings[name] for name in settings if _is_passed_on(str(name))})
     try:
         params = _DEFAULT_PARAMS | settings.getdict("REDIS_PARAMS") | {"decode_responses": False}
