@@ -1,8 +1,9 @@
-"""Why one page is due when it is: the figures, and the same in plain words."""
+"""Explains when a page is due and why, as figures and as sentences."""
 
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import reduce
 from typing import Any
 
 from freshcrawl.crawl.backoff import DAY
@@ -12,21 +13,91 @@ from freshcrawl.freshness.history import History
 from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import NEVER, PageKind, PageRecord
+from freshcrawl.messages import Message, Template
 from freshcrawl.wording import count, duration, one_line
 
-NOTABLE = 1.5  # times more or less than the typical page
-SUSPECT = 0.01  # a smaller chance of a mass edit is not worth a sentence
+_NOTABLE_RATIO = 1.5  # a rate or weight within this factor of the average is called average
+_NOTABLE_EDIT_CHANCE = 0.01  # a smaller chance of a mass edit is not worth a sentence
 _SHOWN_CHANGES = 3
+
+TWO_SENTENCES = Template("explain_two_sentences", "{first} {second}")
+NOT_FETCHED = Template(
+    "explain_not_fetched", "It has not been fetched yet, and a first fetch costs no budget."
+)
+RETIRED = Template("explain_retired", "It is retired: {problem}.")
+BACKING_OFF = Template(
+    "explain_backing_off",
+    "It is backing off after {n:,} failure in a row: {problem}.",
+    "It is backing off after {n:,} failures in a row: {problem}.",
+)
+WITHIN_BUDGET = Template(
+    "explain_within_budget",
+    "The policy {policy} gives it a visit every {interval}, within the budget of {budget} "
+    "revisits a day for {n:,} page.",
+    "The policy {policy} gives it a visit every {interval}, within the budget of {budget} "
+    "revisits a day for {n:,} pages.",
+)
+WITHIN_DERIVED_BUDGET = Template(
+    "explain_within_derived_budget",
+    "The policy {policy} gives it a visit every {interval}, within a derived budget of {budget} "
+    "revisits a day for {n:,} page.",
+    "The policy {policy} gives it a visit every {interval}, within a derived budget of {budget} "
+    "revisits a day for {n:,} pages.",
+)
+MASS_EDIT = Template(
+    "explain_mass_edit",
+    "It is due sooner because many pages of its site changed at once, with a chance of "
+    "{chance:.0%} that it was among them.",
+)
+FIRST_REVISIT = Template(
+    "explain_first_revisit", "The first revisit comes sooner, so that new pages are spread out."
+)
+START_URL = Template(
+    "explain_start_url", "As a start URL it is also fetched whenever a crawl starts."
+)
+SHORTEST = Template("explain_shortest", "That is the shortest interval allowed.")
+LONGEST = Template("explain_longest", "That is the longest interval allowed.")
+SOURCE_SHORTEST = Template(
+    "explain_source_shortest", "That is the shortest interval that its source allows."
+)
+SOURCE_LONGEST = Template(
+    "explain_source_longest", "That is the longest interval that its source allows."
+)
+LIST_RATE = Template(
+    "explain_list_rate", "A list page is visited by the rate at which it shows new articles."
+)
+LIST_SCROLLS = Template(
+    "explain_list_scrolls", "Any longer, and new articles might scroll off this list unseen."
+)
+NEW_LIST = Template(
+    "explain_new_list",
+    "It is a new list page, visited often until its rate of new articles is known.",
+)
+RATE_AND_WEIGHT = Template("explain_rate_and_weight", "{rate}, and {weight}.")
+# The two clauses of that sentence, for a page below, near and above the average.
+RATE_CLAUSES = (
+    Template("explain_rate_low", "It is thought to change less often than the average page"),
+    Template("explain_rate_average", "It is thought to change about as often as the average page"),
+    Template("explain_rate_high", "It is thought to change more often than the average page"),
+)
+WEIGHT_CLAUSES = (
+    Template("explain_weight_low", "it matters less"),
+    Template("explain_weight_average", "it matters about as much"),
+    Template("explain_weight_high", "it matters more"),
+)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Times are Unix seconds, and the estimates are None for a page that was never fetched."""
+    """When a page is due, and why.
+
+    Times are Unix seconds. The estimates are None for a page that was never fetched.
+    """
 
     page: PageRecord
     now: float
     policy: str
-    reason: str
+    reason: Message
     history: History | None = None
     rate: float | None = None  # changes a day; for a list page, new links a day
     chance_changed: float | None = None
@@ -57,14 +128,14 @@ class Explanation:
         }
 
     def lines(self) -> list[tuple[str, str]]:
-        """Return labels with their text."""
+        """Return the labelled lines that `freshcrawl explain` prints."""
         page = self.page
         lines = [("Source", page.source), ("Due", self._due()), ("Why", self.reason)]
         if self.history and self.rate is not None:
             noun = "new link" if page.kind is PageKind.LIST else "change"
             lines += [
                 ("History", self._history(self.history)),
-                ("Rate", f"about {_pace(self.rate, noun)}"),
+                ("Rate", f"about {_rate_text(self.rate, noun)}"),
                 ("Chance", f"{self.chance_changed:.1%} that it has changed since the last fetch"),
             ]
         return [*lines, ("Weight", f"{page.weight:.3g}, where the average page has 1")]
@@ -91,77 +162,75 @@ class Explanation:
 
 
 def explain(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
-    trouble = _trouble(page)
+    failure = _failure_reason(page)
     if page.history is None:
-        reason = trouble or "It has not been fetched yet, and a first fetch costs no budget."
-        return Explanation(page, now, schedule.policy_name, reason)
-    planner, facts, history = (
-        schedule.timer,
-        schedule.page_info(page),
-        History.from_bytes(page.history),
-    )
-    interval = planner.interval(facts, history)
-    reason = trouble or " ".join(_reasons(page, schedule, history, interval))
-    rate, chance = planner.rate(facts, history), planner.chance_changed(facts, history, now / DAY)
+        return Explanation(page, now, schedule.policy_name, failure or NOT_FETCHED())
+    timer, info = schedule.timer, schedule.page_info(page)
+    history = History.from_bytes(page.history)
+    interval = timer.interval(info, history)
+    reason = failure or _schedule_reason(page, schedule, history, interval)
+    rate, chance = timer.rate(info, history), timer.chance_changed(info, history, now / DAY)
     return Explanation(
         page, now, schedule.policy_name, reason, history, rate, chance, interval * DAY
     )
 
 
-def _trouble(page: PageRecord) -> str | None:
-    problem = one_line(page.problem or str(page.outcome)).rstrip(".")
+def _failure_reason(page: PageRecord) -> Message | None:
+    """Return the reason for a page that is retired or backing off, and None for any other."""
+    problem = one_line(page.problem or str(page.outcome))
+    if problem.endswith("."):  # only then, because `rstrip` loses a message's code
+        problem = problem.rstrip(".")
     if page.due == NEVER:
-        return f"It is retired: {problem}."
-    if page.failures:
-        return f"It is backing off after {count(page.failures, 'failure')} in a row: {problem}."
-    return None
+        return RETIRED(problem=problem)
+    return BACKING_OFF(n=page.failures, problem=problem) if page.failures else None
 
 
-def _reasons(page: PageRecord, schedule: Schedule, history: History, interval: float) -> list[str]:
-    planner, facts = schedule.timer, schedule.page_info(page)
-    plan, wait = planner.plan, duration(interval * DAY)
-    budget = f"{'a derived' if plan.budget_is_derived else 'the'} budget of {_figure(plan.budget)}"
+def _schedule_reason(
+    page: PageRecord, schedule: Schedule, history: History, interval: float
+) -> Message:
+    timer, info, plan = schedule.timer, schedule.page_info(page), schedule.plan
+    within_budget = WITHIN_DERIVED_BUDGET if plan.budget_is_derived else WITHIN_BUDGET
     sentences = [
-        f"The policy {schedule.policy_name} gives it a visit every {wait}, within {budget} "
-        f"revisits a day for {count(plan.pages or 1, 'page')}.",
-        _cause(planner, facts, history, interval),
+        within_budget(
+            policy=schedule.policy_name,
+            interval=duration(interval * DAY),
+            budget=_figure(plan.budget),
+            n=plan.pages or 1,
+        ),
+        _interval_reason(timer, info, history, interval),
     ]
-    if (suspicion := planner.suspicion(facts, history)) >= SUSPECT:
-        sentences.append(
-            f"It is due sooner because many pages of its site changed at once, with a chance of "
-            f"{suspicion:.0%} that it was among them."
-        )
+    if (chance := timer.suspicion(info, history)) >= _NOTABLE_EDIT_CHANCE:
+        sentences.append(MASS_EDIT(chance=chance))
     elif not history.visits:
-        sentences.append("The first revisit comes sooner, so that new pages are spread out.")
+        sentences.append(FIRST_REVISIT())
     if page.depth == 0:
-        sentences.append("As a start URL it is also fetched whenever a crawl starts.")
-    return [sentence for sentence in sentences if sentence]
+        sentences.append(START_URL())
+    return reduce(lambda first, second: TWO_SENTENCES(first=first, second=second), sentences)
 
 
-def _cause(planner: RevisitTimer, facts: PageInfo, history: History, interval: float) -> str:
-    plan, (shortest, longest) = planner.plan, planner.limits(facts)
-    if interval <= shortest or interval >= longest:
-        limit, own = (
-            ("shortest", facts.shortest) if interval <= shortest else ("longest", facts.longest)
-        )
-        return f"That is the {limit} interval {'that its source allows' if own else 'allowed'}."
-    if facts.is_list and planner.policy.knows_lists:
-        if not math.isclose(interval, lists.safe_wait(history, plan)):
-            return "A list page is visited by the rate at which it shows new articles."
-        if history.peak:
-            return "Any longer, and new articles might scroll off this list unseen."
-        return "It is a new list page, visited often until its rate of new articles is known."
-    ratio = planner.rate(facts, history) / plan.usual_rate
-    changes = _compared(ratio, "more often than", "less often than", "as often as")
-    matters = _compared(facts.weight, "more", "less", "as much")
-    return f"It is thought to change {changes} the average page, and it matters {matters}."
+def _interval_reason(
+    timer: RevisitTimer, info: PageInfo, history: History, interval: float
+) -> Message:
+    shortest, longest = timer.limits(info)
+    if interval <= shortest:
+        return SOURCE_SHORTEST() if info.shortest else SHORTEST()
+    if interval >= longest:
+        return SOURCE_LONGEST() if info.longest else LONGEST()
+    if info.is_list and timer.policy.knows_lists:
+        if not math.isclose(interval, lists.safe_wait(history, timer.plan)):
+            return LIST_RATE()
+        return LIST_SCROLLS() if history.peak else NEW_LIST()
+    return RATE_AND_WEIGHT(
+        rate=_clause(timer.rate(info, history) / timer.plan.usual_rate, *RATE_CLAUSES),
+        weight=_clause(info.weight, *WEIGHT_CLAUSES),
+    )
 
 
-def _compared(ratio: float, more: str, less: str, same: str) -> str:
-    return more if ratio > NOTABLE else less if ratio < 1 / NOTABLE else f"about {same}"
+def _clause(ratio: float, low: Template, average: Template, high: Template) -> Message:
+    return high() if ratio > _NOTABLE_RATIO else low() if ratio < 1 / _NOTABLE_RATIO else average()
 
 
-def _pace(rate: float, noun: str) -> str:
+def _rate_text(rate: float, noun: str) -> str:
     return f"one {noun} every {duration(DAY / rate)} ({_figure(rate)} a day)"
 
 
