@@ -46,11 +46,9 @@ class Command(ToolCommand):
 
 
 def _add_columns(writer: "SqlTarget", total: int) -> list[str]:
-    from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
-
-    added, done = add_hash_columns(writer), 0
+    added, done = writer.add_hash_columns(), 0
     with progress("Filling the hash columns") as advance:
-        for number in fill_hash_columns(writer):
+        for number in writer.fill_hash_columns():
             done += number
             advance(done, total)
     return added

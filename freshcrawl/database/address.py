@@ -7,6 +7,13 @@ from urllib.parse import parse_qsl, unquote
 
 from freshcrawl.errors import ConfigError
 
+CONNECT_SECONDS = 10
+# The longest wait for freshcrawl's lock, or for a row that another program holds.
+LOCK_SECONDS = 120
+# A server drops a connection that is silent for this long, which frees the lock of a worker whose
+# machine vanished without closing its socket.
+ABANDON_SECONDS = 600
+
 
 class Dialect(StrEnum):
     SQLITE = "sqlite"

@@ -1,18 +1,155 @@
-"""The connection to the CMS's database, and the critical section that all workers share."""
+"""What differs between the three databases: how to connect, and how to take the lock."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, Self
 
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, StatementError
 
-from freshcrawl.database import dialects
-from freshcrawl.database.address import CmsConfig, Dialect
+from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS, CmsConfig, DatabaseUrl, Dialect
 from freshcrawl.database.errors import ConnectionLost, Locked, RefusedValue, explain
 from freshcrawl.errors import CmsError, ConfigError
+
+# Advisory locks are named by a number; this one is "freshcrw" in ASCII.
+_ADVISORY_KEY = 0x6672657368637277
+# MySQL's lock names are shared by all databases of a server, and hold 64 characters.
+_LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
+
+
+@dataclass(frozen=True)
+class LockStatements:
+    """The statements of a critical section, for a connection that is in autocommit mode."""
+
+    driver: str
+    begin: str
+    # Answers 1 when it has the lock. None where `begin` takes the lock itself.
+    acquire: str | None = None
+    release: str | None = None
+
+
+_LOCK_STATEMENTS = {
+    Dialect.SQLITE: LockStatements("sqlite+pysqlite", "BEGIN IMMEDIATE"),
+    Dialect.MYSQL: LockStatements(
+        "mysql+pymysql",
+        "BEGIN",
+        f"SELECT GET_LOCK({_LOCK_NAME}, @@lock_wait_timeout)",
+        f"DO RELEASE_LOCK({_LOCK_NAME})",
+    ),
+    Dialect.POSTGRESQL: LockStatements(
+        "postgresql+psycopg",
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_ADVISORY_KEY})",
+    ),
+}
+
+
+class SqliteLock:
+    """Takes SQLite's write lock fairly, as the servers do theirs.
+
+    SQLite keeps no queue, and its own waiters look only every 100 ms, so a backfill that commits
+    and begins again at once would keep them out to its end. Here waiters look often, and a process
+    that has held the lock for a while leaves a gap that they cannot miss.
+    """
+
+    _LOOK_SECONDS = 0.003
+    _GAP_SECONDS = 0.008
+    _TURN_SECONDS = 0.25
+
+    def __init__(self, lock_seconds: int) -> None:
+        self._lock_seconds = lock_seconds
+        self._held_since = self._released_at = 0.0
+
+    def take(self, run: Callable[[str], object]) -> None:
+        now = time.monotonic()
+        if now - self._released_at > self._GAP_SECONDS:
+            self._held_since = now
+        elif now - self._held_since > self._TURN_SECONDS:
+            time.sleep(self._GAP_SECONDS)
+            self._held_since = time.monotonic()
+        run("PRAGMA busy_timeout = 0")
+        try:
+            self._begin(run, now + self._lock_seconds)
+        finally:
+            run(f"PRAGMA busy_timeout = {self._lock_seconds * 1000}")
+
+    def note_release(self) -> None:
+        self._released_at = time.monotonic()
+
+    def _begin(self, run: Callable[[str], object], deadline: float) -> None:
+        while True:
+            try:
+                run(_LOCK_STATEMENTS[Dialect.SQLITE].begin)
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+            time.sleep(self._LOOK_SECONDS)
+            self._held_since = time.monotonic()
+
+
+def connect(address: DatabaseUrl, lock_seconds: int) -> Any:
+    """Return a DB-API connection in autocommit mode, whose times are UTC and text Unicode."""
+    if address.dialect is Dialect.SQLITE:
+        return _connect_sqlite(address, lock_seconds)
+    if address.dialect is Dialect.MYSQL:
+        from freshcrawl.database import mysql
+
+        return mysql.connect(address, lock_seconds)
+    return _connect_postgresql(address, lock_seconds)
+
+
+def _connect_sqlite(address: DatabaseUrl, lock_seconds: int) -> Any:
+    connection = sqlite3.connect(
+        address.database, lock_seconds, isolation_level=None, check_same_thread=False
+    )
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    try:
+        # The journal mode is kept in the file, so it is ours to choose only in a new one.
+        if connection.execute("PRAGMA page_count").fetchone()[0] == 0:
+            connection.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError as error:
+        # Another process is making the same new file, and sets the mode itself.
+        if error.sqlite_errorname != "SQLITE_BUSY":
+            raise
+    # A page is recorded once its article is committed, so a commit must outlive a power cut.
+    connection.execute("PRAGMA synchronous = FULL")
+    return connection
+
+
+def _connect_postgresql(address: DatabaseUrl, lock_seconds: int) -> Any:
+    import psycopg
+
+    given = {
+        "host": address.host,
+        "port": address.port,
+        "user": address.user,
+        "password": address.password,
+    }
+    options: dict[str, Any] = {name: value for name, value in given.items() if value}
+    options.update(address.options)
+    connection = psycopg.connect(
+        dbname=address.database,
+        autocommit=True,
+        client_encoding="utf8",
+        application_name="freshcrawl",
+        connect_timeout=CONNECT_SECONDS,
+        keepalives_idle=60,
+        **options,
+    )
+    connection.execute(
+        "SELECT set_config('timezone', 'UTC', false), set_config('lock_timeout', %s, false),"
+        " set_config('idle_in_transaction_session_timeout', %s, false),"
+        " set_config('synchronous_commit',"
+        "  replace(current_setting('synchronous_commit'), 'off', 'local'), false)",
+        (f"{lock_seconds}s", f"{ABANDON_SECONDS}s"),
+    )
+    return connection
+
 
 # Long enough for a server to restart. A first connection is tried once, so a typo fails at once.
 RESTART_SECONDS = 20.0
@@ -30,20 +167,18 @@ class Database:
         self,
         target: CmsConfig,
         *,
-        lock_seconds: int = dialects.LOCK_SECONDS,
+        lock_seconds: int = LOCK_SECONDS,
         restart_seconds: float = RESTART_SECONDS,
     ) -> None:
         self.target = target
         self._address = address = target.address
         self.dialect = address.dialect
-        # Undoes the writes that a rollback cannot reach. It runs under the lock and outside the
-        # transaction, as each critical section begins and after one has failed.
-        self.repair: Callable[[Connection], None] | None = None
-        self._protocol = dialects.PROTOCOLS[address.dialect]
+        self._undo_leftovers: Callable[[Connection], None] | None = None
+        self._protocol = _LOCK_STATEMENTS[address.dialect]
         self._restart_seconds = restart_seconds
         self._engine = create_engine(
             f"{self._protocol.driver}://",
-            creator=lambda: dialects.connect(address, lock_seconds),
+            creator=lambda: connect(address, lock_seconds),
             poolclass=NullPool,
             hide_parameters=True,
         )
@@ -56,13 +191,21 @@ class Database:
         self._is_locked = False
         # What went wrong inside the critical section, after which it must not commit.
         self._failure: BaseException | None = None
-        self._sqlite_turns = dialects.SqliteTurns(lock_seconds)
+        self._sqlite_turns = SqliteLock(lock_seconds)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def repair_with(self, undo: Callable[[Connection], None]) -> None:
+        """Register what undoes the writes that a rollback cannot reach, such as MyISAM's.
+
+        It runs under the lock and outside the transaction, before each `locked` block and after
+        one that failed.
+        """
+        self._undo_leftovers = undo
 
     def companion(self) -> "Database":
         """Return a second connection to the same database, which is closed with this one."""
@@ -199,8 +342,8 @@ class Database:
             )
 
     def _repair(self, connection: Connection) -> None:
-        if self.repair is not None:
-            self.repair(connection)
+        if self._undo_leftovers is not None:
+            self._undo_leftovers(connection)
 
     def _abandon(self, connection: Connection, error: BaseException) -> None:
         """Roll back. If that cannot be done, closing the connection does it."""

@@ -28,7 +28,7 @@ class RefusedValue(CmsError):
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _KnownProblem:
     cause: str
     fix: str
     # MySQL error numbers, PostgreSQL SQLSTATEs or their classes, and SQLite result names.
@@ -39,25 +39,25 @@ class _Fault:
     quote_server: bool = False
 
 
-_FAULTS = (
-    _Fault(
+_KNOWN_PROBLEMS = (
+    _KnownProblem(
         "refused the user name or password",
         "check them in FRESHCRAWL_CMS_URL",
         "1045 1698 1130 28",
         ("authentication failed", "no password supplied", "pg_hba.conf", 'fatal:  role "'),
     ),
-    _Fault(
+    _KnownProblem(
         "does not exist, or this user may not open it",
         "create the database and grant it to the user, or correct FRESHCRAWL_CMS_URL",
         "1044 1049 3D000",
         ('fatal:  database "', "permission denied for database"),
     ),
-    _Fault(
+    _KnownProblem(
         "cannot be opened",
         "check that the file's folder exists and that this user may write to it",
         "SQLITE_CANTOPEN SQLITE_PERM",
     ),
-    _Fault(
+    _KnownProblem(
         "lacks a table",
         "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`",
         "1146 42P01",
@@ -65,68 +65,70 @@ _FAULTS = (
         MissingTable,
         quote_server=True,
     ),
-    _Fault(
+    _KnownProblem(
         "lacks a column",
         "compare the profile with the table, and run again if the table was just altered",
         "1054 42703",
         ("no such column", "has no column named"),
         quote_server=True,
     ),
-    _Fault(
+    _KnownProblem(
         "is read-only for this user",
         "grant the privileges that `freshcrawl doctor` lists",
         "1142 1143 1227 42501",
         quote_server=True,
     ),
-    _Fault(
+    _KnownProblem(
         "is read-only",
         "write to the primary server, or make the file and its folder writable",
         "1036 1290 1792 1836 25006 SQLITE_READONLY",
     ),
-    _Fault(
+    _KnownProblem(
         "has a full disk or table",
         "free some space and run again",
         "1021 1114 53100 SQLITE_FULL",
         ("no space left", "errcode: 28", "error 28", "errno: 28"),
     ),
-    _Fault("could not read or write its disk", "check for a full disk", "1030 58 SQLITE_IOERR"),
-    _Fault(
+    _KnownProblem(
+        "could not read or write its disk", "check for a full disk", "1030 58 SQLITE_IOERR"
+    ),
+    _KnownProblem(
         "is locked by another program",
         "run again when that has finished",
         "1205 1213 55P03 40P01 SQLITE_BUSY SQLITE_LOCKED",
         error=Locked,
     ),
-    _Fault(
+    _KnownProblem(
         "is damaged, or is not a database",
         "repair it (REPAIR TABLE for MyISAM) or restore it from a backup",
         "144 145 1034 1194 1195 XX001 XX002 SQLITE_CORRUPT SQLITE_NOTADB",
     ),
-    _Fault(
+    _KnownProblem(
         "refused a row that repeats a UNIQUE value",
         "make that index a plain one",
         "1062 23505 SQLITE_CONSTRAINT_UNIQUE SQLITE_CONSTRAINT_PRIMARYKEY",
         error=RefusedValue,
     ),
-    _Fault(
+    _KnownProblem(
         "refused a value",
         "compare the profile with the table's types, constraints and triggers",
         "1048 1264 1265 1292 1364 1366 1406 1451 1452 1644 3819 4025 22 23 P0001 "
         "SQLITE_CONSTRAINT SQLITE_MISMATCH SQLITE_TOOBIG",
         error=RefusedValue,
     ),
-    _Fault(
+    _KnownProblem(
         "refused a statement for its size",
         "raise max_allowed_packet on the server",
         "1153",
         error=RefusedValue,
     ),
-    _Fault(
+    _KnownProblem(
         "does not answer",
         "check the host and port, and for a full disk, which makes MySQL wait",
         "",
         ("during query (timed out)",),
     ),
-    _Fault(
+    _KnownProblem(
         "is unreachable",
         "check that the server is running, and the host and port in FRESHCRAWL_CMS_URL",
         "0 1040 1053 1927 2002 2003 2006 2013 4031 08 53300 57P 25P03",
@@ -161,12 +163,12 @@ def _code_of(error: BaseException, dialect: Dialect) -> str:
     return getattr(error, "sqlstate", None) or ("0" if unanswered else "22000")
 
 
-def _find(code: str, message: str) -> _Fault | None:
+def _find(code: str, message: str) -> _KnownProblem | None:
     classes = {code, code.rpartition("_")[0]}
     if len(code) == 5:
         classes |= {code[:2], code[:3]}
     vague = code in ("0", "3", "1026", "1030", "2013", "SQLITE_ERROR")
-    for fault in _FAULTS:
+    for fault in _KNOWN_PROBLEMS:
         if classes.intersection(fault.codes.split()):
             return fault
         if vague and any(phrase in message for phrase in fault.phrases):

@@ -7,7 +7,7 @@ import pymysql
 from pymysql.constants import CLIENT, ER
 
 from freshcrawl.database.address import DatabaseUrl
-from freshcrawl.database.dialects import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS
+from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS
 
 # How long a statement may go unanswered, beyond any wait for a lock. A server whose disk is full
 # says nothing, and waits for space.

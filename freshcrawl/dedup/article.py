@@ -25,9 +25,9 @@ logger = logging.getLogger(__name__)
 MAX_CONTENT_CHARS = 4_000_000
 MAX_TITLE_CHARS = 2_000
 MAX_URL_CHARS = 8_000
-# Far above what an editor writes. At four bytes a character, each still fits MySQL's TEXT.
+# These are far above what an editor writes, and keep a row well inside MySQL's packet limit.
 MAX_TAGS = 100
-MAX_NAME_CHARS = 150
+MAX_NAME_CHARS = 200
 MAX_SUMMARY_CHARS = 10_000
 MAX_EXTRA_CHARS = 1_000_000
 MAX_EXTRA_DEPTH = 30  # MariaDB's JSON type refuses 32 levels

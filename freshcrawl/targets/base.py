@@ -1,11 +1,16 @@
 """What the gate needs of a place that articles are written to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from freshcrawl.dedup.article import Article
+from freshcrawl.errors import ConfigError
+
+if TYPE_CHECKING:
+    from freshcrawl.database.connection import Database
 
 # Ids in one read: under the 999 parameters that an older SQLite allows in a statement.
 BATCH = 500
@@ -54,6 +59,27 @@ class RowReader(Protocol):
         """Return the highest id of an article, or 0."""
 
 
+class Backup(Protocol):
+    """A named store of articles, from which they can be put back exactly as they were."""
+
+    name: str
+
+    def exists(self) -> bool: ...
+
+    def create(self) -> None:
+        """Make the store if it is missing. This may commit an open transaction."""
+
+    def save(self, ids: Iterable[int]) -> None:
+        """Copy the articles, and raise CmsError unless the copy equals them."""
+
+    def ids(self) -> list[int]: ...
+
+    def restore(self, ids: Iterable[int]) -> list[int]:
+        """Put articles back and return their ids. One whose id is in use stays in the backup."""
+
+    def drop(self) -> None: ...
+
+
 class Target(Protocol):
     """A CMS that the gate writes to. The gate decides, and a target only carries that out.
 
@@ -71,12 +97,26 @@ class Target(Protocol):
     def rows(self) -> RowReader: ...
 
     @property
+    def database(self) -> "Database | None":
+        """The CMS's database, if it is written directly. A catalog there shares its transactions."""
+
+    @property
+    def stored_fields(self) -> frozenset[str]:
+        """Those of `DETAIL_FIELDS` that an update writes."""
+
+    @property
     def reuses_ids(self) -> bool:
         """Whether the CMS may give a deleted article's id to a new one."""
 
     @property
     def can_unpublish(self) -> bool:
         """Whether the CMS can hold an article without showing it."""
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Hold the CMS's lock, and commit the block's writes together if it can. Blocks nest."""
+
+    def backup(self, name: str) -> Backup:
+        """Return the backup of that name, which need not exist yet."""
 
     def reads_as(self, state: PostState) -> PostState:
         """Return the state that a row has once `state` is written: some CMSs know fewer."""
@@ -106,3 +146,23 @@ class Target(Protocol):
 
     def delete(self, ids: Iterable[int]) -> None:
         """Remove articles for good. An id that is no article's is skipped."""
+
+
+def with_known_names(article: Article, target: Target) -> tuple[Article, list[str]]:
+    """Return the article without a category that the CMS lacks, and a warning for each name it lacks.
+
+    An author who is no user of the CMS stays, since a target may keep the name as a byline.
+    """
+    warnings = []
+    try:
+        if article.category:
+            target.check_names(article.category, None)
+    except ConfigError as error:
+        warnings.append(f'"category" is left out: {error}')
+        article = replace(article, category=None)
+    try:
+        if article.author:
+            target.check_names(None, article.author)
+    except ConfigError as error:
+        warnings.append(f'"author" is kept only as a byline, if the CMS has one: {error}')
+    return article, warnings

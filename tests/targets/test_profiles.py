@@ -11,7 +11,6 @@ from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.backup import Backup
-from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
 from freshcrawl.targets.sql.hashes import title_hash
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import TABLES, contents, install
@@ -182,8 +181,8 @@ def test_a_backup_covers_the_side_tables_and_restores_them_exactly(open_cms, pro
 def test_hash_columns_are_added_beside_the_title_and_the_content(open_cms, profile):
     writer = open_cms(profile)
     writer.insert(Article("旧的，文章", "<p>旧</p>"))
-    add_hash_columns(writer)
-    assert sum(fill_hash_columns(writer)) == 1
+    writer.add_hash_columns()
+    assert sum(writer.fill_hash_columns()) == 1
     writer.insert(Article("旧的文章！", "<p>旧</p>"))
     titles = writer.layout.holders_of("title")[0].name
     assert ask(writer, f"SELECT title_hash FROM {titles}") == [(title_hash("旧的文章"),)] * 2
@@ -193,7 +192,7 @@ def test_hash_columns_are_added_beside_the_title_and_the_content(open_cms, profi
 def test_empirecms_can_still_move_whole_rows_after_the_hash_columns_are_added(open_cms):
     writer = open_cms("empirecms")
     writer.insert(POST)
-    add_hash_columns(writer)
+    writer.add_hash_columns()
     moves = [("", "_check"), ("", "_doc"), ("_data_2", "_check_data"), ("_data_2", "_doc_data")]
     for source, target in moves:
         ask(writer, f"REPLACE INTO phome_ecms_news{target} SELECT * FROM phome_ecms_news{source}")

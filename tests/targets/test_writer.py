@@ -11,7 +11,6 @@ from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql.backup import Backup
-from freshcrawl.targets.sql.hash_columns import add_hash_columns, fill_hash_columns
 from freshcrawl.targets.sql.hashes import content_hash, title_hash
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.databases import sql
@@ -223,14 +222,14 @@ def test_a_copy_that_differs_is_refused(sqlite_url):
 def test_hash_columns_are_added_filled_and_plainly_indexed(database):
     writer = existing_table(database)
     writer.insert(POST)
-    assert add_hash_columns(writer) == [
+    assert writer.add_hash_columns() == [
         "column cs_article.title_hash",
         "index ix_cs_article_title_hash",
         "column cs_article.content_hash",
         "index ix_cs_article_content_hash",
     ]
-    assert add_hash_columns(writer) == []
-    assert sum(fill_hash_columns(writer)) == 1
+    assert writer.add_hash_columns() == []
+    assert sum(writer.fill_hash_columns()) == 1
     writer.insert(POST)
     both = (title_hash(POST.title), content_hash(POST.content))
     assert sql(database.target.url, "SELECT title_hash, content_hash FROM cs_article") == [both] * 2
@@ -241,8 +240,8 @@ def test_filling_the_hashes_leaves_an_automatic_timestamp_alone(mariadb_url):
         stamp = ", edited TIMESTAMP DEFAULT '2020-01-01 00:00:00' ON UPDATE CURRENT_TIMESTAMP"
         writer = existing_table(database, stamp)
         writer.insert(POST)
-        add_hash_columns(writer)
-        list(fill_hash_columns(writer))
+        writer.add_hash_columns()
+        list(writer.fill_hash_columns())
     assert sql(mariadb_url, "SELECT edited, title_hash FROM cs_article") == [
         (datetime(2020, 1, 1), title_hash(POST.title))
     ]

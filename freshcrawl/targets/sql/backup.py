@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,28 +12,41 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from freshcrawl.database.address import Dialect
 from freshcrawl.errors import CmsError, ConfigError
-from freshcrawl.targets.base import PostState
+from freshcrawl.database.connection import Database
+from freshcrawl.targets.sql.journal import Journal
+from freshcrawl.targets.sql.layout import TableLayout
 from freshcrawl.targets.sql.columns import inspect_table, table_names
-from freshcrawl.targets.sql.parts import TablePart
+from freshcrawl.targets.sql.layout import TablePart
 from freshcrawl.targets.sql.reader import batches
-from freshcrawl.targets.sql.target import SqlTarget
 from freshcrawl.wording import one_line
 
 # PostgreSQL's limit, less room for the "_id" of an index's name. MySQL's is 64.
 _MAX_TABLE_NAME = 60
 
 
-class Backup:
-    """The table `name` copies the CMS's first table, and `name_TABLE` each of the others."""
+class SqlBackup:
+    """A `Backup` in tables: `name` copies the CMS's first table, and `name_TABLE` each other one.
 
-    def __init__(self, writer: SqlTarget, name: str) -> None:
+    `on_restored(connection, ids)` is called once rows are back, to correct the CMS's counts.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        database: Database,
+        layout: TableLayout,
+        journal: Journal,
+        on_restored: Callable[[sa.Connection, list[int]], None],
+    ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
             raise ConfigError(
                 f"{one_line(name, 60)!r} is no backup's name; give the one that cleanup printed"
             )
         self.name = name
-        self._writer = writer
-        self._database = writer.database
+        self._database = database
+        self._layout = layout
+        self._journal = journal
+        self._on_restored = on_restored
         self._pairs: list[tuple[TablePart, TablePart]] = []
 
     def exists(self) -> bool:
@@ -43,11 +56,11 @@ class Backup:
     def create(self) -> None:
         """Make the tables that are missing. On MySQL this commits any open transaction."""
         with self._database.locked() as connection:
-            _refuse_cascades(connection, self._writer.layout.parts)
+            _refuse_cascades(connection, self._layout.parts)
             existing = set(table_names(connection))
             quote = connection.dialect.identifier_preparer.quote
             engine = "ENGINE = InnoDB" if self._database.dialect is Dialect.MYSQL else ""
-            for part in self._writer.layout.parts:
+            for part in self._layout.parts:
                 if (name := self._name_for(part)) in existing:
                     continue
                 existing.add(name)
@@ -85,7 +98,7 @@ class Backup:
 
     def drop(self) -> None:
         with self._database.locked() as connection:
-            names = {self._name_for(part) for part in self._writer.layout.parts}
+            names = {self._name_for(part) for part in self._layout.parts}
             for name in sorted(names.intersection(table_names(connection)), reverse=True):
                 sa.Table(name, sa.MetaData()).drop(connection)
         self._pairs = []
@@ -98,15 +111,14 @@ class Backup:
         if not free:
             return []
         for part, copy in pairs:
-            self._writer.journal.before_replace(connection, part, free)
+            self._journal.before_replace(connection, part, free)
             connection.execute(part.delete, {"ids_": free})
             _copy_rows(connection, copy, part, free)
-        for row in self._writer.rows.read_many(free):
-            self._writer.count(connection, row.id, int(row.state is PostState.PUBLISHED), 1)
+        self._on_restored(connection, free)
         return free
 
     def _name_for(self, part: TablePart) -> str:
-        layout = self._writer.layout
+        layout = self._layout
         if part.name == layout.first.name:
             return self.name
         name = f"{self.name}_{part.name.removeprefix(layout.prefix).lower()}"
@@ -122,7 +134,7 @@ class Backup:
                 raise CmsError(f"The CMS database has no backup table {self.name}; check the name")
             self._pairs = [
                 (part, TablePart(inspect_table(connection, name), part.key, part.where))
-                for part in self._writer.layout.parts
+                for part in self._layout.parts
                 if (name := self._name_for(part)) in existing
             ]
         return self._pairs

@@ -15,9 +15,8 @@ from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.targets.sql.columns import table_names
-from freshcrawl.targets.sql.layout import TableLayout, bind_layout, prefixes_of
-from freshcrawl.targets.sql.lookups import Lookups
-from freshcrawl.targets.sql.parts import TablePart
+from freshcrawl.targets.sql.fields import Lookups
+from freshcrawl.targets.sql.layout import TableLayout, TablePart, bind_layout, prefixes_of
 from freshcrawl.targets.sql.profile import Profile, built_in_profiles, load_profile
 from freshcrawl.wording import one_line
 

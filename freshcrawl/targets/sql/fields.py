@@ -1,31 +1,234 @@
-"""The value of each of a profile's fields for one article, made to fit the column that takes it."""
+"""Making text fit a column: its charset and its length."""
 
 import html
+import json
 import re
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Sequence, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from html import unescape
 from typing import Any
 from urllib.parse import quote
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.sql import fitting, hashes
+from freshcrawl.targets.sql import hashes
 from freshcrawl.targets.sql.columns import Column, ColumnKind, characters_of
 from freshcrawl.targets.sql.layout import TableLayout
-from freshcrawl.targets.sql.lookups import Lookups
-from freshcrawl.targets.sql.templates import TIMES, Placeholder, Template
+from freshcrawl.targets.sql.profile import (
+    DETAIL_PLACEHOLDERS,
+    TIME_PLACEHOLDERS,
+    LookupQuery,
+    Placeholder,
+    SiteQuery,
+    ValueTemplate,
+)
+from freshcrawl.wording import did_you_mean, one_line
+
+_TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
+_OPEN_ENTITY = re.compile(r"&#?\w{0,31}\Z", re.ASCII)
+_PRE_OR_BREAK = re.compile(r"(<pre\b.*?(?:</pre>|\Z))|[\r\n][ \t\r\n]*", re.DOTALL)
+_NAMED = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+_VOID_TAGS = frozenset({"area", "br", "col", "embed", "hr", "img", "source", "track", "wbr"})
+# Charsets that spend one byte on ASCII and two on anything else. For the rest, UTF-8's size is
+# exact or errs on the safe side.
+_DOUBLE_BYTE = frozenset({"gbk", "gb2312", "big5", "euckr", "sjis", "cp932"})
+
+
+def entities(text: str) -> str:
+    """Return `text` as character references."""
+    return "".join(_NAMED.get(character) or f"&#{ord(character)};" for character in text)
+
+
+def storable(text: str) -> str:
+    """Return `text` without NUL, which PostgreSQL refuses, and halves of surrogate pairs."""
+    # Encoding drops surrogates, several times faster than a search finds them.
+    return text.replace("\0", "").encode(errors="ignore").decode()
+
+
+def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str]) -> str:
+    """Return `text` with each character that is not among those `held` spelled another way."""
+    lacking = set(text) - held
+    return text.translate({ord(each): spell(each) for each in lacking}) if lacking else text
+
+
+def escape(text: str, marks: re.Pattern[str] | None) -> str:
+    """Write each match as character references, so that the CMS shows it and does not obey it."""
+    return marks.sub(lambda found: entities(found[0]), text) if marks else text
+
+
+def join_lines(html: str) -> str:
+    """Replace the line breaks outside <pre> with spaces, which a browser shows the same way."""
+    return _PRE_OR_BREAK.sub(lambda found: found[1] or " ", html)
+
+
+def fits(text: str, column: Column) -> bool:
+    if column.max_chars is not None:
+        return len(text) <= column.max_chars
+    limit = column.max_bytes
+    return limit is None or len(text) * 4 <= limit or _bytes(text, column) <= limit
+
+
+def cut_text(text: str, column: Column) -> str:
+    """Return as much of `text` as the column holds, in whole characters and references."""
+    if fits(text, column):
+        return text
+    return _OPEN_ENTITY.sub("", text[: _room(text, column, 0)]).rstrip()
+
+
+def cut_html(html: str, column: Column) -> str:
+    """Return as much of `html` as the column holds, with whole tags, each of them closed."""
+    reserved = 0
+    shortened = html
+    while not fits(shortened, column):
+        end, closers = _clean_end(html, _room(html, column, reserved))
+        shortened = html[:end] + closers
+        reserved = max(len(closers), reserved + 1)
+    return shortened
+
+
+def _bytes(text: str, column: Column) -> int:
+    if column.charset in _DOUBLE_BYTE:
+        return 2 * len(text) - len(text.encode("ascii", "ignore"))
+    return len(text.encode())
+
+
+def _room(text: str, column: Column, reserved: int) -> int:
+    """Return how many characters of `text` fit beside `reserved` ASCII characters."""
+    if column.max_chars is not None:
+        return max(column.max_chars - reserved, 0)
+    budget = (column.max_bytes or 0) - reserved
+    low, high = 0, min(len(text), max(budget, 0))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if _bytes(text[:middle], column) <= budget else (low, middle - 1)
+    return low
+
+
+def _clean_end(html: str, end: int) -> tuple[int, str]:
+    """Move `end` back out of any tag or reference, and return it with the end tags then owed."""
+    open_tags: list[str] = []
+    for tag in _TAG.finditer(html):
+        if tag.end() > end:
+            end = min(end, tag.start())
+            break
+        name = tag[2].lower()
+        if tag[1]:
+            if open_tags and open_tags[-1] == name:
+                open_tags.pop()
+        elif name not in _VOID_TAGS:
+            open_tags.append(name)
+    if reference := _OPEN_ENTITY.search(html, max(end - 33, 0), end):
+        end = reference.start()
+    return end, "".join(f"</{name}>" for name in reversed(open_tags))
+
+
+QueryRow = Mapping[str, object]
+
+# A crawl may run for months, while editors delete categories and change the time zone.
+_KEEP_SECONDS = 60
+
+
+class Lookups:
+    def __init__(self, database: Database, layout: TableLayout) -> None:
+        self._database = database
+        self._layout = layout
+        self._indexes: dict[str, dict[str | None, QueryRow]] = {}
+        self._expiry = 0.0
+
+    def find(self, kind: str, wanted: str | None = None) -> QueryRow:
+        """Return the `category` or `author` with that id or name, or the `site`.
+
+        Raises ConfigError if the CMS has none such.
+        """
+        if (record := self._match(kind, wanted)) is None:
+            self._indexes.pop(kind)  # it may have been added a moment ago
+            if (record := self._match(kind, wanted)) is None:
+                raise self._unknown(kind, wanted)
+        return record
+
+    def author(self, byline: str | None) -> QueryRow:
+        """Return the user that `byline` names, or the default: most bylines are no user's name."""
+        return self._match("author", byline) or self.find("author")
+
+    def zone(self) -> tzinfo:
+        """Return the time zone that the CMS keeps its local times in."""
+        site = self.find("site")
+        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+            return ZoneInfo(str(site.get("timezone") or ""))
+        with suppress(ValueError):
+            return timezone(timedelta(hours=float(str(site.get("utc_offset")))))
+        return UTC
+
+    def _match(self, kind: str, wanted: str | None) -> QueryRow | None:
+        if time.monotonic() > self._expiry:
+            self._indexes.clear()
+            self._expiry = time.monotonic() + _KEEP_SECONDS
+        lookup: LookupQuery | SiteQuery = getattr(self._layout.profile, kind)
+        name = wanted or getattr(lookup, "default", None)
+        if lookup.query is None and kind != "site":
+            return {"id": name, "name": name}
+        if kind not in self._indexes:
+            self._indexes[kind] = self._index(kind, lookup)
+        return self._indexes[kind].get(None if name is None else _folded(name))
+
+    def _index(self, kind: str, lookup: LookupQuery | SiteQuery) -> dict[str | None, QueryRow]:
+        """Return the records by id, else name, else alias, and the default under None."""
+        records = self.records(lookup.query)
+        if kind == "site":
+            return {None: records[0] if records else lookup.fallback}
+        if records and not {"id", "name"} <= records[0].keys():
+            profile = self._database.target.profile
+            raise ConfigError(f"{profile}: {kind}.query: should select id and name")
+        if not records and lookup.fallback:
+            records = [lookup.fallback]
+        index: dict[str | None, QueryRow] = {None: records[0]} if records else {}
+        for column in ("id", "name", "alias"):
+            for record in records:
+                if record.get(column) is not None:
+                    index.setdefault(_folded(record[column]), record)
+        return index
+
+    def _unknown(self, kind: str, wanted: str | None) -> ConfigError:
+        names = {str(each["name"]) for each in self._indexes[kind].values() if each.get("name")}
+        name = str(wanted or getattr(self._layout.profile, kind).default or "for articles")
+        advice = did_you_mean(name, names) if names else "add one in its back office"
+        return ConfigError(one_line(f"The CMS has no {kind} {name!r}; {advice}"))
+
+    def records(self, query: str | None) -> list[QueryRow]:
+        """Return the rows of one of the profile's queries."""
+        with self._database.reading() as connection:
+            return [
+                {name.lower(): value for name, value in row.items()}
+                for statement in self._layout.statements(query)
+                for row in connection.execute(statement).mappings()
+            ]
+
+
+def _folded(name: object) -> str:
+    return unescape(str(name)).strip().casefold()
+
 
 SUMMARY_CHARACTERS = 200
 SLUG_CHARACTERS = 60
 # The range of a 32-bit Unix time and of MySQL's TIMESTAMP, less a day for time zones.
 _EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
 _LATEST = datetime(2038, 1, 18, tzinfo=UTC)
-_TAG = re.compile(r"""<(/?\w*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
+_ANY_TAG = re.compile(r"""<(/?\w*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
 _BREAKS = re.compile(r"/?(?:p|br|div|li|h\d|t[dh]|blockquote|pre|figcaption)")
 _IMAGE = re.compile(r'<img\b[^<>]*?\ssrc="([^"]+)"')
+_TEXT_TYPE = re.compile(r"(?!.*\[\]$)(?:.*(?:char|text|clob|blob|string)|$)")
+_VALUE_PATTERNS = {
+    ColumnKind.INTEGER: r"-?\d{1,18}",
+    ColumnKind.NUMBER: r"-?\d+(?:\.\d+)?",
+    ColumnKind.BOOLEAN: r"true|false|0|1",
+    ColumnKind.TIME: r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?",
+}
 _REFERENCE = re.compile(r"&#\d+;")
 
 
@@ -70,21 +273,42 @@ class TextEncoder:
         return self.store_text(title.strip(), self._title)
 
     def store_text(self, text: str, column: Column) -> str:
-        return self.fit(fitting.escape(text, self._rules.escape_in_titles), column)
+        return self.fit(escape(text, self._rules.escape_in_titles), column)
 
     def store_content(self, content: str) -> str:
         if self._rules.join_lines:
-            content = fitting.join_lines(content)
-        escaped = fitting.escape(fitting.storable(content), self._rules.escape)
-        return fitting.cut_html(self._in_charset(escaped, self._content), self._content)
+            content = join_lines(content)
+        escaped = escape(storable(content), self._rules.escape)
+        return cut_html(self._in_charset(escaped, self._content), self._content)
 
     def store_url(self, url: str | None, column: Column) -> str | None:
         """Return None for a URL that is too long: cut short, it would name another page."""
         spelled = self._in_charset(url or "", column, quote)
-        return spelled if spelled and fitting.fits(spelled, column) else None
+        return spelled if spelled and fits(spelled, column) else None
+
+    def store_list(self, items: Sequence[str], column: Column) -> str:
+        """Join with commas as many whole items as fit. An item's own commas become spaces."""
+        plain = (" ".join(item.replace(",", " ").split()) for item in items)
+        stored = [self._in_charset(self._escaped(item), column) for item in plain if item]
+        while not fits(",".join(stored), column):
+            stored.pop()
+        return ",".join(stored)
+
+    def store_json(self, value: object, column: Column) -> str | None:
+        """Return None for JSON that is too long: cut short, it could not be parsed."""
+        text = json.dumps(self._escaped(value), ensure_ascii=column.charset is not None)
+        return text if fits(text, column) else None
+
+    def _escaped(self, value: Any) -> Any:
+        """Return a JSON value in which the CMS takes no text for markup."""
+        if isinstance(value, Mapping):
+            return {self._escaped(key): self._escaped(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._escaped(each) for each in value]
+        return escape(value, self._rules.escape_in_titles) if isinstance(value, str) else value
 
     def fit(self, text: str, column: Column) -> str:
-        return fitting.cut_text(self._in_charset(text, column), column)
+        return cut_text(self._in_charset(text, column), column)
 
     def read_title(self, stored: str) -> str:
         if self._rules.escape_in_titles:
@@ -96,20 +320,18 @@ class TextEncoder:
     def read_content(self, stored: str) -> str:
         return self._rules.markup.sub("\n", stored) if self._rules.markup else stored
 
-    def _in_charset(
-        self, text: str, column: Column, spell: Callable[[str], str] = fitting.entities
-    ) -> str:
-        text = fitting.storable(text)
+    def _in_charset(self, text: str, column: Column, spell: Callable[[str], str] = entities) -> str:
+        text = storable(text)
         if column.charset is None or text.isascii():
             return text
         if column.charset not in self._held:
             with self._database.reading() as connection:
                 self._held[column.charset] = characters_of(connection, column.charset)
-        return fitting.replace_lacking(text, self._held[column.charset], spell)
+        return replace_lacking(text, self._held[column.charset], spell)
 
 
 @dataclass
-class Fields:
+class ColumnValues:
     """One article's fields. `title` and `content` are as they will be stored."""
 
     article: Article
@@ -120,7 +342,7 @@ class Fields:
     lookups: Lookups
     id: int | None = None
 
-    def value(self, template: Template, column: Column) -> Any:
+    def value(self, template: ValueTemplate, column: Column) -> Any:
         """Return what to write in `column`. None means that there is nothing to say."""
         value = template.render(lambda field: self._field(field, column))
         if value is None or template.only_field in ("title", "content"):
@@ -129,10 +351,7 @@ class Fields:
             return self.spelling.fit(str(value), column)
         if column.kind is ColumnKind.INTEGER and not re.fullmatch(r"-?\d+", str(value)):
             if template.only_field == "category":
-                raise ConfigError(
-                    f"The CMS keeps the category as a number, in the column {column.name}; "
-                    f"give its id, not {value!r}"
-                )
+                check_category(value, column)
             return None
         return value
 
@@ -143,7 +362,7 @@ class Fields:
             case "title":
                 return self.spelling.fit(self.title, column)
             case "content":
-                return fitting.cut_html(self.content, column)
+                return cut_html(self.content, column)
             case "title_hash":
                 return hashes.title_hash(self.title)
             case "content_hash":
@@ -159,10 +378,31 @@ class Fields:
                 return self.spelling.store_text(str(name), column) if name else None
             case "slug":
                 return _slug(self.article.title, self.id)
-            case name if name in TIMES:
+            case name if name in TIME_PLACEHOLDERS:
                 return self._time(field, column)
+            case name if name.partition(".")[0] in DETAIL_PLACEHOLDERS:
+                return self._detail(name, column)
             case name:
                 return self._looked_up(name, column)
+
+    def _detail(self, placeholder: str, column: Column) -> str | None:
+        name, _, key = placeholder.partition(".")
+        value = self.article.details().get(DETAIL_PLACEHOLDERS[name])
+        if key and value:
+            value = value.get(key)
+        if value is None:
+            return None
+        if column.kind is ColumnKind.JSON:
+            return self.spelling.store_json(value, column)
+        if name == "cover":
+            text = self.spelling.store_url(value, column)
+        elif isinstance(value, tuple):
+            text = self.spelling.store_list(value, column)
+        elif isinstance(value, str):
+            text = self.spelling.store_text(value, column)
+        else:
+            text = self.spelling.store_json(value, column)
+        return text if text and _takes(column, text) else None
 
     def _looked_up(self, name: str, column: Column) -> object:
         kind, _, attribute = name.partition(".")
@@ -194,13 +434,30 @@ class Fields:
         return _clock_text(moment.astimezone(self.lookups.zone() if clock == "local" else UTC))
 
 
+def check_category(value: object, column: Column) -> None:
+    """Raise ConfigError if `column` holds numbers, and the category is a name."""
+    if column.kind is ColumnKind.INTEGER and not re.fullmatch(r"-?\d+", str(value)):
+        raise ConfigError(
+            f"The CMS keeps the category as a number, in the column {column.name}; "
+            f"give its id, not {one_line(str(value), 60)!r}"
+        )
+
+
+def _takes(column: Column, text: str) -> bool:
+    """Whether the column's type takes the text. A detail must not make the CMS refuse its row."""
+    if column.choices:
+        return text in column.choices
+    pattern = _VALUE_PATTERNS.get(column.kind)
+    return bool(re.fullmatch(pattern, text, re.ASCII) if pattern else _TEXT_TYPE.match(column.type))
+
+
 def _in_range(moment: datetime, is_narrow: bool) -> bool:
     # MySQL's DATETIME begins with the year 1000.
     return _EARLIEST <= moment <= _LATEST if is_narrow else 1000 < moment.year < 9999
 
 
 def _summary(content: str) -> str:
-    text = _TAG.sub(lambda tag: " " if _BREAKS.fullmatch(tag[1]) else "", content)
+    text = _ANY_TAG.sub(lambda tag: " " if _BREAKS.fullmatch(tag[1]) else "", content)
     return " ".join(html.unescape(text).split())[:SUMMARY_CHARACTERS].rstrip()
 
 

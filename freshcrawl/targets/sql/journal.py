@@ -15,8 +15,7 @@ import sqlalchemy as sa
 from freshcrawl.database.connection import Database
 from freshcrawl.errors import CmsError
 from freshcrawl.targets.sql.columns import inspect_table, table_names
-from freshcrawl.targets.sql.layout import TableLayout
-from freshcrawl.targets.sql.parts import TablePart
+from freshcrawl.targets.sql.layout import TableLayout, TablePart
 
 VERSION = 1
 
@@ -47,7 +46,7 @@ class Journal:
         self._side: Database | None = None
         if not all(part.live.is_transactional for part in layout.parts):
             self._side = database.companion()
-            database.repair = self._repair
+            database.repair_with(self._repair)
         self._is_created = False
 
     def before_new(

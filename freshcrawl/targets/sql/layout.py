@@ -1,27 +1,200 @@
-"""A profile matched against the live tables of one database."""
+"""One live table's share of an article, and the statements that reach it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import sqlalchemy as sa
 from sqlalchemy import Connection, TextClause, text
 
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import CmsError
+from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.columns import Column, ColumnKind, LiveTable, inspect_table, table_names
-from freshcrawl.targets.sql.parts import TablePart
-from freshcrawl.targets.sql.profile import SHARD, ArticleTable, Profile, RelatedTable
-from freshcrawl.targets.sql.status import StatusMapping
-from freshcrawl.targets.sql.templates import Template, parse_template
+from freshcrawl.targets.sql.profile import (
+    SHARD,
+    ArticleTable,
+    Profile,
+    RelatedTable,
+    StatusColumn,
+    ValueTemplate,
+    parse_template,
+)
 from freshcrawl.wording import one_line
+
+
+def untyped(value: object) -> sa.BindParameter[Any]:
+    """Return a parameter with no cast, so that PostgreSQL reads it as the column's own type."""
+    return sa.bindparam(None, value, type_=sa.types.NullType())
+
+
+@dataclass(frozen=True, eq=False)
+class TablePart:
+    """The rows of `live` whose `key` is an article's id and that match `where`.
+
+    Column names are spelled as the database spells them. Statements are built once, and take the
+    article's id as `id_`, or several as `ids_`.
+    """
+
+    live: LiveTable
+    key: str
+    where: Mapping[str, Sequence[str | int]]
+
+    @property
+    def name(self) -> str:
+        return self.live.name
+
+    def column(self, name: str) -> Column:
+        return self.live.columns[name.lower()]
+
+    @cached_property
+    def stored_columns(self) -> list[str]:
+        """The columns that an exact copy of a row consists of."""
+        return [each.name for each in self.live.columns.values() if not each.is_computed]
+
+    @cached_property
+    def required_columns(self) -> list[Column]:
+        return [column for column in self.live.columns.values() if column.needs_value]
+
+    @cached_property
+    def table(self) -> sa.TableClause:
+        return sa.table(self.name, *(sa.column(each.name) for each in self.live.columns.values()))
+
+    @cached_property
+    def id(self) -> sa.ColumnClause[int]:
+        return self.table.c[self.key]
+
+    @cached_property
+    def belongs(self) -> sa.ColumnElement[bool]:
+        conditions = (
+            self.table.c[name].in_([untyped(value) for value in values])
+            for name, values in self.where.items()
+        )
+        return sa.and_(sa.true(), *conditions)
+
+    @cached_property
+    def of_one(self) -> sa.ColumnElement[bool]:
+        return sa.and_(self.id == sa.bindparam("id_"), self.belongs)
+
+    @cached_property
+    def of_many(self) -> sa.ColumnElement[bool]:
+        return sa.and_(self.id.in_(sa.bindparam("ids_", expanding=True)), self.belongs)
+
+    @cached_property
+    def insert(self) -> sa.Insert:
+        return sa.insert(self.table)
+
+    @cached_property
+    def insert_returning_id(self) -> sa.Executable:
+        return self.insert.returning(self.id)
+
+    @cached_property
+    def update(self) -> sa.Update:
+        return sa.update(self.table).where(self.of_one)
+
+    @cached_property
+    def delete(self) -> sa.Delete:
+        return sa.delete(self.table).where(self.of_many)
+
+    @cached_property
+    def select(self) -> sa.Select[*tuple[Any, ...]]:
+        return sa.select(*(self.table.c[name] for name in self.stored_columns)).where(self.of_many)
+
+    @cached_property
+    def highest_id(self) -> sa.Executable:
+        """Counts every row of the table, articles or not."""
+        return sa.select(sa.func.coalesce(sa.func.max(self.id), 0))
+
+    def equals(self, values: Mapping[str, object]) -> sa.ColumnElement[bool]:
+        conditions = (
+            self.table.c[name].is_(None) if value is None else self.table.c[name] == untyped(value)
+            for name, value in values.items()
+        )
+        return sa.and_(sa.true(), *conditions)
+
+
+_NUMERIC = (ColumnKind.INTEGER, ColumnKind.NUMBER, ColumnKind.BOOLEAN)
+
+
+@dataclass(frozen=True)
+class Override:
+    """A row whose `column` is not `usual` is in `state`, whatever its status says."""
+
+    column: str
+    usual: str | int
+    state: PostState
+
+
+@dataclass(frozen=True)
+class StatusMapping:
+    """A live status column."""
+
+    column: Column
+    states: StatusColumn
+    overrides: tuple[Override, ...] = ()
+
+    @classmethod
+    def of(cls, live: LiveTable, states: StatusColumn | None) -> "StatusMapping | None":
+        if states is None or states.column.lower() not in live.columns:
+            return None
+        rules = ((PostState.TRASHED, states.trashed_unless), (PostState.DRAFT, states.draft_unless))
+        overrides = tuple(
+            Override(live.columns[name.lower()].name, usual, state)
+            for state, unless in rules
+            for name, usual in unless.items()
+            if name.lower() in live.columns
+        )
+        return cls(live.columns[states.column.lower()], states, overrides)
+
+    def value_for(self, state: PostState) -> str | int | None:
+        """Return what to write, or None if none of the profile's values suits the column."""
+        values = self.states.values(state)
+        if state is not PostState.PUBLISHED:
+            values += self.states.draft
+        value = next((value for value in values if self._suits(value)), None)
+        if value is None:
+            return None
+        return int(value) if self.column.kind is ColumnKind.INTEGER else str(value)
+
+    def state_of(self, value: object, others: Sequence[object] = ()) -> PostState:
+        """Read the status, and the values of the columns in `overrides`.
+
+        Where states share a value, the one that lists it earliest is read.
+        """
+        for override, other in zip(self.overrides, others, strict=False):
+            if other is not None and _spelling(other) != _spelling(override.usual):
+                return override.state
+        return self._readings.get(_spelling(value), self.states.other)
+
+    @cached_property
+    def _readings(self) -> dict[str, PostState]:
+        ranked = sorted(
+            ((rank, order, _spelling(value)), state)
+            for order, state in enumerate(PostState)
+            for rank, value in enumerate(self.states.values(state))
+        )
+        return {spelling: state for (_, _, spelling), state in reversed(ranked)}
+
+    def _suits(self, value: str | int) -> bool:
+        if self.column.choices:
+            return str(value) in self.column.choices
+        if self.column.kind in _NUMERIC:
+            return str(value).removeprefix("-").isdecimal()
+        return len(str(value)) <= (self.column.max_chars or len(str(value)))
+
+
+def _spelling(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value).strip().lower()
+
 
 # An article cannot be stored without the columns that hold these.
 _ESSENTIAL = ("title", "content", "source_url")
 
 
 @dataclass(frozen=True, eq=False)
-class Place(TablePart):
+class BoundTable(TablePart):
     """A live table that one of the profile's tables keeps its rows in."""
 
     spec: ArticleTable
@@ -30,11 +203,11 @@ class Place(TablePart):
     for_unpublished: bool = False
 
     @cached_property
-    def on_update(self) -> dict[Column, Template]:
+    def on_update(self) -> dict[Column, ValueTemplate]:
         return self._present(self.spec.write)
 
     @cached_property
-    def on_insert(self) -> dict[Column, Template]:
+    def on_insert(self) -> dict[Column, ValueTemplate]:
         return self._present(self.spec.insert) | self.on_update
 
     @cached_property
@@ -57,7 +230,7 @@ class Place(TablePart):
         columns = [*self.on_update.items(), *self.on_insert.items()]
         return {template.only_field: column for column, template in reversed(columns)}
 
-    def _present(self, values: Mapping[str, str | int]) -> dict[Column, Template]:
+    def _present(self, values: Mapping[str, str | int]) -> dict[Column, ValueTemplate]:
         columns = ((self.live.columns.get(name.lower()), value) for name, value in values.items())
         return {
             column: parse_template(value)
@@ -71,18 +244,18 @@ class TableLayout:
     profile: Profile
     prefix: str
     # For each of the profile's tables, its places. Most have one.
-    tables: tuple[tuple[Place, ...], ...]
+    tables: tuple[tuple[BoundTable, ...], ...]
     related: tuple[TablePart, ...]
     # All the tables of the database.
     names: list[str]
 
     @property
-    def first(self) -> Place:
+    def first(self) -> BoundTable:
         """The table that gives an article its id."""
         return self.tables[0][0]
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[BoundTable]:
         return [place for places in self.tables for place in places]
 
     @cached_property
@@ -92,7 +265,7 @@ class TableLayout:
         own = [place for place in self.places if (place.name, place.key) not in whole]
         return [*own, *self.related]
 
-    def holders_of(self, field: str) -> list[Place]:
+    def holders_of(self, field: str) -> list[BoundTable]:
         """Return the places of the first table that holds this field."""
         holders = ([each for each in places if each.column_of(field)] for places in self.tables)
         return next(filter(None, holders), [])
@@ -101,7 +274,7 @@ class TableLayout:
         return next((place.column_of(field) for place in self.holders_of(field)), None)
 
     @cached_property
-    def status_place(self) -> Place | None:
+    def status_place(self) -> BoundTable | None:
         """The place whose status column is the one to read."""
         return next((place for place in self.places if place.status), None)
 
@@ -125,7 +298,7 @@ def bind_layout(connection: Connection, profile: Profile, prefix: str) -> TableL
         for wanted in filter(None, (spec.name, spec.unpublished_name)):
             if not _matching(prefix + wanted, names):
                 raise _missing(prefix + wanted, prefixes_of(profile, names), prefix)
-    tables = tuple(tuple(_places(connection, spec, prefix, names)) for spec in profile.table)
+    tables = tuple(tuple(_bound_tables(connection, spec, prefix, names)) for spec in profile.table)
     first = tables[0][0]
     key = first.column(first.key)
     if key.type and key.kind not in (ColumnKind.INTEGER, ColumnKind.NUMBER):
@@ -163,16 +336,16 @@ def _matching(pattern: str, names: list[str]) -> list[tuple[str, str | None]]:
     return []
 
 
-def _places(
+def _bound_tables(
     connection: Connection, spec: ArticleTable, prefix: str, names: list[str]
-) -> Iterator[Place]:
+) -> Iterator[BoundTable]:
     for wanted in filter(None, (spec.name, spec.unpublished_name)):
         for name, shard in _matching(prefix + wanted, names):
             live = inspect_table(connection, name)
             for column in filter(None, map(spec.column_of, _ESSENTIAL)):
                 if column not in spec.optional:
                     _spelled(live, column)
-            yield Place(live, *_selector(live, spec), spec, shard, wanted != spec.name)
+            yield BoundTable(live, *_selector(live, spec), spec, shard, wanted != spec.name)
 
 
 def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, tuple[str | int, ...]]]:

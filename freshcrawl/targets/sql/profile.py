@@ -1,7 +1,10 @@
-"""Profiles: the data files that say how a CMS lays an article out in tables."""
+"""The values that a profile gives to columns: constants, and text with {fields} in it."""
 
 import re
-from functools import cache
+import string
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -10,11 +13,85 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from freshcrawl.config.models import ConfigModel, Several
+from freshcrawl.dedup.article import DETAIL_FIELDS
 from freshcrawl.errors import ConfigError
 from freshcrawl.targets.base import PostState
-from freshcrawl.targets.sql.templates import LOOKUPS, parse_template
 from freshcrawl.textfiles import read_toml
 from freshcrawl.wording import did_you_mean, one_line
+
+TIME_PLACEHOLDERS = ("published", "date", "now")
+# The field of Article that each stands for. {summary} is the start of the content.
+DETAIL_PLACEHOLDERS = {"source_summary" if name == "summary" else name: name for name in DETAIL_FIELDS}
+PLACEHOLDERS = (
+    *("id", "title", "content", "summary", "image", "slug", "source_url"),
+    *("title_hash", "content_hash", "category", "author", "byline", *TIME_PLACEHOLDERS),
+    *DETAIL_PLACEHOLDERS,
+)
+# Each of these also offers the columns of its query, as in {category.parent}.
+LOOKUPS = ("category", "author", "site")
+_CLOCKS = ("utc", "local", "unix")
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    name: str
+    # For a time: utc, local or unix. Empty leaves the choice to the column's type.
+    clock: str = ""
+
+
+@dataclass(frozen=True)
+class ValueTemplate:
+    pieces: tuple[str | int | Placeholder, ...]
+
+    @property
+    def only_field(self) -> str | None:
+        """The field's name, if the template is one field and nothing else."""
+        first = self.pieces[0]
+        return first.name if len(self.pieces) == 1 and isinstance(first, Placeholder) else None
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset(piece.name for piece in self.pieces if isinstance(piece, Placeholder))
+
+    def render(self, value_of: Callable[[Placeholder], object]) -> object:
+        """Return the text. A lone field or number keeps its own type."""
+        values = [value_of(each) if isinstance(each, Placeholder) else each for each in self.pieces]
+        if len(values) == 1:
+            return values[0]
+        return "".join(str(value) for value in values if value is not None)
+
+
+@lru_cache(maxsize=1024)
+def parse_template(value: str | int) -> ValueTemplate:
+    """Raise ValueError, with the fix, if `value` names something that is not a field."""
+    if isinstance(value, int):
+        return ValueTemplate((value,))
+    try:
+        parsed = list(string.Formatter().parse(value))
+    except ValueError:
+        raise ValueError("has an unmatched brace; write {{ or }} for a brace itself") from None
+    pieces: list[str | Placeholder] = []
+    for literal, name, clock, _ in parsed:
+        if literal:
+            pieces.append(literal)
+        if name is not None:
+            pieces.append(_placeholder(name.strip(), (clock or "").strip().lower()))
+    return ValueTemplate(tuple(pieces) or ("",))
+
+
+def _placeholder(written: str, clock: str) -> Placeholder:
+    name = written.lower()
+    prefix, dot, key = name.partition(".")
+    if prefix == "extra" and key:
+        name = f"extra.{written.partition('.')[2]}"  # the names in `extra` keep their case
+    elif name not in PLACEHOLDERS and not (dot and prefix in LOOKUPS):
+        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, FIELDS)}")
+    if clock and name not in TIME_PLACEHOLDERS:
+        raise ValueError(f"only a time takes a format; write {{{name}}}")
+    if clock and clock not in _CLOCKS:
+        raise ValueError(f"{clock} is not a format for a time; {did_you_mean(clock, _CLOCKS)}")
+    return Placeholder(name, clock)
+
 
 FORMAT = 1
 SHARD = re.compile(r"\{(\w+)\}")
@@ -45,7 +122,7 @@ _Values = Annotated[
 ]
 
 
-class States(ConfigModel):
+class StatusColumn(ConfigModel):
     """A status column. Of each state's values, the first that suits the column is written."""
 
     column: _Name
@@ -91,7 +168,7 @@ class ArticleTable(RelatedTable):
     optional: Several[_Name] = ()
     # Tables that the CMS copies whole rows to, which must therefore get any column that is added.
     twins: Several[_Name] = ()
-    state: States | None = None
+    state: StatusColumn | None = None
 
     def column_of(self, field: str) -> str | None:
         """Return the first column that holds exactly this field."""
@@ -103,7 +180,7 @@ class ArticleTable(RelatedTable):
         return next(holders, None)
 
 
-class Lookup(ConfigModel):
+class LookupQuery(ConfigModel):
     """Categories or authors. With no query, the name is written as it is given."""
 
     # Gives `id` and `name`, and perhaps `alias`. Its first row is the default.
@@ -113,13 +190,13 @@ class Lookup(ConfigModel):
     fallback: dict[_Name, _Constant] = Field(default_factory=dict)
 
 
-class Site(ConfigModel):
+class SiteQuery(ConfigModel):
     # Gives one row. `timezone` or `utc_offset` (in hours) sets the clock of {date:local}.
     query: str | None = None
     fallback: dict[_Name, _Constant] = Field(default_factory=dict)
 
 
-class Counts(ConfigModel):
+class CountStatements(ConfigModel):
     """Statements that keep the CMS's stored counts of articles right."""
 
     # Run with :id, and the change (-1, 0 or 1) in :published and in :total.
@@ -128,7 +205,7 @@ class Counts(ConfigModel):
     recount: Several[str] = ()
 
 
-class Text(ConfigModel):
+class TextRules(ConfigModel):
     # What the CMS would take for markup, and so is written as character references: in the
     # content, and in titles, summaries and names.
     escape: re.Pattern[str] | None = None
@@ -147,11 +224,11 @@ class Profile(ConfigModel):
     # In the order of writing. The first gives the article its id.
     table: Annotated[tuple[ArticleTable, ...], Field(min_length=1)]
     related: tuple[RelatedTable, ...] = ()
-    category: Lookup = Field(default_factory=Lookup)
-    author: Lookup = Field(default_factory=Lookup)
-    site: Site = Field(default_factory=Site)
-    counts: Counts = Field(default_factory=Counts)
-    text: Text = Field(default_factory=Text)
+    category: LookupQuery = Field(default_factory=LookupQuery)
+    author: LookupQuery = Field(default_factory=LookupQuery)
+    site: SiteQuery = Field(default_factory=SiteQuery)
+    counts: CountStatements = Field(default_factory=CountStatements)
+    text: TextRules = Field(default_factory=TextRules)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -8,8 +8,7 @@ import sqlalchemy as sa
 from freshcrawl.database.connection import Database
 from freshcrawl.targets.base import BATCH, PostState, Row
 from freshcrawl.targets.sql.fields import TextEncoder
-from freshcrawl.targets.sql.layout import Place, TableLayout
-from freshcrawl.targets.sql.parts import untyped
+from freshcrawl.targets.sql.layout import BoundTable, TableLayout, untyped
 
 _FIELDS = ("title", "content", "source_url")
 
@@ -27,7 +26,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-class Reader:
+class SqlReader:
     """Sees articles only: no pages, revisions or attachments, and none that lacks a part."""
 
     def __init__(self, database: Database, layout: TableLayout, spelling: TextEncoder) -> None:
@@ -78,14 +77,14 @@ class Reader:
             return connection.scalar(self._highest) or 0
 
     @staticmethod
-    def _is_article(place: Place) -> sa.ColumnElement[bool]:
+    def _is_article(place: BoundTable) -> sa.ColumnElement[bool]:
         if place.status is None or not place.status.states.ignore:
             return place.belongs
         column = place.table.c[place.status.column.name]
         ignored = [untyped(value) for value in place.status.states.ignore]
         return sa.and_(place.belongs, sa.or_(column.is_(None), column.not_in(ignored)))
 
-    def _columns(self, place: Place) -> list[sa.Label[Any]]:
+    def _columns(self, place: BoundTable) -> list[sa.Label[Any]]:
         columns = {
             field: place.column_of(field)
             for field in _FIELDS

@@ -1,23 +1,189 @@
-"""The one writer of a CMS's own tables, whatever its profile."""
+"""The statements that write one article across the tables of its layout."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy import Connection
 
+from freshcrawl.database.address import Dialect
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.dedup.article import Article
-from freshcrawl.errors import ConfigError
+from freshcrawl.errors import CmsError, ConfigError
+from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.sql.edits import Edits
-from freshcrawl.targets.sql.fields import Fields, TextEncoder
+from freshcrawl.targets.sql import schema
+from freshcrawl.targets.sql.backup import SqlBackup
+from freshcrawl.targets.sql.fields import ColumnValues, Lookups, TextEncoder, blank, check_category
 from freshcrawl.targets.sql.journal import Journal
-from freshcrawl.targets.sql.layout import TableLayout, bind_layout
-from freshcrawl.targets.sql.lookups import Lookups
-from freshcrawl.targets.sql.profile import load_profile
-from freshcrawl.targets.sql.reader import Reader, batches
+from freshcrawl.targets.sql.layout import BoundTable, TableLayout, bind_layout
+from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS, SHARD, load_profile
+from freshcrawl.targets.sql.reader import SqlReader, batches
+
+Values = dict[str, Any]
+
+_NEED_ID = frozenset({"id", "slug"})
+
+
+class RowWriter:
+    """Runs inside the critical section, and tells the journal of each write before it is made."""
+
+    def __init__(self, layout: TableLayout, journal: Journal) -> None:
+        self._layout = layout
+        self._journal = journal
+        first = layout.first
+        self._after_id = {
+            column: template
+            for column, template in first.on_insert.items()
+            if template.fields & _NEED_ID
+        }
+
+    def insert(self, connection: Connection, fields: ColumnValues, state: PostState) -> int:
+        """Write a new article's rows and return its id, which `fields` may already name."""
+        written = self._insert_first(connection, fields, state)
+        assert fields.id is not None
+        for places in self._layout.tables[1:]:
+            place = _choose(places, state, written)
+            values = self._new_row(place, fields, state)
+            if not _is_needless(place, values):
+                connection.execute(place.insert, _completed(place, values))
+                written |= values
+        return fields.id
+
+    def _insert_first(
+        self, connection: Connection, fields: ColumnValues, state: PostState
+    ) -> Values:
+        first = self._layout.first
+        values = self._new_row(first, fields, state)
+        self._journal.before_new(connection, values, fields.title, fields.content)
+        row = _completed(first, values)
+        if fields.id is not None:
+            connection.execute(first.insert, row)
+            return values
+        if connection.dialect.name == Dialect.POSTGRESQL:
+            fields.id = connection.scalar(first.insert_returning_id, row)
+        else:
+            fields.id = connection.execute(first.insert, row).lastrowid
+        if self._after_id:
+            late = {each.name: fields.value(value, each) for each, value in self._after_id.items()}
+            connection.execute(first.update, {"id_": fields.id, **late})
+        return values
+
+    def _new_row(self, place: BoundTable, fields: ColumnValues, state: PostState) -> Values:
+        values = {
+            column.name: fields.value(template, column)
+            for column, template in place.on_insert.items()
+            if fields.id is not None or column not in self._after_id
+        }
+        values |= {name: allowed[0] for name, allowed in place.where.items()}
+        values[place.key] = fields.id
+        if place.status:
+            values[place.status.column.name] = place.status.value_for(state)
+        return {name: value for name, value in values.items() if value is not None}
+
+    def update(self, connection: Connection, fields: ColumnValues, only: str | None = None) -> None:
+        """Write the columns that follow the source, or just those that use the field `only`."""
+        assert fields.id is not None
+        for places in self._layout.tables:
+            for place in places:
+                values = {
+                    column.name: value
+                    for column, template in place.on_update.items()
+                    if only is None or only in template.fields
+                    if (value := fields.value(template, column)) is not None
+                }
+                if values and not self._change(connection, place, fields.id, values):
+                    self._add_optional_row(connection, place, fields)
+
+    def _add_optional_row(self, connection: Connection, place: BoundTable, fields: ColumnValues) -> None:
+        if fields.id is not None and _is_optional(place):
+            self._journal.before_replace(connection, place, [fields.id])
+            values = self._new_row(place, fields, PostState.PUBLISHED)
+            connection.execute(place.insert, _completed(place, values))
+
+    def set_state(self, connection: Connection, article_id: int, state: PostState) -> None:
+        seen: Values = {}
+        for places in self._layout.tables:
+            for place in places:
+                if place.status and (value := place.status.value_for(state)) is not None:
+                    values: Values = {place.status.column.name: value}
+                    if state is PostState.PUBLISHED:
+                        values |= {each.column: each.usual for each in place.status.overrides}
+                    self._change(connection, place, article_id, values)
+            if any(len(each) > 1 for each in self._layout.tables):
+                seen |= self._settle(connection, places, article_id, state, seen)
+
+    def _settle(
+        self,
+        connection: Connection,
+        places: Sequence[BoundTable],
+        article_id: int,
+        state: PostState,
+        seen: Values,
+    ) -> Values:
+        """Move the article's row to the place for `state`, and return that row."""
+        ids = {"ids_": [article_id]}
+        home = _choose(places, state, seen)
+        for place in places:
+            if row := connection.execute(place.select, ids).mappings().first():
+                if place is not home:
+                    self._journal.before_replace(connection, place, [article_id])
+                    self._journal.before_replace(connection, home, [article_id])
+                    shared = {name: row[name] for name in home.stored_columns if name in row}
+                    connection.execute(home.insert, _completed(home, shared))
+                    connection.execute(place.delete, ids)
+                return dict(row)
+        return {}
+
+    def _change(
+        self, connection: Connection, place: BoundTable, article_id: int, values: Values
+    ) -> int:
+        self._journal.before_update(connection, place, article_id, values)
+        return connection.execute(place.update, {"id_": article_id, **values}).rowcount
+
+
+def _choose(
+    places: Sequence[BoundTable], state: PostState, earlier: Mapping[str, Any]
+) -> BoundTable:
+    """Return the place for a row, given the article's rows in the tables before this one."""
+    spec = places[0].spec
+    unpublished = state is not PostState.PUBLISHED and spec.unpublished_name is not None
+    name = spec.unpublished_name if unpublished and spec.unpublished_name else spec.name
+    column = SHARD.search(name)
+    shard = str(earlier.get(column[1])) if column else None
+    for place in places:
+        if (place.for_unpublished, place.shard) == (unpublished, shard):
+            return place
+    raise CmsError(
+        f"The CMS has no table {name} for the value {shard}; "
+        "give that column the number of a table that exists, in an earlier [[table]] of the profile"
+    )
+
+
+def _is_optional(place: BoundTable) -> bool:
+    """Whether its row holds only values that an article may lack, as in WordPress's postmeta."""
+    used = {name.partition(".")[0] for each in place.on_insert.values() for name in each.fields}
+    return bool(used) and used <= {"source_url", *DETAIL_PLACEHOLDERS}
+
+
+def _is_needless(place: BoundTable, values: Values) -> bool:
+    """Whether the row is optional, and the article has none of the values that it is for."""
+    columns = (column.name for column, template in place.on_insert.items() if template.fields)
+    return values.keys().isdisjoint(columns) and _is_optional(place)
+
+
+def _completed(place: BoundTable, values: Values) -> Values:
+    """Add a blank for each column that must have a value and has none."""
+    lacking = [column for column in place.required_columns if column.name not in values]
+    if not lacking:
+        return values
+    now = datetime.now(UTC)
+    return values | {column.name: blank(column, now) for column in lacking}
+
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +214,9 @@ class SqlTarget:
         self._lookups = Lookups(self.database, layout)
         self._url_column = layout.column_of("source_url")
         self._counts = layout.statements(*layout.profile.counts.add)
-        self.rows = Reader(self.database, layout, self._spelling)
-        self.journal = Journal(self.database, layout, self._is_edited)
-        self._edits = Edits(layout, self.journal)
+        self.rows = SqlReader(self.database, layout, self._spelling)
+        self._journal = Journal(self.database, layout, self._is_edited)
+        self._edits = RowWriter(layout, self._journal)
 
     @property
     def name(self) -> str:
@@ -62,6 +228,16 @@ class SqlTarget:
         return self._url_column is not None
 
     @property
+    def stored_fields(self) -> frozenset[str]:
+        used = {
+            name.partition(".")[0]
+            for place in self.layout.places
+            for template in place.on_update.values()
+            for name in template.fields
+        }
+        return frozenset(field for name, field in DETAIL_PLACEHOLDERS.items() if name in used)
+
+    @property
     def reuses_ids(self) -> bool:
         """Whether the table, left to itself, may give a deleted row's id to a new one."""
         first = self.layout.first
@@ -71,6 +247,12 @@ class SqlTarget:
     def can_unpublish(self) -> bool:
         return self.reads_as(PostState.DRAFT) is not PostState.PUBLISHED
 
+    def transaction(self) -> AbstractContextManager[object]:
+        return self.database.locked()
+
+    def backup(self, name: str) -> SqlBackup:
+        return SqlBackup(name, self.database, self.layout, self._journal, self._count_restored)
+
     def reads_as(self, state: PostState) -> PostState:
         """Return the state that a row has once `state` is written: some CMSs know fewer."""
         status = self.layout.status_place.status if self.layout.status_place else None
@@ -79,7 +261,9 @@ class SqlTarget:
 
     def check_names(self, category: str | None, author: str | None) -> None:
         """Raise ConfigError unless the CMS has that category and that author."""
-        self._lookups.find("category", category)
+        found = self._lookups.find("category", category).get("id")
+        if category and (column := self.layout.column_of("category")):
+            check_category(found, column)
         self._lookups.find("author", author)
 
     def preview(self, article: Article) -> tuple[str, str]:
@@ -96,7 +280,7 @@ class SqlTarget:
             if self.reuses_ids:
                 fields.id = max(above, connection.scalar(self.layout.first.highest_id)) + 1
             article_id = self._edits.insert(connection, fields, state)
-            self.count(connection, article_id, int(state is PostState.PUBLISHED), 1)
+            self._count(connection, article_id, int(state is PostState.PUBLISHED), 1)
         url = self._url_column and self._spelling.store_url(article.url, self._url_column)
         return Row(article_id, *self._as_read(fields), url or None, self.reads_as(state))
 
@@ -124,10 +308,10 @@ class SqlTarget:
             row = self.rows.read(article_id)
             if row is None or row.state is self.reads_as(state):
                 return
-            self.journal.before_count(connection)
-            self.count(connection, article_id, -(row.state is PostState.PUBLISHED), 0)
+            self._journal.before_count(connection)
+            self._count(connection, article_id, -(row.state is PostState.PUBLISHED), 0)
             self._edits.set_state(connection, article_id, state)
-            self.count(connection, article_id, int(state is PostState.PUBLISHED), 0)
+            self._count(connection, article_id, int(state is PostState.PUBLISHED), 0)
 
     def delete(self, ids: Iterable[int]) -> None:
         """Remove articles with their side rows. An id that is no article's is passed over."""
@@ -136,26 +320,53 @@ class SqlTarget:
                 rows = self.rows.read_many(batch)
                 found = [row.id for row in rows]
                 for part in self.layout.parts:
-                    self.journal.before_replace(connection, part, found)
+                    self._journal.before_replace(connection, part, found)
                 for row in rows:
-                    self.count(connection, row.id, -(row.state is PostState.PUBLISHED), -1)
+                    self._count(connection, row.id, -(row.state is PostState.PUBLISHED), -1)
                 for part in reversed(self.layout.parts):
                     connection.execute(part.delete, {"ids_": found})
 
-    def count(self, connection: sa.Connection, article_id: int, published: int, total: int) -> None:
+    def add_detail_columns(self) -> list[str]:
+        """Add the profile's missing columns for tags, covers and so on, and return their names."""
+        return self._alter(schema.add_detail_columns)
+
+    def add_hash_columns(self) -> list[str]:
+        """Add the missing hash columns and their indexes, and return their names."""
+        return self._alter(schema.add_hash_columns)
+
+    def fill_hash_columns(self) -> Iterator[int]:
+        """Give each article its hashes, and yield the size of each batch. It may be stopped."""
+        after = 0
+        while ids := self.rows.ids(after):
+            with self.database.locked() as connection:
+                schema.fill_hash_columns(connection, self.layout, ids)
+            after = ids[-1]
+            yield len(ids)
+
+    def _alter(self, change: Callable[[sa.Connection, TableLayout], Iterator[str]]) -> list[str]:
+        with self.database.locked() as connection:
+            added = list(change(connection, self.layout))
+        self.refresh()
+        return added
+
+    def _count_restored(self, connection: sa.Connection, ids: list[int]) -> None:
+        for row in self.rows.read_many(ids):
+            self._count(connection, row.id, int(row.state is PostState.PUBLISHED), 1)
+
+    def _count(self, connection: sa.Connection, article_id: int, published: int, total: int) -> None:
         """Change the stored counts of an article's categories, while its rows are in place."""
         for statement in self._counts if published or total else ():
             connection.execute(
                 statement, {"id": article_id, "published": published, "total": total}
             )
 
-    def _fields(self, article: Article, article_id: int | None = None) -> Fields:
+    def _fields(self, article: Article, article_id: int | None = None) -> ColumnValues:
         title = self._spelling.store_title(article.title)
         content = self._spelling.store_content(article.content)
         now = datetime.now(UTC)
-        return Fields(article, title, content, now, self._spelling, self._lookups, article_id)
+        return ColumnValues(article, title, content, now, self._spelling, self._lookups, article_id)
 
-    def _as_read(self, fields: Fields) -> tuple[str, str]:
+    def _as_read(self, fields: ColumnValues) -> tuple[str, str]:
         return self._spelling.read_title(fields.title), self._spelling.read_content(fields.content)
 
     def _is_edited(self, article_id: int, title: str, content: str) -> bool:
@@ -181,8 +392,6 @@ def _open_layout(database: Database, create: bool) -> TableLayout:
     except MissingTable:
         if not (create and profile.create):
             raise
-    from freshcrawl.targets.sql.article_table import create_article_table
-
     with database.locked() as connection:
-        create_article_table(connection, prefix + profile.table[0].name)
+        schema.create_article_table(connection, prefix + profile.table[0].name)
         return bind_layout(connection, profile, prefix)
