@@ -94,7 +94,7 @@ class CmsConfig:
         return str(self.address)
 
     def __repr__(self) -> str:
-        return f"CmsTarget({self.label!r}, profile={self.profile!r}, prefix={self.prefix!r})"
+        return f"CmsConfig({self.label!r}, profile={self.profile!r}, prefix={self.prefix!r})"
 
 
 def _bad(problem: str, fix: str = _FORMS) -> ConfigError:

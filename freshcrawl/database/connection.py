@@ -11,7 +11,14 @@ from typing import Any, Self
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, StatementError
 
-from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS, CmsConfig, DatabaseUrl, Dialect
+from freshcrawl.database.address import (
+    ABANDON_SECONDS,
+    CONNECT_SECONDS,
+    LOCK_SECONDS,
+    CmsConfig,
+    DatabaseUrl,
+    Dialect,
+)
 from freshcrawl.database.errors import ConnectionLost, Locked, RefusedValue, explain
 from freshcrawl.errors import CmsError, ConfigError
 

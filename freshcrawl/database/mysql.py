@@ -6,8 +6,7 @@ from typing import Any
 import pymysql
 from pymysql.constants import CLIENT, ER
 
-from freshcrawl.database.address import DatabaseUrl
-from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS
+from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS, DatabaseUrl
 
 # How long a statement may go unanswered, beyond any wait for a lock. A server whose disk is full
 # says nothing, and waits for space.

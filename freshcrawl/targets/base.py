@@ -98,7 +98,7 @@ class Target(Protocol):
 
     @property
     def database(self) -> "Database | None":
-        """The CMS's database, if it is written directly. A catalog there shares its transactions."""
+        """The database of the CMS, if it is written directly. The catalog may share it."""
 
     @property
     def stored_fields(self) -> frozenset[str]:
@@ -149,7 +149,7 @@ class Target(Protocol):
 
 
 def with_known_names(article: Article, target: Target) -> tuple[Article, list[str]]:
-    """Return the article without a category that the CMS lacks, and a warning for each name it lacks.
+    """Drop a category that the CMS lacks, and return a warning for each name that it lacks.
 
     An author who is no user of the CMS stays, since a target may keep the name as a byline.
     """

@@ -10,7 +10,6 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError
 from freshcrawl.targets.base import PostState
-from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
@@ -21,7 +20,7 @@ WRITES = {
     "update": lambda writer: writer.update(1, Article("新", "<p>新</p>", "https://news.example/2")),
     "unpublish": lambda writer: writer.set_state(1, PostState.DUPLICATE),
     "delete": lambda writer: writer.delete([1]),
-    "restore": lambda writer: Backup(writer, "kept").restore([2]),
+    "restore": lambda writer: writer.backup("kept").restore([2]),
 }
 
 
@@ -48,7 +47,7 @@ def open_site(url, profile):
     writer = SqlTarget(Database(install(url, profile, "gbk", "MyISAM")))
     writer.insert(POST)
     writer.insert(POST)
-    backup = Backup(writer, "kept")
+    backup = writer.backup("kept")
     backup.create()
     backup.save([2])
     writer.delete([2])

@@ -10,7 +10,6 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
 from freshcrawl.targets.base import PostState
-from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.hashes import title_hash
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import TABLES, contents, install
@@ -167,7 +166,7 @@ def test_a_backup_covers_the_side_tables_and_restores_them_exactly(open_cms, pro
         ask(writer, f"INSERT INTO {rows}")
     with_three = contents(target)
 
-    backup = Backup(writer, "freshcrawl_backup_20240501200000")
+    backup = writer.backup("freshcrawl_backup_20240501200000")
     backup.create()
     with writer.database.locked():
         backup.save(doomed)

@@ -10,7 +10,6 @@ from freshcrawl.database.errors import MissingTable, RefusedValue
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.sql.backup import Backup
 from freshcrawl.targets.sql.hashes import content_hash, title_hash
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.databases import sql
@@ -179,13 +178,13 @@ def test_a_backup_restores_the_table_exactly(database):
         writer.insert(Article(f"标题{number}", POST.content, POST.url))
     everything = "SELECT * FROM cs_article ORDER BY id"
     before = sql(database.target.url, everything)
-    backup = Backup(writer, "freshcrawl_backup_1")
+    backup = writer.backup("freshcrawl_backup_1")
     backup.create()
     with database.locked():
         backup.save([2, 3])
         writer.delete([2, 3])
     assert writer.rows.ids() == [1, 4]
-    later = Backup(writer, "freshcrawl_backup_1")
+    later = writer.backup("freshcrawl_backup_1")
     assert later.restore(later.ids()) == [2, 3]
     assert later.restore(later.ids()) == []
     assert sql(database.target.url, everything) == before
@@ -202,14 +201,14 @@ def test_no_backup_is_made_that_would_miss_rows_deleted_in_cascade(database):
         " FOREIGN KEY (article) REFERENCES cs_article (id) ON DELETE CASCADE)",
     )
     with pytest.raises(ConfigError, match="rows of likes"):
-        Backup(writer, "kept").create()
+        writer.backup("kept").create()
 
 
 def test_a_copy_that_differs_is_refused(sqlite_url):
     with Database(CmsConfig(sqlite_url)) as database:
         writer = SqlTarget(database)
         writer.insert(POST)
-        backup = Backup(writer, "kept")
+        backup = writer.backup("kept")
         backup.create()
         sql(
             sqlite_url,

@@ -14,8 +14,7 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
 from freshcrawl.messages import Template, reasons
-from freshcrawl.targets.base import PostState
-from freshcrawl.targets.sql.backup import Backup
+from freshcrawl.targets.base import Backup, PostState
 from freshcrawl.wording import one_line
 
 _NOT_A_BACKUP = Template("not_a_backup", "{name} is not a backup of {table}; {advice}")
@@ -117,7 +116,7 @@ def apply(
     unfinished = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
     if not (removals or unfinished):
         return Cleaned(0, None)
-    backup = Backup(gate.writer, unfinished[0][0] if unfinished else _register(gate))
+    backup = gate.writer.backup(unfinished[0][0] if unfinished else _register(gate))
     backup.create()
     removed = 0
     for start in range(0, len(removals), BATCH):
@@ -137,7 +136,7 @@ def _register(gate: ArticleGate) -> str:
         names = (
             time.strftime("freshcrawl_backup_%Y%m%d%H%M%S", time.gmtime(at)) for at in count(now)
         )
-        name = next(n for n in names if n not in taken and not Backup(gate.writer, n).exists())
+        name = next(n for n in names if n not in taken and not gate.writer.backup(n).exists())
         gate.catalog.run("INSERT INTO @backups VALUES (?, ?, 0)", name, now)
     return name
 
@@ -188,7 +187,7 @@ def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Rest
         raise ConfigError(
             _NOT_A_BACKUP(name=one_line(name, 60), table=gate.writer.name, advice=advice)
         )
-    backup = Backup(gate.writer, name)
+    backup = gate.writer.backup(name)
     records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
     if records and not backup.exists():
         raise CmsError(_BACKUP_DROPPED(name=name))

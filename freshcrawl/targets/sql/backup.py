@@ -11,12 +11,11 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from freshcrawl.database.address import Dialect
-from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.database.connection import Database
-from freshcrawl.targets.sql.journal import Journal
-from freshcrawl.targets.sql.layout import TableLayout
+from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.targets.sql.columns import inspect_table, table_names
-from freshcrawl.targets.sql.layout import TablePart
+from freshcrawl.targets.sql.journal import Journal
+from freshcrawl.targets.sql.layout import TableLayout, TablePart
 from freshcrawl.targets.sql.reader import batches
 from freshcrawl.wording import one_line
 

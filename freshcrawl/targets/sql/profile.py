@@ -21,7 +21,9 @@ from freshcrawl.wording import did_you_mean, one_line
 
 TIME_PLACEHOLDERS = ("published", "date", "now")
 # The field of Article that each stands for. {summary} is the start of the content.
-DETAIL_PLACEHOLDERS = {"source_summary" if name == "summary" else name: name for name in DETAIL_FIELDS}
+DETAIL_PLACEHOLDERS = {
+    "source_summary" if name == "summary" else name: name for name in DETAIL_FIELDS
+}
 PLACEHOLDERS = (
     *("id", "title", "content", "summary", "image", "slug", "source_url"),
     *("title_hash", "content_hash", "category", "author", "byline", *TIME_PLACEHOLDERS),
@@ -85,7 +87,7 @@ def _placeholder(written: str, clock: str) -> Placeholder:
     if prefix == "extra" and key:
         name = f"extra.{written.partition('.')[2]}"  # the names in `extra` keep their case
     elif name not in PLACEHOLDERS and not (dot and prefix in LOOKUPS):
-        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, FIELDS)}")
+        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, PLACEHOLDERS)}")
     if clock and name not in TIME_PLACEHOLDERS:
         raise ValueError(f"only a time takes a format; write {{{name}}}")
     if clock and clock not in _CLOCKS:

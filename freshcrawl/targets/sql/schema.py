@@ -10,8 +10,8 @@ from freshcrawl.dedup.article import DETAIL_FIELDS
 from freshcrawl.targets.sql import hashes
 from freshcrawl.targets.sql.columns import inspect_table
 from freshcrawl.targets.sql.layout import BoundTable, TableLayout
-from freshcrawl.targets.sql.reader import as_text
 from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS
+from freshcrawl.targets.sql.reader import as_text
 
 TITLE_CHARACTERS = 1000
 # For a category and an author.

@@ -1,7 +1,8 @@
 """The statements that write one article across the tables of its layout."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,8 +14,6 @@ from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import CmsError, ConfigError
-from contextlib import AbstractContextManager
-from collections.abc import Callable, Iterator
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql import schema
 from freshcrawl.targets.sql.backup import SqlBackup
@@ -99,7 +98,9 @@ class RowWriter:
                 if values and not self._change(connection, place, fields.id, values):
                     self._add_optional_row(connection, place, fields)
 
-    def _add_optional_row(self, connection: Connection, place: BoundTable, fields: ColumnValues) -> None:
+    def _add_optional_row(
+        self, connection: Connection, place: BoundTable, fields: ColumnValues
+    ) -> None:
         if fields.id is not None and _is_optional(place):
             self._journal.before_replace(connection, place, [fields.id])
             values = self._new_row(place, fields, PostState.PUBLISHED)
@@ -353,7 +354,9 @@ class SqlTarget:
         for row in self.rows.read_many(ids):
             self._count(connection, row.id, int(row.state is PostState.PUBLISHED), 1)
 
-    def _count(self, connection: sa.Connection, article_id: int, published: int, total: int) -> None:
+    def _count(
+        self, connection: sa.Connection, article_id: int, published: int, total: int
+    ) -> None:
         """Change the stored counts of an article's categories, while its rows are in place."""
         for statement in self._counts if published or total else ():
             connection.execute(
