@@ -122,6 +122,7 @@ def test_newer_or_damaged_stored_data_is_refused_by_name():
             read(data)
 
 
+@pytest.mark.slow
 def test_scheduling_a_fetch_does_not_import_numpy():
     code = """if True:
         import sys
