@@ -52,22 +52,26 @@ class Command(ToolCommand):
 
 
 def _move(
-    origin: "Frontier", here: str, target: "Frontier", there: str, opts: argparse.Namespace
+    origin: "Frontier",
+    origin_name: str,
+    target: "Frontier",
+    target_name: str,
+    opts: argparse.Namespace,
 ) -> None:
     from freshcrawl.frontier.moving import copy_frontier, shared_sources
 
-    for store, place in ((origin, here), (target, there)):
+    for store, place in ((origin, origin_name), (target, target_name)):
         if workers := store.other_workers():
             raise FrontierError(
                 f"{place}: in use by {count(workers, 'worker')}; stop the crawls first "
                 "(a killed worker counts for FRESHCRAWL_LEASE_SECONDS more)"
             )
     if not origin.page_counts():
-        raise ConfigError(f"{here}: there is no frontier to move")
+        raise ConfigError(f"{origin_name}: there is no frontier to move")
     if not opts.overwrite and (sources := shared_sources(origin, target)):
         raise ConfigError(
-            f"{there}: already holds pages of {one_line(', '.join(sources), 100)}; "
-            f"add --overwrite to replace them with those of {here}"
+            f"{target_name}: already holds pages of {one_line(', '.join(sources), 100)}; "
+            f"add --overwrite to replace them with those of {origin_name}"
         )
     with progress("Moving pages") as advance:
         moved = copy_frontier(origin, target, advance)
@@ -75,4 +79,4 @@ def _move(
         say_json(moved._asdict())
     else:
         what = f"{count(moved.pages, 'page')} of {count(moved.sources, 'source')}"
-        say(f"Copied {what} to {there}. {_NEXT_STEP[opts.direction]}")
+        say(f"Copied {what} to {target_name}. {_NEXT_STEP[opts.direction]}")

@@ -1,4 +1,4 @@
-"""The interface of a frontier. tests/frontier/test_contract.py holds every store to it.
+"""The interface of a frontier. tests/frontier/test_contract.py tests every store against it.
 
 A page is in one of four stages:
 
@@ -29,21 +29,23 @@ from freshcrawl.frontier.queue import (
 
 
 class Frontier(ABC):
+    """The record of every known URL, and the queue from which workers lease pages to fetch."""
+
     @abstractmethod
     def now(self) -> float:
         """Return the time, on a clock that all of this frontier's workers share."""
 
     @abstractmethod
     def close(self) -> None:
-        """Queue this worker's leased pages again, drop its claims, and disconnect."""
+        """Queue this worker's leased pages again, free its locks, and disconnect."""
 
     # Workers
 
     @abstractmethod
     def join(self, job: str, lease_seconds: float) -> float:
-        """Become a worker, and return when the job began: when its live workers' job did, or now.
+        """Become a worker, and return when the job began: now, unless it already has live workers.
 
-        A worker that sends no heartbeat for `lease_seconds` is lost, with its leases and claims.
+        A worker that sends no heartbeat for `lease_seconds` is lost: its leases and locks end.
         """
 
     @abstractmethod
@@ -59,11 +61,11 @@ class Frontier(ABC):
 
     @abstractmethod
     def try_lock(self, name: str) -> bool:
-        """Take a task that one live worker at a time may do. Return whether it is ours."""
+        """Take a named lock unless another live worker has it. Return whether this one has it."""
 
     @abstractmethod
     def unlock(self, name: str) -> None:
-        """Give up a claim, if it is ours."""
+        """Free a named lock, if this worker has it."""
 
     # The queue
 
@@ -78,17 +80,17 @@ class Frontier(ABC):
     def enqueue(self, entries: Iterable[QueueEntry], tried_before: float) -> None:
         """Queue known pages, retired ones too, unless they are leased or were tried since then.
 
-        A page that is already queued takes the entry if its lane is lower.
+        A page that is already queued takes the entry's lane and priority if that lane is lower.
         """
 
     @abstractmethod
     def lease(self, request: LeaseRequest) -> LeaseBatch:
         """Lease queued pages whose host is ready: by lane, then by priority, across all hosts.
 
-        A host is ready when it is not held or resting, has fewer leases out than the limits allows,
-        and the longer of the limits's delay and its crawl delay has passed since its last lease and
-        its last turn. Budgeted lanes also need a token, if the request has an bucket.
-        A worker that the store has lost gets no leases, and an offer that is `busy`.
+        A host is ready when it is past its Retry-After and its back-off, has fewer open leases than
+        its limits allow, and its delay has passed since its last lease and its last turn. Its delay
+        is the longer of the source's and the one in its robots.txt. Budgeted lanes also need a
+        token, if the request has a bucket. A lost worker gets an empty batch that is `busy`.
         """
 
     @abstractmethod
@@ -100,11 +102,11 @@ class Frontier(ABC):
 
     @abstractmethod
     def release(self, lease: Lease) -> None:
-        """End a lease with nothing learned, and put the page back in its place in the queue."""
+        """End a lease without a result, and put the page back in its place in the queue."""
 
     @abstractmethod
     def tokens_left(self, bucket: TokenBucket) -> float:
-        """Return the tokens that an bucket holds now."""
+        """Return the tokens that a bucket holds now."""
 
     # Hosts
 
@@ -112,7 +114,7 @@ class Frontier(ABC):
     def take_turn(self, host: str, delay: float) -> float:
         """Book the next request to a host, and return the seconds until it may be sent.
 
-        Turns are `delay` apart, whichever workers take them, and none falls before `held_until`.
+        Turns are `delay` apart across all workers, and none falls before `retry_after_until`.
         """
 
     @abstractmethod
@@ -168,7 +170,7 @@ class Frontier(ABC):
 
     @abstractmethod
     def plan_rows(self, source: str) -> Iterator[list[PlanRow]]:
-        """Yield every page, in short."""
+        """Yield the fields that planning reads, for every page."""
 
     @abstractmethod
     def graph(self, source: str) -> Iterator[list[tuple[int, bytes]]]:
@@ -176,35 +178,35 @@ class Frontier(ABC):
 
     @abstractmethod
     def update_plan(self, source: str, updates: Sequence[PlanUpdate]) -> None:
-        """Set weights and, where `tried_at` still holds, the due time or the queued priority.
+        """Set weights and, where `tried_at` is unchanged, the due time or the queued priority.
 
         A retired page stays retired.
         """
 
     @abstractmethod
     def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
-        """Store pages from another frontier whole, over any of the same ids, as waiting or retired.
+        """Store pages from another frontier, replacing any with the same ids.
 
-        One that was never tried is queued in the free lane.
+        A page that was never tried is queued in the free lane. The others wait or stay retired.
         """
 
-    # Notes and tallies
+    # Stored state (named JSON values of a source or a job) and hourly counts
 
     @abstractmethod
     def get_state(self, source: str, name: str) -> Any:
-        """Return a JSON value that was kept for a source or a job, or None."""
+        """Return a stored value, or None."""
 
     @abstractmethod
     def sources_with_state(self, sources: Sequence[str], name: str) -> set[str]:
-        """Return those of the sources that have a note of this name."""
+        """Return those of the sources that have a value of this name."""
 
     @abstractmethod
     def set_state(self, source: str, name: str, value: Any) -> None:
-        """Keep a JSON value, or with None remove it."""
+        """Store a value. None removes it."""
 
     @abstractmethod
     def all_state(self) -> Iterator[tuple[str, str, Any]]:
-        """Yield the source, name and value of every note."""
+        """Yield the source, name and value of everything that `set_state` stored."""
 
     @abstractmethod
     def add_hourly_counts(self, entry: HourlyCounts) -> None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 @dataclass(slots=True)
 class Counts:
-    """What some visits came to. The field names are stored, and are the names of Scrapy stats."""
+    """The totals of some visits. The field names are stored, and are the names of Scrapy stats."""
 
     fetched: int = 0
-    not_modified: int = 0  # of the fetched, answered 304
-    unchanged: int = 0  # of the fetched, those too
+    not_modified: int = 0  # the fetched pages that answered 304
+    unchanged: int = 0  # the fetched pages that had not changed, 304s included
     bytes_fetched: int = 0
     bytes_saved: int = 0
     new: int = 0

@@ -13,7 +13,9 @@ from freshcrawl.frontier.page import Outlinks
 _BATCH = 500
 
 
-class Moved(NamedTuple):
+class MovedCounts(NamedTuple):
+    """How much was copied. The field names are the keys of `frontier --json`."""
+
     sources: int
     pages: int
     hosts: int
@@ -28,31 +30,35 @@ def shared_sources(origin: Frontier, target: Frontier) -> list[str]:
 
 def copy_frontier(
     origin: Frontier, target: Frontier, report: Callable[[float, float], None]
-) -> Moved:
-    """Copy pages with their links, hosts, notes and tallies. Running it again does no harm."""
-    census = origin.page_counts()
-    total, done = sum(counts.pages for counts in census.values()), 0
-    for source in census:
+) -> MovedCounts:
+    """Copy pages with their links, hosts, state and hourly counts. It is safe to repeat."""
+    page_counts = origin.page_counts()
+    total, done = sum(counts.pages for counts in page_counts.values()), 0
+    for source in page_counts:
         pages = origin.scan(source)
         while batch := list(islice(pages, _BATCH)):
             target.restore([(p, origin.links(p.id) if p.tried_at else Outlinks()) for p in batch])
             done += len(batch)
             report(done, total)
-    hosts, notes = list(origin.hosts()), list(origin.all_state())
+    hosts, state = list(origin.hosts()), list(origin.all_state())
     for host in hosts:
         target.update_host(**host._asdict())
-    for note in notes:
-        target.set_state(*note)
-    moved = Moved(len(census), done, len(hosts), len(notes), _copy_tallies(origin, target))
+    for source, name, value in state:
+        target.set_state(source, name, value)
+    moved = MovedCounts(
+        len(page_counts), done, len(hosts), len(state), _copy_hourly_counts(origin, target)
+    )
     arrived = target.page_counts()
-    if any(s not in arrived or arrived[s].pages < counts.pages for s, counts in census.items()):
+    if any(
+        s not in arrived or arrived[s].pages < counts.pages for s, counts in page_counts.items()
+    ):
         raise FrontierError("the new store lost pages during the move; run it with --overwrite")
     return moved
 
 
-def _copy_tallies(origin: Frontier, target: Frontier) -> int:
-    """Raise the target's counts to the origin's, so that a way there and back counts them once."""
-    known = {(source, hour): tally for source, hour, tally in target.hourly_counts(0)}
+def _copy_hourly_counts(origin: Frontier, target: Frontier) -> int:
+    """Raise the target's counts to the origin's, so that moving there and back counts them once."""
+    known = {(source, hour): counts for source, hour, counts in target.hourly_counts(0)}
     entries = origin.hourly_counts(0)
     for entry in entries:
         had = astuple(known.get((entry.source, entry.hour), Counts()))

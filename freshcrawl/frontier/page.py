@@ -47,7 +47,7 @@ class Outcome(StrEnum):
     FORBIDDEN = "forbidden"  # by robots.txt
     EXCLUDED = "excluded"  # by the source's rules
     REFUSED = "refused"  # it leads to a private address
-    UNREACHABLE = "unreachable"  # the host's fault, not the page's
+    UNREACHABLE = "unreachable"  # a problem of the host, not of the page
     UNSTORED = "unstored"  # fetched, but an article of it did not reach the CMS
     FAILED = "failed"
 
@@ -67,19 +67,21 @@ class Validators(NamedTuple):
 
 
 class LastFetch(NamedTuple):
-    """The last good fetch of a page."""
+    """The last successful fetch of a page. It is stored as a list, so add fields at the end."""
 
-    validators: tuple[Validators, ...]  # one for each part of the article; none: always parse
-    rules_hash: str  # of the rules that read the page and the catalog that took its articles
-    digest: str  # of what the page yielded
-    sketch: str  # of its paragraphs, to measure how much of it a change touched
+    validators: tuple[Validators, ...]  # one for each part; if empty, always parse
+    rules_hash: str  # of the source's rules and of the catalog's id at that fetch
+    digest: str  # a hash of what the page yielded
+    sketch: str  # hashes of its paragraphs, to measure how much of it changes
     downloaded_at: float  # when a body last arrived
     not_modified: int = 0  # 304s since then
-    reliable_dates: bool = True  # its Last-Modified has moved when its article did, and only then
+    reliable_dates: bool = True  # Last-Modified has changed exactly when the article did
 
 
 @dataclass(frozen=True, slots=True)
 class PageRecord:
+    """All that is stored about one URL of one source, except its links."""
+
     id: int
     source: str
     url: str
@@ -94,7 +96,7 @@ class PageRecord:
     problem: str = ""  # why the last visit did not succeed
     failures: int = 0  # visits in a row that did not succeed
     last_fetch: LastFetch | None = None
-    history: bytes | None = None  # the evidence that policies work from
+    history: bytes | None = None  # its encoded change history, which policies read
     first_fetched_at: float | None = None
     changes: tuple[float, ...] = ()  # the latest times at which it was found changed
     prominent: dict[str, str] = field(default_factory=dict)  # text by tag, for hot words
@@ -113,7 +115,7 @@ class Outlinks:
 
 
 class PlanRow(NamedTuple):
-    """As much of a page as ranking and planning read, so that a million fit in memory."""
+    """Only the fields that ranking and planning read, so that a million pages fit in memory."""
 
     id: int
     section: str

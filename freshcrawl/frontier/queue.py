@@ -30,7 +30,7 @@ class QueueEntry(NamedTuple):
 
 
 class HostLimits(NamedTuple):
-    """How hard a source may press one host."""
+    """A source's limits for one host: seconds between requests, and requests at once."""
 
     delay: float
     concurrency: int
@@ -57,6 +57,8 @@ class LeaseRequest:
 
 @dataclass(frozen=True, slots=True)
 class Lease:
+    """One worker's right to visit a page. The token tells it from other leases of that page."""
+
     page: PageRecord
     lane: Lane
     token: str
@@ -67,10 +69,10 @@ class LeaseBatch:
     """The answer to a LeaseRequest. The waits apply only if it has fewer leases than asked for."""
 
     leases: Sequence[Lease]
-    ready_in: float | None = None  # until a host's delay ends, of those with pages to give
-    paused_for: float | None = None  # until a host's hold ends, likewise
+    ready_in: float | None = None  # until the delay ends for some host that has queued pages
+    paused_for: float | None = None  # until such a host's Retry-After or back-off ends
     token_in: float | None = None  # until the next token, if pages wait for one
-    busy: bool = False  # some worker holds a lease that this request's pages may wait for or follow
+    busy: bool = False  # a lease is open on these sources or hosts, so more work may follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,8 @@ class VisitResult:
 
 
 class Host(NamedTuple):
+    """What all workers know about one host."""
+
     name: str
     crawl_delay: float = 0.0  # what its robots.txt asks for
     retry_after_until: float = 0.0  # what its Retry-After asks for

@@ -35,17 +35,17 @@ def page(name, host="a.example", source="news", **fields):
     return PageRecord(page_id(source, f"{host}/{name}"), source, f"https://{host}/{name}", **fields)
 
 
-def demand(limit=100, pace=FAST, **fields):
-    return LeaseRequest({"news": pace}, limit, **fields)
+def lease_request(limit=100, limits=FAST, **fields):
+    return LeaseRequest({"news": limits}, limit, **fields)
 
 
-def names(offer):
-    return [lease.page.url.rpartition("/")[2] for lease in offer.leases]
+def names(batch):
+    return [lease.page.url.rpartition("/")[2] for lease in batch.leases]
 
 
 def fetch_all(frontier, due):
     """Lease whatever is queued and record it as fetched now."""
-    for lease in frontier.lease(demand(1000, HostLimits(0, 1000))).leases:
+    for lease in frontier.lease(lease_request(1000, HostLimits(0, 1000))).leases:
         visited = replace(lease.page, due=due, tried_at=frontier.now())
         assert frontier.record(lease, VisitResult(visited))
 
@@ -73,25 +73,25 @@ def test_pages_are_leased_by_lane_then_priority_across_hosts(frontier):
     frontier.add([page("low", weight=1), page("high", "b.example", weight=9)], Lane.FREE)
     frontier.add([page("middle", weight=5)], Lane.FREE)
     frontier.add([page("start", weight=0.1)], Lane.URGENT)
-    assert names(frontier.lease(demand())) == ["start", "high", "middle", "low"]
+    assert names(frontier.lease(lease_request())) == ["start", "high", "middle", "low"]
 
 
-def test_the_demand_chooses_the_lanes_their_order_and_the_sources(frontier):
+def test_the_request_chooses_the_lanes_their_order_and_the_sources(frontier):
     frontier.add([page("new"), page("other", source="blog")], Lane.FREE)
     frontier.add([page("due")], Lane.DUE)
     frontier.add([page("start")], Lane.URGENT)
-    assert names(frontier.lease(demand(lanes=(Lane.DUE, Lane.FREE)))) == ["due", "new"]
+    assert names(frontier.lease(lease_request(lanes=(Lane.DUE, Lane.FREE)))) == ["due", "new"]
 
 
 def test_a_leased_page_goes_to_nobody_else(frontier, worker):
     frontier.add([page("one"), page("two")], Lane.FREE)
-    mine, theirs = frontier.lease(demand(1)), worker().lease(demand())
+    mine, theirs = frontier.lease(lease_request(1)), worker().lease(lease_request())
     assert sorted(names(mine) + names(theirs)) == ["one", "two"]
 
 
 def test_every_field_of_a_result_is_kept(frontier, connect, clock):
     frontier.add([page("新闻", request='{"callback":"解析"}', depth=3, weight=0.25)], Lane.FREE)
-    (lease,) = frontier.lease(demand()).leases
+    (lease,) = frontier.lease(lease_request()).leases
     validators = Validators(lease.page.url, 'W/"\xe9"', "odd date", "ab", 12)
     visited = replace(
         lease.page,
@@ -113,7 +113,7 @@ def test_every_field_of_a_result_is_kept(frontier, connect, clock):
     reader = connect()
     assert reader.pages([visited.id, 404]) == [visited]
     assert reader.links(visited.id) == links
-    assert names(frontier.lease(demand())) == ["found"]
+    assert names(frontier.lease(lease_request())) == ["found"]
 
 
 def test_links_stay_unless_the_result_has_some(frontier, clock):
@@ -121,7 +121,7 @@ def test_links_stay_unless_the_result_has_some(frontier, clock):
     frontier.add([one], Lane.FREE)
     for links, kept in [(Outlinks.to(7), [7]), (None, [7]), (Outlinks(), [])]:
         frontier.enqueue([QueueEntry(one.id, Lane.DUE, 1)], NEVER)
-        (lease,) = frontier.lease(demand()).leases
+        (lease,) = frontier.lease(lease_request()).leases
         frontier.record(lease, VisitResult(one, links))
         assert list(frontier.links(one.id).ids) == kept
 
@@ -133,14 +133,14 @@ def test_adding_a_known_page_only_renews_how_to_ask_for_it(frontier, clock):
     frontier.add([page("one", depth=5, request="new")], Lane.FREE)
     (known,) = waiting(frontier)
     assert (known.depth, known.request, known.due) == (0, "new", clock.time + 60)
-    assert not frontier.lease(demand()).leases
+    assert not frontier.lease(lease_request()).leases
     assert frontier.missing([known.id, 1, 2**63 - 1]) == {1, 2**63 - 1}
 
 
 def test_a_moved_page_hands_its_links_to_a_new_successor_only(frontier, clock):
     frontier.add([page("old", weight=2), page("older")], Lane.FREE)
     successor = page("new", due=clock.time + 5, tried_at=clock.time)
-    for lease, link in zip(frontier.lease(demand()).leases, (7, 8), strict=True):
+    for lease, link in zip(frontier.lease(lease_request()).leases, (7, 8), strict=True):
         result = VisitResult(replace(lease.page, due=NEVER), Outlinks.to(link), successor=successor)
         frontier.record(lease, result)
         assert frontier.links(lease.page.id) == Outlinks.to(successor.id)
@@ -164,13 +164,13 @@ def test_waiting_pages_come_soonest_first_and_can_be_queued_batch_by_batch(front
 def test_a_page_tried_since_the_job_began_is_not_queued_again(frontier, clock):
     frontier.add([page("one")], Lane.FREE)
     fetch_all(frontier, due=0)
-    tickets = [QueueEntry(page("one").id, Lane.FREE, 1), QueueEntry(404, Lane.FREE, 1)]
-    frontier.enqueue(tickets, tried_before=clock.time)
-    assert not frontier.lease(demand()).leases
-    frontier.enqueue(tickets, tried_before=clock.time + 1)
-    assert names(frontier.lease(demand())) == ["one"]
-    frontier.enqueue(tickets, tried_before=clock.time + 1)
-    assert not frontier.lease(demand()).leases
+    queue_entries = [QueueEntry(page("one").id, Lane.FREE, 1), QueueEntry(404, Lane.FREE, 1)]
+    frontier.enqueue(queue_entries, tried_before=clock.time)
+    assert not frontier.lease(lease_request()).leases
+    frontier.enqueue(queue_entries, tried_before=clock.time + 1)
+    assert names(frontier.lease(lease_request())) == ["one"]
+    frontier.enqueue(queue_entries, tried_before=clock.time + 1)
+    assert not frontier.lease(lease_request()).leases
 
 
 def test_a_queued_page_moves_only_to_a_lower_lane(frontier):
@@ -178,9 +178,9 @@ def test_a_queued_page_moves_only_to_a_lower_lane(frontier):
     for lane in (Lane.URGENT, Lane.FREE):
         frontier.enqueue([QueueEntry(page("one").id, lane, 1)], NEVER)
     assert frontier.queued("news", 5) == [(page("one"), Lane.URGENT)]
-    offer = frontier.lease(demand(bucket=TokenBucket("job", 1, 1)))
-    assert [lease.lane for lease in offer.leases] == [Lane.URGENT]
-    assert offer.token_in is None
+    batch = frontier.lease(lease_request(bucket=TokenBucket("job", 1, 1)))
+    assert [lease.lane for lease in batch.leases] == [Lane.URGENT]
+    assert batch.token_in is None
 
 
 def test_a_retired_page_waits_for_nothing_but_can_be_queued(frontier):
@@ -188,41 +188,41 @@ def test_a_retired_page_waits_for_nothing_but_can_be_queued(frontier):
     fetch_all(frontier, due=NEVER)
     assert waiting(frontier) == []
     frontier.enqueue([QueueEntry(page("one").id, Lane.URGENT, 1)], NEVER)
-    assert names(frontier.lease(demand())) == ["one"]
+    assert names(frontier.lease(lease_request())) == ["one"]
 
 
 def test_a_released_page_keeps_its_place(frontier):
     frontier.add([page("high", weight=2), page("low")], Lane.FREE)
-    (lease,) = frontier.lease(demand(1)).leases
+    (lease,) = frontier.lease(lease_request(1)).leases
     frontier.release(lease)
     assert not frontier.record(lease, VisitResult(lease.page))
-    assert names(frontier.lease(demand())) == ["high", "low"]
+    assert names(frontier.lease(lease_request())) == ["high", "low"]
 
 
 def test_closing_gives_leases_back_at_once(frontier, worker):
     frontier.add([page("one")], Lane.FREE)
     other = worker()
-    other.lease(demand())
+    other.lease(lease_request())
     other.close()
-    assert names(frontier.lease(demand())) == ["one"]
+    assert names(frontier.lease(lease_request())) == ["one"]
 
 
 def test_a_silent_workers_pages_go_to_others_and_it_cannot_record_late(frontier, worker, clock):
     frontier.add([page("one")], Lane.FREE)
     late = worker()
-    (stale,) = late.lease(demand()).leases
+    (stale,) = late.lease(lease_request()).leases
     clock.time += LEASE_SECONDS - 1
     assert frontier.heartbeat()
-    offer = frontier.lease(demand())
-    assert offer.busy and not offer.leases
+    batch = frontier.lease(lease_request())
+    assert batch.busy and not batch.leases
     clock.time += 2
     assert frontier.heartbeat()
-    (fresh,) = frontier.lease(demand()).leases
+    (fresh,) = frontier.lease(lease_request()).leases
     assert not late.record(stale, VisitResult(stale.page, Outlinks.to(1), [page("found")]))
     late.release(stale)
     assert frontier.missing([page("found").id])
     assert frontier.record(fresh, VisitResult(fresh.page))
-    assert not frontier.lease(demand()).busy
+    assert not frontier.lease(lease_request()).busy
 
 
 def test_a_lost_worker_gets_nothing_until_it_joins_again(frontier, worker, clock):
@@ -230,22 +230,22 @@ def test_a_lost_worker_gets_nothing_until_it_joins_again(frontier, worker, clock
     clock.time += LEASE_SECONDS + 1
     frontier.heartbeat()
     frontier.add([page("one")], Lane.FREE)
-    offer = late.lease(demand())
-    assert offer.busy and not offer.leases
+    batch = late.lease(lease_request())
+    assert batch.busy and not batch.leases
     assert not late.try_lock("plan") and frontier.try_lock("plan")
     assert not late.heartbeat()
     late.join("job", LEASE_SECONDS)
-    assert names(late.lease(demand())) == ["one"]
+    assert names(late.lease(lease_request())) == ["one"]
 
 
 def test_heartbeats_keep_a_lease_for_as_long_as_the_work_takes(frontier, worker, clock):
     frontier.add([page("one")], Lane.FREE)
     other = worker()
-    (lease,) = frontier.lease(demand()).leases
+    (lease,) = frontier.lease(lease_request()).leases
     for _ in range(5):
         clock.time += LEASE_SECONDS / 2
         assert frontier.heartbeat() and other.heartbeat()
-    assert not other.lease(demand()).leases
+    assert not other.lease(lease_request()).leases
     assert frontier.record(lease, VisitResult(lease.page))
 
 
@@ -261,7 +261,7 @@ def test_a_worker_joins_a_running_job_and_otherwise_begins_one(connect, clock):
     assert connect().join("all", LEASE_SECONDS) == began + 5
 
 
-def test_one_live_worker_at_a_time_holds_a_claim(frontier, worker, clock):
+def test_one_live_worker_at_a_time_holds_a_lock(frontier, worker, clock):
     other = worker()
     assert frontier.try_lock("plan") and frontier.try_lock("plan")
     other.unlock("plan")
@@ -275,53 +275,53 @@ def test_one_live_worker_at_a_time_holds_a_claim(frontier, worker, clock):
 
 def test_a_hosts_concurrency_holds_across_workers_and_spares_other_hosts(frontier, worker):
     frontier.add([page(f"p{number}", weight=9) for number in range(5)], Lane.FREE)
-    mine = frontier.lease(demand(pace=HostLimits(0, 2))).leases
+    mine = frontier.lease(lease_request(limits=HostLimits(0, 2))).leases
     assert len(mine) == 2
     frontier.add([page("elsewhere", "b.example")], Lane.FREE)
     other = worker()
-    assert names(other.lease(demand(pace=HostLimits(0, 2)))) == ["elsewhere"]
+    assert names(other.lease(lease_request(limits=HostLimits(0, 2)))) == ["elsewhere"]
     frontier.record(mine[0], VisitResult(mine[0].page))
-    assert len(other.lease(demand(pace=HostLimits(0, 2))).leases) == 1
+    assert len(other.lease(lease_request(limits=HostLimits(0, 2))).leases) == 1
 
 
 def test_a_host_that_another_source_fills_is_worth_waiting_for(frontier):
     frontier.add([page("one"), page("two", source="blog")], Lane.FREE)
     frontier.lease(LeaseRequest({"blog": HostLimits(0, 1)}, 5))
-    offer = frontier.lease(demand(pace=HostLimits(0, 1)))
-    assert offer.busy and not offer.leases
+    batch = frontier.lease(lease_request(limits=HostLimits(0, 1)))
+    assert batch.busy and not batch.leases
 
 
 @pytest.mark.parametrize(("delay", "crawl_delay"), [(10, 0), (0, 10), (2, 10)])
 def test_a_hosts_delay_holds_across_workers(frontier, worker, clock, delay, crawl_delay):
     frontier.update_host("a.example", crawl_delay=crawl_delay)
     frontier.add([page("one"), page("two")], Lane.FREE)
-    slow, other = demand(pace=HostLimits(delay, 8)), worker()
-    offer = frontier.lease(slow)
-    assert (len(offer.leases), offer.ready_in) == (1, 10)
+    slow, other = lease_request(limits=HostLimits(delay, 8)), worker()
+    batch = frontier.lease(slow)
+    assert (len(batch.leases), batch.ready_in) == (1, 10)
     clock.time += 4
     assert other.lease(slow).ready_in == 6
     clock.time += 6
-    offer = other.lease(slow)
-    assert (len(offer.leases), offer.ready_in) == (1, None)
+    batch = other.lease(slow)
+    assert (len(batch.leases), batch.ready_in) == (1, None)
 
 
 def test_turns_are_spaced_and_put_off_the_next_lease(frontier, worker, clock):
     other = worker()
     assert [each.take_turn("a.example", 3) for each in (frontier, other, frontier)] == [0, 3, 6]
     frontier.add([page("one")], Lane.FREE)
-    assert frontier.lease(demand(pace=HostLimits(3, 8))).ready_in == 9
+    assert frontier.lease(lease_request(limits=HostLimits(3, 8))).ready_in == 9
     frontier.update_host("b.example", retry_after_until=clock.time + 20)
     assert frontier.take_turn("b.example", 0) == 20
 
 
 @pytest.mark.parametrize("field", ["retry_after_until", "backoff_until"])
-def test_a_held_host_gives_nothing_until_its_time(frontier, clock, field):
+def test_a_paused_host_is_not_leased_until_its_time(frontier, clock, field):
     frontier.add([page("one")], Lane.URGENT)
     frontier.update_host("a.example", **{field: clock.time + 20})
-    offer = frontier.lease(demand())
-    assert (offer.leases, offer.paused_for, offer.ready_in, offer.busy) == ([], 20, None, False)
+    batch = frontier.lease(lease_request())
+    assert (batch.leases, batch.paused_for, batch.ready_in, batch.busy) == ([], 20, None, False)
     clock.time += 20
-    assert names(frontier.lease(demand())) == ["one"]
+    assert names(frontier.lease(lease_request())) == ["one"]
 
 
 def test_host_fields_are_kept_apart(frontier):
@@ -333,12 +333,12 @@ def test_host_fields_are_kept_apart(frontier):
     assert list(frontier.hosts()) == [frontier.host("a.example")]
 
 
-def test_workers_share_one_allowance_which_only_revisits_spend(frontier, worker, clock):
-    paid = demand(bucket=TokenBucket("job", per_second=0.5, burst=3, initial=1))
+def test_workers_share_one_token_bucket_which_only_revisits_spend(frontier, worker, clock):
+    paid = lease_request(bucket=TokenBucket("job", per_second=0.5, burst=3, initial=1))
     frontier.add([page(f"p{number}", weight=number) for number in range(9)], Lane.DUE)
     frontier.add([page("new")], Lane.FREE)
-    offer = frontier.lease(paid)
-    assert (names(offer), offer.token_in) == (["new", "p8"], 2)
+    batch = frontier.lease(paid)
+    assert (names(batch), batch.token_in) == (["new", "p8"], 2)
     other = worker()
     clock.time += 5
     assert names(other.lease(paid)) == ["p7", "p6"]
@@ -363,7 +363,7 @@ def test_a_revision_moves_due_times_and_priorities_unless_the_page_moved_on(fron
         ],
     )
     assert [(each.weight, each.due) for each in waiting(frontier)] == [(4, 500), (3, 900)]
-    second, first = frontier.lease(demand()).leases
+    second, first = frontier.lease(lease_request()).leases
     assert (second.page.weight, first.page.weight) == (7, 2)
     frontier.update_plan("news", [PlanUpdate(first.page.id, 0, 8, 0, 8)])
     frontier.record(first, VisitResult(first.page))
@@ -373,7 +373,7 @@ def test_a_revision_moves_due_times_and_priorities_unless_the_page_moved_on(fron
 def test_a_source_can_be_read_whole(frontier):
     pages = [page(f"tech/{number}") for number in range(5100)]
     frontier.add([*pages, page("other", source="blog")], Lane.FREE)
-    (lease,) = frontier.lease(demand(1)).leases
+    (lease,) = frontier.lease(lease_request(1)).leases
     frontier.record(lease, VisitResult(lease.page, Outlinks.to(1, 2)))
     assert sorted(each.id for each in frontier.scan("news")) == sorted(each.id for each in pages)
     rows = [row for batch in frontier.plan_rows("news") for row in batch]
@@ -383,17 +383,17 @@ def test_a_source_can_be_read_whole(frontier):
     assert graph == [(lease.page.id, b"\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0")]
 
 
-def test_the_census_follows_every_page(frontier):
+def test_the_page_counts_follows_every_page(frontier):
     frontier.add([page(name) for name in "abcd"], Lane.FREE)
     changes = [{"kind": PageKind.ARTICLE}, {"failures": 1}, {"failures": 5, "due": NEVER}]
-    leases = frontier.lease(demand(3)).leases
+    leases = frontier.lease(lease_request(3)).leases
     for lease, change in zip(leases, changes, strict=True):
         frontier.record(lease, VisitResult(replace(lease.page, **change)))
     assert frontier.page_counts() == {
         "news": PageCounts(4, articles=1, queued=1, failing=1, retired=1)
     }
     frontier.enqueue([QueueEntry(lease.page.id, Lane.URGENT, 1) for lease in leases], NEVER)
-    for lease in frontier.lease(demand()).leases:
+    for lease in frontier.lease(lease_request()).leases:
         frontier.record(
             lease, VisitResult(replace(lease.page, kind=PageKind.LIST, failures=0, due=1))
         )
@@ -408,10 +408,10 @@ def test_restored_pages_take_up_where_they_were(frontier):
     frontier.restore(pages)
     assert (waiting(frontier), frontier.links(fetched.id)) == ([fetched], Outlinks.to(3))
     assert frontier.page_counts() == {"news": PageCounts(3, articles=1, queued=1, retired=1)}
-    assert names(frontier.lease(demand())) == ["new"]
+    assert names(frontier.lease(lease_request())) == ["new"]
 
 
-def test_notes_hold_json(frontier):
+def test_stored_state_holds_json(frontier):
     frontier.set_state("site:a.example:81", "named:b:82", {"词": [1, None]})
     frontier.set_state("news", "gone", 1)
     frontier.set_state("news", "gone", None)
@@ -419,9 +419,9 @@ def test_notes_hold_json(frontier):
     assert list(frontier.all_state()) == [("site:a.example:81", "named:b:82", {"词": [1, None]})]
 
 
-def test_tallies_add_up_by_hour(frontier):
-    for hour, tally in [(7200, Counts(new=1)), (3600, Counts(fetched=2)), (7200, Counts(new=3))]:
-        frontier.add_hourly_counts(HourlyCounts("news", hour, tally))
+def test_hourly_counts_add_up_by_hour(frontier):
+    for hour, counts in [(7200, Counts(new=1)), (3600, Counts(fetched=2)), (7200, Counts(new=3))]:
+        frontier.add_hourly_counts(HourlyCounts("news", hour, counts))
     assert [entry.hour for entry in frontier.hourly_counts(0)] == [3600, 7200]
     assert frontier.hourly_counts(3601) == [HourlyCounts("news", 7200, Counts(new=4))]
 
@@ -452,5 +452,5 @@ def test_many_sources_are_asked_about_in_one_call(frontier, clock):
 def test_hosts_with_equal_pages_take_turns(frontier, weight):
     hosts = [f"h{number}.example" for number in range(4)]
     frontier.add([page(n, host, weight=weight) for host in hosts for n in range(50)], Lane.FREE)
-    served = [lease.page.url.split("/")[2] for lease in frontier.lease(demand(100)).leases]
+    served = [lease.page.url.split("/")[2] for lease in frontier.lease(lease_request(100)).leases]
     assert all(15 < served.count(host) < 35 for host in hosts)

@@ -119,7 +119,7 @@ def test_time_is_the_servers_whatever_this_machines_clock_says(redis_server, mon
 
 def test_a_newer_format_is_refused_by_name(redis_server):
     with worker(redis_server):
-        assert redis_server.client.get("freshcrawl:format") == b"1"
+        assert redis_server.client.get("freshcrawl:format") == b"2"
     redis_server.client.set("freshcrawl:format", 99)
     with pytest.raises(FrontierError, match=r"format version 99.*upgrade freshcrawl"):
         worker(redis_server)

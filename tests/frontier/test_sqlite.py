@@ -12,11 +12,11 @@ from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
 CRASH = """
 import os, pathlib, sys
-from freshcrawl.frontier.queue import Demand, Pace
+from freshcrawl.frontier.queue import HostLimits, LeaseRequest
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 frontier = SqliteFrontier(pathlib.Path(sys.argv[1]))
 frontier.join("job", 3600)
-assert frontier.lease(Demand({"news": Pace(0, 1)}, 1)).leases
+assert frontier.lease(LeaseRequest({"news": HostLimits(0, 1)}, 1)).leases
 os._exit(0)
 """
 

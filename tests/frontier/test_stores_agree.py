@@ -31,20 +31,22 @@ def some_page(rng):
     )
 
 
-def lease(frontier, rng, held):
-    paces = {source: HostLimits(rng.choice([0, 0, 2]), rng.randint(1, 3)) for source in SOURCES}
+def lease(frontier, rng, leases):
+    host_limits = {
+        source: HostLimits(rng.choice([0, 0, 2]), rng.randint(1, 3)) for source in SOURCES
+    }
     lanes = rng.sample(list(Lane), 4)
-    offer = frontier.lease(
-        LeaseRequest(paces, rng.randint(1, 6), lanes, TokenBucket("job", 0.25, 3))
+    batch = frontier.lease(
+        LeaseRequest(host_limits, rng.randint(1, 6), lanes, TokenBucket("job", 0.25, 3))
     )
-    held += offer.leases
-    return [(each.page, each.lane) for each in offer.leases]
+    leases += batch.leases
+    return [(each.page, each.lane) for each in batch.leases]
 
 
-def finish(frontier, rng, held):
-    if not held:
+def finish(frontier, rng, leases):
+    if not leases:
         return None
-    lease = held.pop(rng.randrange(len(held)))
+    lease = leases.pop(rng.randrange(len(leases)))
     if rng.random() < 0.2:
         return frontier.release(lease)
     visited = replace(
@@ -57,39 +59,41 @@ def finish(frontier, rng, held):
     return frontier.record(lease, VisitResult(visited, Outlinks.to(1), [some_page(rng)]))
 
 
-def enqueue(frontier, rng, held):
-    tickets = [
+def enqueue(frontier, rng, leases):
+    queue_entries = [
         QueueEntry(some_page(rng).id, rng.choice(list(Lane)), rng.random()) for _ in range(3)
     ]
-    frontier.enqueue(tickets, frontier.now() - 5)
+    frontier.enqueue(queue_entries, frontier.now() - 5)
 
 
-def revise(frontier, rng, held):
+def update_plan(frontier, rng, leases):
     for page in frontier.pages([some_page(rng).id]):
         revision = PlanUpdate(page.id, page.tried_at, rng.random(), rng.random(), rng.random())
         frontier.update_plan(page.source, [revision])
 
 
-def add(frontier, rng, held):
+def add(frontier, rng, leases):
     frontier.add([some_page(rng), some_page(rng)], rng.choice(list(Lane)))
 
 
-def hold(frontier, rng, held):
+def pause_host(frontier, rng, leases):
     frontier.update_host(f"h{rng.randrange(7)}.example:81", retry_after_until=frontier.now() + 2)
 
 
-def look(frontier, rng, held):
+def read_counts(frontier, rng, leases):
     waiting = frontier.waiting(rng.choice(SOURCES), NEVER, 3)
     return frontier.page_counts(), [page for batch in waiting for page in batch]
 
 
 def play(frontier, clock, seed):
-    rng, held, clock.time = random.Random(seed), [], 1_800_000_000.0
+    rng, leases, clock.time = random.Random(seed), [], 1_800_000_000.0
     frontier.join("job", 1e6)
     for _ in range(600):
         clock.time += rng.random()
-        step = rng.choice([add, lease, finish, finish, finish, enqueue, revise, hold, look])
-        yield step.__name__, step(frontier, rng, held)
+        step = rng.choice(
+            [add, lease, finish, finish, finish, enqueue, update_plan, pause_host, read_counts]
+        )
+        yield step.__name__, step(frontier, rng, leases)
 
 
 @pytest.mark.parametrize("seed", range(3))

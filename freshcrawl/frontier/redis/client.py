@@ -1,4 +1,4 @@
-"""Which of Redis's errors pass by themselves, and the others in the user's words."""
+"""Calling the Lua script: waiting through Redis's temporary errors, and explaining the others."""
 
 import hashlib
 import json
@@ -18,10 +18,10 @@ from redis.exceptions import NoScriptError, RedisError
 from freshcrawl.errors import FrontierError
 from freshcrawl.wording import duration, one_line
 
-_REFUSALS = (exceptions.AuthenticationError, exceptions.NoPermissionError)
-_SILENCES = (exceptions.ConnectionError, exceptions.TimeoutError)
-# Another client's long script, and the two sides of a failover.
-_PASSING_REPLY = re.compile(r"BUSY |link with MASTER is down|read only replica", re.IGNORECASE)
+_ACCESS_DENIED = (exceptions.AuthenticationError, exceptions.NoPermissionError)
+_NO_ANSWER = (exceptions.ConnectionError, exceptions.TimeoutError)
+# The replies while another client's long script runs, and during a failover.
+_TEMPORARY_REPLY = re.compile(r"BUSY |link with MASTER is down|read only replica", re.IGNORECASE)
 _NEWER_FORMAT = re.compile(r"NEWERFORMAT (\d+) (\d+)")
 _FIXES = (
     ("maxmemory", "raise its maxmemory"),
@@ -40,15 +40,11 @@ def address_of(client: redis.Redis) -> str:
     return f"{place}/{options.get('db', 0)}"
 
 
-def is_loading(error: exceptions.RedisError) -> bool:
-    return isinstance(error, exceptions.BusyLoadingError)
-
-
-def is_passing(error: exceptions.RedisError) -> bool:
+def _is_temporary(error: exceptions.RedisError) -> bool:
     """Whether a restart or a failover explains the error."""
-    if isinstance(error, _REFUSALS):
+    if isinstance(error, _ACCESS_DENIED):
         return False
-    return isinstance(error, _SILENCES) or _PASSING_REPLY.search(str(error)) is not None
+    return isinstance(error, _NO_ANSWER) or _TEMPORARY_REPLY.search(str(error)) is not None
 
 
 def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> FrontierError:
@@ -65,7 +61,7 @@ def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> Fr
         problem = "refused the login; check the user and password in REDIS_URL"
     elif waited:
         problem = f"has been away for {duration(waited)} ({cause}); start it and run again"
-    elif isinstance(error, _SILENCES):
+    elif isinstance(error, _NO_ANSWER):
         problem = f"cannot be reached ({cause}); start it, or correct REDIS_URL"
     elif isinstance(error, exceptions.InvalidResponse):
         problem = "does not answer as Redis does; check the host and port in REDIS_URL"
@@ -77,7 +73,8 @@ def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> Fr
 
 PATIENCE_SECONDS = 60.0  # enough for a restart that loads some gigabytes
 _PAUSE_STEP, _LONGEST_PAUSE = 0.05, 0.5
-_PARTS = ("keys", "pages", "queue", "workers", "leasing", "notes", "inbox", "main")
+_PARTS = "keys pages queue workers leasing state start_urls migrations main"
+_MIGRATING = b"MIGRATING"  # the script did one batch of a migration instead of the call
 
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 logger = logging.getLogger(__name__)
@@ -86,15 +83,16 @@ logger = logging.getLogger(__name__)
 @cache
 def _script() -> tuple[str, str]:
     folder = files("freshcrawl.frontier.redis") / "lua"
-    text = "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _PARTS)
+    text = "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _PARTS.split())
     return text, hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
 
 
 class ScriptClient:
-    """One caller's connection. lua/main.lua is the other end.
+    """One caller's connection to the script, whose entry point is lua/main.lua.
 
-    A server that does not answer the first call is a wrong address, unless `established` says that
-    another connection has reached it. After that, silence is waited out for `patience` seconds.
+    If the first call gets no answer, the address is taken to be wrong, unless `established` says
+    that another connection has reached it. Later calls are retried for `patience` seconds. A call
+    that writes takes effect once, however often it is sent.
     """
 
     def __init__(
@@ -109,15 +107,17 @@ class ScriptClient:
         self._offset = 0.0  # of the server's clock from our monotonic one
 
     def now(self) -> float:
-        """Return the server's time, and never one before a time that it has told us."""
+        """Return the server's time. It is never earlier than the time in its last reply."""
         return time.monotonic() + self._offset
 
     def call(self, name: str, *arguments: Any, at: float | None = None) -> Any:
         """Run one of the script's operations at the server's time, or else at the time `at`."""
         self._number += 1
         request = [self._caller, self._number, self._last_write, at or False, name, *arguments]
-        sent_at = time.monotonic()
-        reply = self._send_patiently(_dumps(request).encode(errors="surrogateescape"))
+        reply = _MIGRATING
+        while reply == _MIGRATING:
+            sent_at = time.monotonic()
+            reply = self._send_with_retries(_dumps(request).encode(errors="surrogateescape"))
         received_at = time.monotonic()
         server_time, wrote, value = json.loads(reply.decode(errors="surrogateescape"))
         # The server read its clock between these two moments, which bounds the offset.
@@ -129,7 +129,7 @@ class ScriptClient:
     def warn_of_eviction(self) -> None:
         """The frontier's keys depend on each other, so a server that drops some would damage it."""
         memory: Any = {}
-        with suppress(RedisError):  # a hosted server may keep this to itself
+        with suppress(RedisError):  # a hosted server may forbid INFO
             memory = self._client.info("memory")
         if memory.get("maxmemory") and str(memory.get("maxmemory_policy")).startswith("allkeys"):
             logger.warning(
@@ -141,14 +141,17 @@ class ScriptClient:
         self._connection.disconnect()
         self._client.close()
 
-    def _send_patiently(self, request: bytes) -> bytes:
+    def _send_with_retries(self, request: bytes) -> bytes:
         deadline, tries = time.monotonic() + self._patience, 0
         while True:
             try:
                 reply = self._send(request)
                 break
             except RedisError as error:
-                if not (is_loading(error) or (self._established and is_passing(error))):
+                if not (
+                    isinstance(error, exceptions.BusyLoadingError)
+                    or (self._established and _is_temporary(error))
+                ):
                     raise explain(error, self.address) from None
                 if tries and time.monotonic() > deadline:
                     self._established = False  # so that shutting down does not wait again
@@ -176,7 +179,7 @@ class ScriptClient:
         except NoScriptError:
             raise
         except BaseException:
-            # An unread reply would be taken for the next call's, and a replica is no use to keep.
+            # The next call must not read this one's reply, nor stay with a demoted primary.
             self._connection.disconnect()
             raise
         return reply

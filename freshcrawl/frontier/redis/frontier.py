@@ -34,16 +34,19 @@ from freshcrawl.frontier.queue import (
 )
 from freshcrawl.frontier.redis.client import ScriptClient
 
-_BATCH = 1000  # pages; Redis serves nobody else for the 10 ms that so many take
+_BATCH = 1000  # pages in one call, which blocks other clients for about 10 ms
 
 
 class RedisFrontier(Frontier):
-    """Time is the server's, so that workers on different machines agree, unless given a clock."""
+    """The frontier for workers on any number of machines.
+
+    Unless it is given a clock it uses the server's, so that all workers agree on the time.
+    """
 
     def __init__(self, client: ScriptClient, clock: Callable[[], float] | None = None) -> None:
         self.client, self._clock = client, clock
         self._lease_seconds: float | None = None
-        self._call("get_state", "", "")  # meets the server, its clock and its format
+        self._call("get_state", "", "")  # reads the server's clock, and migrates its keys
 
     def _call(self, name: str, *arguments: Any) -> Any:
         return self.client.call(name, *arguments, at=self._clock() if self._clock else None)
@@ -149,8 +152,8 @@ class RedisFrontier(Frontier):
         return float(self._call("next_due", list(sources)))
 
     def queued(self, source: str, limit: int) -> list[tuple[PageRecord, Lane]]:
-        places = self._call("queued", source, list(Lane), limit)
-        return [(_unpack_page(page), Lane(lane)) for page, lane in places]
+        entries = self._call("queued", source, list(Lane), limit)
+        return [(_unpack_page(page), Lane(lane)) for page, lane in entries]
 
     def page_counts(self, only: str | None = None) -> dict[str, PageCounts]:
         sources = sorted((self._call("page_counts", only is not None and [only]) or {}).items())

@@ -9,7 +9,7 @@ from typing import Any
 
 from freshcrawl.errors import FrontierError
 
-# A page counts toward the census through these, so that `status` never scans a million rows.
+# Triggers keep the page counts in the table `census`, so that `status` never scans the pages.
 _ADD = """articles = articles + (new.kind = 'article'), retired = retired + (new.due = 9e999),
     failing = failing + (new.failures > 0 AND new.due < 9e999)"""
 _SUBTRACT = _ADD.replace("new.", "old.").replace("+", "-")
@@ -28,7 +28,7 @@ _VERSION_1 = (
         priority REAL NOT NULL, worker TEXT, token TEXT)""",
     "CREATE INDEX queue_order ON queue (source, host, lane, priority) WHERE worker IS NULL",
     "CREATE INDEX queue_leased ON queue (host, source) WHERE worker IS NOT NULL",
-    # One row for each part of the queue that holds pages, so that a lease need not search.
+    # One row for each subqueue that holds pages, so that a lease need not search.
     """CREATE TABLE lines (source TEXT, host TEXT, lane INTEGER, priority REAL NOT NULL,
         PRIMARY KEY (source, host, lane)) WITHOUT ROWID""",
     "CREATE INDEX lines_order ON lines (lane, priority)",
@@ -65,39 +65,45 @@ _VERSION_1 = (
 )
 
 # Released steps never change: a new format is a new step.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1,)
-VERSION = len(MIGRATIONS)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    _VERSION_1,
+    (),  # 2: a page's problem may be a code with arguments; stored sentences stay as they are
+)
 
 
-def version_of(db: sqlite3.Connection, path: Path) -> int:
+def _version_of(db: sqlite3.Connection, path: Path) -> int:
     """Return the file's format version, or refuse a newer one."""
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > VERSION:
+    if version > len(MIGRATIONS):
         raise FrontierError(
             f"{path}: the frontier has format version {version}, and this freshcrawl reads up to "
-            f"{VERSION}; upgrade freshcrawl"
+            f"{len(MIGRATIONS)}; upgrade freshcrawl"
         )
     return version
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
     """Bring the file to the current version, inside the caller's transaction."""
-    for step in MIGRATIONS[version_of(db, path) :]:
+    for step in MIGRATIONS[_version_of(db, path) :]:
         for statement in step:
             db.execute(statement)
-    db.execute(f"PRAGMA user_version = {VERSION}")
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 _BUSY_SECONDS = 60  # other runs hold the write lock for milliseconds at a time
 _RETRY_PAUSE_SECONDS = 0.01  # about as long as another run holds that lock
 _CACHE_KB = 6000  # the upper levels of every index at a million pages; the system caches the rest
-# Random keys dirty a new page at each write, and a longer log folds more of them into one copy.
+# Random keys change another database page at each write. A longer log merges more of those writes.
 _CHECKPOINT_PAGES = 4000
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class FrontierFile:
-    """`with store as db:` is a write transaction, and `store.read` a lone query."""
+    """The connection to the file, which is created or migrated as it is opened.
+
+    `with file as db:` is a write transaction, and `file.read` is a single query. SQLite's errors
+    leave both as FrontierError.
+    """
 
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
         self.path = path
@@ -111,12 +117,12 @@ class FrontierFile:
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             self._db.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
-            outdated = version_of(self._db, path) < VERSION
+            outdated = _version_of(self._db, path) < len(MIGRATIONS)
         except sqlite3.Error as error:
             raise self._explain(error) from None
         if outdated:
             with self as db:
-                migrate(db, path)
+                _migrate(db, path)
 
     def _use_wal(self) -> None:
         # SQLite does not wait for this lock by itself when two runs make the file at once.
@@ -138,6 +144,11 @@ class FrontierFile:
 
     def __enter__(self) -> sqlite3.Connection:
         self.read("BEGIN IMMEDIATE")
+        try:
+            _version_of(self._db, self.path)  # a newer freshcrawl may have migrated the file since
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
         return self._db
 
     def __exit__(

@@ -121,7 +121,7 @@ class SqliteFrontier(Frontier):
     def try_lock(self, name: str) -> bool:
         with self._file as db:
             self._remove_lost_workers(db)
-            # Nobody would free the claim of a worker that has been given up for lost.
+            # A worker that was removed as lost gets no lock, as nobody would free it again.
             db.execute(
                 "INSERT OR IGNORE INTO claims SELECT ?, id FROM workers WHERE id = ?",
                 (name, self._worker),
@@ -151,7 +151,7 @@ class SqliteFrontier(Frontier):
         try:
             with FileLock(self._lock_path(worker), blocking=False):
                 return False
-        except (Timeout, PermissionError):  # another user's lock: its heartbeats will tell
+        except (Timeout, PermissionError):  # another user's worker is judged by its heartbeats
             return True
 
     def _remove_worker(self, db: sqlite3.Connection, worker: str) -> None:
@@ -193,7 +193,7 @@ class SqliteFrontier(Frontier):
 
     def lease(self, request: LeaseRequest) -> LeaseBatch:
         with self._file as db:
-            # Nobody would take back the leases of a worker that has been given up for lost.
+            # A worker that was removed as lost gets no leases, as nobody would queue them again.
             if not db.execute("SELECT 1 FROM workers WHERE id = ?", (self._worker,)).fetchone():
                 return LeaseBatch((), busy=True)
             return LeaseSelector(db, request, self._worker, self.now()).select()

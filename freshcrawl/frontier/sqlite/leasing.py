@@ -1,4 +1,4 @@
-"""Choosing the pages to lease: the best of the hosts that are ready, as far as tokens allow."""
+"""Choosing the pages to lease: the highest priorities among ready hosts, while tokens last."""
 
 import math
 import secrets
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from freshcrawl.frontier.page import PageRow, decode_page
 from freshcrawl.frontier.queue import Lane, Lease, LeaseBatch, LeaseRequest, TokenBucket
 
-_TIE_BREAK = 1e-9  # of a priority: far above rounding, and far below what a policy means
+_TIE_BREAK = 1e-9  # relative to a priority: above rounding errors, below real differences
 _FIRST = """
     SELECT id, priority FROM queue INDEXED BY queue_order
     WHERE source = ? AND host = ? AND lane = ? AND worker IS NULL ORDER BY priority DESC LIMIT 1"""
@@ -21,12 +21,14 @@ _RANK = """
 
 
 class Subqueue(NamedTuple):
+    """The queued pages of one source, host and lane. The table `lines` ranks those with pages."""
+
     source: str
     host: str
     lane: int
 
 
-def first_page(db: sqlite3.Connection, subqueue: Subqueue) -> tuple[int, float] | None:
+def _first_page(db: sqlite3.Connection, subqueue: Subqueue) -> tuple[int, float] | None:
     """Return the id and the priority of the page at the head of a subqueue."""
     first: tuple[int, float] | None = db.execute(_FIRST, subqueue).fetchone()
     return first
@@ -38,9 +40,9 @@ def _rank(id: int, priority: float) -> float:
 
 
 def rank_subqueues(db: sqlite3.Connection, subqueues: Iterable[Subqueue]) -> None:
-    """Open, rank or close the subqueues whose pages have changed."""
+    """Rank these subqueues by their first pages again, and remove the empty ones."""
     for subqueue in set(subqueues):
-        if first := first_page(db, subqueue):
+        if first := _first_page(db, subqueue):
             db.execute(_RANK, (*subqueue, _rank(*first)))
         else:
             db.execute("DELETE FROM lines WHERE source = ? AND host = ? AND lane = ?", subqueue)
@@ -64,7 +66,7 @@ class _HostState:
 
 
 def tokens_left(db: sqlite3.Connection, bucket: TokenBucket, now: float) -> float:
-    """Return an bucket's tokens, and start it if it is new."""
+    """Return a bucket's tokens, and create the bucket if it is new."""
     name = bucket.name
     row = db.execute("SELECT tokens, at FROM allowances WHERE name = ?", (name,)).fetchone()
     if row is None:
@@ -74,7 +76,7 @@ def tokens_left(db: sqlite3.Connection, bucket: TokenBucket, now: float) -> floa
 
 
 class LeaseSelector:
-    """One call of `Frontier.lease`, inside its transaction."""
+    """Chooses and leases the pages for one call of `Frontier.lease`, inside its transaction."""
 
     def __init__(
         self, db: sqlite3.Connection, request: LeaseRequest, worker: str, now: float
@@ -102,14 +104,14 @@ class LeaseSelector:
         return LeaseBatch(leases, ready_in, paused_for, token_in, self._busy or bool(leases))
 
     def _lease_from_lane(self, lane: Lane) -> None:
-        """Lease from the best subqueues of a lane that can give, until the request is met.
+        """Lease from the best subqueues of a lane that are not blocked, until the request is met.
 
-        A subqueue that gives only sinks, and one that cannot give stays so for the whole call.
-        already passed over thus keep the top ranks, and are looked at once.
+        A lease can only lower a subqueue's rank, and a blocked subqueue stays blocked for the whole
+        call. So the skipped ones keep the top ranks, and an offset reads each of them only once.
         """
-        passed, window = 0, 1
+        skipped, window = 0, 1
         while len(self._leases) < self._request.limit:
-            rows = self._db.execute(_BEST_SUBQUEUES, (int(lane), window, passed)).fetchall()
+            rows = self._db.execute(_BEST_SUBQUEUES, (int(lane), window, skipped)).fetchall()
             for source, host, *state in rows:
                 if host not in self._hosts:
                     self._hosts[host] = _HostState(*state)
@@ -117,14 +119,14 @@ class LeaseSelector:
                     self._leases.append(self._take(Subqueue(source, host, lane)))
                     window = 1
                     break
-                passed += 1
+                skipped += 1
             else:
                 if len(rows) < window:
                     return
                 window *= 4
 
     def _can_lease(self, source: str, name: str, lane: Lane) -> bool:
-        """Whether a subqueue may give a page now. If not, note how long that will last."""
+        """Whether a subqueue's first page may be leased now. If not, record the wait."""
         host, limits = self._hosts[name], self._request.host_limits[source]
         bucket = self._request.bucket
         delay = max(limits.delay, host.crawl_delay)
@@ -141,8 +143,8 @@ class LeaseSelector:
         return False
 
     def _take(self, subqueue: Subqueue) -> Lease:
-        first = first_page(self._db, subqueue)
-        assert first is not None  # an empty subqueue is closed at once
+        first = _first_page(self._db, subqueue)
+        assert first is not None  # an empty subqueue is removed at once
         id = first[0]
         host, lane, token = self._hosts[subqueue.host], Lane(subqueue.lane), secrets.token_hex(8)
         self._leases_by_host[subqueue.host] += 1

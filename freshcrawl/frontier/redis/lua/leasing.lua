@@ -1,4 +1,4 @@
--- Hosts and allowances, and choosing the pages to lease as far as they permit.
+-- Hosts, token buckets, and choosing the pages to lease within their limits.
 
 local FIRST_BUDGETED_LANE = 2
 
@@ -32,32 +32,32 @@ function call.take_turn(name, delay)
   return exact(turn - now)
 end
 
-local function set_balance(bucket, tokens)
+local function set_tokens(bucket, tokens)
   save('allowances', bucket.name, {tokens = exact(tokens), at = exact(now)})
 end
 
-local function balance(bucket)
-  local kept = load('allowances', bucket.name)
-  if not kept then
-    set_balance(bucket, bucket.initial)
-    kept = {tokens = bucket.initial, at = now}
+local function tokens_left(bucket)
+  local stored = load('allowances', bucket.name)
+  if not stored then
+    set_tokens(bucket, bucket.initial)
+    stored = {tokens = bucket.initial, at = now}
   end
-  local earned = math.max(0, now - kept.at) * bucket.per_second
-  return math.min(tonumber(bucket.burst), kept.tokens + earned)
+  local earned = math.max(0, now - stored.at) * bucket.per_second
+  return math.min(tonumber(bucket.burst), stored.tokens + earned)
 end
 
 function call.tokens_left(bucket)
-  return exact(balance(bucket))
+  return exact(tokens_left(bucket))
 end
 
--- One call of `lease`: its request, the hosts that it has looked at, and its offer so far.
+-- The state of one call of `lease`: its request, the hosts that it has read, and its answer so far.
 local LeaseSelector = {}
 LeaseSelector.__index = LeaseSelector
 
 function LeaseSelector:host(name)
   if not self.hosts[name] then
     local leases = tonumber(read('HGET', 'leased:hosts', name) or 0)
-    self.hosts[name] = {kept = load_host(name), leases = leases}
+    self.hosts[name] = {stored = load_host(name), leases = leases}
   end
   return self.hosts[name]
 end
@@ -66,9 +66,9 @@ function LeaseSelector:wait(reason, seconds)
   self.waits[reason] = math.min(self.waits[reason] or seconds, seconds)
 end
 
--- Whether a line may give a page now. If not, note how long that will last.
-function LeaseSelector:can_give(lane, line)
-  local name, source = split_line(line)
+-- Whether a subqueue's first page may be leased now. If not, record how long the wait is.
+function LeaseSelector:can_lease(lane, subqueue)
+  local name, source = split_subqueue(subqueue)
   local limits = self.host_limits[source]
   if not limits then return false end
   if lane >= FIRST_BUDGETED_LANE and self.tokens < 1 then
@@ -76,12 +76,12 @@ function LeaseSelector:can_give(lane, line)
     return false
   end
   local host = self:host(name)
-  local kept = host.kept
-  local held_until = math.max(number(kept, 'held_until'), number(kept, 'resting_until'))
-  local used_at = math.max(number(kept, 'leased_at'), number(kept, 'turn_at'))
-  local delay = math.max(limits[1], number(kept, 'crawl_delay'))
-  if held_until > now then
-    self:wait('paused_for', held_until - now)
+  local stored = host.stored
+  local paused_until = math.max(number(stored, 'held_until'), number(stored, 'resting_until'))
+  local used_at = math.max(number(stored, 'leased_at'), number(stored, 'turn_at'))
+  local delay = math.max(limits[1], number(stored, 'crawl_delay'))
+  if paused_until > now then
+    self:wait('paused_for', paused_until - now)
   elseif host.leases >= limits[2] then
     self.busy = true
   elseif delay > 0 and used_at + delay > now then
@@ -92,56 +92,57 @@ function LeaseSelector:can_give(lane, line)
   return false
 end
 
-function LeaseSelector:take(lane, line)
-  local name, source = split_line(line)
+function LeaseSelector:take(lane, subqueue)
+  local name, source = split_subqueue(subqueue)
   local host = self:host(name)
-  local id, priority = unpack(write('ZPOPMAX', line_key(lane, line)))
-  rank_line(lane, line)
+  local id, priority = unpack(write('ZPOPMAX', subqueue_key(lane, subqueue)))
+  rank_subqueue(lane, subqueue)
   save('leases', id, {
-    worker = worker, token = self.token, lane = lane, line = line, priority = priority,
+    worker = worker, token = self.token, lane = lane, line = subqueue, priority = priority,
   })
-  count_leases(line, 1)
+  count_leases(subqueue, 1)
   host.leases = host.leases + 1
-  host.kept.leased_at = exact(now)
-  if self.host_limits[source][1] > 0 or number(host.kept, 'crawl_delay') > 0 then
-    save('hosts', name, host.kept)
+  host.stored.leased_at = exact(now)
+  if self.host_limits[source][1] > 0 or number(host.stored, 'crawl_delay') > 0 then
+    save('hosts', name, host.stored)
   end
   if self.bucket and lane >= FIRST_BUDGETED_LANE then
     self.tokens = self.tokens - 1
-    set_balance(self.bucket, self.tokens)
+    set_tokens(self.bucket, self.tokens)
   end
   self.leases[#self.leases + 1] = {load('pages', id), lane}
 end
 
--- Lines are ranked by their first page. One that gives only sinks, and one that cannot give stays
--- so for the whole call, so those already passed over keep the top ranks and are looked at once.
-function LeaseSelector:serve(lane, limit)
-  local passed, window = 0, 1
+-- Subqueues are ranked by their first page. A lease can only lower a subqueue's rank, and a blocked
+-- subqueue stays blocked for the whole call. So the skipped ones keep the top ranks, and an offset
+-- is enough to read each of them only once.
+function LeaseSelector:lease_from_lane(lane, limit)
+  local skipped, window = 0, 1
   while #self.leases < limit do
-    local lines = read('ZREVRANGE', 'lines:' .. lane, passed, passed + window - 1)
-    if #lines == 0 then return end
+    local subqueues = read('ZREVRANGE', 'lines:' .. lane, skipped, skipped + window - 1)
+    if #subqueues == 0 then return end
     window = window * 2
-    for _, line in ipairs(lines) do
-      if self:can_give(lane, line) then
-        self:take(lane, line)
+    for _, subqueue in ipairs(subqueues) do
+      if self:can_lease(lane, subqueue) then
+        self:take(lane, subqueue)
         window = 1
         break
       end
-      passed = passed + 1
+      skipped = skipped + 1
     end
   end
 end
 
 function call.lease(token, host_limits, limit, lanes, bucket)
-  -- Nobody would take back the leases of a worker that has been given up for lost.
-  if not is_working() then return {{}, {}, true} end
-  rank_touched_lines()
+  -- A worker that was removed as lost gets no leases, as nobody would queue them again.
+  if not has_joined() then return {{}, {}, true} end
+  rank_touched_subqueues()
   local selector = setmetatable({
     token = token, host_limits = host_limits, bucket = bucket,
-    tokens = bucket and balance(bucket) or math.huge,
+    tokens = bucket and tokens_left(bucket) or math.huge,
     hosts = {}, leases = {}, waits = {}, busy = false,
   }, LeaseSelector)
-  for _, lane in ipairs(lanes) do selector:serve(lane, limit) end
+  for _, lane in ipairs(lanes) do selector:lease_from_lane(lane, limit) end
   for _, source in ipairs(read('HKEYS', 'leased:sources')) do
     if host_limits[source] then selector.busy = true end
   end

@@ -1,8 +1,9 @@
--- One call. ARGV[1] is the JSON array
+-- The entry point, which makes one call. ARGV[1] is the JSON array
 --   [caller, this call's number, the number of its last call that wrote, time, name, arguments...]
 -- with false for what is absent, and the reply is [the server's time, whether it wrote, value].
+-- The reply MIGRATING means that the call was not made, and must be sent again.
 
--- Far longer than a caller goes on repeating a call, or than lies between two heartbeats.
+-- How long a caller's last reply is kept: far longer than its retries or its heartbeat interval.
 local CALLER_SECONDS = 86400
 
 local request = decode(ARGV[1])
@@ -11,8 +12,14 @@ local clock = redis.call('TIME')
 local time = string.format('%d.%06d', clock[1], clock[2])
 worker, now = request[1], tonumber(request[4] or time)
 
-local format = tonumber(read('GET', 'format') or 0)
-if format > FORMAT then return redis.error_reply('NEWERFORMAT ' .. format .. ' ' .. FORMAT) end
+local stored_format, migration = unpack(read('MGET', 'format', PREFIX .. 'migration'))
+local latest = latest_format()
+local format = tonumber(stored_format or latest)
+if format > latest then return redis.error_reply('NEWERFORMAT ' .. format .. ' ' .. latest) end
+if format < latest or migration then
+  migrate_one_batch(format, migration)
+  return 'MIGRATING'
+end
 
 local caller = 'caller:' .. worker
 local last_known = tonumber(read('HGET', caller, 'number') or 0)
@@ -25,11 +32,11 @@ elseif last_known ~= last_write then
 end
 
 local reply = encode(call[name](unpack(request, 6)) or false)
-rank_touched_lines()
-write_census()
+rank_touched_subqueues()
+write_page_counts()
 
 if wrote then
-  if format == 0 then write('SET', 'format', FORMAT) end
+  if not stored_format then write('SET', 'format', latest) end
   if name == 'leave' then
     write('DEL', caller)
   else

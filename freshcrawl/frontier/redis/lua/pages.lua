@@ -1,15 +1,15 @@
 -- Pages: storing them, counting them and reading them.
 
--- A page is an array of the fields of codec.PageRow.
+-- A page is an array of the fields of PageRow in page.py.
 local ID, SOURCE, HOST, SECTION, URL, DEPTH, REQUEST = 1, 2, 3, 4, 5, 6, 7
 local WEIGHT, KIND, DUE, TRIED_AT, FAILURES, HISTORY, DETAIL = 8, 9, 10, 11, 12, 13, 14
 local NEVER = 'inf'
 
-local census_changes = {} -- source -> name -> amount, written once at the end of the call
+local count_changes = {} -- source -> name -> amount, written once at the end of the call
 
 local function count(source, name, amount)
-  local changes = census_changes[source] or {}
-  census_changes[source] = changes
+  local changes = count_changes[source] or {}
+  count_changes[source] = changes
   changes[name] = (changes[name] or 0) + amount
 end
 
@@ -23,8 +23,8 @@ local function count_page(page, sign)
   end
 end
 
-local function write_census()
-  for source, changes in pairs(census_changes) do
+local function write_page_counts()
+  for source, changes in pairs(count_changes) do
     if (changes.pages or 0) > 0 then write('SADD', 'sources', source) end
     for name, amount in pairs(changes) do
       if amount ~= 0 then write('HINCRBY', 'census:' .. source, name, amount) end
@@ -39,7 +39,7 @@ local function insert(page)
 end
 
 -- Make a page that is in no queue wait for its due time, or retire it.
-local function rest(page)
+local function wait_or_retire(page)
   if page[DUE] == NEVER then
     write('ZREM', 'waiting:' .. page[SOURCE], page[ID])
   else
@@ -98,12 +98,12 @@ function call.next_due(sources)
 end
 
 function call.page_counts(sources)
-  local census = {}
+  local found = {}
   for _, source in ipairs(sources or read('SMEMBERS', 'sources')) do
     local counts = fields('census:' .. source)
-    if counts.pages then census[source] = counts end
+    if counts.pages then found[source] = counts end
   end
-  return census
+  return found
 end
 
 local function ids_of(source, first, limit)

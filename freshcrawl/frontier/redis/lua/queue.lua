@@ -1,20 +1,23 @@
 -- Moving pages between the stages: waiting, queued, leased and retired.
+--
+-- A subqueue holds the queued pages of one lane, host and source, and is named HOST/SOURCE. Stored
+-- keys and leases call it a `line`.
 
 local FREE_LANE = 1
-local TIE_BREAK = 1e-9 -- of a priority: far above rounding, and far below what a policy means
+local TIE_BREAK = 1e-9 -- relative to a priority: above rounding errors, below real differences
 
-local touched_lines = {} -- key -> {lane, name}, for lines whose first page may have changed
+local touched_subqueues = {} -- key -> {lane, name}, where the first page may have changed
 
-local function line_of(page)
+local function subqueue_of(page)
   return page[HOST] .. '/' .. page[SOURCE]
 end
 
-local function split_line(line)
-  return string.match(line, '^([^/]*)/(.*)$')
+local function split_subqueue(subqueue)
+  return string.match(subqueue, '^([^/]*)/(.*)$')
 end
 
-local function line_key(lane, line)
-  return 'line:' .. lane .. ':' .. line
+local function subqueue_key(lane, subqueue)
+  return 'line:' .. lane .. ':' .. subqueue
 end
 
 -- Let the id break ties, so that hosts with equal pages take turns and finish together. Redis
@@ -24,33 +27,33 @@ local function rank(id, priority)
   return priority + TIE_BREAK * scale * tonumber('0.' .. id)
 end
 
-local function rank_line(lane, line)
-  local head = read('ZREVRANGE', line_key(lane, line), 0, 0, 'WITHSCORES')
+local function rank_subqueue(lane, subqueue)
+  local head = read('ZREVRANGE', subqueue_key(lane, subqueue), 0, 0, 'WITHSCORES')
   if head[1] then
-    write('ZADD', 'lines:' .. lane, rank(head[1], tonumber(head[2])), line)
+    write('ZADD', 'lines:' .. lane, rank(head[1], tonumber(head[2])), subqueue)
   else
-    write('ZREM', 'lines:' .. lane, line)
+    write('ZREM', 'lines:' .. lane, subqueue)
   end
 end
 
-local function change_line(command, lane, line, ...)
-  local key = line_key(lane, line)
+local function change_subqueue(command, lane, subqueue, ...)
+  local key = subqueue_key(lane, subqueue)
   write(command, key, ...)
-  touched_lines[key] = touched_lines[key] or {lane, line}
+  touched_subqueues[key] = touched_subqueues[key] or {lane, subqueue}
 end
 
-local function rank_touched_lines()
-  for _, place in pairs(touched_lines) do rank_line(place[1], place[2]) end
-  touched_lines = {}
+local function rank_touched_subqueues()
+  for _, place in pairs(touched_subqueues) do rank_subqueue(place[1], place[2]) end
+  touched_subqueues = {}
 end
 
 local function queue(page, lane, priority)
   count(page[SOURCE], 'queued', write('HSET', 'queue', page[ID], lane))
-  change_line('ZADD', lane, line_of(page), priority, page[ID])
+  change_subqueue('ZADD', lane, subqueue_of(page), priority, page[ID])
 end
 
-local function count_leases(line, amount)
-  local host, source = split_line(line)
+local function count_leases(subqueue, amount)
+  local host, source = split_subqueue(subqueue)
   for key, name in pairs({['leased:hosts'] = host, ['leased:sources'] = source}) do
     if write('HINCRBY', key, name, amount) <= 0 then write('HDEL', key, name) end
   end
@@ -61,9 +64,9 @@ local function end_lease(id, lease)
   count_leases(lease.line, -1)
 end
 
-local function give_back(id, lease)
+local function requeue(id, lease)
   end_lease(id, lease)
-  change_line('ZADD', lease.lane, lease.line, lease.priority, id)
+  change_subqueue('ZADD', lease.lane, lease.line, lease.priority, id)
 end
 
 local function current_lease(id, token)
@@ -99,7 +102,7 @@ function call.enqueue(entries, tried_before)
         write('ZREM', 'waiting:' .. page[SOURCE], id)
         queue(page, lane, priority)
       elseif lane < tonumber(old_lane) and read('HEXISTS', 'leases', id) == 0 then
-        change_line('ZREM', old_lane, line_of(page), id)
+        change_subqueue('ZREM', old_lane, subqueue_of(page), id)
         queue(page, lane, priority)
       end
     end
@@ -118,11 +121,11 @@ function call.record(id, token, visited, links, found, successor, successor_link
   save('pages', id, page)
   count_page(page, 1)
   dequeue(page)
-  rest(page)
+  wait_or_retire(page)
   if links then set_links(id, links) end
   if successor and read('HEXISTS', 'pages', successor[ID]) == 0 then
     insert(successor)
-    rest(successor)
+    wait_or_retire(successor)
     if successor_links then set_links(successor[ID], successor_links) end
   end
   call.add(found, FREE_LANE)
@@ -131,7 +134,7 @@ end
 
 function call.release(id, token)
   local lease = current_lease(id, token)
-  if lease then give_back(id, lease) end
+  if lease then requeue(id, lease) end
 end
 
 local function reprioritise(page, lane, priority)
@@ -140,7 +143,7 @@ local function reprioritise(page, lane, priority)
     lease.priority = priority
     save('leases', page[ID], lease)
   else
-    change_line('ZADD', lane, line_of(page), priority, page[ID])
+    change_subqueue('ZADD', lane, subqueue_of(page), priority, page[ID])
   end
 end
 
@@ -155,7 +158,7 @@ function call.update_plan(updates)
         if page[DUE] ~= NEVER then page[DUE] = due end
         count_page(page, 1)
         local lane = read('HGET', 'queue', id)
-        if lane then reprioritise(page, lane, priority) else rest(page) end
+        if lane then reprioritise(page, lane, priority) else wait_or_retire(page) end
       end
       save('pages', id, page)
     end
@@ -167,7 +170,7 @@ local function withdraw(page)
   local id = page[ID]
   local lane, lease = read('HGET', 'queue', id), load('leases', id)
   if lease then end_lease(id, lease) end
-  if lane then change_line('ZREM', lane, line_of(page), id) end
+  if lane then change_subqueue('ZREM', lane, subqueue_of(page), id) end
   dequeue(page)
   write('ZREM', 'waiting:' .. page[SOURCE], id)
 end
@@ -185,19 +188,23 @@ function call.restore(entries)
       insert(page)
     end
     set_links(page[ID], links)
-    if tonumber(page[TRIED_AT]) > 0 then rest(page) else queue(page, FREE_LANE, page[WEIGHT]) end
+    if tonumber(page[TRIED_AT]) > 0 then
+      wait_or_retire(page)
+    else
+      queue(page, FREE_LANE, page[WEIGHT])
+    end
   end
 end
 
 function call.queued(source, lanes, limit)
-  local places = {}
+  local queued = {}
   for _, lane in ipairs(lanes) do
-    for _, line in ipairs(read('ZREVRANGE', 'lines:' .. lane, 0, -1)) do
-      if #places < limit and select(2, split_line(line)) == source then
-        local ids = read('ZREVRANGE', line_key(lane, line), 0, limit - #places - 1)
-        for _, page in ipairs(load_pages(ids)) do places[#places + 1] = {page, lane} end
+    for _, subqueue in ipairs(read('ZREVRANGE', 'lines:' .. lane, 0, -1)) do
+      if #queued < limit and select(2, split_subqueue(subqueue)) == source then
+        local ids = read('ZREVRANGE', subqueue_key(lane, subqueue), 0, limit - #queued - 1)
+        for _, page in ipairs(load_pages(ids)) do queued[#queued + 1] = {page, lane} end
       end
     end
   end
-  return places
+  return queued
 end

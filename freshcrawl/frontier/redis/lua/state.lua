@@ -1,23 +1,23 @@
--- Notes and tallies.
+-- Stored state and hourly counts.
 
-local function note_key(source, name)
+local function state_key(source, name)
   return source .. '\0' .. name
 end
 
 function call.get_state(source, name)
-  return read('HGET', 'notes', note_key(source, name))
+  return read('HGET', 'notes', state_key(source, name))
 end
 
 function call.sources_with_state(sources, name)
-  local noted = {}
+  local found = {}
   for _, source in ipairs(sources) do
-    if call.get_state(source, name) then noted[#noted + 1] = source end
+    if call.get_state(source, name) then found[#found + 1] = source end
   end
-  return noted
+  return found
 end
 
 function call.set_state(source, name, text)
-  local key = note_key(source, name)
+  local key = state_key(source, name)
   if text then write('HSET', 'notes', key, text) else write('HDEL', 'notes', key) end
 end
 
@@ -32,7 +32,7 @@ function call.add_hourly_counts(source, hour, counts)
 end
 
 function call.hourly_counts(since)
-  local tallies = read('ZRANGEBYSCORE', 'hours', since, '+inf')
-  for i, name in ipairs(tallies) do tallies[i] = {name, fields('tally:' .. name)} end
-  return tallies
+  local hours = read('ZRANGEBYSCORE', 'hours', since, '+inf')
+  for i, name in ipairs(hours) do hours[i] = {name, fields('tally:' .. name)} end
+  return hours
 end
