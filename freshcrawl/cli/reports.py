@@ -33,7 +33,7 @@ def source_json(report: SourceReport) -> dict[str, Any]:
         "next_due": iso_time(report.next_due),
         "last_day": asdict(report.last_day),
         "problems": [
-            {"problem": each.problem, "message": each.message, "advice": each.advice}
+            {"problem": each.code, "message": each.message, "advice": each.advice}
             for each in report.problems
         ],
     }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Command(ToolCommand):
-    """Check the CMS, the frontier and every source, and say what to do about each fault.
+    """Check the CMS, the frontier and every source, and say what to do about each problem.
 
     It writes nothing to the CMS and fetches nothing. The exit status is 1 if anything is wrong.
     """

@@ -1,15 +1,16 @@
-"""Whether a source is well: pure judgements on what its crawls have recorded."""
+"""Finding a source's problems: pure functions of what its crawls have recorded."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.frontier.counts import PageCounts
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
+from freshcrawl.messages import Argument, Message, Template, located
 
-IN_A_ROW = 3  # articles that must fail alike before it is the source's problem and not theirs
+IN_A_ROW = 3  # this many articles must fail in the same way before the source is blamed
 BLOCKED_IN_A_ROW = 20  # for new pages, of which a healthy site has a few behind a login
 QUIET_GAPS = 5  # a source is stalled after this many times its usual gap between articles
 QUIET_DAYS = 3  # but no sooner than this, which spans a weekend
@@ -17,72 +18,94 @@ QUIET_DAYS_UNKNOWN = 30  # when it has given articles on one day only
 
 
 class ProblemCode(StrEnum):
-    """The values appear in JSON output. Each comment lists the facts that come with it."""
+    """The values appear in JSON output."""
 
-    BROKEN_FILE = "broken_file"  # error
-    ROBOTS = "robots"  # url, which is empty if the start URLs are allowed
-    BLOCKED = "blocked"  # detail
-    START_FAILS = "start_fails"  # url, detail
-    NO_LINKS = "no_links"  # url
-    SELECTOR = "selector"  # key, count
-    ARTICLES_FAIL = "articles_fail"  # count, outcome
-    NO_ARTICLES = "no_articles"  # count
-    STALLED = "stalled"  # days
+    BROKEN_FILE = "broken_file"
+    ROBOTS = "robots"
+    BLOCKED = "blocked"
+    START_FAILS = "start_fails"
+    NO_LINKS = "no_links"
+    SELECTOR = "selector"
+    ARTICLES_FAIL = "articles_fail"
+    NO_ARTICLES = "no_articles"
+    STALLED = "stalled"
 
 
-_WORDS = {
-    ProblemCode.BROKEN_FILE: ("its file has a mistake: {error}", "Correct the file."),
-    ProblemCode.ROBOTS: (
-        "robots.txt forbids {url}",
+_PROBLEMS = {
+    ProblemCode.BROKEN_FILE: Template("problem_broken_file", "its file has a mistake: {error}"),
+    ProblemCode.ROBOTS: Template("problem_robots", "robots.txt forbids {url}"),
+    ProblemCode.BLOCKED: Template("problem_blocked", "the site blocks us: {detail}"),
+    ProblemCode.START_FAILS: Template("problem_start_fails", "the start URL {url} fails: {detail}"),
+    ProblemCode.NO_LINKS: Template("problem_no_links", "the start URL {url} has no link to follow"),
+    ProblemCode.SELECTOR: Template(
+        "problem_selector",
+        "the selector extract.{key} matched nothing on the last {count} article page(s)",
+    ),
+    ProblemCode.ARTICLES_FAIL: Template(
+        "problem_articles_fail",
+        "it has stopped yielding articles: the last {count} that were revisited are {outcome}",
+    ),
+    ProblemCode.NO_ARTICLES: Template(
+        "problem_no_articles", "it has yielded no articles from {count} page(s)"
+    ),
+    ProblemCode.STALLED: Template(
+        "problem_stalled", "it has stopped yielding articles: none for {days} days"
+    ),
+}
+_ADVICE = {
+    ProblemCode.BROKEN_FILE: Template("advice_broken_file", "Correct the file."),
+    ProblemCode.ROBOTS: Template(
+        "advice_robots",
         "Ask the site to allow the user agent freshcrawl, or start from a feed that it allows.",
     ),
-    ProblemCode.BLOCKED: (
-        "the site blocks us: {detail}",
-        "Raise the source's delay, give it the headers or cookies that the site expects, "
-        "or ask the site for access.",
+    ProblemCode.BLOCKED: Template(
+        "advice_blocked",
+        "Raise the source's delay, give it the headers or cookies that the site expects, or ask "
+        "the site for access.",
     ),
-    ProblemCode.START_FAILS: (
-        "the start URL {url} fails: {detail}",
-        "Open it in a browser, and correct start_urls if the site has moved.",
+    ProblemCode.START_FAILS: Template(
+        "advice_start_fails", "Open it in a browser, and correct start_urls if the site has moved."
     ),
-    ProblemCode.NO_LINKS: (
-        "the start URL {url} has no link to follow",
+    ProblemCode.NO_LINKS: Template(
+        "advice_no_links",
         "Check links.allow, links.deny and links.hosts, or set render = true if scripts build it.",
     ),
-    ProblemCode.SELECTOR: (
-        "the selector extract.{key} matched nothing on the last {count} article page(s)",
+    ProblemCode.SELECTOR: Template(
+        "advice_selector",
         "Correct it or remove it, and try it with `freshcrawl preview URL --source NAME`.",
     ),
-    ProblemCode.ARTICLES_FAIL: (
-        "it has stopped yielding articles: the last {count} that were revisited are {outcome}",
-        "See what one of them gives now with `freshcrawl preview URL`.",
+    ProblemCode.ARTICLES_FAIL: Template(
+        "advice_articles_fail", "See what one of them gives now with `freshcrawl preview URL`."
     ),
-    ProblemCode.NO_ARTICLES: (
-        "it has yielded no articles from {count} page(s)",
+    ProblemCode.NO_ARTICLES: Template(
+        "advice_no_articles",
         "Try an article with `freshcrawl preview URL`, then check links.articles and "
         "extract.content, or set render = true.",
     ),
-    ProblemCode.STALLED: (
-        "it has stopped yielding articles: none for {days} days",
+    ProblemCode.STALLED: Template(
+        "advice_stalled",
         "If the site still publishes, its addresses have changed: check start_urls and "
         "links.articles. If not, `freshcrawl pause NAME` silences this.",
     ),
 }
+_ITS_ARTICLES = Template("its_articles", "its articles")
+_REFUSED_IN_A_ROW = Template("refused_in_a_row", "{count} page(s) in a row were refused")
 
 
 @dataclass(frozen=True)
 class HealthProblem:
-    problem: ProblemCode
-    facts: Mapping[str, str | int] = field(default_factory=dict)
+    """Something that is wrong with a source. `arguments` are those of its code's template."""
+
+    code: ProblemCode
+    arguments: Mapping[str, Argument]
 
     @property
-    def message(self) -> str:
-        facts = {**self.facts, "url": self.facts.get("url") or "its articles"}
-        return _WORDS[self.problem][0].format(**facts)
+    def message(self) -> Message:
+        return _PROBLEMS[self.code](**self.arguments)
 
     @property
-    def advice(self) -> str:
-        return _WORDS[self.problem][1]
+    def advice(self) -> Message:
+        return _ADVICE[self.code]()
 
 
 @dataclass(frozen=True)
@@ -94,36 +117,42 @@ class StartPage:
 def diagnose(
     health: SourceHealth, page_counts: PageCounts, starts: Sequence[StartPage]
 ) -> list[HealthProblem]:
-    """Return the causes that can be seen, and the mere symptom only if there is none."""
-    causes = [*_of_starts(starts), *_of_selectors(health, page_counts)]
-    return causes or list(_of_failures(health, page_counts)) or list(_of_yield(health, page_counts))
+    """Return problems with a known cause. Only if there is none, report failing or no articles."""
+    causes = [*_start_url_problems(starts), *_selector_problems(health, page_counts)]
+    return (
+        causes
+        or list(_fetch_problems(health, page_counts))
+        or list(_yield_problems(health, page_counts))
+    )
 
 
-def _of_starts(starts: Sequence[StartPage]) -> Iterator[HealthProblem]:
+def _start_url_problems(starts: Sequence[StartPage]) -> Iterator[HealthProblem]:
     for start in starts:
         page = start.page
         if page.outcome is Outcome.FORBIDDEN:
             yield HealthProblem(ProblemCode.ROBOTS, {"url": page.url})
         elif page.outcome is Outcome.BLOCKED:
-            yield HealthProblem(ProblemCode.BLOCKED, {"detail": f"{page.url}: {page.problem}"})
+            yield HealthProblem(ProblemCode.BLOCKED, {"detail": located(page.url, page.problem)})
         elif page.failures:
             yield HealthProblem(ProblemCode.START_FAILS, {"url": page.url, "detail": page.problem})
         elif page.kind is PageKind.LIST and not start.has_links:
             yield HealthProblem(ProblemCode.NO_LINKS, {"url": page.url})
 
 
-def _enough(page_counts: PageCounts) -> int:
+def _failure_threshold(page_counts: PageCounts) -> int:
     return max(1, min(IN_A_ROW, page_counts.articles))
 
 
-def _of_selectors(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+def _selector_problems(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
     for key, count in health.missed.items():
-        if count >= _enough(page_counts):
+        if count >= _failure_threshold(page_counts):
             yield HealthProblem(ProblemCode.SELECTOR, {"key": key, "count": count})
 
 
-def _of_failures(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
-    counts = {outcome: n for outcome, n in health.lost.items() if n >= _enough(page_counts)}
+def _fetch_problems(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+    counts = {
+        outcome: n for outcome, n in health.lost.items() if n >= _failure_threshold(page_counts)
+    }
     if health.last_item_at is None:
         refusals = (Outcome.FORBIDDEN, Outcome.BLOCKED)
         counts = {outcome: n for outcome, n in health.denied.items() if outcome in refusals}
@@ -131,26 +160,24 @@ def _of_failures(health: SourceHealth, page_counts: PageCounts) -> Iterator[Heal
         counts[Outcome.BLOCKED] = health.denied[Outcome.BLOCKED]
     for outcome, count in counts.items():
         if outcome == Outcome.FORBIDDEN:
-            yield HealthProblem(ProblemCode.ROBOTS, {"url": ""})
+            yield HealthProblem(ProblemCode.ROBOTS, {"url": _ITS_ARTICLES()})
         elif outcome == Outcome.BLOCKED:
-            yield HealthProblem(
-                ProblemCode.BLOCKED, {"detail": f"{count} page(s) in a row were refused"}
-            )
+            yield HealthProblem(ProblemCode.BLOCKED, {"detail": _REFUSED_IN_A_ROW(count=count)})
         elif outcome != Outcome.EXCLUDED:
             yield HealthProblem(ProblemCode.ARTICLES_FAIL, {"count": count, "outcome": outcome})
 
 
-def _of_yield(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
+def _yield_problems(health: SourceHealth, page_counts: PageCounts) -> Iterator[HealthProblem]:
     if health.crawled_at is None:
         return
     if health.last_item_at is None or health.first_item_at is None:
         if not page_counts.queued:
             yield HealthProblem(ProblemCode.NO_ARTICLES, {"count": page_counts.pages})
         return
-    patience: float = QUIET_DAYS_UNKNOWN
+    max_quiet_days: float = QUIET_DAYS_UNKNOWN
     if health.item_days > 1:
         gap = (health.last_item_at - health.first_item_at) / DAY / (health.item_days - 1)
-        patience = max(QUIET_DAYS, QUIET_GAPS * gap)
+        max_quiet_days = max(QUIET_DAYS, QUIET_GAPS * gap)
     quiet = (health.crawled_at - health.last_item_at) / DAY
-    if quiet > patience:
+    if quiet > max_quiet_days:
         yield HealthProblem(ProblemCode.STALLED, {"days": round(quiet)})

@@ -16,8 +16,12 @@ from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts, PageCounts
 from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
+from freshcrawl.messages import Template, joined, message_of
 from freshcrawl.monitor.health import HealthProblem, ProblemCode, StartPage, diagnose
 from freshcrawl.wording import did_you_mean
+
+_UNKNOWN_SOURCE = Template("no_source_to_pause", 'no source is named "{name}"')
+_NO_SOURCES = Template("no_sources_yet", "there are none yet")
 
 _Check = Callable[[Source], None]
 
@@ -31,7 +35,7 @@ class SourceState(StrEnum):
 
 @dataclass(frozen=True)
 class SourceReport:
-    """Times are Unix seconds."""
+    """One source's state, problems and counts. Times are Unix seconds."""
 
     name: str
     state: SourceState
@@ -56,7 +60,7 @@ def source_reports(
 ) -> list[SourceReport]:
     """Report on every source that has a file or a page, those that need attention first.
 
-    `check` may raise a ConfigError for a file that is sound by itself.
+    `check` may raise a ConfigError for a file that is valid but cannot be used with the settings.
     """
     files, page_counts = source_files(seeds_dir), frontier.page_counts()
     last_day: defaultdict[str, Counts] = defaultdict(Counts)
@@ -92,7 +96,7 @@ def _report(
         try:
             check(read_source(name, files))
         except ConfigError as error:
-            problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": str(error)})]
+            problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": message_of(error)})]
     state = (
         SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW
     )
@@ -130,6 +134,6 @@ def is_paused(frontier: Frontier, source: str) -> bool:
 def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: bool) -> None:
     names = frontier.page_counts().keys() | source_files(seeds_dir).keys()
     if source not in names:
-        advice = did_you_mean(source, names) if names else "there are none yet"
-        raise ConfigError(f'no source is named "{source}"; {advice}')
+        advice = did_you_mean(source, names) if names else _NO_SOURCES()
+        raise ConfigError(joined(_UNKNOWN_SOURCE(name=source), advice))
     frontier.set_state(source, PAUSED_NOTE, paused or None)

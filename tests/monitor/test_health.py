@@ -81,8 +81,8 @@ def test_a_source_that_never_yields_is_reported_unless_it_is_paused(project, sit
 )
 def test_silence_is_judged_by_the_sources_own_rhythm(gap, days, quiet, stalled):
     last = DAY + gap * (days - 1) * DAY
-    vitals = SourceHealth(
+    health = SourceHealth(
         crawled_at=last + quiet * DAY, first_item_at=DAY, last_item_at=last, item_days=days
     )
-    found = [finding.problem for finding in diagnose(vitals, PageCounts(50, 40), [])]
+    found = [problem.code for problem in diagnose(health, PageCounts(50, 40), [])]
     assert found == [ProblemCode.STALLED] * stalled

@@ -51,7 +51,7 @@ def paragraphs(text: str) -> list[str]:
 
 
 def mark(one: str, other: str) -> tuple[MarkedText, MarkedText]:
-    """Return comparison texts, marked. As in the gate, case, punctuation and script do not count."""
+    """Return both texts, marked. As in the gate, case, punctuation and script do not count."""
     mine, theirs = ([_split(line) for line in paragraphs(text)] for text in (one, other))
     words = [word for paragraph in mine + theirs for word in paragraph.words]
     is_unspaced = sum(map(len, words)) < 2 * len(words)

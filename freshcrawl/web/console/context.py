@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from enum import StrEnum
 from functools import cached_property
 from typing import Self, TypeVar, cast
-from urllib.parse import unquote, urlencode
+from urllib.parse import unquote
 
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import HTTPConnection, Request
@@ -15,12 +15,15 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
+from freshcrawl.messages import message_of
+from freshcrawl.messages.translation import Language
 from freshcrawl.monitor.activity import ActivityReader, plans
 from freshcrawl.monitor.report import source_reports
-from freshcrawl.web.console.localizer import Language, Localizer, texts, zone_named
+from freshcrawl.web.console.localizer import Localizer, preferred_language, zone_named
 from freshcrawl.web.console.security import Login, host_name, local_path
 from freshcrawl.web.console.tasks import TaskKind, TaskRunner
 from freshcrawl.web.console.templating import link, templates
+from freshcrawl.web.console.texts import TEXTS
 from freshcrawl.web.service import Service, open_gate, parse_id
 
 
@@ -94,7 +97,7 @@ class ConsoleRequest(ExitStack):
         for code in (self.text("lang"), self.http.cookies.get(_LANGUAGE_COOKIE)):
             if code in tuple(Language):
                 return Language(code)
-        return Language.preferred(self.http.headers.get("accept-language", ""))
+        return preferred_language(self.http.headers.get("accept-language", ""))
 
     @property
     def login_cookie(self) -> str:
@@ -128,7 +131,7 @@ class ConsoleRequest(ExitStack):
         try:
             yield
         except FreshcrawlError as error:
-            self.store_errors.append(str(error))
+            self.store_errors.append(message_of(error))
 
     def url_with(self, **changes: object) -> str:
         """Return this page's address with some parameters changed, or with None removed."""
@@ -140,19 +143,15 @@ class ConsoleRequest(ExitStack):
         return local_path(self.text("back") if self.http.method == "POST" else self.url_with())
 
     def in_language(self, language: str) -> str:
-        return (
-            f"{self.back_url}{'&' if '?' in self.back_url else '?'}{urlencode({'lang': language})}"
-        )
+        url = self.back_url
+        return f"{url}{'&' if '?' in url else '?'}lang={language}"
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         key, _, number = self.http.cookies.get(_NOTICE_COOKIE, "").partition(":")
-        has_notice = f"notice.{key}" in texts(self.localizer.language)
+        has_notice = f"notice.{key}" in TEXTS
         notice = self.localizer(f"notice.{key}", n=parse_id(number) or 0) if has_notice else None
-        html = (
-            templates()
-            .get_template(template)
-            .render(values, request=self, t=self.localizer, notice=notice)
-        )
+        values |= {"request": self, "t": self.localizer, "notice": notice}
+        html = templates().get_template(template).render(values)
         response = HTMLResponse(html.encode(errors="replace"), status)
         if key:
             response.delete_cookie(_NOTICE_COOKIE)

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from freshcrawl.errors import ConfigError, FreshcrawlError
+from freshcrawl.messages import message_of
 from freshcrawl.web.console import security
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.security import LOGIN_SECONDS, Login
@@ -107,7 +108,7 @@ def _run(request: ConsoleRequest, view: _View) -> Response:
     except FreshcrawlError as error:
         status = 400 if isinstance(error, ConfigError) else 503
         logger.log(logging.ERROR if status == 503 else logging.DEBUG, "%s", error)
-        return request.render("error.html", status, error=error, is_down=status == 503)
+        return request.render("error.html", status, error=message_of(error), is_down=status == 503)
 
 
 def _static(request: Request) -> Response:

@@ -9,6 +9,7 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.audit import last_audit
 from freshcrawl.gate.maintenance.review import accept, comparison, counts, held, reject, search
+from freshcrawl.messages import Template, joined, message_of
 from freshcrawl.web.console.comparison import MarkedPair
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.tasks import TaskKind
@@ -55,6 +56,7 @@ def show_article(request: ConsoleRequest) -> Response:
 
 _HELD_PER_PAGE = 10
 _REVIEW_CHARACTERS = 8000  # the article's own page shows the rest
+_OTHERS_DECIDED = Template("others_decided", "the decision stands for {n} more")
 _DECISIONS = {"accept": (accept, "accepted"), "reject": (reject, "rejected")}
 
 
@@ -85,10 +87,10 @@ def decide(request: ConsoleRequest) -> Response:
         try:
             decision(request.gate, entry_id)
         except ConfigError as error:
-            refusals.append(str(error))
+            refusals.append(message_of(error))
     if refusals:
         done = len(ids) - len(refusals)
-        raise ConfigError(refusals[0] + (f"; the decision stands for {done} more" if done else ""))
+        raise ConfigError(joined(refusals[0], _OTHERS_DECIDED(n=done)) if done else refusals[0])
     return request.redirect(request.back_url, notice if ids else "none_chosen", len(ids))
 
 

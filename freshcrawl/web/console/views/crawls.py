@@ -90,8 +90,10 @@ def _bar_charts(
         "saved": [each.bytes_saved for each in slots],
     }
     return {
-        "articles": charts.stacked(timeline, articles, "{:,}".format, request.localizer.brief),
-        "fetches": charts.stacked(timeline, fetches, "{:,}".format, request.localizer.brief),
+        "articles": charts.stacked(
+            timeline, articles, "{:,}".format, request.localizer.short_number
+        ),
+        "fetches": charts.stacked(timeline, fetches, "{:,}".format, request.localizer.short_number),
         "traffic": charts.stacked(timeline, traffic, size, lambda n: size(n).replace(".0", "")),
     }
 

@@ -10,6 +10,7 @@ from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance.review import search
+from freshcrawl.messages import message_of
 from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
 from freshcrawl.textfiles import read_text
 from freshcrawl.web.console import editing
@@ -31,12 +32,12 @@ def show_source(request: ConsoleRequest) -> Response:
 
 
 def _source_page(request: ConsoleRequest, status: int = 200, **typed: object) -> Response:
-    """Show a source. `typed` is what a form sent with a mistake, and replaces what is stored."""
+    """Show a source. `typed` holds the values of a form that failed, to show them again."""
     report, latest = _report(request), []
     with request.if_available():
         latest = search(request.gate, source=report.name, limit=_LATEST_ARTICLES)
     file, text, values = _file(request), None, None
-    with suppress(ConfigError):  # a mistake in the file is among the findings
+    with suppress(ConfigError):  # a broken file is shown among the health problems
         text = read_text(file, editing.MAX_FILE_BYTES) if file else None
         if file and file.suffix.lower() == ".toml":
             values = _stored_values(request)
@@ -95,7 +96,7 @@ def _save(request: ConsoleRequest, edited: Callable[[Path], str], **typed: objec
     try:
         editing.replace_file(name, file, edited(file), request.text("version"))
     except ConfigError as error:
-        return _source_page(request, 422, error=str(error), **typed)
+        return _source_page(request, 422, error=message_of(error), **typed)
     return request.redirect(link("/source", name=name), "saved")
 
 
@@ -126,7 +127,7 @@ def _form_url(request: ConsoleRequest) -> str:
     try:
         return start_url(request.text("url"))
     except ValueError as error:
-        raise ConfigError(str(error)) from None
+        raise ConfigError(message_of(error)) from None
 
 
 def start_add(request: ConsoleRequest) -> Response:
@@ -141,7 +142,8 @@ def create_source(request: ConsoleRequest) -> Response:
         editing.create_file(request.config.seeds_dir, name, text)
     except ConfigError as error:
         task = request.tasks.find(request.text("task"))
-        return request.render("proposal.html", 422, task=task, name=name, text=text, error=error)
+        problem = message_of(error)
+        return request.render("proposal.html", 422, task=task, name=name, text=text, error=problem)
     if request.text("crawl"):
         return request.start_task(TaskKind.CRAWL, name, "crawl", name, source=name)
     return request.redirect(link("/source", name=name), "added")

@@ -1,0 +1,84 @@
+"""Update the Chinese catalog from the templates in the source: python -m tests.messages.catalog
+
+A new template gets an empty translation. One whose English has changed keeps its translation,
+marked fuzzy and unused until someone has checked it and removed the mark.
+"""
+
+import ast
+from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.pofile import read_po, write_po
+
+import freshcrawl
+from freshcrawl.messages import Template
+
+PACKAGE = Path(freshcrawl.__file__).parent
+CATALOG = PACKAGE / "messages" / "zh.po"
+
+
+def templates_in_source():
+    """Return every template that the package defines, without importing its modules."""
+    found = []
+    for path in sorted(PACKAGE.rglob("*.py")):
+        source = path.read_text("utf-8")
+        if "Template(" in source and (
+            "freshcrawl.messages" in source or path.parent == CATALOG.parent
+        ):
+            found += _templates_in(ast.parse(source))
+    return found
+
+
+def _templates_in(module):
+    """Templates are defined by a module's own statements, and their arguments are literals."""
+    for statement in module.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            calls = [node for node in ast.walk(statement) if _makes_template(node)]
+            for call in sorted(calls, key=lambda call: call.lineno):
+                keywords = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+                yield Template(*map(ast.literal_eval, call.args), **keywords)
+
+
+def _makes_template(node):
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "Template"
+
+
+def read_catalog():
+    with CATALOG.open("rb") as file:
+        return read_po(file, locale="zh")
+
+
+def updated(old):
+    """Return a catalog of the source's templates, with the translations that `old` has."""
+    by_code = {entry.context: entry for entry in old}
+    new = Catalog("zh", header_comment=old.header_comment, fuzzy=False)
+    new.mime_headers = old.mime_headers
+    for template in templates_in_source():
+        english = (template.english, template.plural) if template.plural else template.english
+        before = by_code.get(template.code)
+        chinese = first_form(before.string) if before else ""
+        is_doubtful = chinese and (before.fuzzy or before.id != english)
+        entry = new.add(english, (chinese,) if template.plural else chinese, context=template.code)
+        entry.flags = {"fuzzy"} if is_doubtful else set()
+    return new
+
+
+def first_form(forms):
+    return forms if isinstance(forms, str) else forms[0]
+
+
+def write_catalog(catalog):
+    with CATALOG.open("wb") as file:
+        write_po(file, catalog, width=0)
+
+
+def main():
+    catalog = updated(read_catalog())
+    write_catalog(catalog)
+    for entry in catalog:
+        if entry.id and (entry.fuzzy or not first_form(entry.string)):
+            print(f"{CATALOG.name}: translate {entry.context}: {entry.id}")
+
+
+if __name__ == "__main__":
+    main()
