@@ -3,9 +3,10 @@
     TOO_DEEP = Template("too_deep", "the page is nested {depth:,} levels deep")
     message = TOO_DEEP(depth=1200)
 
-A store keeps `encode(message)`, and the console words the code in its reader's language. The
-templates of stored messages are in the modules of this package, where `decode` looks for them.
-Any other template stands beside the code that uses it.
+A store keeps `encode(message)`, and `translation.translate` words a message in its reader's
+language. The templates of stored messages are in the modules of this package, where `decode` looks
+for them. Any other template stands beside the code that uses it. After adding or changing one,
+run `make messages` and write its Chinese in zh.po.
 """
 
 import json
@@ -95,7 +96,7 @@ def decode(stored: str) -> str:
         return stored
     try:
         return _from_dict(json.loads(stored))
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         return stored
 
 

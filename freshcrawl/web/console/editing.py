@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -20,9 +20,20 @@ from tomlkit.exceptions import TOMLKitError
 from freshcrawl.config.seeds import check_name, read_source, source_files
 from freshcrawl.config.source import DedupConfig, Source
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import LOCATED, Message, Template, located, message_of
 from freshcrawl.textfiles import read_text
 
 MAX_FILE_BYTES = 2**20  # a browser's text box is of no use for more
+
+_INVALID_TOML = Template("cannot_edit_toml", "not valid TOML: {error}")
+_CHANGED_MEANWHILE = Template(
+    "changed_meanwhile",
+    "{file} was changed by someone else in the meantime; saving again overwrites their change",
+)
+_SOURCE_EXISTS = Template("source_exists", "the source {name} exists already; choose another name")
+_NOT_WRITTEN = Template(
+    "source_not_saved", "cannot be written ({cause}); check FRESHCRAWL_SEEDS_DIR"
+)
 
 _writing = threading.Lock()
 
@@ -38,24 +49,26 @@ def with_changes(text: str, changes: Mapping[str, FormValue]) -> str:
     try:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
-        raise ConfigError(f"not valid TOML: {error}") from None
+        raise ConfigError(_INVALID_TOML(error=str(error))) from None
     for dotted, value in changes.items():
         *parents, key = dotted.split(".")
         table: MutableMapping[str, Any] = document
         for parent in parents:
-            if _spelling(table, parent) not in table:
+            if _key_as_written(table, parent) not in table:
                 table[parent] = tomlkit.table()
-            table = table[_spelling(table, parent)]
+            table = table[_key_as_written(table, parent)]
         if value in ("", []):
-            table.pop(_spelling(table, key), None)
+            table.pop(_key_as_written(table, key), None)
         elif isinstance(value, list):
-            _set_list(table, _spelling(table, key), value)
+            _set_list(table, _key_as_written(table, key), value)
         else:
-            table[_spelling(table, key)] = value if isinstance(value, bool) else _string(value)
+            table[_key_as_written(table, key)] = (
+                value if isinstance(value, bool) else _string(value)
+            )
     return tomlkit.dumps(document)
 
 
-def _spelling(table: Mapping[str, Any], key: str) -> str:
+def _key_as_written(table: Mapping[str, Any], key: str) -> str:
     """Return a key as the file has it, which may be in any case and with `-` for `_`."""
     return next((own for own in table if own.strip().lower().replace("-", "_") == key), key)
 
@@ -83,10 +96,7 @@ def replace_file(name: str, file: Path, text: str, version: str) -> None:
     """Write a source's file, unless it has changed since the text of this version was shown."""
     with _writing:
         if version_of(read_text(file)) != version:
-            raise ConfigError(
-                f"{file.name} was changed by someone else in the meantime; "
-                "saving again overwrites their change"
-            )
+            raise ConfigError(_CHANGED_MEANWHILE(file=file.name))
         _write(name, file, text)
 
 
@@ -94,12 +104,12 @@ def create_file(folder: Path, name: str, text: str) -> None:
     check_name(name)
     with _writing:
         if name.lower() in map(str.lower, source_files(folder)):
-            raise ConfigError(f"the source {name} exists already; choose another name")
+            raise ConfigError(_SOURCE_EXISTS(name=name))
         _write(name, folder / f"{name}.toml", text)
 
 
 def _write(name: str, file: Path, text: str) -> None:
-    """Have the crawler's own reader check a draft, which then takes the file's place."""
+    """Write a draft, check it as a crawl would read it, and then rename it to the file."""
     target = file.resolve()  # a symbolic link stays one
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -109,14 +119,19 @@ def _write(name: str, file: Path, text: str) -> None:
             try:
                 read_source(name, [draft])
             except ConfigError as error:
-                raise ConfigError(str(error).replace(f"{draft}: ", "")) from None
+                raise ConfigError(_without_place(message_of(error))) from None
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
-        raise ConfigError(
-            f"{file}: cannot be written ({error.strerror}); check FRESHCRAWL_SEEDS_DIR"
-        ) from None
+        raise ConfigError(located(file, _NOT_WRITTEN(cause=str(error.strerror)))) from None
+
+
+def _without_place(message: str) -> str:
+    """Drop the path of the draft, with which the reader's errors begin."""
+    if isinstance(message, Message) and message.template is LOCATED:
+        return cast(str, message.arguments["problem"])
+    return message
 
 
 class InputType(StrEnum):

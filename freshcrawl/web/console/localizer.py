@@ -52,9 +52,9 @@ class Localizer:
         shown = {name: f"{v:,}" if type(v) is int else v for name, v in values.items()}
         return _markup(text).format(**shown)
 
-    def message(self, text: str) -> str:
-        """Return a reason, a problem or an error from another part of the product, as one line."""
-        return one_line(translate(text, self.language), _LONGEST_MESSAGE)
+    def message(self, text: str, omit: str = "") -> str:
+        """Return a reason, a problem or an error as one line, less any text `omit`."""
+        return one_line(translate(text, self.language).replace(omit, ""), _LONGEST_MESSAGE)
 
     def duration(self, seconds: float) -> str:
         return self.message(duration(seconds))

@@ -5,22 +5,26 @@ Each is a process of its own, so that an hour's audit takes no time from pages o
 
 import json
 import os
-import re
 import secrets
 import subprocess
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.layers import PREFIX, origin
 from freshcrawl.errors import ConfigError
+from freshcrawl.frontier.counts import Counts
+from freshcrawl.messages import Template
+from freshcrawl.messages.relay import RELAY_VARIABLE, TaskEvent, read_event
 from freshcrawl.web.console import launcher
 from freshcrawl.wording import printable
 
@@ -29,8 +33,9 @@ _KEPT_TASKS = 30
 _KEPT_LINES = 300
 _LONGEST_LINE = 2000
 _GRACE_SECONDS = 10
-_SUMMARY = re.compile(r"(?m)^  (fetched|new|updated|duplicates|held|errors) +([\d,]+)")
-_PROGRESS = re.compile(r"\w[\w ]*: (\d[\d,]*) of (\d[\d,]*)")
+_REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # where a crawl writes its counts as it goes
+
+_TOO_MANY_TASKS = Template("too_many_tasks", "{n} tasks are running; wait for one to end")
 
 
 class TaskKind(StrEnum):
@@ -54,11 +59,13 @@ class TaskStatus(StrEnum):
 
 
 class Task:
-    """One command. `subject` is what it works on, and `source` the source that it is for."""
+    """One command in a process of its own, and what it has reported so far.
 
-    def __init__(
-        self, kind: TaskKind, subject: str, source: str, environment: dict[str, str]
-    ) -> None:
+    `subject` is what it works on, and `source` is the source that it is for. Its log is only
+    shown: the result, the progress and the error arrive as events, and a crawl's counts in a file.
+    """
+
+    def __init__(self, kind: TaskKind, subject: str, source: str, arguments: Sequence[str]) -> None:
         self.id = secrets.token_hex(6)
         self.kind, self.subject, self.source = kind, subject, source
         self.status = TaskStatus.RUNNING
@@ -66,12 +73,15 @@ class Task:
         self.ended_at: float | None = None
         self.progress: tuple[int, int] | None = None
         self.result: dict[str, Any] = {}
-        """The first line of JSON that it printed."""
+        self.error: str | None = None
+        self._counts: Counts | None = None
         self._lines: deque[str] = deque(maxlen=_KEPT_LINES)
         self._is_stopping = False
+        self._folder = TemporaryDirectory(prefix="freshcrawl-task-")
+        self._report_file = Path(self._folder.name, "report.json")
         self._process = subprocess.Popen(
             [sys.executable, "-m", launcher.__name__, kind],
-            env=environment,
+            env=_environment([*arguments, f"--set={_REPORT_SETTING}={self._report_file}"]),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -87,18 +97,13 @@ class Task:
 
     @property
     def lines(self) -> list[str]:
+        """The end of its log."""
         return list(self._lines.copy())
 
     @property
-    def error(self) -> str | None:
-        """The line with which a command explains its failure."""
-        errors = [line for line in self.lines if line.startswith("error: ")]
-        return errors[-1].removeprefix("error: ") if errors else None
-
-    @property
-    def summary(self) -> dict[str, str]:
-        """The counts with which a crawl ends its output."""
-        return dict(_SUMMARY.findall("\n".join(self.lines)))
+    def counts(self) -> Counts | None:
+        """What a crawl has done so far, or None if it has not reported yet."""
+        return self._read_report() or self._counts
 
     def stop(self) -> None:
         """Ask the command to end. Asked again, it is killed, which every command survives."""
@@ -109,36 +114,45 @@ class Task:
         self._follower.join(seconds)
 
     def _follow(self) -> None:
-        with self._process as process, ThreadPoolExecutor(1) as pool:
-            assert process.stdout and process.stderr
-            printed = pool.submit(process.stdout.read)
-            for line in process.stderr:
-                self._note(printable(line.rstrip())[:_LONGEST_LINE])
-            self.result = _first_object(printed.result())
+        with self._folder:
+            with self._process as process, ThreadPoolExecutor(1) as pool:
+                assert process.stdout and process.stderr
+                pool.submit(self._read_events, process.stdout)
+                for line in process.stderr:
+                    self._lines.append(printable(line.rstrip())[:_LONGEST_LINE])
+            self._counts = self._read_report()
         self.ended_at = time.time()
         if self._is_stopping:
             self.status = TaskStatus.STOPPED
         else:
             self.status = TaskStatus.FAILED if process.returncode else TaskStatus.DONE
 
-    def _note(self, line: str) -> None:
-        if found := _PROGRESS.fullmatch(line):
-            self.progress = (int(found[1].replace(",", "")), int(found[2].replace(",", "")))
-        else:
-            self._lines.append(line)
+    def _read_events(self, lines: Iterable[str]) -> None:
+        for event, value in filter(None, map(read_event, lines)):
+            if event is TaskEvent.PROGRESS:
+                self.progress = (round(value[0]), round(value[1]))
+            elif event is TaskEvent.ERROR:
+                self.error = value
+            elif not self.result:
+                value.pop("rows", None)  # a cleanup lists every row that it removed
+                self.result = value
+
+    def _read_report(self) -> Counts | None:
+        try:
+            return Counts(**json.loads(self._report_file.read_bytes())["counts"])
+        except FileNotFoundError:
+            return None
 
 
-def _first_object(printed: str) -> dict[str, Any]:
-    try:
-        value: dict[str, Any] = json.loads(printed.partition("\n")[0])
-    except ValueError:
-        return {}
-    value.pop("rows", None)  # a cleanup lists every row that it removed
-    return value
+def _environment(arguments: Sequence[str]) -> dict[str, str]:
+    """Return a task's environment. It has no settings, since those are among the arguments."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith((PREFIX, "REDIS_URL"))}
+    own = {launcher.VARIABLE: json.dumps(arguments), RELAY_VARIABLE: "1"}
+    return inherited | own | {"PYTHONIOENCODING": "utf-8"}
 
 
 class TaskRunner:
-    """The latest tasks of this server. Threads may share it."""
+    """Starts tasks within the limits, and keeps the latest ones. Threads may share it."""
 
     def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
@@ -164,19 +178,19 @@ class TaskRunner:
     def start(
         self, kind: TaskKind, subject: str, source: str, arguments: Sequence[str]
     ) -> tuple[Task, bool]:
-        """Run `freshcrawl ARGUMENTS`. Return the task and True, or one in its way and False."""
+        """Run `freshcrawl ARGUMENTS`. Return its task and True, or a blocking task and False."""
         with self._lock:
-            if rival := self.running(kind, subject):
-                return rival, False
+            if blocking := self.running(kind, subject):
+                return blocking, False
             if sum(task.is_running for task in self._tasks) >= MAX_RUNNING:
-                raise ConfigError(f"{MAX_RUNNING} tasks are running; wait for one to end")
-            task = Task(kind, subject, source, self._environment(arguments))
+                raise ConfigError(_TOO_MANY_TASKS(n=MAX_RUNNING))
+            task = Task(kind, subject, source, [*arguments, *self._setting_arguments()])
             recent = self._tasks[-_KEPT_TASKS:]
             self._tasks = [*(t for t in self._tasks if t.is_running or t in recent), task]
             return task, True
 
     def close(self) -> None:
-        """End every task: first gently, and then for sure."""
+        """End every task: terminate it, and kill it if it has not ended in time."""
         for _ in range(2):
             running = [task for task in self.latest() if task.is_running]
             for task in running:
@@ -185,13 +199,11 @@ class TaskRunner:
             for task in running:
                 task.wait(deadline - time.monotonic())
 
-    def _environment(self, arguments: Sequence[str]) -> dict[str, str]:
-        """Hand on the settings that this server was given. A task reads freshcrawl.toml itself."""
+    def _setting_arguments(self) -> list[str]:
+        """Pass on the settings that this server was given. A task reads freshcrawl.toml itself."""
         given = [
             f"--set={name}={json.dumps(value) if isinstance(value, dict) else value}"
             for name, value in self._settings.copy_to_dict().items()
             if origin(self._settings, name) in ("-s", "environment") and name != "FRESHCRAWL_TOKEN"
         ]
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith((PREFIX, "REDIS_URL"))}
-        passed = json.dumps([*arguments, *given, "--set=LOG_FILE="])  # its log is for its page
-        return inherited | {launcher.VARIABLE: passed, "PYTHONIOENCODING": "utf-8"}
+        return [*given, "--set=LOG_FILE="]  # its log is shown on its page
