@@ -17,29 +17,30 @@ PACKAGE = Path(freshcrawl.__file__).parent
 CATALOG = PACKAGE / "messages" / "zh.po"
 
 
-def templates_in_source():
-    """Return every template that the package defines, without importing its modules."""
-    found = []
+def modules_with_templates():
+    """Yield the path and syntax tree of each module that may define templates."""
     for path in sorted(PACKAGE.rglob("*.py")):
         source = path.read_text("utf-8")
-        if "Template(" in source and (
-            "freshcrawl.messages" in source or path.parent == CATALOG.parent
-        ):
-            found += _templates_in(ast.parse(source))
-    return found
+        if "freshcrawl.messages" in source or path.parent == CATALOG.parent:
+            yield path, ast.parse(source)
 
 
-def _templates_in(module):
+def templates_in_source():
+    """Return every template that the package defines, without importing its modules."""
+    return [each for _, module in modules_with_templates() for each in templates_in(module)]
+
+
+def templates_in(module):
     """Templates are defined by a module's own statements, and their arguments are literals."""
     for statement in module.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign):
-            calls = [node for node in ast.walk(statement) if _makes_template(node)]
+            calls = [node for node in ast.walk(statement) if makes_template(node)]
             for call in sorted(calls, key=lambda call: call.lineno):
                 keywords = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
                 yield Template(*map(ast.literal_eval, call.args), **keywords)
 
 
-def _makes_template(node):
+def makes_template(node):
     return isinstance(node, ast.Call) and ast.unparse(node.func) == "Template"
 
 
@@ -48,12 +49,12 @@ def read_catalog():
         return read_po(file, locale="zh")
 
 
-def updated(old):
-    """Return a catalog of the source's templates, with the translations that `old` has."""
+def updated(old, templates):
+    """Return a catalog of the templates, with the translations that `old` has."""
     by_code = {entry.context: entry for entry in old}
     new = Catalog("zh", header_comment=old.header_comment, fuzzy=False)
     new.mime_headers = old.mime_headers
-    for template in templates_in_source():
+    for template in templates:
         english = (template.english, template.plural) if template.plural else template.english
         before = by_code.get(template.code)
         chinese = first_form(before.string) if before else ""
@@ -73,7 +74,7 @@ def write_catalog(catalog):
 
 
 def main():
-    catalog = updated(read_catalog())
+    catalog = updated(read_catalog(), templates_in_source())
     write_catalog(catalog)
     for entry in catalog:
         if entry.id and (entry.fuzzy or not first_form(entry.string)):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from freshcrawl.messages.translation import Language
 from freshcrawl.web.console.charts import ChartPeriod, Timeline, shares, stacked
-from freshcrawl.web.console.localizer import Language, Localizer
+from freshcrawl.web.console.localizer import Localizer
 
 NOW = datetime.fromisoformat("2026-03-30T01:30+08:00").timestamp()
 

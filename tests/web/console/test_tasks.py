@@ -40,6 +40,36 @@ def test_a_source_has_one_crawl_at_a_time_and_no_setting_is_on_its_command_line(
     assert not children()
 
 
+def test_a_crawls_counts_are_shown_even_when_it_logs_nothing(tmp_path, site):
+    site.put("/", list_html([*site.news(3), "/gone"]))
+    write_source(tmp_path, site)
+    with at_console(tmp_path, LOG_ENABLED="0") as operator:
+        page = operator.finished(operator.submit(operator.get("/sources"), "/source/crawl"))
+    counts = dict(zip(page.texts(".figure dt"), page.texts(".figure dd"), strict=True))
+    assert [counts[name] for name in ("Fetched", "New", "Errors")] == ["4", "3", "1"]
+    assert not page.select(".output")
+
+
+def test_a_commands_error_is_worded_for_each_reader(newcomer, tmp_path, site):
+    write_source(tmp_path, site)
+    page = newcomer.get("/source?name=news")
+    (tmp_path / "seeds" / "news.toml").write_text(f'start_urls = ["{site.url()}"]\ndealy = 1')
+    failed = newcomer.finished(newcomer.submit(page, "/source/crawl"))
+    assert failed.texts(".banner.bad")[0].endswith("dealy: unknown key; did you mean delay?")
+    [chinese] = newcomer.get(f"{failed.path}&lang=zh").texts(".banner.bad")
+    assert chinese.endswith("dealy：没有这个配置项；是不是想写 delay？")
+
+
+def test_a_site_with_no_article_can_be_tried_again_with_a_browser(newcomer, site):
+    site.put("/", list_html([]))
+    page = newcomer.finished(
+        newcomer.submit(newcomer.get("/"), "/sources/add", {"url": site.url()})
+    )
+    assert page.select("form[action='/sources/add'] input[name=render]")
+    [chinese] = newcomer.get(f"{page.path}&lang=zh").texts(".banner.bad")
+    assert "浏览器渲染" in chinese
+
+
 def test_a_preview_uses_the_sources_rules_and_stores_nothing(newcomer, tmp_path, site):
     site.replies["/a"] = Reply(article_html("A title to see"))
     write_source(tmp_path, site)
@@ -54,7 +84,7 @@ def test_a_site_that_cannot_be_added_says_why_without_its_password(newcomer):
     url = f"http://me:hunter2@127.0.0.1:{free_port()}/"
     page = newcomer.finished(newcomer.submit(newcomer.get("/"), "/sources/add", {"url": url}))
     assert "Failed" in page.texts("h1")[0] and "refused" in page.texts(".banner.bad")[0]
-    assert "hunter2" not in page.body
+    assert "hunter2" not in page.body and not page.select("input[name=render]")
 
 
 def test_what_is_no_address_starts_no_command(newcomer):
