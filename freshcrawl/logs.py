@@ -1,4 +1,4 @@
-"""How much is logged, and what may stand in a log line."""
+"""Sets the log levels, and keeps control characters and passwords out of log lines."""
 
 import logging
 
@@ -8,7 +8,7 @@ from scrapy.utils.log import configure_logging
 from freshcrawl.wording import printable
 
 # These report on every page that they are given.
-_CHATTY_LIBRARIES = ("charset_normalizer", "simhash")
+_VERBOSE_LIBRARIES = ("charset_normalizer", "simhash")
 
 
 def start_logging(settings: Settings) -> None:
@@ -18,21 +18,21 @@ def start_logging(settings: Settings) -> None:
 
 
 def tune_logging(settings: BaseSettings) -> None:
-    """Hide Scrapy's own chatter unless the user asked for a log, and make every line safe."""
+    """Hide Scrapy's INFO lines unless the user asked for a log, and make every line safe."""
     level = logging.getLevelNamesMapping().get(str(settings["LOG_LEVEL"]), logging.DEBUG)
     # A record below the handler's level is otherwise built, for every request, and thrown away.
     logging.getLogger("freshcrawl").setLevel(level)
     logging.getLogger("scrapy").setLevel(
         level if wants_scrapy_log(settings) else max(level, logging.WARNING)
     )
-    for name in _CHATTY_LIBRARIES:
+    for name in _VERBOSE_LIBRARIES:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     logging.setLogRecordFactory(_SafeRecord)
-    logging.getLogger("twisted").addFilter(_is_news)
+    logging.getLogger("twisted").addFilter(_is_worth_logging)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A bad certificate is reported in one line with its page, and needs no traceback."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Drop Twisted's traceback for a bad certificate, which the crawl reports in one line."""
     return not str(record.msg).startswith("while verifying certificate")
 
 
@@ -43,5 +43,7 @@ def wants_scrapy_log(settings: BaseSettings) -> bool:
 
 
 class _SafeRecord(logging.LogRecord):
+    """A log record whose message has no control characters and no URL's password."""
+
     def getMessage(self) -> str:
         return printable(super().getMessage())

@@ -1,4 +1,4 @@
-"""The base of the project's commands: checked settings in, one-line errors out."""
+"""The base classes of the project's commands."""
 
 import argparse
 import io
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ClassVar
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from freshcrawl.config.layers import apply_layers, origin
+from freshcrawl.config.layers import apply_layers, setting_error
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.logs import start_logging
 from freshcrawl.messages import message_of
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 
 class ProjectCommand(ScrapyCommand):
-    """Lays the settings, runs `perform`, and turns a FreshcrawlError into its line and status."""
+    """A command that applies freshcrawl.toml and the environment, and then calls `perform`.
+
+    A FreshcrawlError ends the command with one line on standard error and the error's status.
+    """
 
     requires_project = True
     requires_crawler_process = False
@@ -67,7 +70,7 @@ class ProjectCommand(ScrapyCommand):
         level = str(self.settings["LOG_LEVEL"]).upper()
         if level not in logging.getLevelNamesMapping():
             advice = did_you_mean(level, ["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"])
-            raise ConfigError(f"{origin(self.settings, 'LOG_LEVEL')}: LOG_LEVEL: {advice}")
+            raise setting_error(self.settings, "LOG_LEVEL", advice)
         self.settings.set("LOG_LEVEL", level, self.settings.getpriority("LOG_LEVEL") or 0)
 
 
@@ -93,7 +96,7 @@ class ToolCommand(ProjectCommand):
         """Declare the command's options and positional arguments."""
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        # Scrapy hands over what argparse did not know, and a mistyped --dry-run must not run wet.
+        # Scrapy passes on unknown arguments. Ignoring a mistyped --dry-run would change data.
         if args:
             raise ConfigError(f"unknown argument {args[0]}; -h lists the options")
         start_logging(self.settings)

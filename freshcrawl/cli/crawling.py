@@ -1,4 +1,4 @@
-"""Running a crawler from a command, so that a mistake ends in one line and the right status."""
+"""Runs a crawler from a command, so that an error ends in one line and the right exit status."""
 
 import asyncio
 import gc
@@ -15,17 +15,19 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.logs import tune_logging, wants_scrapy_log
 from freshcrawl.wording import did_you_mean
 
-# Python's 700 makes the collector walk every imported module several times before the first page.
+# With Python's default of 700, the garbage collector scans every imported module several times
+# before the first page.
 _ALLOCATIONS_PER_COLLECTION = 50_000
 # These inspect the stack as they load, which takes 0.25 s from deep inside other imports.
 _EARLY_IMPORTS = ("scrapy.core.downloader.tls", "scrapy.core.downloader.contextfactory")
 
 
 def start_process(settings: Settings) -> AsyncCrawlerProcess:
+    """Return a crawler process whose logging is set up."""
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for module in _EARLY_IMPORTS:
         import_module(module)
-    logging.disable(logging.NOTSET if wants_scrapy_log(settings) else logging.INFO)  # the banner
+    logging.disable(logging.NOTSET if wants_scrapy_log(settings) else logging.INFO)  # no banner
     try:
         process = AsyncCrawlerProcess(settings)
     except OSError as error:
@@ -38,7 +40,8 @@ def start_process(settings: Settings) -> AsyncCrawlerProcess:
     return process
 
 
-def spider_named(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
+def load_spider(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
+    """Return the spider class of this name, or raise a ConfigError that suggests another."""
     names = process.spider_loader.list()
     if name not in names:
         is_url = "://" in name
@@ -49,7 +52,7 @@ def spider_named(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
 
 def crawl(process: AsyncCrawlerProcess, crawler: Crawler, **arguments: Any) -> None:
     """Run the crawler to its end, and raise whatever kept it from starting."""
-    # What is loaded by now lives as long as the process, so the collector need not keep looking.
+    # Objects that exist once the engine starts are never freed, so the collector can skip them.
     crawler.signals.connect(_freeze, signals.engine_started)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start()

@@ -1,4 +1,4 @@
-"""The `freshcrawl` program: Scrapy's command line with this project's settings, in any folder."""
+"""The `freshcrawl` program: Scrapy's commands with this project's settings, in any folder."""
 
 import os
 import sys
@@ -16,8 +16,8 @@ def main(argv: list[str] | None = None) -> None:
     # As in a Scrapy checkout, so that a setting can name a policy or spiders in the working folder.
     sys.path.append(os.curdir)
     try:
-        from scrapy.cmdline import execute  # imports take a second, in which Ctrl-C may come
+        from freshcrawl.cli.cmdline import execute  # takes a second, in which Ctrl-C may come
 
-        execute(argv)
+        sys.exit(execute(argv[1:]))
     except KeyboardInterrupt:
         sys.exit(interrupted())

@@ -1,4 +1,4 @@
-"""`bench`: Scrapy's own, kept away from the frontier and the CMS."""
+"""`bench`: Scrapy's command, made to use neither the frontier nor the CMS."""
 
 from typing import Any, ClassVar
 

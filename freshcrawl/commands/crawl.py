@@ -1,15 +1,27 @@
 """`crawl`: Scrapy's own, with the project's errors and exit statuses."""
 
 import argparse
+import logging
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.extensions.feedexport import FeedExporter
 
 from freshcrawl.cli import crawling
 from freshcrawl.cli.command import ProjectCommand
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.wording import count
+
+logger = logging.getLogger(__name__)
+
+
+def _warn_if_output_is_off(sender: Crawler) -> None:
+    if sender.settings.getdict("FEEDS") and sender.get_extension(FeedExporter) is None:
+        logger.warning(
+            "The FeedExporter extension is not enabled, so no item will be "
+            "exported to the configured feeds (FEEDS, -o, -O)."
+        )
 
 
 class Command(ProjectCommand, crawl.Command):
@@ -24,21 +36,22 @@ class Command(ProjectCommand, crawl.Command):
             problem = f"unknown argument {args[1]}" if args else "no spider is named"
             raise ConfigError(f"{problem}; write it like `crawl site -a url=https://news.example/`")
         process = self.crawler_process = crawling.start_process(self.settings)
-        crawler = self._create_crawler(self.find_spider(process, args[0]))
+        crawler = process.create_crawler(self.find_spider(process, args[0]))
+        crawler.signals.connect(_warn_if_output_is_off, signals.engine_started)
         crawling.crawl(process, crawler, **opts.spargs)
-        self._conclude(crawler)
+        self._report_failures(crawler)
 
     def find_spider(self, process: AsyncCrawlerProcess, name: str) -> type[Spider]:
-        return crawling.spider_named(process, name)
+        return crawling.load_spider(process, name)
 
-    def _conclude(self, crawler: Crawler) -> None:
+    def _report_failures(self, crawler: Crawler) -> None:
         from freshcrawl.crawl.run import Run
 
         run = crawler.get_extension(Run)
         if run is None:
             return
-        for mistake in run.job.mistakes:
-            self.fail(mistake)
+        for error in run.job.mistakes:
+            self.fail(error)
         if run.failure:
             raise run.failure
         if run.unstored:

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""`demo`: shows the product at work, with nothing to set up."""
 
 import argparse
 
@@ -12,6 +12,6 @@ class Command(ToolCommand):
     """
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.demo.tour import Tour
+        from freshcrawl.demo import Demo
 
-        Tour(self.config.data_path("demo")).run()
+        Demo(self.config.data_path("demo")).run()

@@ -1,4 +1,4 @@
-"""`fetch`: Scrapy's own, kept away from the frontier and the CMS."""
+"""`fetch`: Scrapy's command, made to use neither the frontier nor the CMS."""
 
 from typing import Any, ClassVar
 

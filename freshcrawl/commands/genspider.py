@@ -2,14 +2,15 @@
 
 import argparse
 import json
+import shlex
+import subprocess
 from importlib.resources import files
 from pathlib import Path
 
 from scrapy.commands import genspider
-from scrapy.commands.edit import _edit_file
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.conf import closest_scrapy_cfg
-from scrapy.utils.template import render_templatefile
+from scrapy.utils.template import render_templatefile, string_camelcase
 from w3lib.url import safe_url_string
 
 from freshcrawl.cli.command import ProjectCommand
@@ -35,31 +36,34 @@ class Command(ProjectCommand, genspider.Command):
         parser.set_defaults(template=_TEMPLATE)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        if opts.list or opts.dump:
-            genspider.Command.run(self, args, opts)
-            return
+        if opts.list:
+            names = {_TEMPLATE, *(file.stem for file in Path(self.templates_dir).glob("*.tmpl"))}
+            say("Available templates:\n" + "\n".join(f"  {name}" for name in sorted(names)))
+        elif opts.dump:
+            say(self._template_path("-d", opts.dump).read_text("utf-8"))
+        else:
+            self._write_spider(args, opts)
+
+    def _write_spider(self, args: list[str], opts: argparse.Namespace) -> None:
         name, url = _arguments(args)
-        module, (package, folder) = genspider.sanitize_module_name(name), self._home()
+        module, (package, folder) = genspider.sanitize_module_name(name), self._spiders_package()
         path = folder / f"{module}.py"
-        self._check_free(name, path, f"{package}.{module}", opts.force)
-        template = self._find_template(opts.template)
-        if template is None:
-            raise ConfigError(f'-t: no template is named "{opts.template}"; --list shows them')
+        self._check_name_is_free(name, path, f"{package}.{module}", opts.force)
+        template = self._template_path("-t", opts.template)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "__init__.py").touch()
             path.write_bytes(template.read_bytes())
-            variables = self._generate_template_variables(module, name, url, opts.template)
-            render_templatefile(path, **variables)
+            render_templatefile(path, **self._variables(module, name, url))
             say(f"Wrote {path}.")
             self._register(package)
         except OSError as error:
             raise ConfigError(f"{error.filename}: cannot be written ({error.strerror})") from None
         say(f"Next: freshcrawl crawl {name}")
         if opts.edit:
-            self.exitcode = _edit_file(self.settings["EDITOR"], path)
+            self.exitcode = subprocess.call([*shlex.split(self.settings["EDITOR"]), path])
 
-    def _home(self) -> tuple[str, Path]:
+    def _spiders_package(self) -> tuple[str, Path]:
         """Return the package for new spiders, and its folder. That is never site-packages."""
         root = Path(closest_scrapy_cfg()).parent
         package = self.settings["NEWSPIDER_MODULE"] or _LOCAL_MODULE
@@ -68,7 +72,7 @@ class Command(ProjectCommand, genspider.Command):
             return _LOCAL_MODULE, Path(_LOCAL_MODULE).absolute()
         return package, folder
 
-    def _check_free(self, name: str, path: Path, module: str, force: bool) -> None:
+    def _check_name_is_free(self, name: str, path: Path, module: str, force: bool) -> None:
         if module in (f"{_OUR_MODULE}.{each}" for each in _OUR_FILES):
             raise ConfigError(f"{path}: is a part of freshcrawl; choose another name")
         loader = get_spider_loader(self.settings)
@@ -88,15 +92,25 @@ class Command(ProjectCommand, genspider.Command):
             Path(SETTINGS_FILE).write_text(f"{line}\n", encoding="utf-8")
             say(f"Wrote {SETTINGS_FILE}, which says where to find it.")
 
-    def _find_template(self, template: str) -> Path | None:
-        own = Path(self.templates_dir, f"{_TEMPLATE}.tmpl")  # TEMPLATES_DIR may replace ours
-        if template == _TEMPLATE and not own.exists():
-            return Path(str(files("freshcrawl") / "templates" / own.name))
-        return super()._find_template(template)
+    def _template_path(self, option: str, template: str) -> Path:
+        """Look for a template as a path, then in TEMPLATES_DIR or Scrapy's folder, then in ours."""
+        file = f"{template.removesuffix('.tmpl')}.tmpl"
+        for folder in ("", self.templates_dir, str(files("freshcrawl") / "templates")):
+            if (path := Path(folder, file)).is_file():
+                return path
+        raise ConfigError(f'{option}: no template is named "{template}"; --list shows them')
 
-    def _list_templates(self) -> None:
-        names = {_TEMPLATE, *(file.stem for file in Path(self.templates_dir).glob("*.tmpl"))}
-        say("Available templates:\n" + "\n".join(f"  {name}" for name in sorted(names)))
+    def _variables(self, module: str, name: str, url: str) -> dict[str, str]:
+        """Return the variables that Scrapy's templates use."""
+        return {
+            "project_name": self.settings["BOT_NAME"],
+            "ProjectName": string_camelcase(self.settings["BOT_NAME"]),
+            "module": module,
+            "name": name,
+            "url": url,
+            "domain": genspider.extract_domain(url),
+            "classname": "".join(map(str.capitalize, module.split("_"))) + "Spider",
+        }
 
 
 def _arguments(args: list[str]) -> tuple[str, str]:

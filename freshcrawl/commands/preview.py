@@ -47,12 +47,12 @@ class Command(ToolCommand):
             self.settings.set("DOWNLOAD_DELAY", 0, priority="project")
         process = start_read_only(self.settings)
         if opts.source:
-            spider = self._spider_named(process, opts.source)
+            spider = self._load_spider(process, opts.source)
         else:
             spider = spider_for(Source(name="preview", start_urls=urls))
         run_preview(process, spider, lambda run_preview: _show(run_preview, opts))
 
-    def _spider_named(self, process: "AsyncCrawlerProcess", name: str) -> "type[ArticleSpider]":
+    def _load_spider(self, process: "AsyncCrawlerProcess", name: str) -> "type[ArticleSpider]":
         from freshcrawl.config.seeds import RESERVED_NAMES
         from freshcrawl.spiders.base import ArticleSpider
 

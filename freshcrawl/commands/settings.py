@@ -1,4 +1,4 @@
-"""`settings`: Scrapy's own, with the environment and freshcrawl.toml laid over the defaults."""
+"""`settings`: Scrapy's own, with the environment and freshcrawl.toml applied over the defaults."""
 
 import argparse
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from freshcrawl.config.seeds import find_source, source_files
+from freshcrawl.config.seeds import check_source, find_source, source_files
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Message, message_of
 
 SEEDS = Path(__file__).parents[2] / "seeds"
 START = 'start_urls = ["https://news.example/"]\n'
@@ -210,3 +211,24 @@ def test_the_examples_are_valid():
     assert len(names) == len(list((SEEDS / "examples").iterdir())) > 0
     for name in names:
         assert find_source(SEEDS / "examples", name).start_urls
+
+
+def codes_in(message):
+    nested = [each for each in message.arguments.values() if isinstance(each, Message)]
+    return [message.template.code, *(code for each in nested for code in codes_in(each))]
+
+
+@pytest.mark.parametrize(
+    ("keys", "codes"),
+    [
+        ({"start_urls": "news"}, ["not_a_web_address"]),
+        ({"dealy": 1}, ["unknown_key", "did_you_mean"]),
+        ({"links": {"delay": 1}}, ["unknown_key", "move_key_to_top"]),
+        ({"timezone": "Beijing"}, ["bad_timezone", "timezone_examples"]),
+        ({"concurrency": 0}, ["wrong_value", "wants_at_least"]),
+    ],
+)
+def test_an_error_keeps_its_codes_through_pydantic(keys, codes):
+    with pytest.raises(ConfigError) as raised:
+        check_source("news", keys, "news.toml")
+    assert codes_in(message_of(raised.value)) == ["located", "located", *codes]

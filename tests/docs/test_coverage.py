@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from scrapy.cmdline import _get_commands_from_module
 
 import freshcrawl
 from freshcrawl import settings
+from freshcrawl.cli.cmdline import commands_in
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.config.config import Config
 from freshcrawl.config.source import Source
@@ -21,7 +21,7 @@ PAGES = {
     for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("seeds/*.md")]
 }
 MANUAL = "\n".join(PAGES.values())
-COMMANDS = _get_commands_from_module("freshcrawl.commands", inproject=True)
+COMMANDS = {name: command() for name, command in commands_in("freshcrawl.commands").items()}
 
 
 def absent(names, text, pattern="`{}[` ]"):

@@ -53,7 +53,7 @@ def freshcrawl(*args, cwd, env=None, stdin=None, timeout=180, process=False):
 
     `process=True` gives any command a process of its own, for a test of its streams or imports.
     """
-    if not process and args and args[0] in IN_PROCESS_COMMANDS:
+    if not process and (not args or "-h" in args or args[0] in IN_PROCESS_COMMANDS):
         return in_process(*args, cwd=cwd, env=env, stdin=stdin)
     return subprocess.run(
         command_line(*args),
