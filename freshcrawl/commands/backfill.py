@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.terminal import progress, say, say_json
+from freshcrawl.terminal import progress, say, say_json, warn
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 class Command(ToolCommand):
     """Index the articles that the CMS already holds.
 
-    It can be stopped and run again, and changes the CMS's own tables only with --add-columns.
+    It can be stopped and run again. It changes the CMS's own tables only with --add-columns or
+    --add-fields.
     """
 
-    usage = "[--add-columns] [--json]"
+    usage = "[--add-columns] [--add-fields] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
@@ -25,6 +26,11 @@ class Command(ToolCommand):
             "--add-columns",
             action="store_true",
             help="add, fill and index title_hash and content_hash",
+        )
+        add(
+            "--add-fields",
+            action="store_true",
+            help="add columns for tags, source_category, summary, cover and extra",
         )
         add("--json", action="store_true", help="print the counts as JSON")
 
@@ -36,6 +42,10 @@ class Command(ToolCommand):
                 gate.indexer.survey(self.config.dedup.options(), advance)
             articles, indexed = gate.writer.rows.count(), gate.indexer.adopted
             added = _add_columns(gate.writer, articles) if opts.add_columns else []
+            if opts.add_fields:
+                added += gate.writer.add_detail_columns()
+                if not gate.writer.stored_fields:
+                    warn("The profile has no column for {tags}, {cover} or another such field.")
         if opts.json:
             say_json({"articles": articles, "indexed": indexed, "added": added})
             return

@@ -18,17 +18,20 @@ from freshcrawl.terminal import say, say_json, warn
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.dedup.article import Article
+    from freshcrawl.config.source import Source
+    from freshcrawl.dedup.article import Article, InvalidArticle
     from freshcrawl.dedup.options import DedupOptions
     from freshcrawl.dedup.verdict import Verdict
     from freshcrawl.gate.gate import ArticleGate
+    from freshcrawl.targets.base import Target
 
 
 class Command(ToolCommand):
     """Send articles from a JSON Lines file through the gate.
 
     Each line is {"url": ..., "title": ..., "content": ...}. The URL is optional, and the content
-    is HTML or plain text. The exit status is 1 if any line is rejected.
+    is HTML or plain text. A line may also have published_at, author, category, tags,
+    source_category, summary, cover and extra. The exit status is 1 if any line is rejected.
     """
 
     usage = "FILE.jsonl [--dry-run] [--deferred] [--source NAME] [--json]"
@@ -42,36 +45,26 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print a line of JSON for each article")
 
     def execute(self, opts: argparse.Namespace) -> int:
+        from freshcrawl.config.seeds import find_source
         from freshcrawl.gate.gate import ArticleGate
 
-        blank, options = self._terms(opts)
+        source = find_source(self.config.seeds, opts.source) if opts.source else None
+        options = source.dedup.options(self.config.dedup) if source else self.config.dedup.options()
+        options = replace(options, deferred=options.deferred or opts.deferred)
         if not opts.json and sys.stdout.isatty() and not wants_scrapy_log(self.settings):
-            logging.getLogger(
-                ArticleGate.__module__
-            ).disabled = True  # the screen would say it twice
-        tally = Counter[str]()
+            # Otherwise the screen would show each verdict twice.
+            logging.getLogger(ArticleGate.__module__).disabled = True
+        counts = Counter[str]()
         with _open(opts.file) as stream, ArticleGate.open(self.config.cms) as gate:
-            gate.writer.check_names(blank.category, blank.author)
-            for verdict in _verdicts(gate, stream, blank, options, opts.dry_run):
-                tally[verdict.kind] += 1
+            names = (source.cms.category, source.cms.author) if source else (None, None)
+            gate.writer.check_names(*names)
+            for verdict in _verdicts(gate, stream, source, options, opts.dry_run):
+                counts[verdict.kind] += 1
                 _show(verdict, opts.json)
-        parts = "".join(f", {number:,} {kind}" for kind, number in tally.items())
+        parts = "".join(f", {number:,} {kind}" for kind, number in counts.items())
         ending = " Nothing was stored." if opts.dry_run else ""
-        warn(f"{count(tally.total(), 'article')}{parts.replace(',', ':', 1)}.{ending}")
-        return int(tally["rejected"] > 0)
-
-    def _terms(self, opts: argparse.Namespace) -> tuple["Article", "DedupOptions"]:
-        """Return an empty article with what the source gives every article, and the options."""
-        from freshcrawl.config.seeds import find_source
-        from freshcrawl.dedup.article import Article
-
-        blank, options = Article("", ""), self.config.dedup.options()
-        if opts.source:
-            source = find_source(self.config.seeds, opts.source)
-            options, cms = source.dedup.options(self.config.dedup), source.cms
-            blank = replace(blank, source=source.name, draft=cms.draft, credit=cms.credit)
-            blank = replace(blank, category=cms.category, author=cms.author)
-        return blank, replace(options, deferred=options.deferred or opts.deferred)
+        warn(f"{count(counts.total(), 'article')}{parts.replace(',', ':', 1)}.{ending}")
+        return int(counts["rejected"] > 0)
 
 
 def _open(name: str) -> io.BufferedReader:
@@ -84,24 +77,49 @@ def _open(name: str) -> io.BufferedReader:
 def _verdicts(
     gate: "ArticleGate",
     stream: io.BufferedReader,
-    blank: "Article",
+    source: "Source | None",
     options: "DedupOptions",
     dry_run: bool,
 ) -> Iterator["Verdict"]:
-    from freshcrawl.dedup.lines import read_articles
     from freshcrawl.gate.gate import dry_run_publisher, in_groups, one_by_one
 
-    with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as door:
+    lines = _articles(stream, source, gate.writer)
+    with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as send:
 
-        def publish(line: "Article") -> "Verdict":
-            return door(
-                replace(blank, title=line.title, content=line.content, url=line.url), options
-            )
+        def publish(article: "Article") -> "Verdict":
+            return send(article, options)
 
         if stream.seekable() and not dry_run:
-            yield from in_groups(gate, read_articles(stream), publish)
+            yield from in_groups(gate, lines, publish)
         else:
-            yield from one_by_one(read_articles(stream), publish)
+            yield from one_by_one(lines, publish)
+
+
+def _articles(
+    stream: io.BufferedReader, source: "Source | None", target: "Target"
+) -> Iterator[tuple[int, "Article | InvalidArticle"]]:
+    """Yield each line's article, completed by the source's [cms] table as in a crawl."""
+    from freshcrawl.dedup.article import InvalidArticle
+    from freshcrawl.dedup.lines import read_articles
+    from freshcrawl.targets.base import with_known_names
+
+    for number, line in read_articles(stream, _warn_of, source.timezone if source else None):
+        if isinstance(line, InvalidArticle):
+            yield number, line
+            continue
+        author = (source and source.cms.author) or line.author
+        article, warnings = with_known_names(replace(line, author=author), target)
+        for warning in warnings:
+            _warn_of(number, warning)
+        if source:
+            cms = source.cms
+            article = replace(article, source=source.name, draft=cms.draft, credit=cms.credit)
+            article = replace(article, category=article.category or cms.category)
+        yield number, article
+
+
+def _warn_of(number: int, warning: str) -> None:
+    warn(f"Warning: line {number}: {warning}")
 
 
 def _show(verdict: "Verdict", as_json: bool) -> None:

@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo
 
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.urls import host_of, url_key
+from freshcrawl.wording import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -241,7 +242,7 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
     content = as_html(_storable(article.content))
     cleaned, warnings = read_article(article.details())
     for warning in warnings:
-        logger.warning("%s: %s", url or "An article", warning)
+        logger.warning("%s: %s", one_line(url or article.title), warning)
     return replace(
         article,
         title=" ".join(_storable(article.title).split()),

@@ -1,12 +1,12 @@
-"""The input of `publish`: one article in JSON on each line."""
+"""Articles as JSON: the lines of `publish`, and the bodies of the HTTP gate's requests."""
 
-import codecs
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from freshcrawl.dedup.article import Article, InvalidArticle
+from freshcrawl.dedup.article import Article, InvalidArticle, read_article
 from freshcrawl.textfiles import decode_text
 
 # The longest content, with every character written as a six-byte \u escape, and room to spare.
@@ -14,45 +14,42 @@ MAX_LINE_BYTES = 32 * 2**20
 _PADDING = "\ufeff\x1a \t\n\r"
 
 
-def read_articles(stream: io.BufferedReader) -> Iterator[tuple[int, Article | InvalidArticle]]:
-    """Yield the number of each line that is not blank, with its article or its fault."""
-    encoding = _wide_encoding(stream.peek(2)[:2])
-    # Latin-1 hands bytes through as they are, so that one damaged line harms no other.
-    text = io.TextIOWrapper(stream, encoding or "latin-1", errors="replace")
+def read_articles(
+    stream: io.BufferedReader, warn: Callable[[int, str], None], timezone: str | None = None
+) -> Iterator[tuple[int, Article | InvalidArticle]]:
+    """Yield the number of each line that is not blank, with its article or its problem.
+
+    It waits for no later line. `warn` is called with the line's number and each warning.
+    """
+    # This only splits the lines. Bytes that are not UTF-8 pass through it unchanged, and each line
+    # is decoded alone, so that a damaged line harms no other.
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    text = io.TextIOWrapper(stream, encoding, errors)
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), 1):
-        if len(line) > MAX_LINE_BYTES and not line.endswith("\n"):
-            while (rest := text.readline(MAX_LINE_BYTES)) and not rest.endswith("\n"):
-                pass
-            yield number, InvalidArticle(f"the line is longer than {MAX_LINE_BYTES // 2**20} MB")
-            continue
         try:
-            if decoded := (line if encoding else _decode(line)).strip(_PADDING):
-                yield number, parse_article(parse_json(decoded))
-        except InvalidArticle as unfit:
-            yield number, unfit
+            if len(line.removesuffix("\n").encode(errors=errors)) > MAX_LINE_BYTES:
+                while line and not line.endswith("\n"):
+                    line = text.readline(MAX_LINE_BYTES)
+                raise InvalidArticle(f"the line is longer than {MAX_LINE_BYTES // 2**20} MB")
+            if line := line.strip(_PADDING):
+                given = parse_json(line.encode(errors=errors))
+                article, warnings = parse_article(given, timezone)
+                for warning in warnings:
+                    warn(number, warning)
+                yield number, article
+        except InvalidArticle as error:
+            yield number, error
 
 
-def _wide_encoding(start: bytes) -> str | None:
-    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf-16"
-    if start.count(0) == 1 and len(start) == 2:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return None
-
-
-def _decode(line: str) -> str:
+def parse_json(data: bytes) -> Any:
+    """Return the value of a JSON text, or raise InvalidArticle."""
     try:
-        return decode_text(line.encode("latin-1"))
+        return json.loads(decode_text(data), strict=False)
     except UnicodeDecodeError:
         raise InvalidArticle("not UTF-8, UTF-16 or GBK text") from None
-
-
-def parse_json(line: str) -> Any:
-    """Return the value of a line of JSON, or raise Unfit."""
-    try:
-        return json.loads(line, strict=False)
     except json.JSONDecodeError as error:
-        if line == "[":
+        if error.doc == "[":
             raise InvalidArticle(
                 "not JSON Lines but an array; convert it with jq -c '.[]'"
             ) from None
@@ -61,15 +58,19 @@ def parse_json(line: str) -> Any:
         raise InvalidArticle("the JSON is nested too deeply or holds too long a number") from None
 
 
-def parse_article(value: Any) -> Article:
-    """Return the article that a parsed line describes, or raise Unfit."""
+def parse_article(value: Any, timezone: str | None = None) -> tuple[Article, list[str]]:
+    """Return the article that a JSON value describes, with a warning for each unusable value.
+
+    Raises InvalidArticle if it is no object, or if its URL, title or content is not a string.
+    """
     if not isinstance(value, dict):
         raise InvalidArticle('not a JSON object; write {"url": …, "title": …, "content": …}')
     given = {key.lower(): each for key, each in value.items()} | value
-    url, title, content = (given.get(key) for key in ("url", "title", "content"))
+    url, title, content = (given.pop(key, None) for key in ("url", "title", "content"))
     if type(title) is int:
         title = str(title)
     for name, each in (("url", url), ("title", title), ("content", content)):
         if not isinstance(each, str | None):
             raise InvalidArticle(f'"{name}" must be a string')
-    return Article(title or "", content or "", url)
+    article, warnings = read_article(given, timezone)
+    return replace(article, title=title or "", content=content or "", url=url), warnings

@@ -1,6 +1,6 @@
 """What the gate needs of a place that articles are written to."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -132,10 +132,11 @@ class Target(Protocol):
     ) -> Row:
         """Add an article. In a target that `reuses_ids`, its id is higher than `above`."""
 
-    def update(self, article_id: int, article: Article) -> Row | None:
+    def update(self, article_id: int, article: Article, clear: Collection[str] = ()) -> Row | None:
         """Replace an article's text and details, and return None if it is gone.
 
-        Its state, category and author stay, and so does any field that `article` has no value for.
+        Its state, category and author stay. So does any field that `article` has no value for,
+        except the details named in `clear`, which are emptied.
         """
 
     def set_source_url(self, article_id: int, url: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -16,20 +16,20 @@ from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article, InvalidArticle
 from freshcrawl.dedup.lines import parse_article, parse_json
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.textfiles import decode_text
-from freshcrawl.web.service import Service, bears_token
+from freshcrawl.targets.base import with_known_names
+from freshcrawl.web.service import Service, bears_token, parse_id
+from freshcrawl.wording import one_line
 
 logger = logging.getLogger(__name__)
 
 # The longest content that the gate takes, in Chinese, is 12 MB of UTF-8.
 MAX_BODY_BYTES = 16 * 2**20
-_MAX_ID_DIGITS = 18  # what a 64-bit column is sure to hold
 
 _Judge = Callable[[Service, Article, int | None], Verdict]
 
 
 class _TooLarge(InvalidArticle):
-    pass
+    """A request that gets the status 413."""
 
 
 async def check(request: Request) -> Response:
@@ -89,18 +89,19 @@ async def _answer(request: Request, judge: _Judge) -> Response:
         return unauthorised()
     try:
         body = await _read_body(request)
-        verdict = await run_in_threadpool(lambda: judge(service, *_parse(body)))
+        verdict, warnings = await run_in_threadpool(_judge_body, service, judge, body)
     except (InvalidArticle, RefusedValue) as error:
         refusal = Verdict(kind=VerdictKind.REJECTED, reason=str(error))
         return _respond(refusal, 413 if isinstance(error, _TooLarge) else 400)
     except FreshcrawlError as error:
         logger.error("%s", error)
         return JSONResponse({"reason": str(error)}, 503)
-    return _respond(verdict, 400 if verdict.kind is VerdictKind.REJECTED else 200)
+    return _respond(verdict, 400 if verdict.kind is VerdictKind.REJECTED else 200, warnings)
 
 
-def _respond(verdict: Verdict, status: int) -> Response:
-    line = json.dumps(verdict.as_json(), ensure_ascii=False) + "\n"
+def _respond(verdict: Verdict, status: int, warnings: Sequence[str] = ()) -> Response:
+    answer = verdict.as_json() | ({"warnings": warnings} if warnings else {})
+    line = json.dumps(answer, ensure_ascii=False) + "\n"
     return Response(line.encode(errors="replace"), status, media_type="application/json")
 
 
@@ -119,22 +120,22 @@ async def _read_body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _parse(body: bytes) -> tuple[Article, int | None]:
-    try:
-        given = parse_json(decode_text(body))
-    except UnicodeDecodeError:
-        raise InvalidArticle("not UTF-8, UTF-16 or GBK text") from None
-    article = parse_article(given)
+def _judge_body(service: Service, judge: _Judge, body: bytes) -> tuple[Verdict, list[str]]:
+    given = parse_json(body)
+    article, unusable = parse_article(given)
     if len(article.content) > MAX_CONTENT_CHARS:
         raise _TooLarge(f"the content is longer than {MAX_CONTENT_CHARS:,} characters")
-    return article, _row_id(given.get("article_id"))
+    article_id = _row_id(given.get("article_id"))
+    article, unknown = with_known_names(article, service.gate.writer)
+    for warning in (warnings := unusable + unknown):
+        logger.warning("%s: %s", one_line(article.url or article.title), warning)
+    return judge(service, article, article_id), warnings
 
 
 def _row_id(given: Any) -> int | None:
     """PHP's forms and drivers give numbers as strings."""
     if given is None or given == "":
         return None
-    digits = str(given) if type(given) in (int, str) else ""
-    if not (digits.isascii() and digits.isdigit() and len(digits) <= _MAX_ID_DIGITS):
+    if (article_id := parse_id(str(given))) is None:
         raise InvalidArticle('"article_id" must be the id of a row, or 0 for a new one')
-    return int(digits)
+    return article_id

@@ -12,7 +12,7 @@ ARTICLES = [Article("标题", "正文"), Article("", "b", "http://a.example/")]
 
 
 def read(data):
-    return list(lines.read_articles(io.BufferedReader(io.BytesIO(data))))
+    return list(lines.read_articles(io.BufferedReader(io.BytesIO(data)), pytest.fail))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gbk"])
@@ -35,6 +35,6 @@ def test_encodings_and_line_ends_give_the_same_articles(encoding, ending):
 )
 def test_a_bad_line_harms_no_other(line, reason, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 10_000)
-    first, (number, fault), last = read(b'{"content": "a"}\n\n' + line + b'\n{"content": "b"}')
+    first, (number, problem), last = read(b'{"content": "a"}\n\n' + line + b'\n{"content": "b"}')
     assert (first, number, last) == ((1, Article("", "a")), 3, (4, Article("", "b")))
-    assert reason in str(fault)
+    assert reason in str(problem)

@@ -50,6 +50,22 @@ def test_check_stores_nothing_and_publish_stores_once(served):
     assert served.service.gate.writer.rows.count() == 1
 
 
+def test_a_request_keeps_its_usable_fields_and_is_warned_of_the_others(served):
+    body = ORIGINAL | {
+        "tags": ["a", "b"],
+        "author": "记者",
+        "cover": 7,
+        "published_at": "2024-05-01",
+    }
+    status, answer = served.request("POST", "/api/publish", body)
+    assert (status, answer["verdict"]) == (200, "new")
+    assert [warning.split()[0] for warning in answer["warnings"]] == ['"cover"']
+    query = "SELECT tags, author, cover, published_at FROM cs_article"
+    assert sql(served.service.config.cms.url, query) == [
+        ("a,b", "记者", None, "2024-05-01 00:00:00")
+    ]
+
+
 def test_the_row_being_edited_is_left_out_of_the_matches(served):
     verdict(served, "publish", ORIGINAL)
     for own in (1, "1"):

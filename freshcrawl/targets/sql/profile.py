@@ -52,6 +52,11 @@ class ValueTemplate:
         return first.name if len(self.pieces) == 1 and isinstance(first, Placeholder) else None
 
     @property
+    def detail(self) -> str | None:
+        """The detail of Article that the template stands for, if it is nothing else."""
+        return DETAIL_PLACEHOLDERS.get((self.only_field or "").partition(".")[0])
+
+    @property
     def fields(self) -> frozenset[str]:
         return frozenset(piece.name for piece in self.pieces if isinstance(piece, Placeholder))
 

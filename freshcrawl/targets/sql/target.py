@@ -1,7 +1,7 @@
 """The statements that write one article across the tables of its layout."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any
@@ -84,8 +84,17 @@ class RowWriter:
             values[place.status.column.name] = place.status.value_for(state)
         return {name: value for name, value in values.items() if value is not None}
 
-    def update(self, connection: Connection, fields: ColumnValues, only: str | None = None) -> None:
-        """Write the columns that follow the source, or just those that use the field `only`."""
+    def update(
+        self,
+        connection: Connection,
+        fields: ColumnValues,
+        only: str | None = None,
+        clear: Collection[str] = (),
+    ) -> None:
+        """Write the profile's `write` columns, or just those that use the placeholder `only`.
+
+        A column with no new value is left as it is, unless it holds a detail named in `clear`.
+        """
         assert fields.id is not None
         for places in self._layout.tables:
             for place in places:
@@ -95,7 +104,14 @@ class RowWriter:
                     if only is None or only in template.fields
                     if (value := fields.value(template, column)) is not None
                 }
-                if values and not self._change(connection, place, fields.id, values):
+                emptied = {
+                    column.name: None if column.nullable else blank(column, fields.now)
+                    for column, template in place.on_update.items()
+                    if template.detail in clear
+                }
+                if not (values or emptied):
+                    continue
+                if not self._change(connection, place, fields.id, emptied | values) and values:
                     self._add_optional_row(connection, place, fields)
 
     def _add_optional_row(
@@ -285,15 +301,11 @@ class SqlTarget:
         url = self._url_column and self._spelling.store_url(article.url, self._url_column)
         return Row(article_id, *self._as_read(fields), url or None, self.reads_as(state))
 
-    def update(self, article_id: int, article: Article) -> Row | None:
-        """Replace an article's text, and return None if it is gone.
-
-        Its state, category and author stay, and so do its URL and date if the article has none.
-        """
+    def update(self, article_id: int, article: Article, clear: Collection[str] = ()) -> Row | None:
         with self.database.locked() as connection:
             if self.rows.read(article_id) is None:
                 return None
-            self._edits.update(connection, self._fields(article, article_id))
+            self._edits.update(connection, self._fields(article, article_id), clear=clear)
             return self.rows.read(article_id)
 
     def set_source_url(self, article_id: int, url: str) -> None:
