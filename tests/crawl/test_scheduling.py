@@ -1,6 +1,8 @@
 """Policies, weights and the budget in real crawls."""
 
+import sqlite3
 import time
+from contextlib import closing, suppress
 
 import pytest
 
@@ -9,27 +11,50 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.planning_round import PlanningRound
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
 from freshcrawl.freshness.policies import POLICIES
-from tests.support.servers import wait_until
+from tests.support.crew import Crew
+from tests.support.servers import last_moment_before, wait_until
 from tests.support.site import article_html, list_html
+
+
+def start_timed(project, what, mode="due", **settings):
+    """Start a crawl. Return it, and a time after its start-up but before its first lease."""
+    path = project.folder / "var" / "frontier.sqlite3"
+    process = project.start(what, mode, **settings)
+
+    def has_joined():
+        with suppress(sqlite3.OperationalError):  # the file or its tables are not made yet
+            with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+                return db.execute("SELECT 1 FROM workers").fetchone()
+
+    joined = last_moment_before(lambda: has_joined() or process.poll() is not None, "the crawl")
+    return process, joined
 
 
 def test_cron_runs_spend_what_has_accrued_and_no_more(project, site):
     site.news(40)
-    per_second, began = 2, time.time()
+    per_second = 2
     project.settings["FRESHCRAWL_BUDGET"] = per_second * DAY
     project.write("seeds/news.toml", f'start_urls = ["{site.url()}"]\n[schedule]\nlongest = "1s"')
-    project.crawl("news")
+
+    def crawl():
+        process, joined = start_timed(project, "news")
+        Crew.finish(process)
+        return joined
+
+    first_joined = crawl()
     stored = time.time()
     while time.time() < stored + 3:
-        last_began = time.time()
-        project.crawl("news")
-    revisits = sum(hit.path != "/" for hit in site.take_hits()) - 40
-    assert per_second * (last_began - stored) - 2 <= revisits <= per_second * (time.time() - began)
+        last_joined = crawl()
+    hits = site.take_hits()
+    revisits = sum(hit.path != "/" for hit in hits) - 40
+    # The budget accrues from the first lease, which comes between the join and the first request.
+    assert revisits >= per_second * (last_joined - hits[0].at) - 2
+    assert revisits <= per_second * (max(hit.at for hit in hits) - first_joined)
 
 
 def test_watch_keeps_its_budget_and_ranks_pages_found_on_the_way(project, site):
-    paths, per_second, began = site.news(12), 15, time.time()
-    project.start(site, "watch", FRESHCRAWL_BUDGET=per_second * DAY)
+    paths, per_second = site.news(12), 15
+    _, joined = start_timed(project, site, "watch", FRESHCRAWL_BUDGET=per_second * DAY)
     wait_until(lambda: len(project.rows()) == 12, "the first crawl")
     late = [f"/news/late{number}.html" for number in range(5)]
     for path in late:
@@ -42,10 +67,11 @@ def test_watch_keeps_its_budget_and_ranks_pages_found_on_the_way(project, site):
 
     wait_until(is_ranked, "new ranks")
     wait_until(lambda: len(site.hits) > 80, "revisits")
-    assert len(site.take_hits()) - 18 <= per_second * (time.time() - began)
+    hits = site.take_hits()
+    assert len(hits) - 18 <= per_second * (max(hit.at for hit in hits) - joined)
 
 
-def test_a_users_own_policy_schedules_a_crawl_and_its_faults_are_named(project, site):
+def test_a_users_own_policy_schedules_a_crawl_and_its_errors_are_named(project, site):
     paths = site.news(6)
     project.write(
         "mine.py",

@@ -39,6 +39,18 @@ def wait_until(condition, what, seconds=60):
     return value
 
 
+def last_moment_before(condition, what, clock=time.time):
+    """Wait until `condition()` is true, and return the last time at which it was seen false."""
+    moments = [clock()]
+
+    def has_happened():
+        now = clock()
+        return condition() or moments.append(now)
+
+    wait_until(has_happened, what)
+    return moments[-1]
+
+
 def wait_for_port(port):
     def listening():
         with socket.socket() as probe:

@@ -14,11 +14,15 @@ from tests.support.cli import freshcrawl
 from tests.support.crew import Crew
 from tests.support.farm import Farm
 from tests.support.redis import DURABLE, PASSWORD, RedisServer
-from tests.support.servers import free_port, wait_until
+from tests.support.servers import free_port, last_moment_before, wait_until
+
+
+def workers_in(redis_server):
+    return redis_server.client.hlen("freshcrawl:workers")
 
 
 def joined(redis_server, workers):
-    wait_until(lambda: redis_server.client.hlen("freshcrawl:workers") == workers, "the workers")
+    wait_until(lambda: workers_in(redis_server) == workers, "the workers")
 
 
 def fetched_by(worker):
@@ -95,19 +99,20 @@ def test_a_hosts_delay_holds_across_workers(crew, redis_server):
 def test_the_budget_holds_across_workers(crew, redis_server):
     with Farm(stories=40) as farm:
         farm.write_source(crew.folder, extra="[schedule]\nshortest = 1\nlongest = 1\n")
-        began = time.monotonic()
         workers = [crew.start(mode="watch", FRESHCRAWL_BUDGET=4 * 86400) for _ in range(2)]
+        # The budget accrues from the first lease, just after the first worker has joined.
+        began = last_moment_before(lambda: workers_in(redis_server), "a worker", time.monotonic)
         joined(redis_server, 2)
 
         def revisits():
             return sum(count - 1 for count in farm.fetches().values())
 
         wait_until(lambda: revisits() >= 24, "revisits")
-        assert revisits() <= 4 * (time.monotonic() - began)
+        assert revisits() <= 4 * (farm.hits[-1].at - began)
         for worker in workers:
             worker.send_signal(signal.SIGTERM)
         crew.finish(*workers)
-    assert redis_server.client.hlen("freshcrawl:workers") == 0
+    assert workers_in(redis_server) == 0
 
 
 def test_a_worker_leaves_planning_to_the_one_that_is_at_it(crew, redis_server):
