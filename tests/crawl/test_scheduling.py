@@ -22,9 +22,11 @@ def start_timed(project, what, mode="due", **settings):
     process = project.start(what, mode, **settings)
 
     def has_joined():
-        with suppress(sqlite3.OperationalError):  # the file or its tables are not made yet
-            with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-                return db.execute("SELECT 1 FROM workers").fetchone()
+        with (
+            suppress(sqlite3.OperationalError),  # the file or its tables are not made yet
+            closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db,
+        ):
+            return db.execute("SELECT 1 FROM workers").fetchone()
 
     joined = last_moment_before(lambda: has_joined() or process.poll() is not None, "the crawl")
     return process, joined

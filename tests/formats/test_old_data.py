@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from freshcrawl.demo.site import load_stories
+from freshcrawl.demo.site import load_articles
 
 
 @pytest.fixture(params=[1])
@@ -33,7 +33,7 @@ def test_the_frontier_keeps_its_pages_and_their_history(old):
 
 
 def test_the_catalog_still_knows_each_article_by_url_hash_and_wording(old):
-    row, library = old.rows()[0], load_stories()["library"]
+    row, library = old.rows()[0], load_articles()["library"]
     lines = [
         {"url": row["source_url"], "title": row["title"], "content": row["content"]},
         {"title": "另一个标题", "content": "\n".join(library.body)},
