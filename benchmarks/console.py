@@ -70,19 +70,21 @@ def fill_cms(gate, articles, sources):
         verdict = gate.publish(prose.article(n, url=url, source=source, content=content))
         assert verdict.kind is VerdictKind.REVIEW, verdict
     models = gate.catalog.where("row_id IS NOT NULL")
-    rows, chance = [gate.writer.rows.read(m.row_id) for m in models], random.Random(1)
-    with gate.db.locked():
+    rows, chance = [gate.target.rows.read(m.row_id) for m in models], random.Random(1)
+    with gate.catalog.db.locked():
         for n in range(JUDGED, articles):
             model, title = models[n % JUDGED], prose.title(n)
             url = f"https://{model.site}/news/2026/{n}.html"
-            row = gate.writer.insert(Article(title, rows[n % JUDGED].content, url))
+            row = gate.target.insert(Article(title, rows[n % JUDGED].content, url))
             record = replace(
-                model, id=0, row_id=row.id, title=title, url=url, tie=DuplicateLink.NONE
+                model, id=0, row_id=row.id, title=title, url=url, link=DuplicateLink.NONE
             )
             record = replace(record, url_key=key_of_url(url))
             if chance.random() < 0.2:  # a table with one row in five surplus
                 layer = chance.choice((Layer.URL, Layer.HASH, Layer.NEAR))
-                record = replace(record, tie=DuplicateLink.SURE, tie_layer=layer, tie_id=model.id)
+                record = replace(
+                    record, link=DuplicateLink.SURE, link_layer=layer, link_id=model.id
+                )
             gate.catalog.save(record)
 
 
@@ -90,7 +92,7 @@ def fill(folder, opts):
     sources = [f"site-{n}" for n in range(opts.sources)]
     showcase.write_sources(folder / "seeds", sources)
     with ArticleGate.open(CmsConfig(opts.cms)) as gate:
-        if not gate.writer.rows.count():
+        if not gate.target.rows.count():
             fill_cms(gate, opts.articles, sources)
     if not (folder / "frontier.sqlite3").exists():
         with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:

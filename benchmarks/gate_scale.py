@@ -47,9 +47,9 @@ RECORD_COLUMNS = (
 
 
 def insert(gate, table, columns, lines):
-    marks = ", ".join(["?" if gate.db.dialect == "sqlite" else "%s"] * len(columns.split()))
+    marks = ", ".join(["?" if gate.catalog.db.dialect == "sqlite" else "%s"] * len(columns.split()))
     statement = f"INSERT INTO {table} ({', '.join(columns.split())}) VALUES ({marks})"
-    with gate.db.locked() as connection:
+    with gate.catalog.db.locked() as connection:
         connection.connection.cursor().executemany(statement, lines)
 
 
@@ -75,12 +75,13 @@ def filler(record_id, row_id, first_id, chance):
 def fill(url, size, articles):
     chance = random.Random(size)
     with ArticleGate.open(CmsConfig(url)) as gate:
-        if gate.db.dialect == "sqlite":  # for this connection only, which is not the timed one
+        # For this connection only, which is not the timed one.
+        if gate.catalog.db.dialect == "sqlite":
             gate.catalog.run("PRAGMA cache_size = -600000")
             gate.catalog.run("PRAGMA synchronous = OFF")
-        prefix, first = prefix_for(gate.writer.name), gate.catalog.revision + 1
-        highest = gate.writer.rows.highest_id()
-        count = size - gate.writer.rows.count()
+        prefix, first = prefix_for(gate.target.name), gate.catalog.revision + 1
+        highest = gate.target.rows.highest_id()
+        count = size - gate.target.rows.count()
         for start in range(0, count, CHUNK):
             numbers = range(start, min(start + CHUNK, count))
             made = [filler(first + n, highest + 1 + n, first, chance) for n in numbers]
@@ -104,7 +105,7 @@ def fill(url, size, articles):
             if run % 100 < 100 * COMMON_RUNS and not gate.catalog.owners([run])
         ]
         insert(gate, f"{prefix}_anchors", "run record_id", [(r, first + r % count) for r in common])
-        with gate.db.locked():
+        with gate.catalog.db.locked():
             gate.catalog.set_fact("revision", first + count)
 
 
@@ -236,7 +237,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         url = args.cms_url or f"sqlite:///{folder}/cms.sqlite3"
         with ArticleGate.open(CmsConfig(url)) as gate:
-            if gate.writer.rows.highest_id():
+            if gate.target.rows.highest_id():
                 parser.error("--cms-url: the database holds articles; give an empty one")
         for size, articles in zip(
             sorted(args.sizes), samples(args.folder, len(args.sizes)), strict=True

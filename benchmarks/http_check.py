@@ -41,12 +41,12 @@ def html(text):
 
 def fill(url, size):
     with ArticleGate.open(CmsConfig(url)) as gate:
-        for first in range(gate.writer.rows.count(), size, BATCH):
-            with gate.db.locked():
+        for first in range(gate.target.rows.count(), size, BATCH):
+            with gate.catalog.db.locked():
                 for number in range(first, min(first + BATCH, size)):
                     text, source = text_of(number), f"https://site{number % SITES}.example/{number}"
                     gate.publish(Article(text[0][:24], html(text), source), sanitized=True)
-        return gate.writer.rows.count()
+        return gate.target.rows.count()
 
 
 @contextmanager

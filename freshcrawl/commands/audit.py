@@ -33,7 +33,7 @@ class Command(ToolCommand):
             say_json(found.as_json() | {"advice": list(_advice(found))})
             return
         say(
-            f"{gate.writer.name} has {count(found.articles, 'article')}, {found.surplus:,} surplus."
+            f"{gate.target.name} has {count(found.articles, 'article')}, {found.surplus:,} surplus."
         )
         if found.surplus:
             _show(found)

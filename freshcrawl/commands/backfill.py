@@ -39,17 +39,17 @@ class Command(ToolCommand):
 
         with ArticleGate.open(self.config.cms) as gate:
             with progress("Indexing") as advance:
-                gate.indexer.survey(self.config.dedup.options(), advance)
-            articles, indexed = gate.writer.rows.count(), gate.indexer.adopted
-            added = _add_columns(gate.writer, articles) if opts.add_columns else []
+                gate.indexer.index_all(self.config.dedup.options(), advance)
+            articles, indexed = gate.target.rows.count(), gate.indexer.newly_indexed
+            added = _add_columns(gate.target, articles) if opts.add_columns else []
             if opts.add_fields:
-                added += gate.writer.add_detail_columns()
-                if not gate.writer.stored_fields:
+                added += gate.target.add_detail_columns()
+                if not gate.target.stored_fields:
                     warn("The profile has no column for {tags}, {cover} or another such field.")
         if opts.json:
             say_json({"articles": articles, "indexed": indexed, "added": added})
             return
-        say(f"{gate.writer.name} has {count(articles, 'article')}, {indexed:,} newly indexed.")
+        say(f"{gate.target.name} has {count(articles, 'article')}, {indexed:,} newly indexed.")
         for name in added:
             say(f"Added {name}.")
         say("Next: `freshcrawl audit` counts the duplicates among them.")

@@ -49,7 +49,7 @@ class Command(ToolCommand):
 
         with progress("Comparing") as advance:
             removals = cleanup.plan(gate, self.config.dedup.options(), advance)
-        result = cleanup.Cleaned(len(removals), None)
+        result = cleanup.CleanupResult(len(removals), None)
         if opts.apply:
             with progress("Removing") as advance:
                 result = cleanup.apply(gate, removals, advance)
@@ -57,14 +57,14 @@ class Command(ToolCommand):
             rows = [asdict(each.pair) for each in removals]
             say_json(asdict(result) | {"applied": opts.apply, "rows": rows})
         elif result.backup:
-            say(f"Moved {count(result.removed, 'row')} from {gate.writer.name} to {result.backup}.")
+            say(f"Moved {count(result.removed, 'row')} from {gate.target.name} to {result.backup}.")
             say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
         elif removals:
             show_pairs(each.pair for each in removals[:_SHOWN])
             rest = " (--json lists them all)" if len(removals) > _SHOWN else ""
             say(f"\n--apply would remove {count(len(removals), 'row')}{rest}. Nothing was changed.")
         else:
-            say(f"{gate.writer.name} has no row to remove.")
+            say(f"{gate.target.name} has no row to remove.")
 
 
 def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
@@ -75,7 +75,7 @@ def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     if opts.json:
         say_json(asdict(result) | {"backup": opts.undo})
     else:
-        say(f"Put {count(result.restored, 'row')} back into {gate.writer.name}.")
+        say(f"Put {count(result.restored, 'row')} back into {gate.target.name}.")
     if result.blocked:
         ids = ", ".join(map(str, result.blocked[:_SHOWN]))
         raise CmsError(

@@ -57,7 +57,7 @@ class Command(ToolCommand):
         counts = Counter[str]()
         with _open(opts.file) as stream, ArticleGate.open(self.config.cms) as gate:
             names = (source.cms.category, source.cms.author) if source else (None, None)
-            gate.writer.check_names(*names)
+            gate.target.check_names(*names)
             for verdict in _verdicts(gate, stream, source, options, opts.dry_run):
                 counts[verdict.kind] += 1
                 _show(verdict, opts.json)
@@ -83,7 +83,7 @@ def _verdicts(
 ) -> Iterator["Verdict"]:
     from freshcrawl.gate.gate import dry_run_publisher, in_groups, one_by_one
 
-    lines = _articles(stream, source, gate.writer)
+    lines = _articles(stream, source, gate.target)
     with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as send:
 
         def publish(article: "Article") -> "Verdict":

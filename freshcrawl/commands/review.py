@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from freshcrawl.gate.gate import ArticleGate
     from freshcrawl.gate.maintenance.review import VerdictEntry
 
-_EVERY = 2**31 - 1
+_NO_LIMIT = 2**31 - 1
 _LISTED = 50
 _MAX_ID_DIGITS = 18  # fits a 64-bit column
 
@@ -42,7 +42,7 @@ class Command(ToolCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
 
-        if opts.limit is not None and not 0 < opts.limit <= _EVERY:
+        if opts.limit is not None and not 0 < opts.limit <= _NO_LIMIT:
             raise ConfigError("--limit: give a number from 1 up")
         with ArticleGate.open(self.config.cms) as gate:
             if opts.accept or opts.reject:
@@ -61,7 +61,7 @@ def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]
     ids: list[int] = []
     for word in words:
         if word.lower() == "all":
-            ids += [e.id for e in reversed(search(gate, "", VerdictKind.REVIEW, source, _EVERY))]
+            ids += [e.id for e in reversed(search(gate, "", VerdictKind.REVIEW, source, _NO_LIMIT))]
         elif entry := find(
             gate, int(word) if word.isdecimal() and len(word) <= _MAX_ID_DIGITS else word
         ):
@@ -113,7 +113,7 @@ def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.gate.maintenance.review import search
 
     kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW
-    limit = opts.limit or (_EVERY if opts.json else _LISTED)
+    limit = opts.limit or (_NO_LIMIT if opts.json else _LISTED)
     found = search(
         gate, opts.search or "", kind if opts.search is None else None, opts.source, limit
     )

@@ -26,13 +26,13 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance.sweep import sweep
 
         with ArticleGate.open(self.config.cms) as gate, progress("Sweeping") as advance:
-            swept = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
+            result = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
         if opts.json:
-            say_json(asdict(swept))
+            say_json(asdict(result))
             return
         say(
-            f"Judged {count(swept.judged, 'row')}: {swept.published:,} published, "
-            f"{swept.unpublished:,} unpublished as duplicates, {swept.review:,} held for review."
+            f"Judged {count(result.judged, 'row')}: {result.published:,} published, "
+            f"{result.unpublished:,} unpublished as duplicates, {result.review:,} held for review."
         )
-        if swept.review:
+        if result.review:
             say("`freshcrawl review` lists the held ones.")

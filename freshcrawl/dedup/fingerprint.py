@@ -34,16 +34,16 @@ class Shingled:
     """
 
     def __init__(self, text: str) -> None:
-        points, sorts = fold(f"\n{text}\n")
-        kept = (sorts >= CharClass.LETTER.value).nonzero()[0]
-        self.letters = points.take(kept)
+        points, classes = fold(f"\n{text}\n")
+        held = (classes >= CharClass.LETTER.value).nonzero()[0]
+        self.letters = points.take(held)
         """The normalised text, as code points."""
-        starts = _token_starts(sorts).take(kept).nonzero()[0]
-        places = kept.take(starts)
-        self.sorts = sorts.take(places)
+        starts = _token_starts(classes).take(held).nonzero()[0]
+        places = held.take(starts)
+        self.classes = classes.take(places)
         self.tokens = _hash_tokens(self.letters, starts)
         self.bounds = distinct(
-            places.searchsorted((sorts == CharClass.LINE_END.value).nonzero()[0])
+            places.searchsorted((classes == CharClass.LINE_END.value).nonzero()[0])
         )
         """The first token of each paragraph, and then the end."""
         self.shingles, self.widths = self._cut()
@@ -56,7 +56,7 @@ class Shingled:
         if len(tokens) < 3:
             return tokens[:0], np.zeros(0, np.intp)
         pairs = tokens[:-1] * _BASE + tokens[1:]
-        ideographs = self.sorts == CharClass.IDEOGRAPH.value
+        ideographs = self.classes == CharClass.IDEOGRAPH.value
         wide = ideographs[:-1] | ideographs[1:]
         pairs[:-1] = np.where(wide[:-1], pairs[:-1] * _BASE + tokens[2:], pairs[:-1])
         return pairs, wide + 2
@@ -73,11 +73,11 @@ class Shingled:
 class TextPart:
     """A text less the paragraphs whose hashes are in `stock`."""
 
-    def __init__(self, text: Shingled, stock: Set[int]) -> None:
+    def __init__(self, text: Shingled, boilerplate: Set[int]) -> None:
         self._text = text
         self._chosen = np.ones(len(text), np.bool_)
-        if stock:
-            own = [paragraph not in stock for paragraph in text.paragraphs]
+        if boilerplate:
+            own = [paragraph not in boilerplate for paragraph in text.paragraphs]
             self._chosen = np.repeat(own, np.diff(text.bounds))[: len(text)]
 
     def __len__(self) -> int:
@@ -121,7 +121,7 @@ class TextPart:
     def numbers(self) -> dict[int, set[int]]:
         """The numbers found in each context: two tokens either side, with numbers masked."""
         text = self._text
-        is_number = text.sorts == CharClass.DIGIT.value
+        is_number = text.classes == CharClass.DIGIT.value
         masked = np.where(is_number, np.uint64(1), text.tokens)
         places = np.flatnonzero(is_number & np.append(self._chosen, self._chosen[-1:]))
         after = np.searchsorted(text.bounds, places, side="right")
@@ -154,11 +154,11 @@ def _lowest(hashes: Hashes, count: int) -> Hashes:
     return distinct(hashes)[:count]
 
 
-def _token_starts(sorts: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    starts: NDArray[np.bool_] = sorts == CharClass.IDEOGRAPH.value
-    starts[1:] |= sorts[1:] != sorts[:-1]
-    digits = sorts == CharClass.DIGIT.value
-    starts[2:] &= ~(digits[2:] & digits[:-2] & (sorts[1:-1] == CharClass.POINT.value))
+def _token_starts(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    starts: NDArray[np.bool_] = classes == CharClass.IDEOGRAPH.value
+    starts[1:] |= classes[1:] != classes[:-1]
+    digits = classes == CharClass.DIGIT.value
+    starts[2:] &= ~(digits[2:] & digits[:-2] & (classes[1:-1] == CharClass.POINT.value))
     return starts
 
 
@@ -272,23 +272,23 @@ class Fingerprint:
 
     @cached_property
     def paragraphs(self) -> bytes:
-        """The hashes of the first and last paragraphs, packed for `stock_paragraphs`."""
+        """The hashes of the first and last paragraphs, packed for `boilerplate_paragraphs`."""
         every = self.shingled.paragraphs
         ends = sorted({*every[:_END_PARAGRAPHS], *every[-_END_PARAGRAPHS:]})
         return struct.pack(f"<{len(ends)}I", *ends)
 
-    def part(self, stock: Set[int] = frozenset()) -> TextPart:
+    def part(self, boilerplate: Set[int] = frozenset()) -> TextPart:
         """Return the text less the `stock` paragraphs."""
-        used = frozenset(self.shingled.paragraphs).intersection(stock)
+        used = frozenset(self.shingled.paragraphs).intersection(boilerplate)
         if used not in self._parts:
             self._parts[used] = TextPart(self.shingled, used)
         return self._parts[used]
 
-    def sketch(self, stock: Set[int] = frozenset()) -> Sketch | None:
+    def sketch(self, boilerplate: Set[int] = frozenset()) -> Sketch | None:
         """Return the SimHash and probes of the text less `stock`, or None if it is short."""
         if self.is_short:
             return None
-        part = self.part(stock)
+        part = self.part(boilerplate)
         if len(part) < MIN_SHINGLES:
             part = self.part()
         features = map(str, part.lowest_shingles(_SIMHASH_FEATURES).tolist())
@@ -302,7 +302,7 @@ def _hash_feature(feature: bytes) -> bytes:
     return hashlib.blake2s(feature).digest()
 
 
-def stock_paragraphs(articles: Iterable[bytes]) -> frozenset[int]:
+def boilerplate_paragraphs(articles: Iterable[bytes]) -> frozenset[int]:
     """Return the paragraphs that two or more of a site's distinct articles have in common."""
     hashes = np.sort(np.frombuffer(b"".join(articles), "<u4"))
     return frozenset(hashes[1:][hashes[1:] == hashes[:-1]].tolist())

@@ -38,7 +38,7 @@ _LABEL = re.compile(r"\s*(?:[【\[［〖(（][^】\]］〗)）]{1,20}[】\]］�
 # For each code point: 0 until it is met, then what it folds to, with its Sort in the bits above.
 # The top bit marks one that folds to several characters or joins its neighbour: it needs real NFKC.
 _table = np.zeros(0x110000, np.uint32)
-_SORT_SHIFT = 24
+_CLASS_SHIFT = 24
 _COMPLEX = 1 << 31
 
 
@@ -47,17 +47,17 @@ def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     entries = _look_up(text)
     if entries.max(initial=0) >= _COMPLEX:
         entries = _look_up(_compose(text)) & np.uint32(_COMPLEX - 1)
-    sorts = (entries >> _SORT_SHIFT).astype(np.uint8)
-    visible = sorts != CharClass.INVISIBLE.value
+    classes = (entries >> _CLASS_SHIFT).astype(np.uint8)
+    visible = classes != CharClass.INVISIBLE.value
     if not visible.all():
-        entries, sorts = entries[visible], sorts[visible]
-    return entries & np.uint32(2**_SORT_SHIFT - 1), sorts
+        entries, classes = entries[visible], classes[visible]
+    return entries & np.uint32(2**_CLASS_SHIFT - 1), classes
 
 
 def normalise(text: str) -> str:
     """Return the letters and digits of `text`, folded."""
-    points, sorts = fold(text)
-    return points[sorts >= CharClass.LETTER.value].tobytes().decode("utf-32-le")
+    points, classes = fold(text)
+    return points[classes >= CharClass.LETTER.value].tobytes().decode("utf-32-le")
 
 
 def bare_title(title: str) -> str:
@@ -78,16 +78,16 @@ def _look_up(text: str) -> NDArray[np.uint32]:
 
 def _entry(character: str) -> int:
     composed = _compose(character)
-    first, sorts = composed[0], [_sort_of(part) for part in composed]
+    first, classes = composed[0], [_class_of(part) for part in composed]
     joins = unicodedata.category(first) in ("Mn", "Mc") or "\u1161" <= first <= "\u11ff"
-    is_complex = max(sorts) >= CharClass.LETTER and (joins or len(composed) > 1)
+    is_complex = max(classes) >= CharClass.LETTER and (joins or len(composed) > 1)
     if _HAN.match(first):
         first = _simplifier()(first)
-    elif sorts[0] is CharClass.DIGIT:
+    elif classes[0] is CharClass.DIGIT:
         first = str(unicodedata.decimal(first))
     # A full-width comma between two numbers divides them, where an ASCII one groups digits.
-    sort = CharClass.GAP if character == "，" else sorts[0]
-    return ord(first) | sort << _SORT_SHIFT | _COMPLEX * is_complex
+    sort = CharClass.GAP if character == "，" else classes[0]
+    return ord(first) | sort << _CLASS_SHIFT | _COMPLEX * is_complex
 
 
 def _compose(text: str) -> str:
@@ -95,7 +95,7 @@ def _compose(text: str) -> str:
     return _LOOSE_ACCENT.sub(" ", unicodedata.normalize("NFKC", text))
 
 
-def _sort_of(character: str) -> CharClass:
+def _class_of(character: str) -> CharClass:
     category = unicodedata.category(character)
     if category == "Cf" or _BLANK_MARKS.match(character):
         return CharClass.INVISIBLE

@@ -67,7 +67,7 @@ class Similarity:
         return shorter.spread(longer, _STRETCH, _STRETCH_OVERLAP) >= _THROUGHOUT
 
     @cached_property
-    def stands_apart(self) -> bool:
+    def has_own_parts(self) -> bool:
         """Whether each has a title and paragraphs that the other lacks, and one has a real part."""
         if self.alike_titles:
             return False
@@ -82,21 +82,21 @@ class Similarity:
 
 
 def compare(
-    one: Fingerprint, other: Fingerprint, stock: Set[int], sites: Sites, options: DedupOptions
+    one: Fingerprint, other: Fingerprint, boilerplate: Set[int], sites: Sites, options: DedupOptions
 ) -> Evidence | None:
     """Return the finding that two articles, less `stock`, are one; or None if they are distinct."""
     if one.is_short or other.is_short:
         return None
     titles = alike_titles(one.bare_title, other.bare_title)
-    parts = one.part(stock), other.part(stock)
+    parts = one.part(boilerplate), other.part(boilerplate)
     if min(map(len, parts)) < MIN_SHINGLES:
         # Two brief notices above one long footer, or a copy of an article that a site has twice.
         if not titles:
             return None
         parts = one.part(), other.part()
-    likeness = Similarity(*parts, titles)
-    finding = _by_overlap(likeness, sites, options)
-    return None if finding is None or _is_innocent(likeness, sites, options) else finding
+    measures = Similarity(*parts, titles)
+    evidence = _by_overlap(measures, sites, options)
+    return None if evidence is None or _is_template_overlap(measures, sites, options) else evidence
 
 
 def alike_titles(title: str, other: str) -> bool:
@@ -109,12 +109,12 @@ def alike_titles(title: str, other: str) -> bool:
     return len(a & b) >= _ALIKE_TITLES * min(len(a), len(b)) if a and b else title == other != ""
 
 
-def _by_overlap(likeness: Similarity, sites: Sites, options: DedupOptions) -> Evidence | None:
-    jaccard, containment = likeness.jaccard, likeness.containment
+def _by_overlap(measures: Similarity, sites: Sites, options: DedupOptions) -> Evidence | None:
+    jaccard, containment = measures.jaccard, measures.containment
     if jaccard >= options.similarity:
-        if _numbers_differ(likeness, options):
+        if _numbers_differ(measures, options):
             return Evidence(False, jaccard, reasons.ONE_NUMBER_DIFFERS(share=jaccard))
-        if likeness.stands_apart:
+        if measures.has_own_parts:
             return Evidence(False, jaccard, reasons.OWN_PARAGRAPHS(share=jaccard))
         if sites is Sites.SAME:
             return Evidence(False, jaccard, reasons.SAME_SITE(share=jaccard), True)
@@ -124,21 +124,21 @@ def _by_overlap(likeness: Similarity, sites: Sites, options: DedupOptions) -> Ev
     if containment < options.similarity:
         return None
     # Two reports of one event quote the same statements, but each has a headline of its own.
-    if options.title and likeness.alike_titles:
+    if options.title and measures.alike_titles:
         return Evidence(False, containment, reasons.CONTAINED_ALIKE_TITLES(share=containment))
-    if likeness.is_alike_throughout:
+    if measures.is_alike_throughout:
         return Evidence(False, containment, reasons.CONTAINED_THROUGHOUT(share=containment))
     return None
 
 
-def _numbers_differ(likeness: Similarity, options: DedupOptions) -> bool:
-    compared, changed = likeness.numbers
+def _numbers_differ(measures: Similarity, options: DedupOptions) -> bool:
+    compared, changed = measures.numbers
     return changed >= max(1, options.changed_numbers * compared)
 
 
-def _is_innocent(likeness: Similarity, sites: Sites, options: DedupOptions) -> bool:
+def _is_template_overlap(measures: Similarity, sites: Sites, options: DedupOptions) -> bool:
     """Tell whether an overlap comes from a template, or from stock text that is not yet learnt."""
-    may_be_corrected = likeness.numbers[1] == 1 and likeness.jaccard >= _CORRECTION
-    if _numbers_differ(likeness, options) and not may_be_corrected:
+    may_be_corrected = measures.numbers[1] == 1 and measures.jaccard >= _CORRECTION
+    if _numbers_differ(measures, options) and not may_be_corrected:
         return True
-    return sites is not Sites.DIFFERENT and likeness.stands_apart
+    return sites is not Sites.DIFFERENT and measures.has_own_parts

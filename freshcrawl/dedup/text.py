@@ -17,7 +17,7 @@ _INLINE = "a|b|i|u|em|strong|span|font|code|img|video|audio|iframe|script|style|
 _MARKUP = re.compile(rf"<(?:(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*+)?/?|/[a-z]\w*+\s*+)>", re.I)
 _BLOCK = re.compile(rf"</?(?:{_BLOCKS})\b[^<>]*+>", re.I)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*+>")
-_UNSEEN = re.compile(
+_HIDDEN = re.compile(
     rf"<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1\s*>|\Z)|"
     rf'p class="{CREDIT_CLASS}">.*?(?:</p>|\Z))',
     re.I | re.S,
@@ -39,7 +39,7 @@ def as_html(content: str) -> str:
 
 def text_of(content: str) -> str:
     """Return what a reader sees of `content`, a paragraph on each line, less our credit line."""
-    content = _UNSEEN.sub("", content)
+    content = _HIDDEN.sub("", content)
     # Where there are no <p> tags, as in WordPress's classic posts, line ends divide paragraphs.
     if "</p>" in content:
         content = content.replace("\n", " ")
@@ -61,15 +61,15 @@ def version_of(title: str, content: str, text: str) -> int:
 
     White space, markup and tracking parameters do not count. `text` is `text_of(content)`.
     """
-    found = _ADDRESS.findall(_UNSEEN.sub("", content)) if "=" in content else []
-    whole = "\0".join([title, text, *(_steady(address) for _, address in found)])
+    found = _ADDRESS.findall(_HIDDEN.sub("", content)) if "=" in content else []
+    whole = "\0".join([title, text, *(_stable_address(address) for _, address in found)])
     for space in () if whole.isascii() else _WIDE_SPACES:  # far quicker than a regular expression
         if space in whole:
             whole = whole.replace(space, "")
     return key_of(whole.encode(errors="replace").translate(None, b" \t\n\r\f\v"))
 
 
-def _steady(address: str) -> str:
+def _stable_address(address: str) -> str:
     if "?" not in address and ";" not in address:
         return address.partition("://")[2].partition("#")[0] or address
     try:

@@ -28,7 +28,7 @@ class Evidence:
     sure: bool
     similarity: float | None
     grounds: str
-    sure_but_for_site: bool = False
+    sure_except_for_site: bool = False
     """The only doubt is that a site may well have meant to publish both."""
 
 

@@ -1,9 +1,13 @@
-"""What the catalog knows about one article."""
+"""The catalog: a record of each article that the gate has seen, and the tables that hold them.
+
+Statements go straight to the driver's cursor, because SQLAlchemy's own work would be a third of
+a verdict's time. They are plain enough to be the same on all three databases.
+"""
 
 import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
@@ -49,7 +53,7 @@ class Record:
     """One line of the records table. `match_id` and `tie_id` are ids of records, not of rows."""
 
     id: int = 0
-    standing: RecordState
+    state: RecordState
     row_id: int | None = None
     former_row_id: int | None = None
     row_state: PostState | None = None
@@ -67,7 +71,7 @@ class Record:
     body_key: int | None = None
     simhash: bytes | None = None
     paragraphs: bytes | None = None
-    stock_key: int | None = None
+    boilerplate_key: int | None = None
     """Its site, once it is known to be no copy: only then can it show the site's stock text."""
 
     version: int | None = None
@@ -87,18 +91,18 @@ class Record:
     decided_at: int = 0
     """Unix time."""
 
-    tie: DuplicateLink = DuplicateLink.UNKNOWN
-    tie_layer: Layer | None = None
-    tie_id: int | None = None
+    link: DuplicateLink = DuplicateLink.UNKNOWN
+    link_layer: Layer | None = None
+    link_id: int | None = None
 
     @property
-    def is_living(self) -> bool:
+    def is_live(self) -> bool:
         """Whether it has a row that is not in the trash."""
         return self.row_id is not None and self.row_state is not PostState.TRASHED
 
     @property
     def awaits_sweep(self) -> bool:
-        return self.standing in (RecordState.DEFERRED, RecordState.ADDED)
+        return self.state in (RecordState.DEFERRED, RecordState.ADDED)
 
     @property
     def holds_update(self) -> bool:
@@ -108,7 +112,7 @@ class Record:
     @property
     def name(self) -> str:
         """How a reason refers to it."""
-        name = reasons.ARTICLE(id=self.row_id or 0) if self.is_living else reasons.DELETED_ARTICLE()
+        name = reasons.ARTICLE(id=self.row_id or 0) if self.is_live else reasons.DELETED_ARTICLE()
         return reasons.ARTICLE_WITH_URL(article=name, url=self.url) if self.url else name
 
 
@@ -144,15 +148,24 @@ def digest_of(row: Row) -> int:
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 # SQLite keeps no queue: the CMS's own code tries every 100 ms, and would miss a shorter gap.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
-_COLUMNS = tuple(field.name for field in fields(Record))
-_values_of = attrgetter(*_COLUMNS)
+_FIELDS = tuple(field.name for field in fields(Record))
+_values_of = attrgetter(*_FIELDS)
+# Conditions in SQL use the names of the columns, which differ from those of these fields.
+_COLUMN_OF = {name: name for name in _FIELDS} | {
+    "state": "standing",
+    "link": "tie",
+    "link_layer": "tie_layer",
+    "link_id": "tie_id",
+    "boilerplate_key": "stock_key",
+}
+_COLUMNS = tuple(_COLUMN_OF.values())
 _READERS = {
-    "standing": RecordState,
+    "state": RecordState,
     "row_state": PostState,
     "verdict": VerdictKind,
     "layer": Layer,
-    "tie": DuplicateLink,
-    "tie_layer": Layer,
+    "link": DuplicateLink,
+    "link_layer": Layer,
     "gone": bool,
     "reviewed": bool,
     "reason": lru_cache(maxsize=256)(decode),  # most records share a few reasons
@@ -164,17 +177,17 @@ _INSERT = f"INSERT INTO @records ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' 
 class Catalog:
     """The catalog of one CMS table. Writes belong inside the database's critical section."""
 
-    def __init__(self, writer: SqlTarget) -> None:
-        self.writer = writer
-        self.db = db = writer.database
-        self._prefix = schema.prefix_for(writer.name)
+    def __init__(self, target: SqlTarget) -> None:
+        self.target = target
+        self.db = db = target.database
+        self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
-        self._held = 0.0
+        self._locked_seconds = 0.0
         self._versions = migration.latest_versions(schema.MIGRATIONS)
-        facts = self._stored_facts() or self._create(writer)
+        facts = self._stored_facts() or self._create(target)
         self._check_versions(facts)
         while migration.is_outdated(facts, schema.MIGRATIONS):
-            with self.turn(), db.locked() as connection:
+            with self.batch_transaction(), db.locked() as connection:
                 migration.migrate_one_step(
                     connection, self._prefix, self.facts(), schema.MIGRATIONS
                 )
@@ -187,12 +200,12 @@ class Catalog:
                 return {}
             return self.facts()
 
-    def _create(self, writer: SqlTarget) -> dict[str, int]:
+    def _create(self, target: SqlTarget) -> dict[str, int]:
         with self.db.locked() as connection:
             schema.create_first_tables(connection, self._prefix)
         with self.db.locked():
             if not self._stored_facts():
-                self.insert("facts", schema.first_facts(writer.rows.highest_id()).items())
+                self.insert("facts", schema.first_facts(target.rows.highest_id()).items())
             return self._stored_facts()
 
     def _check_versions(self, facts: dict[str, int]) -> None:
@@ -202,7 +215,7 @@ class Catalog:
         """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
         with self.db.reading() as connection:
             cursor = connection.connection.cursor()
-            cursor.execute(_spell(statement, self._prefix, self._mark), values)
+            cursor.execute(_render(statement, self._prefix, self._mark), values)
             return list(cursor.fetchall()) if cursor.description else []
 
     def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
@@ -211,17 +224,23 @@ class Catalog:
             lines = ", ".join(["(?, ?)"] * len(pairs))
             self.run(f"INSERT INTO @{table} VALUES {lines}", *(v for pair in pairs for v in pair))
 
+    def reading(self) -> AbstractContextManager[object]:
+        return self.db.reading()
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self.db.locked()
+
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def batch_transaction(self) -> Iterator[None]:
         """Take the critical section for one batch of a long job, and let waiting writers in."""
-        if self.db.dialect == "sqlite" and self._held >= _LONGEST_HOLD_SECONDS:
+        if self.db.dialect == "sqlite" and self._locked_seconds >= _LONGEST_HOLD_SECONDS:
             time.sleep(_PAUSE_SECONDS)
-            self._held = 0.0
+            self._locked_seconds = 0.0
         with self.db.locked():
             started = time.monotonic()
             self._check_versions(self.facts())
             yield
-        self._held += time.monotonic() - started
+        self._locked_seconds += time.monotonic() - started
 
     def outside_writes(self) -> object:
         """Return a value that changes when another connection commits, or None if none can tell."""
@@ -275,7 +294,7 @@ class Catalog:
 
     def current(self, record: Record) -> tuple[Record, Row | None]:
         """Return a record's row, and the record with what an editor has done to that row."""
-        row = None if record.row_id is None else self.writer.rows.read(record.row_id)
+        row = None if record.row_id is None else self.target.rows.read(record.row_id)
         if row is None:
             return replace(record, row_id=None), None
         return (
@@ -289,7 +308,7 @@ class Catalog:
         self._advance()
         changes |= {"id": self.revision, "decided_at": int(time.time())}
         record = replace(record, **changes) if record else Record(**changes)
-        self.run(_INSERT, *map(_plain, _values_of(record)))
+        self.run(_INSERT, *map(_to_column, _values_of(record)))
         return record
 
     def change(self, record: Record, **changes: Any) -> Record:
@@ -299,10 +318,10 @@ class Catalog:
             return record
         if changes.keys() & {"verdict", "reason", "version"}:
             changes["decided_at"] = int(time.time())
-        settings = ", ".join(f"{name} = ?" for name in changes)
+        settings = ", ".join(f"{_COLUMN_OF[name]} = ?" for name in changes)
         self.run(
             f"UPDATE @records SET {settings} WHERE id = ?",
-            *map(_plain, changes.values()),
+            *map(_to_column, changes.values()),
             record.id,
         )
         self._advance()
@@ -310,11 +329,11 @@ class Catalog:
 
     def forget(self, record: Record) -> None:
         """Drop the record of an article that never had a row."""
-        self.keep(record, None)
+        self.hold(record, None)
         self.run("DELETE FROM @records WHERE id = ?", record.id)
         self._advance()
 
-    def untie(self, record: Record) -> None:
+    def reset_links_to(self, record: Record) -> None:
         """Have the rows that were tied to `record` looked at again."""
         self.run("UPDATE @records SET tie = 'unknown', tie_id = NULL WHERE tie_id = ?", record.id)
 
@@ -343,15 +362,15 @@ class Catalog:
                 self.run("DELETE FROM @aliases WHERE url_key = ?", key)
                 self.insert("aliases", [(key, record.id)])
 
-    def kept(self, record: Record) -> HeldArticle | None:
+    def held(self, record: Record) -> HeldArticle | None:
         found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
         return HeldArticle.from_json(found[0][0]) if found else None
 
-    def keep(self, record: Record, kept: HeldArticle | None) -> None:
+    def hold(self, record: Record, held: HeldArticle | None) -> None:
         """Replace the article that is kept for `record`."""
         self.run("DELETE FROM @kept WHERE record_id = ?", record.id)
-        if kept is not None:
-            self.insert("kept", [(record.id, kept.to_json())])
+        if held is not None:
+            self.insert("kept", [(record.id, held.to_json())])
 
 
 def marks(values: Collection[Any]) -> str:
@@ -359,11 +378,11 @@ def marks(values: Collection[Any]) -> str:
 
 
 @lru_cache(maxsize=512)
-def _spell(statement: str, prefix: str, mark: str) -> str:
+def _render(statement: str, prefix: str, mark: str) -> str:
     return statement.replace("@", f"{prefix}_").replace("?", mark)
 
 
-def _plain(value: Any) -> Any:
+def _to_column(value: Any) -> Any:
     """Return a value as every driver takes it: psycopg would send an enum's name."""
     if isinstance(value, str):
         return encode(value) if isinstance(value, Message) else str(value)
@@ -371,7 +390,7 @@ def _plain(value: Any) -> Any:
 
 
 def _record(line: Sequence[Any]) -> Record:
-    values = dict(zip(_COLUMNS, line, strict=True))
+    values = dict(zip(_FIELDS, line, strict=True))
     for name, read in _READERS.items():
         if values[name] is not None:
             values[name] = read(values[name])

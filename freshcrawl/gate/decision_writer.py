@@ -18,35 +18,41 @@ class DecisionWriter:
     def __init__(self, catalog: Catalog, indexer: Indexer) -> None:
         self._catalog = catalog
         self._indexer = indexer
-        self._writer = catalog.writer
+        self._target = catalog.target
 
-    def carry_out(self, hearing: Decider, ruling: Decision) -> Verdict:
-        case, own, match = hearing.case, hearing.own, ruling.match
-        verdict = ruling.verdict(case.article.url)
-        if ruling.action is Action.NONE:
+    def apply(self, decider: Decider, decision: Decision) -> Verdict:
+        submission, own, match = decider.submission, decider.own, decision.match
+        verdict = decision.verdict(submission.article.url)
+        if decision.action is Action.NONE:
             return verdict
         if match is None:
-            record = self.insert(case, hearing.inquiry, own, reviewed=False, **_noted(ruling))
-            verdict = replace(verdict, article_id=record.row_id)
-        elif ruling.action in (Action.SET_ASIDE, Action.OVERWRITE):
-            record = self._set_aside(case, ruling, match, own)
-        else:
-            record = self._revise(
-                case, ruling, self._move(case, match, own) if ruling.moves else match
+            record = self.insert(
+                submission, decider.finder, own, reviewed=False, **_verdict_fields(decision)
             )
-        self._catalog.set_aliases(record, filter(None, map(key_of_url, case.article.aliases)))
+            verdict = replace(verdict, article_id=record.row_id)
+        elif decision.action in (Action.KEEP_OUT, Action.OVERWRITE):
+            record = self._record_without_row(submission, decision, match, own)
+        else:
+            record = self._apply_revisit(
+                submission,
+                decision,
+                self._move(submission, match, own) if decision.moves else match,
+            )
+        self._catalog.set_aliases(record, filter(None, map(key_of_url, submission.article.aliases)))
         return verdict
 
     def insert(
-        self, case: Submission, inquiry: DuplicateFinder, own: Record | None, **changes: Any
+        self, submission: Submission, finder: DuplicateFinder, own: Record | None, **changes: Any
     ) -> Record:
         """Write a new row. `own` is the record that the article had while it had no row."""
         deferred = changes["verdict"] is VerdictKind.PENDING
-        state = PostState.DRAFT if case.article.draft else PostState.PUBLISHED
-        above = self._catalog.fact("highest") if self._writer.reuses_ids else 0
-        row = self._writer.insert(case.post(), PostState.PENDING if deferred else state, above)
+        state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
+        above = self._catalog.fact("highest") if self._target.reuses_ids else 0
+        row = self._target.insert(
+            submission.to_write(), PostState.PENDING if deferred else state, above
+        )
         digest = digest_of(row)
-        changes |= _described(case) | inquiry.keys()
+        changes |= _article_fields(submission) | finder.keys()
         changes |= {
             "row_id": row.id,
             "row_state": row.state,
@@ -55,101 +61,112 @@ class DecisionWriter:
         }
         if not deferred:
             changes = (
-                indexer.cleared_link(self._catalog, case.subject, case.judged_by)
+                indexer.cleared_link(
+                    self._catalog, submission.article_text, submission.effective_options
+                )
                 | changes
-                | inquiry.near_keys()
+                | finder.near_keys()
             )
-        standing = RecordState.DEFERRED if deferred else RecordState.STORED
-        record = self._catalog.save(own, standing=standing, **changes)
+        state = RecordState.DEFERRED if deferred else RecordState.STORED
+        record = self._catalog.save(own, state=state, **changes)
         if deferred:
-            self._catalog.keep(record, case.kept.without_text())
+            self._catalog.hold(record, submission.held.without_text())
             return record
-        self._catalog.anchor(record, inquiry.free_anchors())
+        self._catalog.anchor(record, finder.free_anchors())
         if own:
-            self._catalog.keep(record, None)
+            self._catalog.hold(record, None)
         return record
 
-    def rewrite(self, case: Submission, record: Record, **changes: Any) -> Record:
+    def rewrite(self, submission: Submission, record: Record, **changes: Any) -> Record:
         """Replace the text of a record's row."""
-        row = self._writer.update(record.row_id or 0, case.post(record.title))
+        row = self._target.update(record.row_id or 0, submission.to_write(record.title))
         if row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")
-        inquiry = DuplicateFinder(self._catalog, case.subject, case.options, bool, record)
-        digest, title = digest_of(row), case.article.title or record.title
-        return self._indexer.refile(
-            record, inquiry, title=title, written=digest, indexed_as=digest, **changes
+        finder = DuplicateFinder(
+            self._catalog, submission.article_text, submission.options, bool, record
+        )
+        digest, title = digest_of(row), submission.article.title or record.title
+        return self._indexer.reindex(
+            record, finder, title=title, written=digest, indexed_as=digest, **changes
         )
 
-    def _set_aside(
-        self, case: Submission, ruling: Decision, match: Record, own: Record | None
+    def _record_without_row(
+        self, submission: Submission, decision: Decision, match: Record, own: Record | None
     ) -> Record:
         if own is not None and own.id == match.id:  # the editor deleted or trashed its row
-            row = self._writer.rows.read(own.row_id) if own.row_id else None
+            row = self._target.rows.read(own.row_id) if own.row_id else None
             own = self._indexer.refresh(own, row) if own.row_id else own
-            kept = self._catalog.kept(own)
-            if kept is None or kept.version != case.subject.version:
-                self._catalog.keep(own, case.kept)
-            return self._catalog.change(own, **_noted(ruling))
-        if ruling.action is Action.OVERWRITE:
+            held = self._catalog.held(own)
+            if held is None or held.version != submission.article_text.version:
+                self._catalog.hold(own, submission.held)
+            return self._catalog.change(own, **_verdict_fields(decision))
+        if decision.action is Action.OVERWRITE:
             # The match keeps its own source's version, so that a revisit there writes nothing back.
-            self.rewrite(case, match)
-        changes = _described(case) | _noted(ruling) | {"url_key": case.identity}
-        record = self._catalog.save(own, standing=RecordState.OUTSIDE, **changes)
-        self._catalog.keep(record, case.kept)
+            self.rewrite(submission, match)
+        changes = (
+            _article_fields(submission)
+            | _verdict_fields(decision)
+            | {"url_key": submission.identity}
+        )
+        record = self._catalog.save(own, state=RecordState.OUTSIDE, **changes)
+        self._catalog.hold(record, submission.held)
         return record
 
-    def _move(self, case: Submission, record: Record, own: Record | None) -> Record:
+    def _move(self, submission: Submission, record: Record, own: Record | None) -> Record:
         if own is not None and own.id != record.id:
             self._catalog.forget(own)
         old_key = record.url_key
-        self._writer.set_source_url(record.row_id or 0, case.article.url or "")
+        self._target.set_source_url(record.row_id or 0, submission.article.url or "")
         record = self._catalog.change(
-            record, url=case.article.url, url_key=case.identity, site=case.subject.site
+            record,
+            url=submission.article.url,
+            url_key=submission.identity,
+            site=submission.article_text.site,
         )
         self._catalog.set_aliases(record, filter(None, [old_key]))
         return record
 
-    def _revise(self, case: Submission, ruling: Decision, record: Record) -> Record:
-        if ruling.action is Action.HOLD_UPDATE:
-            kept = self._catalog.kept(record) if record.holds_update else None
-            if kept is None or kept.version != case.subject.version:
-                self._catalog.keep(record, case.kept)
-            return self._catalog.change(record, gone=False, **_noted(ruling))
-        changes: dict[str, Any] = {"version": case.subject.version, "gone": False}
+    def _apply_revisit(self, submission: Submission, decision: Decision, record: Record) -> Record:
+        if decision.action is Action.HOLD_UPDATE:
+            held = self._catalog.held(record) if record.holds_update else None
+            if held is None or held.version != submission.article_text.version:
+                self._catalog.hold(record, submission.held)
+            return self._catalog.change(record, gone=False, **_verdict_fields(decision))
+        changes: dict[str, Any] = {"version": submission.article_text.version, "gone": False}
         out_of_trash = record.verdict is VerdictKind.DUPLICATE
-        if ruling.kind is VerdictKind.UPDATED or record.holds_update or out_of_trash:
-            changes |= _noted(ruling)
-            waits = record.standing is RecordState.DEFERRED
-            changes["verdict"] = VerdictKind.PENDING if waits else ruling.kind
-            self._catalog.keep(record, case.kept.without_text() if waits else None)
-        if ruling.action is Action.UPDATE or (
-            ruling.moves and self._has_stale_credit(case, record)
+        if decision.kind is VerdictKind.UPDATED or record.holds_update or out_of_trash:
+            changes |= _verdict_fields(decision)
+            waits = record.state is RecordState.DEFERRED
+            changes["verdict"] = VerdictKind.PENDING if waits else decision.kind
+            self._catalog.hold(record, submission.held.without_text() if waits else None)
+        if decision.action is Action.UPDATE or (
+            decision.moves and self._has_stale_credit(submission, record)
         ):
-            return self.rewrite(case, record, **changes)
+            return self.rewrite(submission, record, **changes)
         return self._catalog.change(record, **changes)
 
-    def _has_stale_credit(self, case: Submission, record: Record) -> bool:
-        row = self._writer.rows.read(record.row_id or 0) if case.article.credit else None
+    def _has_stale_credit(self, submission: Submission, record: Record) -> bool:
+        row = self._target.rows.read(record.row_id or 0) if submission.article.credit else None
         return row is not None and digest_of(row) == record.written
 
 
-def _described(case: Submission) -> dict[str, Any]:
+def _article_fields(submission: Submission) -> dict[str, Any]:
     return {
-        "title": case.title,
-        "source": case.article.source,
-        "url": case.article.url,
-        "url_key": case.subject.url_key,
-        "site": case.subject.site,
+        "title": submission.title,
+        "source": submission.article.source,
+        "url": submission.article.url,
+        "url_key": submission.article_text.url_key,
+        "site": submission.article_text.site,
         "gone": False,
-        "version": case.subject.version,
+        "version": submission.article_text.version,
     }
 
 
-def _noted(ruling: Decision) -> dict[str, Any]:
+def _verdict_fields(decision: Decision) -> dict[str, Any]:
     return {
-        "verdict": ruling.kind,
-        "layer": ruling.layer,
-        "match_id": ruling.match.id if ruling.match else None,
-        "similarity": ruling.similarity,
-        "reason": ruling.reason,
+        "verdict": decision.kind,
+        "layer": decision.layer,
+        "match_id": decision.match.id if decision.match else None,
+        "similarity": decision.similarity,
+        "reason": decision.reason,
     }

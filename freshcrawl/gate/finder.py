@@ -74,19 +74,19 @@ ANCHORS = 16
 _PROBES = 48
 _MAX_COMPARED = 10  # by SimHash, and as many again by anchors
 _MAX_SAME_KEY = 20  # a series may have used its title thousands of times
-_STOCK_ARTICLES = 32  # the latest of a site, enough to span a few sections
+_BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
     record: Record
     layer: Layer
-    finding: Evidence
+    evidence: Evidence
 
     @property
     def why(self) -> str:
         """The part of a reason that names the match and the grounds."""
-        return reasons.MATCHES(article=self.record.name, grounds=self.finding.grounds)
+        return reasons.MATCHES(article=self.record.name, grounds=self.evidence.grounds)
 
 
 class DuplicateFinder:
@@ -98,34 +98,35 @@ class DuplicateFinder:
     def __init__(
         self,
         catalog: Catalog,
-        subject: ArticleText,
+        article_text: ArticleText,
         options: DedupOptions,
-        admits: Callable[[Record], bool],
+        may_match: Callable[[Record], bool],
         own: Record | None = None,
     ) -> None:
         self._catalog = catalog
-        self._subject = subject
+        self._article_text = article_text
         self._options = options
         self._own_id = own.id if own else 0
-        self._may_match = admits
-        self._stocks: dict[str | None, frozenset[int]] = {}
+        self._may_match = may_match
+        self._boilerplates: dict[str | None, frozenset[int]] = {}
 
     @property
     def closest(self) -> Match | None:
         """The match among rows by URL, else by hash, else by wording; a sure one before others."""
         by_url = self.by_url
-        if by_url and by_url.finding.sure:
+        if by_url and by_url.evidence.sure:
             return by_url
         by_text = self.by_hash or self.by_title or self.by_wording
-        return by_text if by_text and by_text.finding.sure else by_url or by_text
+        return by_text if by_text and by_text.evidence.sure else by_url or by_text
 
     @cached_property
     def by_url(self) -> Match | None:
         """Another row with the subject's URL. Some collectors store a home page's for every row."""
         others = [
             record
-            for record in self._sharing("url_key", self._subject.url_key)
-            if self._admits(record) and (self._options.url or record.url == self._subject.url)
+            for record in self._sharing("url_key", self._article_text.url_key)
+            if self._can_match(record)
+            and (self._options.url or record.url == self._article_text.url)
         ]
         if like := next(filter(self.resembles, others), None):
             return Match(like, Layer.URL, Evidence(True, None, reasons.SAME_URL()))
@@ -134,15 +135,15 @@ class DuplicateFinder:
 
     @cached_property
     def by_hash(self) -> Match | None:
-        key = self._subject.fingerprint.body_key if self._options.content else None
+        key = self._article_text.fingerprint.body_key if self._options.content else None
         found = None
-        for stored in filter(self._admits, self._sharing("body_key", key)):
+        for stored in filter(self._can_match, self._sharing("body_key", key)):
             record, row = self._catalog.current(stored)
             stale = row is not None and digest_of(row) != record.indexed_as
-            if not self._admits(record) or (row and stale and _body_key(row) != key):
+            if not self._can_match(record) or (row and stale and _body_key(row) != key):
                 continue
             match = Match(record, Layer.HASH, Evidence(True, 1.0, reasons.SAME_TEXT()))
-            if record.is_living:
+            if record.is_live:
                 return match
             found = found or match
         return found
@@ -151,10 +152,10 @@ class DuplicateFinder:
     def by_title(self) -> Match | None:
         """The match under the strict rule that an equal title is enough."""
         for stored in filter(
-            self._admits, reversed(self._titled) if self._options.strict_title else ()
+            self._can_match, reversed(self._titled) if self._options.strict_title else ()
         ):
             record, _ = self._catalog.current(stored)
-            if self._admits(record):
+            if self._can_match(record):
                 return Match(record, Layer.TITLE, Evidence(True, 1.0, reasons.SAME_TITLE()))
         return None
 
@@ -164,42 +165,42 @@ class DuplicateFinder:
         matches = []
         for record in self._candidates():
             if self._sketch and (match := self._compare(record, self._sketch)):
-                if match.finding.sure and match.record.is_living:
+                if match.evidence.sure and match.record.is_live:
                     return match
                 matches.append(match)
-        return max(matches, key=lambda m: (m.record.is_living, m.finding.similarity), default=None)
+        return max(matches, key=lambda m: (m.record.is_live, m.evidence.similarity), default=None)
 
     def resembles(self, record: Record) -> bool:
         """Tell from its record alone whether an article may be a version of the subject."""
-        if record.version == self._subject.version:
+        if record.version == self._article_text.version:
             return True
-        key = self._subject.fingerprint.title_key
+        key = self._article_text.fingerprint.title_key
         return (key is not None and key == record.title_key) or self.reads_like(record)
 
     def reads_like(self, record: Record) -> bool:
         """Tell the same from the text, whatever the titles."""
-        key = self._subject.fingerprint.body_key
+        key = self._article_text.fingerprint.body_key
         same_body = key is not None and key == record.body_key
         return same_body or (self._sketch is not None and self._sketch.is_alike(record.simhash))
 
-    def nominees(self) -> list[Record]:
+    def related_records(self) -> list[Record]:
         """Return the records that share the subject's URL, its body or two of its runs."""
         anchored = [record_id for record_id, hits in self._hits.items() if hits > 1]
         return [
-            *self._sharing("url_key", self._subject.url_key),
-            *self._sharing("body_key", self._subject.fingerprint.body_key),
+            *self._sharing("url_key", self._article_text.url_key),
+            *self._sharing("body_key", self._article_text.fingerprint.body_key),
             *self._catalog.among("id", anchored),
         ]
 
     def keys(self) -> dict[str, Any]:
         """Return the fields of the subject's record that the title and hash layers look up."""
-        fingerprint = self._subject.fingerprint
+        fingerprint = self._article_text.fingerprint
         return {"title_key": fingerprint.title_key, "body_key": fingerprint.body_key}
 
     def near_keys(self) -> dict[str, Any]:
         """Return the fields of the subject's record that the near layer reads."""
         simhash = self._sketch.simhash if self._sketch else None
-        return {"simhash": simhash, "paragraphs": self._subject.fingerprint.paragraphs}
+        return {"simhash": simhash, "paragraphs": self._article_text.fingerprint.paragraphs}
 
     def free_anchors(self) -> list[int]:
         """Return the runs under which to file the subject, beside those that it has already."""
@@ -215,8 +216,12 @@ class DuplicateFinder:
 
     @cached_property
     def _sketch(self) -> "Sketch | None":
-        fingerprint = self._subject.fingerprint
-        return None if fingerprint.is_short else fingerprint.sketch(self._stock(self._subject.site))
+        fingerprint = self._article_text.fingerprint
+        return (
+            None
+            if fingerprint.is_short
+            else fingerprint.sketch(self._boilerplate(self._article_text.site))
+        )
 
     @cached_property
     def _owners(self) -> dict[int, int]:
@@ -233,9 +238,9 @@ class DuplicateFinder:
 
     @cached_property
     def _titled(self) -> list[Record]:
-        return self._sharing("title_key", self._subject.fingerprint.title_key, "DESC")
+        return self._sharing("title_key", self._article_text.fingerprint.title_key, "DESC")
 
-    def _admits(self, record: Record) -> bool:
+    def _can_match(self, record: Record) -> bool:
         return record.id != self._own_id and self._may_match(record)
 
     def _sharing(self, column: str, key: int | None, order: str = "ASC") -> list[Record]:
@@ -243,28 +248,28 @@ class DuplicateFinder:
             return []
         return self._catalog.where(f"{column} = ? ORDER BY id {order} LIMIT {_MAX_SAME_KEY}", key)
 
-    def _stock(self, site: str | None) -> frozenset[int]:
-        from freshcrawl.dedup.fingerprint import stock_paragraphs
+    def _boilerplate(self, site: str | None) -> frozenset[int]:
+        from freshcrawl.dedup.fingerprint import boilerplate_paragraphs
 
-        if site not in self._stocks:
+        if site not in self._boilerplates:
             lines = self._catalog.run(
                 "SELECT paragraphs FROM @records WHERE stock_key = ? AND id <> ?"
-                f" ORDER BY id DESC LIMIT {_STOCK_ARTICLES}",
-                stock_key(site),
+                f" ORDER BY id DESC LIMIT {_BOILERPLATE_ARTICLES}",
+                boilerplate_key(site),
                 self._own_id,
             )
-            self._stocks[site] = stock_paragraphs(line[0] for line in lines)
-        return self._stocks[site]
+            self._boilerplates[site] = boilerplate_paragraphs(line[0] for line in lines)
+        return self._boilerplates[site]
 
     def _candidates(self) -> list[Record]:
         if not (self._options.near or self._options.title) or self._sketch is None:
             return []
         hits = self._hits if self._options.near else Counter[int]()
-        nominated = {record.id: record for record in self._titled} if self._options.title else {}
-        nominated |= {record.id: record for record in self._catalog.among("id", hits)}
+        candidates = {record.id: record for record in self._titled} if self._options.title else {}
+        candidates |= {record.id: record for record in self._catalog.among("id", hits)}
         ranked = [
             (rank, record.id, record)
-            for record in filter(self._admits, nominated.values())
+            for record in filter(self._can_match, candidates.values())
             if (rank := self._sketch.rank(record.simhash, hits[record.id])) is not None
         ]
         records = [record for *_, record in sorted(ranked)]
@@ -277,24 +282,28 @@ class DuplicateFinder:
         from freshcrawl.dedup.similarity import Sites, compare
 
         record, row = self._catalog.current(stored)
-        if not self._admits(record):
+        if not self._can_match(record):
             return None
-        sites = Sites.between(self._subject.site, record.site)
+        sites = Sites.between(self._article_text.site, record.site)
         if row is None:
-            finding = (
+            evidence = (
                 compare_with_deleted(sketch.distance(record.simhash))
                 if sites is not Sites.SAME
                 else None
             )
         else:
-            stock = self._stock(self._subject.site) | self._stock(record.site)
+            boilerplate = self._boilerplate(self._article_text.site) | self._boilerplate(
+                record.site
+            )
             other = ArticleText.of_row(row).fingerprint
-            finding = compare(self._subject.fingerprint, other, stock, sites, self._options)
+            evidence = compare(
+                self._article_text.fingerprint, other, boilerplate, sites, self._options
+            )
         layer = Layer.NEAR if self._options.near else Layer.TITLE
-        return Match(record, layer, finding) if finding else None
+        return Match(record, layer, evidence) if evidence else None
 
 
-def stock_key(site: str | None) -> int:
+def boilerplate_key(site: str | None) -> int:
     """Return the key under which a site's stock text is learnt. Rows with no URL share one."""
     return key_of(site or "")
 

@@ -39,10 +39,10 @@ class ArticleGate:
 
     def __init__(self, db: Database) -> None:
         self.db = db
-        self.writer = SqlTarget(db)
-        self.catalog = Catalog(self.writer)
+        self.target = SqlTarget(db)
+        self.catalog = Catalog(self.target)
         self.indexer = Indexer(self.catalog)
-        self.clerk = DecisionWriter(self.catalog, self.indexer)
+        self.decision_writer = DecisionWriter(self.catalog, self.indexer)
 
     @classmethod
     def open(cls, target: CmsConfig) -> Self:
@@ -72,11 +72,11 @@ class ArticleGate:
         self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
     ) -> Verdict:
         """Judge an article, and store it, update its row or set it aside."""
-        case = self.begin(article, options, sanitized=sanitized)
+        submission = self.begin(article, options, sanitized=sanitized)
         for find in (self.find_by_url, self.find_by_hash, self.find_near):
-            if case.verdict is None and find(case):
-                self.confirm(case)
-        return self.commit(case)
+            if submission.verdict is None and find(submission):
+                self.confirm(submission)
+        return self.commit(submission)
 
     def check(
         self, article: Article, options: DedupOptions = _DEFAULTS, article_id: int | None = None
@@ -85,17 +85,17 @@ class ArticleGate:
 
         `article_id` is the row that an editor is saving, which is left out of the matches.
         """
-        case = self.begin(article, options)
-        case.steps.update(Check)
+        submission = self.begin(article, options)
+        submission.checks.update(Check)
 
         def judge() -> Verdict:
             if article_id is not None:
                 self.indexer.expect(article_id)
-                return judge_edit(self.catalog, case, article_id)
-            hearing = Decider(self.catalog, case, self.catalog.revision)
-            return (hearing.rule() or hearing.admit()).verdict(case.article.url)
+                return judge_edit(self.catalog, submission, article_id)
+            decider = Decider(self.catalog, submission, self.catalog.revision)
+            return (decider.decide() or decider.decide_new()).verdict(submission.article.url)
 
-        return case.verdict or self.caught_up(judge)
+        return submission.verdict or self.run_locked(judge)
 
     def begin(
         self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
@@ -103,71 +103,73 @@ class ArticleGate:
         """Open a case. `sanitized` says that the content has been through our allowlist."""
         return Submission.open(article, options, is_sanitized=sanitized)
 
-    def find_by_url(self, case: Submission) -> Record | None:
+    def find_by_url(self, submission: Submission) -> Record | None:
         """Return the record of the article's URL, or of a URL that redirected to it."""
-        return self._look_up(case, lambda decider: decider.own or decider.former)
+        return self._look_up(submission, lambda decider: decider.own or decider.former)
 
-    def find_by_hash(self, case: Submission) -> Match | None:
+    def find_by_hash(self, submission: Submission) -> Match | None:
         """Return a stored article with the same normalised text, or title if that is enough."""
-        case.steps.add(Check.HASH)
-        return self._look_up(case, lambda d: d.inquiry.by_hash or d.inquiry.by_title)
+        submission.checks.add(Check.HASH)
+        return self._look_up(submission, lambda d: d.finder.by_hash or d.finder.by_title)
 
-    def find_near(self, case: Submission) -> Match | None:
+    def find_near(self, submission: Submission) -> Match | None:
         """Return a stored article with similar wording. In deferred mode `sweep` looks for it."""
-        case.steps.add(Check.NEAR)
-        if case.options.deferred:
+        submission.checks.add(Check.NEAR)
+        if submission.options.deferred:
             return None
-        return self._look_up(case, lambda decider: decider.inquiry.by_wording)
+        return self._look_up(submission, lambda decider: decider.finder.by_wording)
 
-    def confirm(self, case: Submission) -> Verdict | None:
+    def confirm(self, submission: Submission) -> Verdict | None:
         """Check a lookup's result under the lock. Return None if the article goes on."""
 
-        def conclude() -> Verdict | None:
-            hearing = self._hearing(case, self.catalog.revision)
-            ruling = hearing.rule()
-            return self.clerk.carry_out(hearing, ruling) if ruling else None
+        def decide_and_write() -> Verdict | None:
+            decider = self._decider(submission, self.catalog.revision)
+            decision = decider.decide()
+            return self.decision_writer.apply(decider, decision) if decision else None
 
-        verdict = self.caught_up(conclude)
-        return self._close(case, verdict) if verdict else None
+        verdict = self.run_locked(decide_and_write)
+        return self._finish(submission, verdict) if verdict else None
 
     def check_names(self, category: str | None, author: str | None) -> None:
         """Raise ConfigError unless the CMS has this category and this author."""
-        self.writer.check_names(category, author)
+        self.target.check_names(category, author)
 
-    def commit(self, case: Submission) -> Verdict:
+    def commit(self, submission: Submission) -> Verdict:
         """Store the article, unless a match has arrived since the steps were taken."""
 
-        def conclude() -> Verdict:
-            hearing = self._hearing(case, self.catalog.revision)
-            return self.clerk.carry_out(hearing, hearing.rule() or hearing.admit())
+        def decide_and_write() -> Verdict:
+            decider = self._decider(submission, self.catalog.revision)
+            return self.decision_writer.apply(decider, decider.decide() or decider.decide_new())
 
-        return case.verdict or self._close(case, self.caught_up(conclude))
+        return submission.verdict or self._finish(submission, self.run_locked(decide_and_write))
 
     def report_gone(self, url: str) -> Verdict | None:
         """Note a 404 or 410. If the article is already known at a new URL, move its row there."""
         key = key_of_url(url)
         if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
             return None
-        return self.caught_up(lambda: self._follow(key))
+        return self.run_locked(lambda: self._mark_gone(key))
 
-    def _follow(self, key: int) -> Verdict | None:
+    def _mark_gone(self, key: int) -> Verdict | None:
         for record in self.catalog.where("url_key = ? AND row_id IS NOT NULL", key):
             self.catalog.change(record, gone=True)
             for copy in self.catalog.where("match_id = ? ORDER BY id DESC", record.id):
-                kept = self.catalog.kept(copy) if copy.standing is RecordState.OUTSIDE else None
-                if kept is None or copy.gone:
+                held = self.catalog.held(copy) if copy.state is RecordState.OUTSIDE else None
+                if held is None or copy.gone:
                     continue
-                case = Submission(
-                    kept.article, replace(kept.options, deferred=False), steps=set(Check)
+                submission = Submission(
+                    held.article, replace(held.options, deferred=False), checks=set(Check)
                 )
-                hearing = Decider(self.catalog, case, self.catalog.revision, afresh=True)
-                if (ruling := hearing.rule()) and ruling.moves:
-                    return self.clerk.carry_out(hearing, ruling)
+                decider = Decider(
+                    self.catalog, submission, self.catalog.revision, ignore_earlier=True
+                )
+                if (decision := decider.decide()) and decision.moves:
+                    return self.decision_writer.apply(decider, decision)
         for record in self.catalog.where("url_key = ? AND row_id IS NULL", key):
             self.catalog.change(record, gone=True)
         return None
 
-    def caught_up(self, work: Callable[[], _T]) -> _T:
+    def run_locked(self, work: Callable[[], _T]) -> _T:
         """Do `work` in the critical section, once the catalog has seen every new row."""
 
         def attempt() -> _T:
@@ -178,23 +180,23 @@ class ArticleGate:
 
         return self._retrying(attempt)
 
-    def _look_up(self, case: Submission, find: Callable[[Decider], _T]) -> _T:
+    def _look_up(self, submission: Submission, find: Callable[[Decider], _T]) -> _T:
         def read() -> _T:
             with self.db.reading():
-                return find(case.hearing or self._hearing(case, self.catalog.revision))
+                return find(submission.decider or self._decider(submission, self.catalog.revision))
 
         return self._retrying(read)
 
-    def _hearing(self, case: Submission, revision: int) -> Decider:
-        if case.hearing is None or case.hearing.revision != revision:
-            case.hearing = Decider(self.catalog, case, revision)
-        return case.hearing
+    def _decider(self, submission: Submission, revision: int) -> Decider:
+        if submission.decider is None or submission.decider.revision != revision:
+            submission.decider = Decider(self.catalog, submission, revision)
+        return submission.decider
 
-    def _close(self, case: Submission, verdict: Verdict) -> Verdict:
-        case.verdict, case.hearing = verdict, None
+    def _finish(self, submission: Submission, verdict: Verdict) -> Verdict:
+        submission.verdict, submission.decider = verdict, None
         if verdict.kind in (VerdictKind.DUPLICATE, VerdictKind.REVIEW):
             logger.info(
-                "%s: %s", one_line(verdict.url or case.title), one_line(verdict.reason, 600)
+                "%s: %s", one_line(verdict.url or submission.title), one_line(verdict.reason, 600)
             )
         return verdict
 
@@ -238,15 +240,17 @@ def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Ite
         group.append(line)
         chars += len(line[1].content) if isinstance(line[1], Article) else 0
         if len(group) >= _GROUP_LINES or chars >= _GROUP_CHARS:
-            yield from _together(gate, group, publish)
+            yield from _in_one_transaction(gate, group, publish)
             group, chars = [], 0
     if group:
-        yield from _together(gate, group, publish)
+        yield from _in_one_transaction(gate, group, publish)
 
 
-def _together(gate: ArticleGate, group: list[Line], publish: Publish) -> Iterable[Verdict]:
+def _in_one_transaction(
+    gate: ArticleGate, group: list[Line], publish: Publish
+) -> Iterable[Verdict]:
     with suppress(RefusedValue):  # one row has undone them all
-        return gate.caught_up(lambda: [_judge(*line, publish) for line in group])
+        return gate.run_locked(lambda: [_judge(*line, publish) for line in group])
     return one_by_one(group, publish)
 
 

@@ -10,7 +10,7 @@ from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
-from freshcrawl.gate.finder import ArticleText, DuplicateFinder, stock_key
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, boilerplate_key
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.wording import count
@@ -33,18 +33,18 @@ class Indexer:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._rows = catalog.writer.rows
+        self._rows = catalog.target.rows
         self._window = _FIRST_WINDOW
         self._window_due = 0.0
-        self._settled_at: object = None
+        self._synced_at: object = None
         self._expected: dict[int, float] = {}
-        self.adopted = 0
+        self.newly_indexed = 0
         """How many rows it has met for the first time."""
 
     def catch_up(self) -> bool:
         """Index some of the rows that others have added, and tell whether there were none."""
         stamp = self._catalog.outside_writes()
-        if stamp is not None and stamp == self._settled_at:
+        if stamp is not None and stamp == self._synced_at:
             return True
         top = self._catalog.first("row_id IS NOT NULL ORDER BY row_id DESC")
         highest = (top.row_id or 0) if top else 0
@@ -53,37 +53,37 @@ class Indexer:
         if top and not (rows and rows[0].id == highest and digest_of(rows[0]) == top.indexed_as):
             self._refresh_top()
             return False
-        if len(rows) == BATCH and not self.adopted:
+        if len(rows) == BATCH and not self.newly_indexed:
             logger.warning(
                 "Indexing %s that the catalog has not seen; "
                 "`freshcrawl backfill` does that ahead of time",
                 count(self._rows.count(highest), "row"),
             )
-        if self._square(rows, [top] if top else []):
+        if self._sync(rows, [top] if top else []):
             return False
-        if self._expected and self._square_expected():
+        if self._expected and self._sync_expected():
             return False
         if time.monotonic() >= self._window_due:
-            if self._square(self._unseen_below(highest), []):
+            if self._sync(self._unseen_below(highest), []):
                 return False
             self._window, self._window_due = _WINDOW, time.monotonic() + _WINDOW_SECONDS
-            self._settled_at = stamp
+            self._synced_at = stamp
         return True
 
     def expect(self, row_id: int) -> None:
         """Look at a row again in the next minute: an editor is about to save it."""
         self._expected[row_id] = time.monotonic() + _SAVE_SECONDS
 
-    def _square_expected(self) -> bool:
+    def _sync_expected(self) -> bool:
         latest = sorted(self._expected.items(), key=lambda pair: pair[1])[-_MAX_EXPECTED:]
         self._expected = {row_id: end for row_id, end in latest if end > time.monotonic()}
         ids = dict(latest).keys()
-        return self._square(self._rows.read_many(ids), self._catalog.among("row_id", ids))
+        return self._sync(self._rows.read_many(ids), self._catalog.among("row_id", ids))
 
     def _refresh_top(self) -> None:
         records = self._catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {BATCH}")
         rows = self._rows.read_many(record.row_id or 0 for record in records)
-        self._square(rows, records)
+        self._sync(rows, records)
 
     def _unseen_below(self, highest: int) -> list[Row]:
         after = max(highest - self._window, 0)
@@ -99,13 +99,13 @@ class Indexer:
         total, after, done = self._rows.count(), 0, 0
         while True:
             # Most rows are as they were, and finding that out need keep no writer waiting.
-            with self._catalog.db.reading():
+            with self._catalog.reading():
                 rows, known = self._next_batch(after)
             if [(row.id, digest_of(row), row.state) for row in rows] != known:
-                with self._catalog.turn():
+                with self._catalog.batch_transaction():
                     rows, known = self._next_batch(after)
                     records = self._catalog.among("row_id", [line[0] for line in known])
-                    self._square(rows, records, inherited)
+                    self._sync(rows, records, inherited)
             if not (rows or known):
                 return
             after = max([row.id for row in rows[-1:]] + [line[0] for line in known[-1:]])
@@ -124,28 +124,28 @@ class Indexer:
         end = min(rows[-1].id if rows else inf, known[-1][0] if len(known) == BATCH else inf)
         return [row for row in rows if row.id <= end], [line for line in known if line[0] <= end]
 
-    def survey(self, options: DedupOptions, progress: Progress | None = None) -> None:
+    def index_all(self, options: DedupOptions, progress: Progress | None = None) -> None:
         """Bring the catalog up to date, with every row's tie found by the options' thresholds.
 
         The first survey leaves the unseen rows that predate the catalog to `cleanup`.
         """
-        with self._catalog.db.locked():
+        with self._catalog.transaction():
             set_link_options(self._catalog, options)
         self.reconcile(progress, self._catalog.fact("inherited"))
-        with self._catalog.db.locked():
+        with self._catalog.transaction():
             self._catalog.set_fact("inherited", 0)  # a later row with a low id was added by hand
-        usual = link_options(self._catalog)
+        default = link_options(self._catalog)
 
-        def tie(record: Record, row: Row) -> None:
-            save_with_link(self._catalog, record, ArticleText.of_row(row, record.url), usual)
+        def link(record: Record, row: Row) -> None:
+            save_with_link(self._catalog, record, ArticleText.of_row(row, record.url), default)
 
-        self.visit("tie = 'unknown'", tie)
+        self.visit("tie = 'unknown'", link)
 
     def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
         """Call `visitor`, under the lock, for each row whose record meets a condition."""
         after = 0
         while True:
-            with self._catalog.turn():
+            with self._catalog.batch_transaction():
                 for _ in range(BATCH):
                     stored = self._catalog.first(
                         f"row_id > ? AND {condition} ORDER BY row_id", after
@@ -158,7 +158,7 @@ class Indexer:
                     if row is not None and record.row_id is not None:
                         visitor(record, row)
 
-    def _square(self, rows: Sequence[Row], records: Sequence[Record], inherited: int = 0) -> bool:
+    def _sync(self, rows: Sequence[Row], records: Sequence[Record], inherited: int = 0) -> bool:
         """Make `records` describe `rows`, and tell whether anything had to change."""
         by_id = {row.id: row for row in rows}
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
@@ -166,89 +166,89 @@ class Indexer:
         unseen = [row for row in rows if row.id not in known]
         options = link_options(self._catalog) if unseen else DedupOptions()
         for row in unseen:
-            self._adopt(row, options, by_hand=row.id > inherited)
+            self._index_row(row, options, by_hand=row.id > inherited)
         return bool(unseen) or now != list(records)
 
     def refresh(self, record: Record, row: Row | None) -> Record:
         """Return the record as it must be for what now stands at its row id."""
         if row is None:
             return self.detach(record)
-        skipped_sweep = record.standing is RecordState.DEFERRED and row.state is PostState.PUBLISHED
+        skipped_sweep = record.state is RecordState.DEFERRED and row.state is PostState.PUBLISHED
         if skipped_sweep or digest_of(row) != record.indexed_as:
-            subject = ArticleText.of_row(row, record.url)
-            inquiry = DuplicateFinder(self._catalog, subject, DedupOptions(), bool, record)
+            article_text = ArticleText.of_row(row, record.url)
+            finder = DuplicateFinder(self._catalog, article_text, DedupOptions(), bool, record)
             same_url = row.source_url is not None and row.source_url == record.url
-            if self._may_be_reused(row) and not same_url and not inquiry.resembles(record):
+            if self._may_be_reused(row) and not same_url and not finder.resembles(record):
                 return self.detach(record)
             # Another text pasted over a row is as new to the site as one in a row of its own.
-            is_open = record.standing is RecordState.STORED and not record.reviewed
+            is_open = record.state is RecordState.STORED and not record.reviewed
             is_pasted = (
-                is_open and row.state is PostState.PUBLISHED and not inquiry.reads_like(record)
+                is_open and row.state is PostState.PUBLISHED and not finder.reads_like(record)
             )
-            standing = RecordState.ADDED if is_pasted else record.standing
-            record = self.refile(record, inquiry, indexed_as=digest_of(row), standing=standing)
+            state = RecordState.ADDED if is_pasted else record.state
+            record = self.reindex(record, finder, indexed_as=digest_of(row), state=state)
         if row.state is not record.row_state:
             record = self._note_state(record, row.state)
         return record
 
     def _may_be_reused(self, row: Row) -> bool:
         # Besides tables that reuse ids, TRUNCATE and an older MySQL's restart reset the counter.
-        return self._catalog.writer.reuses_ids or row.source_url is not None
+        return self._catalog.target.reuses_ids or row.source_url is not None
 
     def _note_state(self, record: Record, state: PostState) -> Record:
         changes: dict[str, Any] = {"row_state": state}
         if PostState.TRASHED in (state, record.row_state):
-            self._catalog.untie(record)
-            changes |= {"tie": DuplicateLink.UNKNOWN, "tie_id": None, "stock_key": None}
-        hidden = record.standing in (RecordState.UNPUBLISHED, RecordState.DEFERRED)
+            self._catalog.reset_links_to(record)
+            changes |= {"link": DuplicateLink.UNKNOWN, "link_id": None, "boilerplate_key": None}
+        hidden = record.state in (RecordState.UNPUBLISHED, RecordState.DEFERRED)
         if hidden and state is PostState.PUBLISHED:
             changes |= {
-                "standing": RecordState.STORED,
+                "state": RecordState.STORED,
                 "reviewed": True,
                 "verdict": VerdictKind.NEW,
             }
             changes["reason"] = reasons.PUBLISHED_BY_EDITOR()
         return self._catalog.change(record, **changes)
 
-    def refile(self, record: Record, inquiry: DuplicateFinder, **changes: Any) -> Record:
+    def reindex(self, record: Record, finder: DuplicateFinder, **changes: Any) -> Record:
         """Give a record the fingerprint of its row's new text."""
-        self._catalog.untie(record)
-        self._catalog.anchor(record, inquiry.free_anchors())
+        self._catalog.reset_links_to(record)
+        self._catalog.anchor(record, finder.free_anchors())
         changes |= (
-            inquiry.keys() | inquiry.near_keys() | {"tie": DuplicateLink.UNKNOWN, "tie_id": None}
+            finder.keys() | finder.near_keys() | {"link": DuplicateLink.UNKNOWN, "link_id": None}
         )
         return self._catalog.change(record, **changes)
 
     def detach(self, record: Record, **changes: Any) -> Record:
         """Note that a record's row is gone. The record stays, so that the article stays out."""
-        self._catalog.untie(record)
+        self._catalog.reset_links_to(record)
         if (record.row_id or 0) > self._catalog.fact("highest"):
             self._catalog.set_fact("highest", record.row_id or 0)
-        deleted = {"standing": RecordState.DELETED, "verdict": VerdictKind.DUPLICATE}
+        deleted = {"state": RecordState.DELETED, "verdict": VerdictKind.DUPLICATE}
         changes = changes or deleted | {"reason": reasons.DELETED_BY_EDITOR()}
         return self._catalog.change(
-            record, row_id=None, former_row_id=record.row_id, stock_key=None, **changes
+            record, row_id=None, former_row_id=record.row_id, boilerplate_key=None, **changes
         )
 
-    def _adopt(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
-        subject = ArticleText.of_row(row)
+    def _index_row(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
+        article_text = ArticleText.of_row(row)
         digest = digest_of(row)
         record = Record(
-            standing=RecordState.ADDED if by_hand else RecordState.STORED,
+            state=RecordState.ADDED if by_hand else RecordState.STORED,
             row_id=row.id,
             row_state=row.state,
             title=row.title[:MAX_TITLE_CHARS],
-            url=row.source_url[:MAX_URL_CHARS] if row.source_url and subject.url_key else None,
-            url_key=subject.url_key,
-            site=subject.site,
-            version=subject.version,
+            url=row.source_url[:MAX_URL_CHARS] if row.source_url and article_text.url_key else None,
+            url_key=article_text.url_key,
+            site=article_text.site,
+            version=article_text.version,
             written=digest,
             indexed_as=digest,
             verdict=VerdictKind.NEW,
             reason=reasons.ADDED_OUTSIDE() if by_hand else reasons.INHERITED(),
         )
-        save_with_link(self._catalog, record, subject, options)
-        self.adopted += 1
+        save_with_link(self._catalog, record, article_text, options)
+        self.newly_indexed += 1
 
 
 _MILLION = 1_000_000  # the catalog's facts are whole numbers, so thresholds are in millionths
@@ -259,12 +259,12 @@ def _millionths(options: DedupOptions) -> dict[str, int]:
     return {name: max(round(getattr(options, name) * _MILLION), 1) for name in _THRESHOLDS}
 
 
-_USUAL = _millionths(DedupOptions())
+_DEFAULT_THRESHOLDS = _millionths(DedupOptions())
 
 
 def _stored(catalog: Catalog) -> dict[str, int]:
     facts = catalog.facts()
-    return {name: facts.get(name, usual) for name, usual in _USUAL.items()}
+    return {name: facts.get(name, default) for name, default in _DEFAULT_THRESHOLDS.items()}
 
 
 def link_options(catalog: Catalog) -> DedupOptions:
@@ -282,43 +282,50 @@ def set_link_options(catalog: Catalog, options: DedupOptions) -> None:
         catalog.run("UPDATE @records SET stock_key = NULL WHERE reviewed = 0")
 
 
-def cleared_link(catalog: Catalog, subject: ArticleText, options: DedupOptions) -> dict[str, Any]:
+def cleared_link(
+    catalog: Catalog, article_text: ArticleText, options: DedupOptions
+) -> dict[str, Any]:
     """Return the fields of an article that `options` let in, so that an audit may skip it."""
     is_enough = options.all_layers and _millionths(options) == _stored(catalog)
     return {
-        "tie": DuplicateLink.NONE if is_enough else DuplicateLink.UNKNOWN,
-        "tie_id": None,
-        "stock_key": stock_key(subject.site) if options.near else None,
+        "link": DuplicateLink.NONE if is_enough else DuplicateLink.UNKNOWN,
+        "link_id": None,
+        "boilerplate_key": boilerplate_key(article_text.site) if options.near else None,
     }
 
 
 def save_with_link(
-    catalog: Catalog, record: Record, subject: ArticleText, options: DedupOptions
+    catalog: Catalog, record: Record, article_text: ArticleText, options: DedupOptions
 ) -> None:
     """Store a row's record with its fingerprint and its tie, and reopen those of its higher kin."""
     row_id = record.row_id or 0
 
     def is_lower(other: Record) -> bool:
-        return other.is_living and (other.row_id or 0) < row_id
+        return other.is_live and (other.row_id or 0) < row_id
 
-    inquiry = DuplicateFinder(catalog, subject, options, is_lower, record)
+    finder = DuplicateFinder(catalog, article_text, options, is_lower, record)
     has_higher = catalog.run("SELECT 1 FROM @records WHERE row_id > ? LIMIT 1", row_id)
-    for other in inquiry.nominees() if has_higher else ():
+    for other in finder.related_records() if has_higher else ():
         if (other.row_id or 0) > row_id:
-            catalog.change(other, tie=DuplicateLink.UNKNOWN, tie_id=None)
-    changes = inquiry.keys() | inquiry.near_keys() | _tie_of(inquiry, record, subject)
-    anchors = inquiry.free_anchors()
+            catalog.change(other, link=DuplicateLink.UNKNOWN, link_id=None)
+    changes = finder.keys() | finder.near_keys() | _link_of(finder, record, article_text)
+    anchors = finder.free_anchors()
     catalog.anchor(catalog.save(record, **changes), anchors)
 
 
-def _tie_of(inquiry: DuplicateFinder, record: Record, subject: ArticleText) -> dict[str, Any]:
-    closest = inquiry.closest if record.is_living else None
+def _link_of(finder: DuplicateFinder, record: Record, article_text: ArticleText) -> dict[str, Any]:
+    closest = finder.closest if record.is_live else None
     if closest is None:
-        teaches = stock_key(subject.site) if record.is_living else None
-        return {"tie": DuplicateLink.NONE, "tie_layer": None, "tie_id": None, "stock_key": teaches}
+        key = boilerplate_key(article_text.site) if record.is_live else None
+        return {
+            "link": DuplicateLink.NONE,
+            "link_layer": None,
+            "link_id": None,
+            "boilerplate_key": key,
+        }
     return {
-        "tie": DuplicateLink.SURE if closest.finding.sure else DuplicateLink.DOUBTFUL,
-        "tie_layer": (inquiry.by_url or closest).layer,
-        "tie_id": closest.record.id,
-        "stock_key": record.stock_key if record.reviewed else None,
+        "link": DuplicateLink.SURE if closest.evidence.sure else DuplicateLink.DOUBTFUL,
+        "link_layer": (finder.by_url or closest).layer,
+        "link_id": closest.record.id,
+        "boilerplate_key": record.boilerplate_key if record.reviewed else None,
     }

@@ -17,7 +17,7 @@ from freshcrawl.wording import one_line
 if TYPE_CHECKING:
     from freshcrawl.gate.decider import Decider
 
-_STAND_IN_TITLE_CHARS = 60
+_FALLBACK_TITLE_CHARS = 60
 _BLANK = Template("blank_content", "the content has neither text nor images")
 
 
@@ -35,52 +35,52 @@ class Submission:
     article: Article
     options: DedupOptions
     verdict: Verdict | None = None
-    steps: set[Check] = field(default_factory=set)
-    hearing: "Decider | None" = None
+    checks: set[Check] = field(default_factory=set)
+    decider: "Decider | None" = None
     """What the steps have found so far, which holds until the catalog changes."""
 
     @classmethod
     def open(cls, article: Article, options: DedupOptions, is_sanitized: bool) -> Self:
         """Return the case of a tidied article. That of an unfit one has its verdict already."""
         try:
-            case = cls(tidy(article, None if is_sanitized else sanitized), options)
-            if is_blank(case.subject.content, case.subject.text):
+            submission = cls(tidy(article, None if is_sanitized else sanitized), options)
+            if is_blank(submission.article_text.content, submission.article_text.text):
                 raise InvalidArticle(_BLANK())
-        except InvalidArticle as unfit:
+        except InvalidArticle as invalid:
             url = article.url and one_line(article.url, MAX_URL_CHARS)
-            verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(unfit), url=url)
+            verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(invalid), url=url)
             return cls(article, options, verdict)
-        return case
+        return submission
 
     @cached_property
-    def subject(self) -> ArticleText:
+    def article_text(self) -> ArticleText:
         return ArticleText(self.article.title, self.article.content, self.article.url)
 
     @property
     def identity(self) -> int:
         """The key of its URL. An article with none is known again only by its exact text."""
-        return self.subject.url_key or key_of(f"version {self.subject.version}")
+        return self.article_text.url_key or key_of(f"version {self.article_text.version}")
 
     @property
-    def judged_by(self) -> DedupOptions:
+    def effective_options(self) -> DedupOptions:
         """The options, with the layers off whose steps were left out."""
-        if len(self.steps) == len(Check):
+        if len(self.checks) == len(Check):
             return self.options
-        content = self.options.content and Check.HASH in self.steps
+        content = self.options.content and Check.HASH in self.checks
         return replace(
-            self.options, content=content, near=self.options.near and Check.NEAR in self.steps
+            self.options, content=content, near=self.options.near and Check.NEAR in self.checks
         )
 
     @property
-    def kept(self) -> HeldArticle:
-        return HeldArticle(self.article, self.options, self.subject.version)
+    def held(self) -> HeldArticle:
+        return HeldArticle(self.article, self.options, self.article_text.version)
 
     @property
     def title(self) -> str:
         """Its title, or if it has none the start of its text."""
-        return self.article.title or one_line(self.subject.text[:1000], _STAND_IN_TITLE_CHARS)
+        return self.article.title or one_line(self.article_text.text[:1000], _FALLBACK_TITLE_CHARS)
 
-    def post(self, old_title: str = "") -> Article:
+    def to_write(self, old_title: str = "") -> Article:
         """Return what to write. A missing title does not replace an old one."""
         article = self.article
         title = article.title or old_title or self.title

@@ -126,7 +126,7 @@ def _judge_body(service: Service, judge: _Judge, body: bytes) -> tuple[Verdict, 
     if len(article.content) > MAX_CONTENT_CHARS:
         raise _TooLarge(f"the content is longer than {MAX_CONTENT_CHARS:,} characters")
     article_id = _row_id(given.get("article_id"))
-    article, unknown = with_known_names(article, service.gate.writer)
+    article, unknown = with_known_names(article, service.gate.target)
     for warning in (warnings := unusable + unknown):
         logger.warning("%s: %s", one_line(article.url or article.title), warning)
     return judge(service, article, article_id), warnings

@@ -77,7 +77,7 @@ class Service:
     def probe(self) -> bool:
         """Whether the CMS's table is there, asked without waiting for the gate. Raises CmsError."""
         with Database(self.config.cms) as database, database.reading() as connection:
-            return self.gate.writer.name in table_names(connection)
+            return self.gate.target.name in table_names(connection)
 
 
 TOKEN_FILE = "token"

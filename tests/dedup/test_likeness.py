@@ -9,7 +9,7 @@ from freshcrawl.dedup.fingerprint import (
     RELATED_BITS,
     Fingerprint,
     Sketch,
-    stock_paragraphs,
+    boilerplate_paragraphs,
 )
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.similarity import Sites, alike_titles, compare
@@ -19,9 +19,9 @@ from tests.support.prose import html, paragraphs, report, reworded, text
 languages = pytest.mark.parametrize("chinese", [False, True])
 
 
-def judge(one, other, sites=Sites.DIFFERENT, titles=("First", "Other"), stock=(), **options):
+def judge(one, other, sites=Sites.DIFFERENT, titles=("First", "Other"), boilerplate=(), **options):
     prints = Fingerprint(titles[0], one), Fingerprint(titles[1], other)
-    finding = compare(*prints, frozenset(stock), sites, DedupOptions(**options))
+    finding = compare(*prints, frozenset(boilerplate), sites, DedupOptions(**options))
     return "distinct" if finding is None else "copy" if finding.sure else "doubt"
 
 
@@ -67,9 +67,11 @@ def test_a_shared_preamble_does_not_make_a_copy():
     brief = text("preamble", count=8) + text(9, count=1, words=30)
     assert judge(second, brief, Sites.SAME) == "distinct"
     assert judge(first, second, Sites.DIFFERENT) == "doubt"
-    stock = stock_paragraphs(Fingerprint("", each).paragraphs for each in (first, second))
-    assert judge(first, third, stock=stock) == "distinct"
-    assert judge(first, text(0, count=3), stock=stock) == "copy"
+    boilerplate = boilerplate_paragraphs(
+        Fingerprint("", each).paragraphs for each in (first, second)
+    )
+    assert judge(first, third, boilerplate=boilerplate) == "distinct"
+    assert judge(first, text(0, count=3), boilerplate=boilerplate) == "copy"
 
 
 def test_thresholds_are_obeyed_and_checked():

@@ -107,8 +107,8 @@ def test_cleanup_keeps_the_lowest_ids_and_undo_restores_the_table(full):
     assert (cleaned.removed, column(full, "id")) == (4, KEPT)
     assert run(full, f"SELECT * FROM {cleaned.backup} ORDER BY id") == before[3:7]
     assert [(each.name, each.articles) for each in cleanup.backups(full)] == [(cleaned.backup, 4)]
-    assert clean(full) == cleanup.Cleaned(0, None)
-    assert cleanup.undo(full, cleaned.backup) == cleanup.Restored(4, [])
+    assert clean(full) == cleanup.CleanupResult(0, None)
+    assert cleanup.undo(full, cleaned.backup) == cleanup.UndoResult(4, [])
     assert (table(full), cleanup.backups(full)) == (before, [])
     assert kinds(audit(full, USUAL)) == (13, 2, 2, 2)
     with pytest.raises(ConfigError, match="not a backup"):
@@ -129,7 +129,7 @@ def test_an_interrupted_backfill_and_cleanup_go_on_where_they_stopped(full, monk
     monkeypatch.setattr(cleanup, "BATCH", 3)
     before = table(full)
     with pytest.raises(Killed):
-        full.indexer.survey(USUAL, kill)
+        full.indexer.index_all(USUAL, kill)
     assert records(full) == 5
     with pytest.raises(Killed):
         cleanup.apply(full, cleanup.plan(full, USUAL), kill)
@@ -176,9 +176,9 @@ def test_undo_leaves_a_row_in_the_backup_while_another_has_its_id(sqlite_url):
         backup = clean(gate).backup
         add_by_hand(sqlite_url, article(2))
         assert gate.publish(article(3)).article_id == 4
-        assert cleanup.undo(gate, backup) == cleanup.Restored(1, [2])
+        assert cleanup.undo(gate, backup) == cleanup.UndoResult(1, [2])
         run(gate, "UPDATE cs_article SET id = 9 WHERE id = 2")
-        assert cleanup.undo(gate, backup) == cleanup.Restored(1, [])
+        assert cleanup.undo(gate, backup) == cleanup.UndoResult(1, [])
         assert kinds(audit(gate, USUAL)) == (5, 0, 2, 0)
 
 

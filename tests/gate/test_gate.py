@@ -209,7 +209,7 @@ def test_of_two_drafts_with_one_text_only_the_first_to_be_published_passes(lite,
 def test_commit_sees_what_arrived_after_the_steps(gate):
     case = gate.begin(article(1))
     assert [gate.find_by_url(case), gate.find_by_hash(case), gate.find_near(case)] == [None] * 3
-    with ArticleGate.open(gate.db.target) as other:
+    with ArticleGate.open(gate.catalog.db.target) as other:
         other.publish(article(1, "mirror", content=reworded(1)))
     assert outcome(gate.commit(case)) == "duplicate/near"
 
@@ -226,16 +226,16 @@ def test_a_step_that_is_left_out_does_not_judge_but_a_revisit_is_always_known(li
 def test_a_newer_catalog_is_refused_by_name(lite, fact):
     lite.catalog.set_fact(fact, 99)
     with pytest.raises(CmsError, match=f"{fact} version 99"):
-        ArticleGate.open(lite.db.target)
+        ArticleGate.open(lite.catalog.db.target)
 
 
 def test_a_lost_catalog_is_rebuilt_under_a_new_id(gate):
     gate.publish(article(1))
-    with ArticleGate.open(gate.db.target) as same:
+    with ArticleGate.open(gate.catalog.db.target) as same:
         assert same.catalog_id == gate.catalog_id
     for name in ("records", "anchors", "aliases", "kept", "backups", "facts"):
         gate.catalog.run(f"DROP TABLE @{name}")
-    with ArticleGate.open(gate.db.target) as fresh:
+    with ArticleGate.open(gate.catalog.db.target) as fresh:
         assert fresh.catalog_id != gate.catalog_id
         assert outcome(fresh.publish(article(1))) == "unchanged/url"
 
@@ -249,5 +249,5 @@ def test_an_unchanged_revisit_imports_no_heavy_library(lite):
         "same = Article('T', '<p>Text</p>', 'https://origin.example/');"
         "print(gate.publish(same, sanitized=True).kind, {'numpy', 'opencc'} & set(sys.modules))"
     )
-    command = [sys.executable, "-c", script, lite.db.target.url]
+    command = [sys.executable, "-c", script, lite.catalog.db.target.url]
     assert subprocess.check_output(command, text=True) == "unchanged set()\n"

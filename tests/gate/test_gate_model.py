@@ -57,7 +57,7 @@ class World:
         assert len(table(self.gate)) == before
 
     def paste(self):
-        add_by_hand(self.gate.db.target.url, self.article())
+        add_by_hand(self.gate.catalog.db.target.url, self.article())
 
     def edit(self):
         self.gate.indexer.reconcile()

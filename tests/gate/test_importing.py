@@ -5,7 +5,7 @@ from tests.support.prose import article, reworded, title
 
 
 def test_a_row_that_the_table_refuses_costs_its_group_nothing(gate):
-    length = "(100)" if gate.db.dialect == "mysql" else ""
+    length = "(100)" if gate.catalog.db.dialect == "mysql" else ""
     run(gate, f"CREATE UNIQUE INDEX one_title ON cs_article (title{length})")
     articles = [article(n) for n in range(45)]
     articles[2:2] = [article(99, title=title(0)), InvalidArticle("not JSON")]

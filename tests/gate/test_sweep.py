@@ -7,7 +7,7 @@ from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, review
-from freshcrawl.gate.maintenance.sweep import Swept, sweep
+from freshcrawl.gate.maintenance.sweep import SweepResult, sweep
 from freshcrawl.targets.base import PostState
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, run, table
@@ -29,10 +29,10 @@ def test_deferred_articles_pass_the_cheap_layers_and_wait_for_the_sweep(gate):
         *("pending", "duplicate/hash", "pending", "pending", "pending", "updated/url")
     ]
     assert set(column(gate, "status")) == {"pending"}
-    assert sweep(gate, USUAL) == Swept(judged=4, published=2, unpublished=1, review=1)
+    assert sweep(gate, USUAL) == SweepResult(judged=4, published=2, unpublished=1, review=1)
     assert column(gate, "status")[:3] == ["published", "duplicate", "pending"]
-    assert gate.writer.rows.read(4).state is gate.writer.reads_as(PostState.DRAFT)
-    assert sweep(gate, USUAL) == Swept()
+    assert gate.target.rows.read(4).state is gate.target.reads_as(PostState.DRAFT)
+    assert sweep(gate, USUAL) == SweepResult()
     assert outcome(gate.publish(arrivals[2])) == "duplicate/near"
     review.accept(gate, only_held(gate).entry.id)
     assert column(gate, "status")[2] == "published"
@@ -59,19 +59,19 @@ def test_a_deferred_row_yields_to_a_copy_that_was_published_meanwhile(lite):
 def test_a_deferred_row_that_an_editor_publishes_is_guarded_like_any_other(lite):
     lite.publish(article(1), DEFERRED)
     run(lite, "UPDATE cs_article SET status = 'published'")
-    assert sweep(lite, USUAL) == Swept()
+    assert sweep(lite, USUAL) == SweepResult()
     assert outcome(lite.publish(article(7, "b", content=reworded(1)))) == "duplicate/near"
 
 
 def test_a_duplicate_added_by_hand_is_unpublished_and_never_deleted(gate):
     gate.publish(article(1))
     pasted = [article(1, url=None), article(1, url=None, content=reworded(1)), article(2, url=None)]
-    add_by_hand(gate.db.target.url, *pasted)
+    add_by_hand(gate.catalog.db.target.url, *pasted)
     gate.publish(article(3))  # indexes them, which must not spare them the sweep
-    assert sweep(gate, USUAL) == Swept(judged=3, unpublished=2)
+    assert sweep(gate, USUAL) == SweepResult(judged=3, unpublished=2)
     assert column(gate, "status") == ["published", "duplicate", "duplicate", *["published"] * 2]
     run(gate, "UPDATE cs_article SET status = 'published' WHERE id = 2")
-    assert sweep(gate, USUAL, everything=True) == Swept()
+    assert sweep(gate, USUAL, everything=True) == SweepResult()
     assert [each.surplus.row_id for each in cleanup.plan(gate, USUAL)] == [3]
 
 
@@ -80,27 +80,27 @@ def test_a_duplicate_pasted_over_a_row_is_swept_but_a_correction_is_not(lite):
         lite.publish(article(seed))
     run(lite, "UPDATE cs_article SET content = :new WHERE id = 2", new=text(1))
     run(lite, "UPDATE cs_article SET content = :new WHERE id = 3", new=reworded(3, 0.02))
-    assert sweep(lite, USUAL) == Swept(judged=1, unpublished=1)
+    assert sweep(lite, USUAL) == SweepResult(judged=1, unpublished=1)
     assert column(lite, "status") == ["published", "duplicate", "published"]
 
 
 def test_an_editor_may_paste_again_what_was_deleted(lite):
     lite.publish(article(1))
     run(lite, "DELETE FROM cs_article")
-    add_by_hand(lite.db.target.url, article(1, url=None))
-    assert sweep(lite, USUAL) == Swept(judged=1)
+    add_by_hand(lite.catalog.db.target.url, article(1, url=None))
+    assert sweep(lite, USUAL) == SweepResult(judged=1)
 
 
 def test_backfilled_rows_are_left_to_cleanup(sqlite_url):
     with ArticleGate.open(old_table(sqlite_url, article(1), article(1, "b"))) as gate:
-        gate.indexer.survey(USUAL)
-        assert sweep(gate, USUAL) == Swept()
+        gate.indexer.index_all(USUAL)
+        assert sweep(gate, USUAL) == SweepResult()
 
 
 def test_a_publish_that_meets_the_table_first_does_not_spare_its_rows_the_sweep(sqlite_url):
     with ArticleGate.open(old_table(sqlite_url, article(1), article(1, url=None))) as gate:
         gate.publish(article(2))
-        gate.indexer.survey(USUAL)
+        gate.indexer.index_all(USUAL)
         sweep(gate, USUAL)
         assert column(gate, "status") == ["published", "duplicate", "published"]
 
@@ -109,9 +109,9 @@ def test_a_row_added_in_a_gap_after_the_backfill_is_swept(sqlite_url):
     target = old_table(sqlite_url, article(1), article(2), article(3))
     sql(sqlite_url, "DELETE FROM cs_article WHERE id = 2")
     with ArticleGate.open(target) as gate:
-        gate.indexer.survey(USUAL)
+        gate.indexer.index_all(USUAL)
         run(gate, "INSERT INTO cs_article (id, title, content) VALUES (2, 'x', :c)", c=text(3))
-        gate.indexer.survey(USUAL)
+        gate.indexer.index_all(USUAL)
         sweep(gate, USUAL)
         assert column(gate, "status") == ["published", "duplicate", "published"]
 
@@ -120,7 +120,7 @@ def test_a_row_added_in_a_gap_after_the_backfill_is_swept(sqlite_url):
 def test_another_article_at_the_url_of_a_duplicate_is_held(lite, cleaned):
     copy = article(1, "b")
     lite.publish(article(1))
-    add_by_hand(lite.db.target.url, copy)
+    add_by_hand(lite.catalog.db.target.url, copy)
     sweep(lite, USUAL)
     cleanup.apply(lite, cleanup.plan(lite, USUAL) if cleaned else [])
     other = article(2, url=copy.url)
@@ -135,7 +135,7 @@ def test_another_article_at_the_url_of_a_duplicate_is_held(lite, cleaned):
 def test_a_table_with_no_status_has_its_duplicates_held(sqlite_url):
     with ArticleGate.open(old_table(sqlite_url, article(1), status=False)) as gate:
         add_by_hand(sqlite_url, article(1, url=None))
-        assert sweep(gate, USUAL) == Swept(judged=2, review=1)
+        assert sweep(gate, USUAL) == SweepResult(judged=2, review=1)
         with pytest.raises(ConfigError, match="no status column"):
             gate.publish(article(2), DEFERRED)
 

@@ -50,7 +50,7 @@ def test_a_gbk_site_publishes_and_checks(served, disabled):
     echo $gate->check($title, '')['verdict'];
     """
     assert php(code, served.url, disabled=disabled) == "new duplicate new rejected"
-    assert served.service.gate.writer.rows.read(1).title == "标题"
+    assert served.service.gate.target.rows.read(1).title == "标题"
 
 
 @transports

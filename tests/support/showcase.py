@@ -43,7 +43,7 @@ def fill_cms(gate):
         gate.publish(story(key, SOURCES[0 if number < 4 else 2]))
     for key, source, path in (("seals", 0, None), ("seals", 4, "7"), ("market", 3, "8")):
         old = story(key, SOURCES[source], path)
-        gate.writer.insert(Article(old.title, old.content, old.url))
+        gate.target.insert(Article(old.title, old.content, old.url))
     gate.indexer.reconcile()
     ferry, library, tides = (STORIES[key]["body"] for key in ("ferry", "library", "tides"))
     later = html(ferry).replace("every forty minutes", "twice an hour").replace("sixty", "eighty")

@@ -34,14 +34,14 @@ def add_by_hand(target, *contents):
 
 
 def published(gate):
-    return [row.id for row in gate.writer.rows.scan() if row.state is PostState.PUBLISHED]
+    return [row.id for row in gate.target.rows.scan() if row.state is PostState.PUBLISHED]
 
 
 def test_an_old_table_is_audited_cleaned_and_restored(target):
     add_by_hand(target, text("a"), text("a"), text("b"), text("b", "本文有删改，仅供参考。"))
     before = contents(target)
     with ArticleGate.open(target) as gate:
-        gate.indexer.survey(OPTIONS)
+        gate.indexer.index_all(OPTIONS)
         counts = audit(gate, OPTIONS).as_json()
         assert [counts[key] for key in ("articles", "cross_source", "rewritten")] == [4, 1, 1]
         assert contents(target) == before
@@ -64,7 +64,7 @@ def test_a_revisit_changes_no_row_and_an_edit_updates_its_own(target):
         copy = gate.publish(Article(first.title, first.content, "https://b.example/1"))
         assert (copy.kind, copy.layer) == ("duplicate", "hash")
         assert gate.publish(second).kind == "updated"
-        [row] = gate.writer.rows.scan()
+        [row] = gate.target.rows.scan()
     assert row.content.rstrip().endswith("<p>更正</p>")
 
 
@@ -78,4 +78,4 @@ def test_the_sweep_publishes_pending_rows_and_unpublishes_copies_and_leaves_draf
         add_by_hand(target, text("b"), text("d"))
         assert published(gate) == [3, 5, 6]
         sweep(gate, OPTIONS)
-        assert (published(gate), gate.writer.rows.count()) == ([1, 3, 6], 6)
+        assert (published(gate), gate.target.rows.count()) == ([1, 3, 6], 6)

@@ -31,7 +31,7 @@ def empty(tmp_path_factory):
     """For requests that must store nothing."""
     with serving(tmp_path_factory.mktemp("data")) as served:
         yield served
-        assert served.service.gate.writer.rows.count() == 0
+        assert served.service.gate.target.rows.count() == 0
 
 
 def verdict(served, route, body):
@@ -42,12 +42,12 @@ def verdict(served, route, body):
 
 def test_check_stores_nothing_and_publish_stores_once(served):
     assert verdict(served, "check", ORIGINAL) == ("new", None, None)
-    assert served.service.gate.writer.rows.count() == 0
+    assert served.service.gate.target.rows.count() == 0
     assert verdict(served, "publish", ORIGINAL) == ("new", None, None)
     assert verdict(served, "publish", ORIGINAL) == ("unchanged", "url", 1)
     assert verdict(served, "check", COPY) == ("duplicate", "hash", 1)
     assert verdict(served, "publish", REWRITE) == ("duplicate", "near", 1)
-    assert served.service.gate.writer.rows.count() == 1
+    assert served.service.gate.target.rows.count() == 1
 
 
 def test_a_request_keeps_its_usable_fields_and_is_warned_of_the_others(served):

@@ -13,7 +13,7 @@ from freshcrawl.gate.indexer import Progress
 KINDS = {Layer.URL: "same_source", Layer.HASH: "cross_source", Layer.NEAR: "rewritten"}
 _WORST_SOURCES = 10
 _EXAMPLES = 3  # of each kind
-_LIVING = "row_id IS NOT NULL AND row_state <> 'trashed'"
+_LIVE = "row_id IS NOT NULL AND row_state <> 'trashed'"
 SURPLUS = "tie_id IS NOT NULL AND row_id IS NOT NULL"
 
 
@@ -73,24 +73,24 @@ class Audit:
 
 def audit(gate: ArticleGate, options: DedupOptions, progress: Progress | None = None) -> Audit:
     """Read the whole table, compare the rows that are new or changed, and count."""
-    gate.indexer.survey(options, progress)
+    gate.indexer.index_all(options, progress)
     return last_audit(gate)
 
 
 def last_audit(gate: ArticleGate) -> Audit:
     """Count from the catalog alone, which is quick and knows nothing of editors' latest work."""
     catalog = gate.catalog
-    with gate.db.reading():
+    with gate.catalog.reading():
         [(articles, unchecked)] = catalog.run(
             f"SELECT COUNT(*), COUNT(CASE WHEN tie = 'unknown' THEN 1 END)"
-            f" FROM @records WHERE {_LIVING}"
+            f" FROM @records WHERE {_LIVE}"
         )
-        ties = catalog.run(
+        links = catalog.run(
             f"SELECT tie_layer, tie, site, COUNT(*) FROM @records WHERE {SURPLUS}"
             " GROUP BY tie_layer, tie, site"
         )
         kinds, sites = Counter[str](), Counter[str | None]()
-        for layer, _, site, number in ties:
+        for layer, _, site, number in links:
             kinds[layer] += number
             sites[site] += number
         return Audit(
@@ -98,7 +98,7 @@ def last_audit(gate: ArticleGate) -> Audit:
             same_source=kinds[Layer.URL],
             cross_source=kinds[Layer.HASH],
             rewritten=kinds[Layer.NEAR],
-            doubtful=sum(number for _, tie, _, number in ties if tie == DuplicateLink.DOUBTFUL),
+            doubtful=sum(number for _, link, _, number in links if link == DuplicateLink.DOUBTFUL),
             unchecked=unchecked,
             worst_sources=[SiteCount(*each) for each in sites.most_common(_WORST_SOURCES)],
             examples=[
@@ -115,5 +115,7 @@ def pairs(catalog: Catalog, condition: str, limit: int, offset: int = 0) -> list
     records = catalog.where(
         f"{SURPLUS} AND {condition} ORDER BY tie_id, id LIMIT ? OFFSET ?", limit, offset
     )
-    originals = {each.id: each for each in catalog.among("id", {r.tie_id or 0 for r in records})}
-    return [Pair.of(record.tie_layer, record, originals[record.tie_id or 0]) for record in records]
+    originals = {each.id: each for each in catalog.among("id", {r.link_id or 0 for r in records})}
+    return [
+        Pair.of(record.link_layer, record, originals[record.link_id or 0]) for record in records
+    ]

@@ -40,14 +40,14 @@ class Removal:
 
 
 @dataclass(frozen=True, slots=True)
-class Cleaned:
+class CleanupResult:
     removed: int
     backup: str | None
     """What `undo` takes, or None if nothing was removed."""
 
 
 @dataclass(frozen=True, slots=True)
-class Restored:
+class UndoResult:
     restored: int
     blocked: list[int]
     """The ids that other rows have taken since. Their articles stay in the backup."""
@@ -65,13 +65,13 @@ def plan(
     gate: ArticleGate, options: DedupOptions, progress: Progress | None = None
 ) -> list[Removal]:
     """Return the rows that the gate would call duplicates of a lower row which is to stay."""
-    gate.indexer.survey(options, progress)
+    gate.indexer.index_all(options, progress)
     options = replace(options, strict_title=False)
     removals: dict[int, Removal] = {}
     after = 0
     condition = f"{SURPLUS} AND {_REMOVABLE} AND row_id > ? ORDER BY row_id LIMIT {BATCH}"
     while records := gate.catalog.where(condition, after):
-        with gate.db.reading():
+        with gate.catalog.reading():
             for record in records:
                 if removal := _removal(gate, record, options, removals):
                     removals[record.id] = removal
@@ -87,56 +87,60 @@ def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> tuple[int, l
 
 
 def _removal(
-    gate: ArticleGate, record: Record, options: DedupOptions, doomed: Container[int]
+    gate: ArticleGate, record: Record, options: DedupOptions, planned: Container[int]
 ) -> Removal | None:
     def may_stay(other: Record) -> bool:
         # A site must not lose its only visible copy to a draft.
         visible = (
             other.row_state is PostState.PUBLISHED or record.row_state is not PostState.PUBLISHED
         )
-        stays = other.id not in doomed and other.standing in (RecordState.STORED, RecordState.ADDED)
-        return visible and stays and other.is_living and (other.row_id or 0) < (record.row_id or 0)
+        stays = other.id not in planned and other.state in (RecordState.STORED, RecordState.ADDED)
+        return visible and stays and other.is_live and (other.row_id or 0) < (record.row_id or 0)
 
-    tied = gate.catalog.get(record.tie_id)
-    if tied and may_stay(tied) and options.all_layers:
-        return Removal(record, tied, record.tie_layer) if record.tie is DuplicateLink.SURE else None
-    row = gate.writer.rows.read(record.row_id or 0)
+    linked = gate.catalog.get(record.link_id)
+    if linked and may_stay(linked) and options.all_layers:
+        return (
+            Removal(record, linked, record.link_layer)
+            if record.link is DuplicateLink.SURE
+            else None
+        )
+    row = gate.target.rows.read(record.row_id or 0)
     if row is None:
         return None
     match = DuplicateFinder(
         gate.catalog, ArticleText.of_row(row, record.url), options, may_stay, record
     ).closest
-    return Removal(record, match.record, match.layer) if match and match.finding.sure else None
+    return Removal(record, match.record, match.layer) if match and match.evidence.sure else None
 
 
 def apply(
     gate: ArticleGate, removals: Sequence[Removal], progress: Progress | None = None
-) -> Cleaned:
+) -> CleanupResult:
     """Move the planned rows into a backup. A cleanup that was killed goes on with its own."""
     unfinished = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
     if not (removals or unfinished):
-        return Cleaned(0, None)
-    backup = gate.writer.backup(unfinished[0][0] if unfinished else _register(gate))
+        return CleanupResult(0, None)
+    backup = gate.target.backup(unfinished[0][0] if unfinished else _register(gate))
     backup.create()
     removed = 0
     for start in range(0, len(removals), BATCH):
-        with gate.catalog.turn():
+        with gate.catalog.batch_transaction():
             removed += _remove(gate, backup, removals[start : start + BATCH])
         if progress:
             progress(start + BATCH, len(removals))
-    with gate.db.locked():
+    with gate.catalog.transaction():
         gate.catalog.run("UPDATE @backups SET finished = 1 WHERE name = ?", backup.name)
-    return Cleaned(removed, backup.name)
+    return CleanupResult(removed, backup.name)
 
 
 def _register(gate: ArticleGate) -> str:
-    with gate.db.locked():
+    with gate.catalog.transaction():
         taken = {name for (name,) in gate.catalog.run("SELECT name FROM @backups")}
         now = int(time.time())
         names = (
             time.strftime("freshcrawl_backup_%Y%m%d%H%M%S", time.gmtime(at)) for at in count(now)
         )
-        name = next(n for n in names if n not in taken and not gate.writer.backup(n).exists())
+        name = next(n for n in names if n not in taken and not gate.target.backup(n).exists())
         gate.catalog.run("INSERT INTO @backups VALUES (?, ?, 0)", name, now)
     return name
 
@@ -144,7 +148,7 @@ def _register(gate: ArticleGate) -> str:
 def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> int:
     """Remove the rows that, like their keepers, are still as they were when the plan was made."""
     records = [record for each in removals for record in (each.surplus, each.keeper)]
-    rows = {row.id: row for row in gate.writer.rows.read_many(r.row_id or 0 for r in records)}
+    rows = {row.id: row for row in gate.target.rows.read_many(r.row_id or 0 for r in records)}
     now = {record.id: record for record in gate.catalog.among("id", {r.id for r in records})}
 
     def is_as_planned(record: Record) -> bool:
@@ -157,11 +161,11 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
     ]
     ids = [each.surplus.row_id or 0 for each in ready]
     backup.save(ids)
-    gate.writer.delete(ids)
+    gate.target.delete(ids)
     for each in ready:
         gate.indexer.detach(
             now[each.surplus.id],
-            standing=RecordState.REMOVED,
+            state=RecordState.REMOVED,
             backup=backup.name,
             verdict=VerdictKind.DUPLICATE,
             layer=each.layer,
@@ -179,29 +183,29 @@ def backups(gate: ArticleGate) -> list[StoredBackup]:
     return [StoredBackup(name, made_at, sizes.get(name, 0)) for name, made_at in made]
 
 
-def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Restored:
+def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> UndoResult:
     """Put a backup's rows back, and drop it once none is left out. It can be run again."""
     known = [each.name for each in backups(gate)]
     if name not in known:
         advice = _CHOOSE_BACKUP(names=", ".join(known)) if known else _NO_BACKUP()
         raise ConfigError(
-            _NOT_A_BACKUP(name=one_line(name, 60), table=gate.writer.name, advice=advice)
+            _NOT_A_BACKUP(name=one_line(name, 60), table=gate.target.name, advice=advice)
         )
-    backup = gate.writer.backup(name)
+    backup = gate.target.backup(name)
     records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
     if records and not backup.exists():
         raise CmsError(_BACKUP_DROPPED(name=name))
     blocked: list[int] = []
     for start in range(0, len(records), BATCH):
-        with gate.catalog.turn():
+        with gate.catalog.batch_transaction():
             blocked += _restore(gate, backup, records[start : start + BATCH])
         if progress:
             progress(start + BATCH, len(records))
     if not blocked:
         backup.drop()
-        with gate.db.locked():
+        with gate.catalog.transaction():
             gate.catalog.run("DELETE FROM @backups WHERE name = ?", name)
-    return Restored(len(records) - len(blocked), blocked)
+    return UndoResult(len(records) - len(blocked), blocked)
 
 
 def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> list[int]:
@@ -209,19 +213,19 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
     records = [r for r in gate.catalog.among("id", [r.id for r in listed]) if r.backup]
     ids = [record.former_row_id or 0 for record in records]
     restored = set(backup.restore(ids))
-    for usurper in gate.catalog.among("row_id", restored):  # had the id, and was deleted since
-        gate.indexer.detach(usurper)
+    for later_record in gate.catalog.among("row_id", restored):  # had the id, and was deleted since
+        gate.indexer.detach(later_record)
     for record in records:
         if record.former_row_id in restored:
             hidden = record.row_state is PostState.DUPLICATE
             gate.catalog.change(
                 record,
-                standing=RecordState.UNPUBLISHED if hidden else RecordState.STORED,
+                state=RecordState.UNPUBLISHED if hidden else RecordState.STORED,
                 verdict=VerdictKind.DUPLICATE if hidden else VerdictKind.NEW,
                 reason=reasons.RESTORED(),
                 row_id=record.former_row_id,
                 backup=None,
-                tie=DuplicateLink.UNKNOWN,
-                tie_id=None,
+                link=DuplicateLink.UNKNOWN,
+                link_id=None,
             )
     return [row_id for row_id in ids if row_id not in restored]

@@ -8,7 +8,7 @@ from typing import Any
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
-from freshcrawl.gate.finder import DuplicateFinder, key_of_url, stock_key
+from freshcrawl.gate.finder import DuplicateFinder, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.sweep import release, unpublish
 from freshcrawl.gate.submission import Submission
@@ -65,7 +65,7 @@ def search(
     conditions, values = ["1 = 1"], list[Any]()
     if text := one_line(text, 8000):
         pattern = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
-        like = "ILIKE" if gate.db.dialect == "postgresql" else "LIKE"
+        like = "ILIKE" if gate.catalog.db.dialect == "postgresql" else "LIKE"
         known = [record.id for record in gate.catalog.at(key_of_url(text) or 0)] or [0]
         conditions.append(
             f"(title {like} ? ESCAPE '!' OR url {like} ? ESCAPE '!' OR id IN ({marks(known)}))"
@@ -98,15 +98,15 @@ def held(
 
 
 def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
-    with gate.db.reading():
+    with gate.catalog.reading():
         record = gate.catalog.get(entry_id)
         if record is None:
             return None
         [entry] = entries(gate, [record])
-        kept = gate.catalog.kept(record)
-        rows = gate.writer.rows.read_many(filter(None, (entry.article_id, entry.match_id)))
+        held = gate.catalog.held(record)
+        rows = gate.target.rows.read_many(filter(None, (entry.article_id, entry.match_id)))
     contents: dict[int | None, str] = {row.id: row.content for row in rows}
-    content = (kept.article.content if kept else "") or contents.get(entry.article_id, "")
+    content = (held.article.content if held else "") or contents.get(entry.article_id, "")
     return Comparison(entry, content, contents.get(entry.match_id, ""))
 
 
@@ -139,7 +139,7 @@ def _entry(record: Record, match: Record | None) -> VerdictEntry:
         match_title=match.title if match else None,
         match_url=match.url if match else None,
         is_update=record.holds_update,
-        can_accept=is_stopped and record.standing is not RecordState.REMOVED,
+        can_accept=is_stopped and record.state is not RecordState.REMOVED,
     )
 
 
@@ -174,61 +174,65 @@ def _decide(
         if record is None:
             raise ConfigError(_UNKNOWN_ID(id=entry_id))
         if record.row_id is not None:
-            record = gate.indexer.refresh(record, gate.writer.rows.read(record.row_id))
+            record = gate.indexer.refresh(record, gate.target.rows.read(record.row_id))
         return entries(gate, [decision(gate, record)])[0]
 
-    return gate.caught_up(decide)
+    return gate.run_locked(decide)
 
 
 def _accept(gate: ArticleGate, record: Record) -> Record:
-    kept = gate.catalog.kept(record)
-    has_text = kept is not None and bool(kept.article.content)
-    if record.standing is RecordState.REMOVED:
+    held = gate.catalog.held(record)
+    has_text = held is not None and bool(held.article.content)
+    if record.state is RecordState.REMOVED:
         raise ConfigError(_REMOVED(id=record.id, backup=record.backup or ""))
     if record.row_id is None:
-        if kept is None or not has_text:
+        if held is None or not has_text:
             raise ConfigError(_TEXT_DELETED(id=record.id))
-        return _insert(gate, record, kept)
-    if kept and has_text:
-        return _update(gate, record, kept)
+        return _insert(gate, record, held)
+    if held and has_text:
+        return _update(gate, record, held)
     if record.verdict is VerdictKind.PENDING:
         raise ConfigError(_NOT_JUDGED(id=record.id))
-    if record.standing is not RecordState.UNPUBLISHED and record.verdict is not VerdictKind.REVIEW:
+    if record.state is not RecordState.UNPUBLISHED and record.verdict is not VerdictKind.REVIEW:
         return record
     return release(
-        gate, record, reviewed=True, reason=reasons.ACCEPTED(), stock_key=stock_key(record.site)
+        gate,
+        record,
+        reviewed=True,
+        reason=reasons.ACCEPTED(),
+        boilerplate_key=boilerplate_key(record.site),
     )
 
 
-def _insert(gate: ArticleGate, record: Record, kept: HeldArticle) -> Record:
-    case = Submission(kept.article, kept.options)
-    return gate.clerk.insert(
-        case,
-        DuplicateFinder(gate.catalog, case.subject, case.options, bool, record),
+def _insert(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
+    submission = Submission(held.article, held.options)
+    return gate.decision_writer.insert(
+        submission,
+        DuplicateFinder(gate.catalog, submission.article_text, submission.options, bool, record),
         record,
         verdict=VerdictKind.NEW,
         reason=reasons.ACCEPTED(),
         reviewed=True,
-        stock_key=stock_key(record.site),
+        boilerplate_key=boilerplate_key(record.site),
     )
 
 
-def _update(gate: ArticleGate, record: Record, kept: HeldArticle) -> Record:
+def _update(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
     if record.row_state is PostState.TRASHED:
-        state = PostState.DRAFT if kept.article.draft else PostState.PUBLISHED
-        gate.writer.set_state(record.row_id or 0, state)
-        record = gate.catalog.change(record, row_state=gate.writer.reads_as(state))
-    record = gate.clerk.rewrite(Submission(kept.article, kept.options), record)
-    return _end_hold(gate, record, kept, VerdictKind.UPDATED, reasons.UPDATE_ACCEPTED())
+        state = PostState.DRAFT if held.article.draft else PostState.PUBLISHED
+        gate.target.set_state(record.row_id or 0, state)
+        record = gate.catalog.change(record, row_state=gate.target.reads_as(state))
+    record = gate.decision_writer.rewrite(Submission(held.article, held.options), record)
+    return _end_hold(gate, record, held, VerdictKind.UPDATED, reasons.UPDATE_ACCEPTED())
 
 
 def _end_hold(
-    gate: ArticleGate, record: Record, kept: HeldArticle, kind: VerdictKind, reason: str
+    gate: ArticleGate, record: Record, held: HeldArticle, kind: VerdictKind, reason: str
 ) -> Record:
-    waits = record.standing is RecordState.DEFERRED
-    gate.catalog.keep(record, kept.without_text() if waits else None)
+    waits = record.state is RecordState.DEFERRED
+    gate.catalog.hold(record, held.without_text() if waits else None)
     verdict = VerdictKind.PENDING if waits else kind
-    return gate.catalog.change(record, version=kept.version, verdict=verdict, reason=reason)
+    return gate.catalog.change(record, version=held.version, verdict=verdict, reason=reason)
 
 
 def _reject(gate: ArticleGate, record: Record) -> Record:
@@ -236,12 +240,12 @@ def _reject(gate: ArticleGate, record: Record) -> Record:
         return record
     if record.verdict is not VerdictKind.REVIEW:
         raise ConfigError(_NOT_HELD(id=record.id))
-    if record.holds_update and (kept := gate.catalog.kept(record)):
+    if record.holds_update and (held := gate.catalog.held(record)):
         reason = reasons.UPDATE_REJECTED()
-        return _end_hold(gate, record, kept, VerdictKind.UNCHANGED, reason)
+        return _end_hold(gate, record, held, VerdictKind.UNCHANGED, reason)
     # A reason that an older version stored is a sentence with no arguments, and is quoted whole.
     arguments = record.reason.arguments if isinstance(record.reason, Message) else {}
     reason = reasons.REJECTED(why=arguments.get("why", record.reason))
-    if record.is_living:
+    if record.is_live:
         return unpublish(gate, record, reviewed=True, reason=reason)
     return gate.catalog.change(record, verdict=VerdictKind.DUPLICATE, reviewed=True, reason=reason)

@@ -19,7 +19,7 @@ _WAITING = "standing IN ('deferred', 'added') AND verdict <> 'review' AND row_st
 
 
 @dataclass(slots=True)
-class Swept:
+class SweepResult:
     judged: int = 0
     published: int = 0
     unpublished: int = 0
@@ -32,14 +32,14 @@ def sweep(
     progress: Progress | None = None,
     *,
     everything: bool = False,
-) -> Swept:
+) -> SweepResult:
     """Judge the waiting rows: a deferred one by its source's options, the others by `options`.
 
     With `everything`, the surplus rows that an audit counts are judged as well.
     """
     if everything:
-        gate.indexer.survey(options, progress)
-        with gate.db.locked():
+        gate.indexer.index_all(options, progress)
+        with gate.catalog.transaction():
             gate.catalog.run(
                 "UPDATE @records SET standing = 'added' WHERE standing = 'stored'"
                 " AND tie_id IS NOT NULL AND reviewed = 0 AND verdict <> 'review'"
@@ -48,109 +48,113 @@ def sweep(
         gate.indexer.reconcile(progress)
     sweeper = _Sweeper(gate, options)
     gate.indexer.visit(_WAITING, sweeper.judge)
-    return sweeper.swept
+    return sweeper.result
 
 
 def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
     """Let a row stand, and publish it if it was we who kept it out of sight."""
-    kept = gate.catalog.kept(record)
+    held = gate.catalog.held(record)
     state = record.row_state
-    waits = record.standing is RecordState.DEFERRED and state is gate.writer.reads_as(
+    waits = record.state is RecordState.DEFERRED and state is gate.target.reads_as(
         PostState.PENDING
     )
-    if waits or record.standing is RecordState.UNPUBLISHED or _is_collected(gate, record):
-        state = PostState.DRAFT if kept and kept.article.draft else PostState.PUBLISHED
-        gate.writer.set_state(record.row_id or 0, state)
-        state = gate.writer.reads_as(state)
-    gate.catalog.keep(record, None)
+    if waits or record.state is RecordState.UNPUBLISHED or _is_collected(gate, record):
+        state = PostState.DRAFT if held and held.article.draft else PostState.PUBLISHED
+        gate.target.set_state(record.row_id or 0, state)
+        state = gate.target.reads_as(state)
+    gate.catalog.hold(record, None)
     return gate.catalog.change(
-        record, standing=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
+        record, state=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
     )
 
 
 def unpublish(gate: ArticleGate, record: Record, **changes: Any) -> Record:
     """Take a row out of sight as a duplicate. It is never deleted."""
-    gate.writer.set_state(record.row_id or 0, PostState.DUPLICATE)
+    gate.target.set_state(record.row_id or 0, PostState.DUPLICATE)
     return gate.catalog.change(
         record,
-        standing=RecordState.UNPUBLISHED,
-        row_state=gate.writer.reads_as(PostState.DUPLICATE),
+        state=RecordState.UNPUBLISHED,
+        row_state=gate.target.reads_as(PostState.DUPLICATE),
         verdict=VerdictKind.DUPLICATE,
-        stock_key=None,
+        boilerplate_key=None,
         **changes,
     )
 
 
 def _is_collected(gate: ArticleGate, record: Record) -> bool:
     """Tell whether another program stored it as pending. Elsewhere that word is the editors'."""
-    is_pending = record.standing is RecordState.ADDED and record.row_state is PostState.PENDING
-    return is_pending and gate.db.target.profile == "article"
+    is_pending = record.state is RecordState.ADDED and record.row_state is PostState.PENDING
+    return is_pending and gate.catalog.db.target.profile == "article"
 
 
 class _Sweeper:
     def __init__(self, gate: ArticleGate, options: DedupOptions) -> None:
         self._gate = gate
         self._options = options
-        self.swept = Swept()
+        self.result = SweepResult()
 
     def judge(self, record: Record, row: Row) -> None:
         gate = self._gate
-        is_deferred = record.standing is RecordState.DEFERRED
+        is_deferred = record.state is RecordState.DEFERRED
         will_show = is_deferred or row.state is PostState.PUBLISHED or _is_collected(gate, record)
         if not (record.awaits_sweep and will_show):
             return  # an editor's draft is judged once it is published
-        kept = gate.catalog.kept(record) if is_deferred else None
-        options = kept.options if kept else self._options
-        subject = ArticleText.of_row(row, record.url)
-        inquiry = DuplicateFinder(
-            gate.catalog, subject, options, lambda other: _precedes(other, record), record
+        held = gate.catalog.held(record) if is_deferred else None
+        options = held.options if held else self._options
+        article_text = ArticleText.of_row(row, record.url)
+        finder = DuplicateFinder(
+            gate.catalog, article_text, options, lambda other: _precedes(other, record), record
         )
-        match = inquiry.closest
-        gate.catalog.anchor(record, inquiry.free_anchors())
-        record = gate.catalog.change(record, **inquiry.near_keys())
-        self.swept.judged += 1
+        match = finder.closest
+        gate.catalog.anchor(record, finder.free_anchors())
+        record = gate.catalog.change(record, **finder.near_keys())
+        self.result.judged += 1
         if match is None:
-            cleared = indexer.cleared_link(gate.catalog, subject, options) if is_deferred else {}
+            cleared = (
+                indexer.cleared_link(gate.catalog, article_text, options) if is_deferred else {}
+            )
             released = release(gate, record, reason=reasons.NO_MATCH(), **cleared)
-            self.swept.published += is_deferred or released.row_state is not record.row_state
+            self.result.published += is_deferred or released.row_state is not record.row_state
         else:
-            self._stop(record, row, match, kept)
+            self._handle_match(record, row, match, held)
 
-    def _stop(self, record: Record, row: Row, match: Match, kept: HeldArticle | None) -> None:
+    def _handle_match(
+        self, record: Record, row: Row, match: Match, held: HeldArticle | None
+    ) -> None:
         gate = self._gate
-        noted: dict[str, Any] = {
+        verdict_fields: dict[str, Any] = {
             "layer": match.layer,
             "match_id": match.record.id,
-            "similarity": match.finding.similarity,
+            "similarity": match.evidence.similarity,
         }
-        if match.finding.sure and gate.writer.can_unpublish:
-            overwrote = kept is not None and self._overwrite(match.record, row, kept)
+        if match.evidence.sure and gate.target.can_unpublish:
+            overwrote = held is not None and self._overwrite(match.record, row, held)
             outcome = reasons.OVERWROTE if overwrote else reasons.SKIPPED
-            unpublish(gate, record, reason=outcome(why=match.why), **noted)
-            self.swept.unpublished += 1
+            unpublish(gate, record, reason=outcome(why=match.why), **verdict_fields)
+            self.result.unpublished += 1
         else:
             reason = reasons.HELD(why=match.why)
-            gate.catalog.change(record, verdict=VerdictKind.REVIEW, reason=reason, **noted)
-            self.swept.review += 1
+            gate.catalog.change(record, verdict=VerdictKind.REVIEW, reason=reason, **verdict_fields)
+            self.result.review += 1
 
-    def _overwrite(self, match: Record, row: Row, kept: HeldArticle) -> bool:
-        if kept.options.on_duplicate != "overwrite" or not match.is_living:
+    def _overwrite(self, match: Record, row: Row, held: HeldArticle) -> bool:
+        if held.options.on_duplicate != "overwrite" or not match.is_live:
             return False
-        target = self._gate.writer.rows.read(match.row_id or 0)
+        target = self._gate.target.rows.read(match.row_id or 0)
         if target is None or digest_of(target) != match.written:
             return False
         # The row's content ends in its credit line already.
-        article = replace(kept.article, title=row.title, content=row.content, credit=None)
-        self._gate.clerk.rewrite(Submission(article, kept.options), match)
+        article = replace(held.article, title=row.title, content=row.content, credit=None)
+        self._gate.decision_writer.rewrite(Submission(article, held.options), match)
         return True
 
 
 def _precedes(other: Record, record: Record) -> bool:
     """Tell whether `other` has the better claim, so that of two copies exactly one stays."""
-    if other.standing in (*NEVER_MATCHED, RecordState.DEFERRED) or other.match_id == record.id:
+    if other.state in (*NEVER_MATCHED, RecordState.DEFERRED) or other.match_id == record.id:
         return False
     is_lower = (other.row_id or 0) < (record.row_id or 0)
-    if record.standing is RecordState.DEFERRED:
+    if record.state is RecordState.DEFERRED:
         return is_lower or not other.awaits_sweep
     came_first = is_lower or (other.id < record.id and not other.awaits_sweep)
     return came_first and other.row_id is not None and other.row_state is PostState.PUBLISHED

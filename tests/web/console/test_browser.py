@@ -95,7 +95,7 @@ def test_crawled_markup_stays_text_and_nothing_is_loaded_from_its_site(newcomer,
     gate, text = newcomer.served.service.gate, prose.text(1)
     escaped = markup.replace("<", "&lt;")
     for _ in range(2):  # rows of another program, which nothing has sanitised
-        gate.writer.insert(Article(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
+        gate.target.insert(Article(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
     gate.indexer.reconcile()
     excerpt = Article(markup, prose.text(1, count=2), f"https://b.example/{markup}", source=markup)
     assert gate.publish(excerpt).kind == "review"

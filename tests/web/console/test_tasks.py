@@ -94,7 +94,7 @@ def test_what_is_no_address_starts_no_command(newcomer):
 
 
 def test_audit_cleanup_and_undo_run_one_at_a_time(operator):
-    rows = operator.served.service.gate.writer.rows
+    rows = operator.served.service.gate.target.rows
     before, page = rows.scan(), operator.get("/duplicates")
     audit = operator.submit(page, "/duplicates/audit")
     assert operator.submit(page, "/duplicates/cleanup").path == audit.path

@@ -102,7 +102,7 @@ def show_duplicates(request: ConsoleRequest) -> Response:
     removable, pairs = cleanup.preview(request.gate, _PAIRS_PER_PAGE, offset)
     return request.render(
         "duplicates.html",
-        table=request.gate.writer.name,
+        table=request.gate.target.name,
         audit=last_audit(request.gate),
         removable=removable,
         pairs=pairs,
@@ -113,12 +113,12 @@ def show_duplicates(request: ConsoleRequest) -> Response:
 
 
 def start_audit(request: ConsoleRequest) -> Response:
-    return request.start_task(TaskKind.AUDIT, request.gate.writer.name, "audit", "--json")
+    return request.start_task(TaskKind.AUDIT, request.gate.target.name, "audit", "--json")
 
 
 def start_cleanup(request: ConsoleRequest) -> Response:
     return request.start_task(
-        TaskKind.CLEANUP, request.gate.writer.name, "cleanup", "--apply", "--json"
+        TaskKind.CLEANUP, request.gate.target.name, "cleanup", "--apply", "--json"
     )
 
 
