@@ -23,8 +23,8 @@ class Language(StrEnum):
 def translate(text: str, language: Language) -> str:
     """Return a message in `language`. Whatever has no translation stays in English.
 
-    Text with no code is translated if it reads like a stored template, as stores may hold
-    sentences that version 0.1 wrote.
+    Text with no code is translated if it reads like a stored template, because old data holds
+    reasons and problems as English sentences.
     """
     if language is Language.EN:
         return text
@@ -62,24 +62,26 @@ def _first(forms: str | tuple[str, ...] | list[str]) -> str:
 
 class _Recognised(NamedTuple):
     text: str  # in the reader's language
-    letters: int  # how many letters of the English the templates account for
+    letters: int  # how many letters of the English were translated
 
 
 @lru_cache(maxsize=4096)
 def _recognise(sentence: str, language: Language, nesting: int) -> _Recognised:
-    """Translate a sentence by the nesting of stored templates that accounts for most of it."""
+    """Translate a sentence by the nesting of stored templates that translates most of it."""
     best = _Recognised(sentence, 0)
-    for letters, pattern, template in _patterns() if nesting else ():
+    for size, pattern, template in _patterns() if nesting else ():
         if found := pattern.fullmatch(sentence):
+            translated = wording(template, language)
             parts = {
                 name: _recognise(part, language, nesting - 1)
                 for name, part in found.groupdict().items()
             }
-            letters += sum(part.letters for part in parts.values())
+            own_letters = 0 if translated == template.english else size
+            letters = own_letters + sum(part.letters for part in parts.values())
             if letters > best.letters:
                 # A singular may leave out its 1.
                 texts = {"n": "1"} | {name: part.text for name, part in parts.items()}
-                best = _Recognised(_fill(wording(template, language), texts), letters)
+                best = _Recognised(_fill(translated, texts), letters)
     return best
 
 

@@ -17,9 +17,9 @@ _KEPT_SECONDS = 31 * DAY  # the longest chart, in any time zone
 _counts = attrgetter(*COUNT_FIELDS)
 
 
-def total(tallies: Iterable[Counts]) -> Counts:
-    """Add up many tallies, several times faster than `sum`."""
-    return Counts(*map(sum, zip(*map(_counts, tallies), strict=True)))
+def total(many: Iterable[Counts]) -> Counts:
+    """Add up many counts, several times faster than `sum`."""
+    return Counts(*map(sum, zip(*map(_counts, many), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class ActivityCounts:
 
 
 class ActivityReader:
-    """Follows the frontier's tallies. A finished hour cannot change, so it is read only once."""
+    """Adds up the frontier's hourly counts. Threads may share it.
+
+    A finished hour cannot change, so it is read only once.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -49,17 +52,16 @@ class ActivityReader:
             for entry in entries:
                 hours[entry.hour].append(entry.counts)
             self._by_hour = {hour: each for hour, each in self._by_hour.items() if hour >= oldest}
-            self._by_hour |= {hour: total(tallies) for hour, tallies in hours.items()}
+            self._by_hour |= {hour: total(each) for hour, each in hours.items()}
             # A worker may be saving the last hour's counts at this moment.
             self._unfinished_from = since = (now // _HOUR - 1) * _HOUR
             self._unfinished = {(e.source, e.hour): e.counts for e in entries if e.hour >= since}
             return ActivityCounts(dict(self._by_hour), dict(self._by_source))
 
     def _count_growth(self, entries: list[HourlyCounts]) -> None:
-        for source, hour, tally in entries:
-            pairs = zip(
-                _counts(tally), _counts(self._unfinished.get((source, hour), Counts())), strict=True
-            )
+        for source, hour, counts in entries:
+            earlier = self._unfinished.get((source, hour), Counts())
+            pairs = zip(_counts(counts), _counts(earlier), strict=True)
             self._by_source[source] += Counts(*(max(0, now - before) for now, before in pairs))
 
 

@@ -102,7 +102,7 @@ def load_token(config: Config) -> str:
 
 
 def _make_token(path: Path) -> None:
-    """Only its owner may read the file, and of two servers that start at once the first wins."""
+    """Write a token that only this user can read. Of two servers starting, the first wins."""
     try:
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
             draft.write(secrets.token_urlsafe(_TOKEN_BYTES) + "\n")

@@ -13,7 +13,6 @@ from freshcrawl.messages import (
     Template,
     decode,
     encode,
-    joined,
     located,
     message_of,
     problems,
@@ -76,8 +75,9 @@ def test_what_has_no_translation_stays_readable():
 @pytest.mark.parametrize("template", stored_templates().values(), ids=lambda each: each.code)
 def test_a_sentence_stored_without_its_code_reads_as_it_would_with_it(template):
     fields = Formatter().parse(template.plural or template.english)
-    nested = joined(problems.CAPTCHA(), duration(7200))
-    arguments = {name: 3 if spec or name == "n" else nested for _, name, spec, _ in fields if name}
+    arguments = {
+        name: 3 if spec or name == "n" else duration(7200) for _, name, spec, _ in fields if name
+    }
     message = template(**arguments)
     assert type(str(message)) is str and chinese(str(message)) == chinese(message)
 

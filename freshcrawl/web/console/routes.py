@@ -22,8 +22,8 @@ from freshcrawl.web.service import bears_token, is_token
 
 def _ask_for_token(request: ConsoleRequest, was_wrong: bool = False) -> Response:
     """Show the form in place of the page that was asked for."""
-    is_front_door = request.http.scope["path"] == "/"
-    response = request.render("login.html", 200 if is_front_door else 401, was_wrong=was_wrong)
+    is_home = request.http.scope["path"] == "/"
+    response = request.render("login.html", 200 if is_home else 401, was_wrong=was_wrong)
     response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
@@ -96,7 +96,7 @@ async def _read_form(request: Request) -> ImmutableMultiDict[str, str]:
 
 
 def _run(request: ConsoleRequest, view: _View) -> Response:
-    # No browser adds the token by itself, so a request that bears it was meant.
+    # A browser never adds the token by itself, so a request that has it cannot be forged.
     if view is not _log_in and not bears_token(request.http, request.console.service.token):
         if request.login is None:
             return _ask_for_token(request)

@@ -34,7 +34,7 @@ def host_name(address: str) -> str:
 
 
 def is_our_host(header: str, named: Collection[str]) -> bool:
-    """Refuse any name that a stranger's DNS could point at us. A bare address is no such name."""
+    """Accept only IP addresses and our own names, which prevents DNS rebinding."""
     name = host_name(header)
     try:
         ip_address(name)
@@ -75,8 +75,8 @@ class Login:
     @classmethod
     def resume(cls, cookie: str, token: str, now: float) -> Self | None:
         login = cls._signed(cookie.partition(".")[0], token)
-        is_good = _equal(cookie, login.cookie) and now < int(login.claim.partition("-")[0])
-        return login if is_good else None
+        is_valid = _equal(cookie, login.cookie) and now < int(login.claim.partition("-")[0])
+        return login if is_valid else None
 
     @classmethod
     def _signed(cls, claim: str, token: str) -> Self:

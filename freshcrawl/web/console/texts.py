@@ -80,7 +80,7 @@ _TEMPLATES = (
         "{n} articles wait for `freshcrawl sweep`.",
     ),
     Template(
-        "overview.neglected",
+        "overview.overdue",
         "1 source has pages due, but has not been crawled for {span}. Check the cron job or the "
         "service.",
         "{n} sources have pages due, but have not been crawled for {span}. Check the cron job or "
@@ -374,7 +374,7 @@ _TEMPLATES = (
     Template("page.new_links", "had new links"),
     Template("page.referrer", "Found on"),
     Template("articles.lead", "Every article's verdict, and the reason for it."),
-    Template("articles.sought", "Title or URL"),
+    Template("articles.query", "Title or URL"),
     Template("articles.search", "Search"),
     Template("articles.all", "All"),
     Template("articles.untitled", "(no title)"),

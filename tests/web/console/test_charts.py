@@ -35,11 +35,11 @@ def test_bars_stay_inside_the_plot_and_in_proportion(amounts):
     chart = stacked(timeline(ChartPeriod.DAY), {"a": amounts, "b": amounts[::-1]}, str, str)
     top = int(chart.grid[-1].label)
     for bar, amount in zip(chart.bars, amounts, strict=True):
-        assert bar.blocks[1].top >= -1e-9
-        assert bar.blocks[0].height == pytest.approx(100 * amount / top)
+        assert bar.segments[1].top >= -1e-9
+        assert bar.segments[0].height == pytest.approx(100 * amount / top)
 
 
 @given(st.lists(st.none() | st.floats(0, 1), min_size=24, max_size=24))
 def test_a_line_of_shares_stays_inside_the_plot(values):
     chart = shares(timeline(ChartPeriod.DAY), "freshness", values)
-    assert all(0 <= block.top <= 100 for bar in chart.bars for block in bar.blocks)
+    assert all(0 <= segment.top <= 100 for bar in chart.bars for segment in bar.segments)

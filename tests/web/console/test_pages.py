@@ -54,11 +54,11 @@ def test_the_overview_notices_that_crawls_have_stopped(newcomer, tmp_path):
     assert "Nothing needs attention" in newcomer.get("/").text
 
 
-def test_the_overview_adds_up_the_tallies_of_its_period(operator, folder):
+def test_the_overview_adds_up_the_counts_of_its_period(operator, folder):
     with closing(SqliteFrontier(folder / "frontier.sqlite3")) as frontier:
         page = operator.get("/?period=day")
-        tallies = frontier.hourly_counts((frontier.now() // 3600 - 23) * 3600)
-    fetched = sum(entry.counts.fetched for entry in tallies)
+        hours = frontier.hourly_counts((frontier.now() // 3600 - 23) * 3600)
+    fetched = sum(entry.counts.fetched for entry in hours)
     assert f"Fetches{fetched:,}" in page.texts(".figure")[3]
     assert len(page.select("#chart-fetches .bar")) == 24
 
@@ -91,7 +91,7 @@ def test_a_skipped_article_can_be_published_anyway(operator):
     found = operator.get("/articles?verdict=duplicate&q=orchard")
     page = operator.get(found.select("a.title")[0].get("href"))
     after = operator.submit(page, "/review/decide", {"decision": "accept"})
-    assert after.texts(".case .reason") == ["New accepted in review"]
+    assert after.texts(".comparison .reason") == ["New accepted in review"]
     assert "Article 11 in the CMS" in after.text
 
 
@@ -120,7 +120,7 @@ def test_review_goes_back_a_page_when_the_last_one_is_done(newcomer):
             newcomer.served.service.gate.publish(prose.article(seed, **copy))
     last = newcomer.get(newcomer.get("/review").select("a[rel=next]")[0].get("href"))
     after = newcomer.submit(last, "/review/decide", {"decision": "reject"}, nth=1)
-    assert len(after.select(".case")) == 10 and "1 article was rejected" in after.text
+    assert len(after.select(".comparison")) == 10 and "1 article was rejected" in after.text
 
 
 def test_one_refused_decision_stops_no_other_and_is_reported(operator):

@@ -27,20 +27,20 @@ const search = document.querySelector("input[type=search]");
 if (search) onKeys({ "/": () => search.select() });
 
 function startReview(bulk) {
-  const cases = [...document.querySelectorAll("[data-case]")];
-  const boxes = cases.map((each) => each.querySelector("input[type=checkbox]"));
+  const cards = [...document.querySelectorAll("[data-held]")];
+  const boxes = cards.map((each) => each.querySelector("input[type=checkbox]"));
   const all = document.getElementById("choose-all");
   const chosen = () => boxes.filter((box) => box.checked).length;
   let current = 0;
   let isSent = false;
 
   function moveTo(index, scrolls = true) {
-    cases[current].classList.remove("current");
-    current = Math.max(0, Math.min(index, cases.length - 1));
-    cases[current].classList.add("current");
+    cards[current].classList.remove("current");
+    current = Math.max(0, Math.min(index, cards.length - 1));
+    cards[current].classList.add("current");
     if (!scrolls) return;
-    cases[current].focus({ preventScroll: true });
-    cases[current].scrollIntoView({ block: "nearest" });
+    cards[current].focus({ preventScroll: true });
+    cards[current].scrollIntoView({ block: "nearest" });
   }
 
   function count() {
@@ -55,17 +55,17 @@ function startReview(bulk) {
   // A key that is held down must not go on to decide the articles that follow.
   const decide = (decision) => (event) => {
     if (event.repeat || isSent) return;
-    (chosen() ? bulk : cases[current]).querySelector(`button[value=${decision}]`).click();
+    (chosen() ? bulk : cards[current]).querySelector(`button[value=${decision}]`).click();
   };
 
   all.addEventListener("change", () => boxes.forEach((box) => (box.checked = all.checked)));
   document.addEventListener("change", count);
   document.addEventListener("submit", (event) => {
     isSent = true;
-    if (event.target.closest("[data-case]")) sessionStorage.setItem("case", current);
+    if (event.target.closest("[data-held]")) sessionStorage.setItem("held", current);
   });
   window.addEventListener("pageshow", () => (isSent = false));
-  cases.forEach((each, index) => each.addEventListener("click", () => moveTo(index, false)));
+  cards.forEach((each, index) => each.addEventListener("click", () => moveTo(index, false)));
   onKeys({
     j: () => moveTo(current + 1),
     k: () => moveTo(current - 1),
@@ -75,8 +75,8 @@ function startReview(bulk) {
   });
 
   // After a decision, go on with the article that has taken the decided one's place.
-  const resumed = Number(sessionStorage.getItem("case"));
-  sessionStorage.removeItem("case");
+  const resumed = Number(sessionStorage.getItem("held"));
+  sessionStorage.removeItem("held");
   moveTo(resumed, resumed > 0);
   count();
 }

@@ -21,36 +21,36 @@ _ARTICLE_CHARACTERS = 100_000
 
 
 def show_articles(request: ConsoleRequest) -> Response:
-    sought, verdict, source = (
+    query, verdict, source = (
         request.text("q"),
         request.choice("verdict", VerdictKind),
         request.text("source"),
     )
     offset = (request.page_number - 1) * _ARTICLES_PER_PAGE
-    found = search(request.gate, sought, verdict, source or None, _ARTICLES_PER_PAGE + 1, offset)
+    found = search(request.gate, query, verdict, source or None, _ARTICLES_PER_PAGE + 1, offset)
     pages = []
-    if sought and not (found or verdict or source or offset):
+    if query and not (found or verdict or source or offset):
         # An article that never reached the gate has its reason in the frontier.
         with request.if_available():
-            pages = pages_at(request, sought)
+            pages = pages_at(request, query)
     return request.render(
         "articles.html",
-        sought=sought,
+        query=query,
         verdict=verdict,
         source=source,
         entries=found[:_ARTICLES_PER_PAGE],
         has_more=len(found) > _ARTICLES_PER_PAGE,
-        counts=None if sought or source else counts(request.gate),
+        counts=None if query or source else counts(request.gate),
         pages=pages,
     )
 
 
 def show_article(request: ConsoleRequest) -> Response:
-    both = comparison(request.gate, parse_id(request.text("id")) or 0)
-    if both is None:
+    found = comparison(request.gate, parse_id(request.text("id")) or 0)
+    if found is None:
         raise RequestRefused(404, "no_article")
     return request.render(
-        "article.html", entry=both.entry, pair=MarkedPair.of(both, _ARTICLE_CHARACTERS)
+        "article.html", entry=found.entry, pair=MarkedPair.of(found, _ARTICLE_CHARACTERS)
     )
 
 
@@ -71,7 +71,7 @@ def show_review(request: ConsoleRequest) -> Response:
     return request.render(
         "review.html",
         waiting=waiting,
-        held=[(both.entry, MarkedPair.of(both, _REVIEW_CHARACTERS)) for both in found],
+        held=[(each.entry, MarkedPair.of(each, _REVIEW_CHARACTERS)) for each in found],
         has_more=offset + _HELD_PER_PAGE < waiting,
     )
 

@@ -30,15 +30,15 @@ _IDLE_SECONDS = 2 * DAY  # a daily cron job has missed a run
 
 
 def show_overview(request: ConsoleRequest) -> Response:
-    values: dict[str, Any] = {"verdicts": None, "reports": None, "neglected": []}
+    values: dict[str, Any] = {"verdicts": None, "reports": None, "overdue": []}
     with request.if_available():
         values["verdicts"] = counts(request.gate)
     with request.if_available():
-        values |= _of_crawls(request)
+        values |= _crawl_figures(request)
     return request.render("overview.html", periods=list(ChartPeriod), **values)
 
 
-def _of_crawls(request: ConsoleRequest) -> dict[str, Any]:
+def _crawl_figures(request: ConsoleRequest) -> dict[str, Any]:
     by_hour = request.console.activity.read(request.frontier).by_hour
     is_first_day = (
         min(by_hour, default=request.localizer.now) > request.localizer.now - _FIRST_DAY_SECONDS
@@ -56,7 +56,7 @@ def _of_crawls(request: ConsoleRequest) -> dict[str, Any]:
     return {
         "period": period,
         "reports": reports,
-        "neglected": [each for each in reports if _is_neglected(each, request.frontier.now())],
+        "overdue": [each for each in reports if _is_overdue(each, request.frontier.now())],
         "total": total(slots),
         "freshness": fmean([p.freshness for p in latest.values()], pages) if latest else None,
         "estimated_at": max((plan.made * DAY for plan in latest.values()), default=None),
@@ -65,7 +65,7 @@ def _of_crawls(request: ConsoleRequest) -> dict[str, Any]:
     }
 
 
-def _is_neglected(report: SourceReport, now: float) -> bool:
+def _is_overdue(report: SourceReport, now: float) -> bool:
     """Whether pages are due and no crawl comes for them, as when a cron job has broken."""
     is_due = report.next_due is not None and report.next_due <= now
     is_idle = report.crawled_at is not None and now - report.crawled_at > _IDLE_SECONDS
@@ -118,19 +118,19 @@ _DUE_PAGES_SHOWN = 30
 
 
 def show_schedule(request: ConsoleRequest) -> Response:
-    sought, source = request.text("url"), request.text("source")
-    if sought and (pages := pages_at(request, sought)):
+    query, source = request.text("url"), request.text("source")
+    if query and (pages := pages_at(request, query)):
         return request.redirect(link("/page", id=min(pages, key=lambda p: p.source != source).id))
-    census = request.frontier.page_counts()
-    chosen = [source] if source in census else list(census)
+    page_counts = request.frontier.page_counts()
+    chosen = [source] if source in page_counts else list(page_counts)
     due = due_next(request.frontier, chosen, _DUE_PAGES_SHOWN)
     return request.render(
         "schedule.html",
-        sought=sought,
+        query=query,
         source=source,
-        sources=sorted(census),
-        page_counts=[census[name] for name in chosen],
-        due=list(zip(due, explained(request, (each.page for each in due)), strict=True)),
+        sources=sorted(page_counts),
+        page_counts=[page_counts[name] for name in chosen],
+        due=list(zip(due, _explanations(request, (each.page for each in due)), strict=True)),
     )
 
 
@@ -138,7 +138,7 @@ def show_page(request: ConsoleRequest) -> Response:
     pages = request.frontier.pages([parse_id(request.text("id")) or 0])
     if not pages:
         raise RequestRefused(404, "no_page")
-    [why] = explained(request, pages)
+    [why] = _explanations(request, pages)
     return request.render("page.html", page=why.page, why=why, is_retired=why.page.due == NEVER)
 
 
@@ -152,7 +152,7 @@ def pages_at(request: ConsoleRequest, text: str) -> list[PageRecord]:
     return []
 
 
-def explained(request: ConsoleRequest, pages: Iterable[PageRecord]) -> list[Explanation]:
+def _explanations(request: ConsoleRequest, pages: Iterable[PageRecord]) -> list[Explanation]:
     pages, now = list(pages), request.frontier.now()
     schedules = {
         name: Schedule.stored(request.frontier, name) for name in {p.source for p in pages}
