@@ -15,7 +15,6 @@ from freshcrawl.messages import (
     encode,
     located,
     message_of,
-    problems,
     reasons,
     stored_templates,
 )
@@ -88,7 +87,8 @@ def test_a_sentence_stored_without_its_code_reads_as_it_would_with_it(template):
         (
             "held for review; it matches article 12 (https://a.example/?b=c;d): "
             "71% of the wording is the same, but one number differs",
-            "转人工审核；与文章 #12 (https://a.example/?b=c;d) 比对：文字重合度 71%，但有一个数字不同",
+            "转人工审核；与文章 #12 (https://a.example/?b=c;d) 比对："
+            "文字重合度 71%，但有一个数字不同",
         ),
         (
             "moved here from https://a.example/1; the article has not changed",
