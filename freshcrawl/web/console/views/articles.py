@@ -21,11 +21,8 @@ _ARTICLE_CHARACTERS = 100_000
 
 
 def show_articles(request: ConsoleRequest) -> Response:
-    query, verdict, source = (
-        request.text("q"),
-        request.choice("verdict", VerdictKind),
-        request.text("source"),
-    )
+    query, source = request.text("q"), request.text("source")
+    verdict = request.choice("verdict", VerdictKind)
     offset = (request.page_number - 1) * _ARTICLES_PER_PAGE
     found = search(request.gate, query, verdict, source or None, _ARTICLES_PER_PAGE + 1, offset)
     pages = []

@@ -40,18 +40,14 @@ def show_overview(request: ConsoleRequest) -> Response:
 
 def _crawl_figures(request: ConsoleRequest) -> dict[str, Any]:
     by_hour = request.console.activity.read(request.frontier).by_hour
-    is_first_day = (
-        min(by_hour, default=request.localizer.now) > request.localizer.now - _FIRST_DAY_SECONDS
-    )
-    period = request.choice("period", ChartPeriod) or (
-        ChartPeriod.DAY if is_first_day else ChartPeriod.WEEK
-    )
+    now = request.localizer.now
+    is_first_day = min(by_hour, default=now) > now - _FIRST_DAY_SECONDS
+    default_period = ChartPeriod.DAY if is_first_day else ChartPeriod.WEEK
+    period = request.choice("period", ChartPeriod) or default_period
     timeline = Timeline.of(period, request.localizer)
     slots = [total(hours) for hours in timeline.gather(by_hour.items())]
-    reports, latest = (
-        source_reports(request.frontier, request.config.seeds),
-        plans(request.frontier),
-    )
+    reports = source_reports(request.frontier, request.config.seeds)
+    latest = plans(request.frontier)
     pages = [plan.pages for plan in latest.values()]
     return {
         "period": period,
