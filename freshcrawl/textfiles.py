@@ -1,17 +1,38 @@
 """Reading the text files that people write, however their editor saved them."""
 
-import codecs
+import json
+import math
 import re
 import tomllib
+from collections.abc import Sequence
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from freshcrawl.errors import ConfigError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 MAX_FILE_BYTES = 64 * 1024 * 1024  # some 800,000 URLs in a seeds file
 
-# A string, which is kept as it is, or a space that TOML does not take for one.
+# Matches a quoted string, which is kept as it is, or a space character that TOML rejects.
 _ODD_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|[\xa0\u3000\u200b]""")
+
+
+def best_decoding(data: bytes, legacy_codecs: Sequence[str]) -> "CharsetMatch | None":
+    """Return `data` read as Unicode or in one of `legacy_codecs`, or None if none is valid."""
+    from charset_normalizer import from_bytes
+
+    # The sample is tiny so that only validity decides. The library's guess from a longer sample
+    # takes GBK for UTF-16 or UTF-8 for GBK in short texts, and costs half a millisecond a page.
+    return from_bytes(
+        data,
+        cp_isolation=[json.detect_encoding(data).removesuffix("-sig"), *legacy_codecs],
+        steps=1,
+        chunk_size=2,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
 
 
 def decode_text(data: bytes) -> str:
@@ -19,16 +40,10 @@ def decode_text(data: bytes) -> str:
 
     Raises UnicodeDecodeError if the bytes are none of these.
     """
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("gb18030")
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if (match := best_decoding(data, ["gb18030"])) is None:
+        raise UnicodeDecodeError("utf-8", data, 0, len(data), "not UTF-8, UTF-16 or GBK text")
+    text = str(match).lstrip("\ufeff").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Traversable, max_bytes: int = MAX_FILE_BYTES) -> str:

@@ -1,4 +1,5 @@
 import codecs
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -25,13 +26,53 @@ def html(text, label=None):
     return f"<html><head>{meta}</head><body><p>{text}</p></body></html>"
 
 
+def misread(encoding, metas, headers, forced=None):
+    """Return each pair of declarations under which a page in `encoding` is read wrongly."""
+    return [
+        (meta, header)
+        for meta, header in product(metas, headers)
+        if (text := html(TEXTS[encoding], meta))
+        != decode(text.encode(encoding), header and f"text/html; charset={header}", forced)
+    ]
+
+
+def test_utf_8_is_read_whatever_is_declared():
+    assert misread("utf-8", LABELS, LABELS) == []
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "gb18030"])
+def test_gbk_is_read_unless_the_page_names_another_legacy_encoding(encoding):
+    metas = [label for label in LABELS if label not in ("big5", "ISO-8859-1")]
+    assert misread(encoding, metas, LABELS) == []
+
+
 @pytest.mark.parametrize("encoding", TEXTS)
-def test_the_right_characters_come_out_whatever_is_declared(encoding):
-    for meta in LABELS:
-        for header in LABELS:
-            text = html(TEXTS[encoding], meta)
-            content_type = header and f"text/html; charset={header}"
-            assert decode(text.encode(encoding), content_type) == text, (meta, header)
+def test_a_right_meta_is_believed_whatever_the_header_says(encoding):
+    assert misread(encoding, [encoding], LABELS) == []
+
+
+@pytest.mark.parametrize("encoding", TEXTS)
+def test_a_right_header_is_believed_when_the_page_says_nothing(encoding):
+    assert misread(encoding, [None], [encoding]) == []
+
+
+@pytest.mark.parametrize("encoding", TEXTS)
+def test_a_sources_encoding_gives_the_right_characters_whatever_is_declared(encoding):
+    assert misread(encoding, LABELS, LABELS, forced=encoding) == []
+
+
+def test_windows_1252_needs_no_declaration():
+    assert misread("cp1252", [None], [None]) == []
+
+
+def test_declared_windows_1252_is_not_taken_for_gbk():
+    text = html("It’s the town’s ferry.", "iso-8859-1")  # ’s is also a character of GBK
+    assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("label", [None, "gb2312"])
+def test_two_characters_of_gbk_are_enough(label):
+    assert decode(html("渡轮", label).encode("gbk")) == html("渡轮", label)
 
 
 @pytest.mark.parametrize("header", ["utf-8", "iso-8859-1", "big5"])
@@ -46,20 +87,36 @@ def test_a_declared_single_byte_encoding_is_believed(label):
     assert decode(text.encode(label), "text/html; charset=iso-8859-1") == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "gb18030"])
-def test_a_byte_order_mark_beats_everything(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_beats_every_declaration(encoding):
     text = html(SIMPLIFIED, "big5")
-    assert decode(("\ufeff" + text).encode(encoding), "text/html; charset=big5", "big5") == text
+    assert decode(("\ufeff" + text).encode(encoding), "text/html; charset=big5") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "gb18030"])
+def test_a_sources_encoding_drops_the_byte_order_mark(encoding):
+    text = html(SIMPLIFIED, "big5")
+    assert decode(("\ufeff" + text).encode(encoding), "text/html; charset=big5", encoding) == text
 
 
 def test_utf_16_needs_no_mark():
     assert decode(html(SIMPLIFIED).encode("utf-16-le")) == html(SIMPLIFIED)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "big5"])
-def test_a_broken_byte_spoils_only_itself(encoding):
-    half = html(TEXTS[encoding]).encode(encoding)
-    assert decode(half + b"\xff" + half).count(TEXTS[encoding]) == 2
+@pytest.mark.parametrize(
+    ("encoding", "label", "forced"),
+    [
+        ("utf-8", None, None),
+        ("utf-8", "utf-8", None),
+        ("gbk", "gb2312", None),
+        ("big5", "big5", None),
+        ("gbk", None, "gbk"),
+        ("big5", None, "big5"),
+    ],
+)
+def test_a_broken_byte_spoils_only_itself(encoding, label, forced):
+    half = html(TEXTS[encoding], label).encode(encoding)
+    assert decode(half + b"\xff" + half, forced=forced).count(TEXTS[encoding]) == 2
 
 
 def test_a_forced_encoding_is_used_as_its_superset():
