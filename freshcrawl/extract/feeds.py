@@ -12,11 +12,13 @@ from freshcrawl.extract.addresses import Resolver
 from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.decoding import decode
+from freshcrawl.messages import pages
 
 MAX_BYTES = 52_428_800  # unpacked; the sitemap protocol's own limit
 MAX_ENTRIES = 200_000  # four times the sitemap protocol's limit
 _MAX_TAGS = 3_000_000
 _HEAD_BYTES = 4_096
+_BOM_BYTES = b"\xef\xbb\xbf\xfe\xff"
 
 _ROOT = re.compile(r"<!--.*?-->|<(?:[\w-]+:)?([\w-]+)", re.S)
 _ROOTS = frozenset({"rss", "feed", "rdf", "urlset", "sitemapindex"})
@@ -62,10 +64,11 @@ def read_listing(body: bytes, url: str, content_type: str | None = None) -> List
     if _HTML_START.match(body):
         return None
     body = _unpack(body)
-    head = decode(body[:_HEAD_BYTES], forced="utf-8" if 0 not in body[:4] else None)
+    # Only ASCII matters in the head, and without its zero bytes UTF-16 reads like ASCII.
+    head = body[:_HEAD_BYTES].replace(b"\0", b"").lstrip(_BOM_BYTES).decode(errors="replace")
     root = next((name.lower() for name in _ROOT.findall(head) if name), None)
     if (root in _ROOTS and _NESTED_ENTITY.search(head)) or (root is None and "<!ENTITY" in head):
-        raise Unreadable("the XML defines entities in terms of other entities")
+        raise Unreadable(pages.NESTED_ENTITIES())
     if root in _ROOTS:
         entries = _xml_entries(decode(body, content_type), Resolver(url))
     elif root is None and _URL_LINE.match(head):
@@ -74,7 +77,7 @@ def read_listing(body: bytes, url: str, content_type: str | None = None) -> List
         return None
     found = list(islice(entries, MAX_ENTRIES + 1))
     if len(found) > MAX_ENTRIES:
-        raise Unreadable(f"the listing has more than {MAX_ENTRIES:,} entries")
+        raise Unreadable(pages.TOO_MANY_ENTRIES(limit=MAX_ENTRIES))
     unique: dict[str, FeedEntry] = {}
     for entry in found:
         unique.setdefault(entry.url, entry)
@@ -87,9 +90,9 @@ def _unpack(body: bytes) -> bytes:
             try:
                 body = zlib.decompressobj(wbits=31).decompress(body, MAX_BYTES + 1)
             except zlib.error:
-                raise Unreadable("the gzip data is damaged") from None
+                raise Unreadable(pages.DAMAGED_GZIP()) from None
         if len(body) > MAX_BYTES:
-            raise Unreadable(f"the listing is larger than {MAX_BYTES >> 20} MB unpacked")
+            raise Unreadable(pages.LISTING_TOO_LARGE(megabytes=MAX_BYTES >> 20))
     return body
 
 
@@ -101,7 +104,7 @@ def _text_entries(text: str, resolver: Resolver) -> Iterator[FeedEntry]:
 
 def _xml_entries(text: str, resolver: Resolver) -> Iterator[FeedEntry]:
     if text.count("<") > _MAX_TAGS:
-        raise Unreadable(f"the listing has more than {_MAX_TAGS:,} tags")
+        raise Unreadable(pages.TOO_MANY_LISTING_TAGS(limit=_MAX_TAGS))
     entry: str | None = None  # the name of the open entry
     fields: dict[str, list[str]] = {}
     field: list[str] | None = None

@@ -47,7 +47,7 @@ class _Section:
     votes: int = 0
 
 
-class Lessons:
+class LearnedSelectors:
     """What has been learned about one source. It is a cache: losing it costs a few pages."""
 
     def __init__(self, stored: Any = None) -> None:

@@ -2,20 +2,20 @@
 
 from itertools import pairwise
 
-from freshcrawl.extract import phrases
-from freshcrawl.extract.boxes import HEADINGS, Box
-from freshcrawl.extract.dates import parse_date
-from freshcrawl.extract.layout import PageLayout
-from freshcrawl.extract.names import (
+from freshcrawl.extract import boilerplate
+from freshcrawl.extract.boilerplate import (
     Role,
     is_caption,
     is_content,
     is_hidden,
     is_manual_heading,
     is_permalink,
+    leads_away,
     role_of,
 )
-from freshcrawl.extract.teasers import leads_away
+from freshcrawl.extract.boxes import HEADINGS, Box
+from freshcrawl.extract.dates import parse_date
+from freshcrawl.extract.layout import PageLayout
 
 _MAJOR_SHARE = 0.5  # of the container's text: what holds so much is the article, whatever its name
 # In bytes of text.
@@ -57,11 +57,15 @@ def _is_pager(box: Box) -> bool:
     if box.weight > 2 * _SHORT_LINE or box.media or box.tag in HEADINGS:
         return False
     if not box.is_block:
-        return box.tag == "a" and box.weight < _LABEL and bool(phrases.TURN.fullmatch(box.text()))
+        return (
+            box.tag == "a" and box.weight < _LABEL and bool(boilerplate.TURN.fullmatch(box.text()))
+        )
     if box.weight > _LABEL and box.linked < box.weight / 3:
         return False
     text = box.text()
-    return bool(phrases.PAGER.fullmatch(text) and phrases.PAGING.search(text)) and leads_away(box)
+    return bool(
+        boilerplate.PAGER.fullmatch(text) and boilerplate.PAGING.search(text)
+    ) and leads_away(box)
 
 
 def furniture(container: Box, layout: PageLayout) -> set[Box]:
@@ -121,7 +125,7 @@ class _Pruner:
     def _is_label(self, box: Box) -> bool:
         if self._is_manual or box.weight > _LABEL or not box.is_block:
             return False
-        return phrases.POINTER.fullmatch(box.text()) is not None
+        return boilerplate.POINTER.fullmatch(box.text()) is not None
 
     def _is_furniture(self, box: Box, parent: Box) -> bool:
         role = role_of(box)
@@ -226,23 +230,23 @@ def _is_site_line(box: Box) -> bool:
     if box.weight > _MAX_NOTICE:
         return False
     text = box.text()
-    if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and phrases.SITE_LINE.match(text):
+    if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and boilerplate.SITE_LINE.match(text):
         return "。" not in text
     if box.linked > box.weight / 2:
         is_shouted = box.weight > _LABEL / 2 and text.isupper() and text.count(" ") > 2
-        return is_shouted or phrases.POINTER.match(text) is not None
-    return phrases.NOTICE.match(text) is not None
+        return is_shouted or boilerplate.POINTER.match(text) is not None
+    return boilerplate.NOTICE.match(text) is not None
 
 
 def _is_prose(box: Box) -> bool:
-    return box.weight > _SHORT_LINE or phrases.SENTENCE.search(box.text()) is not None
+    return box.weight > _SHORT_LINE or boilerplate.SENTENCE.search(box.text()) is not None
 
 
 def _is_byline(box: Box) -> bool:
     if box.weight > _SHORT_LINE or box.media or box.tag in _VERBATIM or box.tag in HEADINGS:
         return False
     text = box.text()
-    return bool(phrases.BYLINE.search(text)) and not phrases.SENTENCE.search(text)
+    return bool(boilerplate.BYLINE.search(text)) and not boilerplate.SENTENCE.search(text)
 
 
 def _is_links(box: Box) -> bool:
@@ -258,4 +262,4 @@ def _is_dated_links(box: Box) -> bool:
 
 def _is_appeal(box: Box) -> bool:
     is_short = box.weight < _MAX_NOTICE / 2 and box.tag not in _VERBATIM
-    return is_short and box.linked > 0 and phrases.APPEAL.search(box.text()) is not None
+    return is_short and box.linked > 0 and boilerplate.APPEAL.search(box.text()) is not None

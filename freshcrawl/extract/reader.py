@@ -7,20 +7,17 @@ from zoneinfo import ZoneInfo
 
 from selectolax.lexbor import LexborNode
 
-from freshcrawl.extract import boxes, kinds, paging, pruning
+from freshcrawl.extract import boxes, classify, paging, pruning
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind
 from freshcrawl.extract.boxes import Box
-from freshcrawl.extract.briefs import find_brief
 from freshcrawl.extract.bylines import Byline, date_text
+from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_brief
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.kinds import PageFeatures
 from freshcrawl.extract.layout import PageLayout
-from freshcrawl.extract.learning import Lessons
-from freshcrawl.extract.refusals import MAX_NOTICE, refusal
-from freshcrawl.extract.rules import Rules
+from freshcrawl.extract.learning import LearnedSelectors
+from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.sanitize import write
-from freshcrawl.extract.selecting import Match, Selection
 from freshcrawl.extract.titles import Headline, find_headline, text_of, tidy
 from freshcrawl.urls import section_of
 
@@ -44,7 +41,7 @@ class ArticleReader:
 
     def __init__(self, rules: Rules, learned: Any = None) -> None:
         self._rules = rules
-        self._lessons = Lessons(learned)
+        self._lessons = LearnedSelectors(learned)
 
     @property
     def learned(self) -> dict[str, Any]:
@@ -55,7 +52,7 @@ class ArticleReader:
         """Read `doc`. With `expect_article` it is never taken for a list."""
         page = _Page(doc, self._rules)
         if self._rules.content and (body := page.selected_body(self._rules.content)):
-            if not expect_article and kinds.is_list(doc, body.container, body.dropped):
+            if not expect_article and classify.is_list(doc, body.container, body.dropped):
                 return Reading(ReadingKind.LIST)
             return page.reading(body)
         found = self._guess(page, expect_article)
@@ -79,10 +76,10 @@ class ArticleReader:
         dropped = page.not_text(container, layout)
         if not expect_article:
             is_dated = page.byline(container.node).is_dated()
-            look = kinds.look_of(doc, layout, container, dropped, headline.text, is_dated)
-            if look is PageFeatures.SPARSE:
+            look = classify.guess_page(doc, layout, container, dropped, headline.text, is_dated)
+            if look is PageGuess.SPARSE:
                 return self._sparse(page, layout, expect_article)
-            if look is PageFeatures.LIST:
+            if look is PageGuess.LIST:
                 return page.notice(container) or page.brief(layout) or ReadingKind.LIST
         learned = self._lessons.observe(section_of(doc.url), doc, container.node)
         rule = f"learned selector {learned}" if learned else "the layout"
@@ -98,7 +95,7 @@ class ArticleReader:
         if known and layout.headline and known[0].tag != "body" and not expect_article:
             container = boxes.build(known[0], page.removed)
             dropped = page.not_text(container, PageLayout(container, page.headline.node))
-            if not kinds.is_list(page.doc, container, dropped):
+            if not classify.is_list(page.doc, container, dropped):
                 return _Body(container, dropped, f"learned selector {known[1]}")
         return ReadingKind.LIST if page.doc.anchors and not expect_article else ReadingKind.EMPTY
 
@@ -140,7 +137,7 @@ class _Page:
         return furniture | pruning.never_content(container, self.headline.text)
 
     def brief(self, layout: PageLayout) -> _Body | None:
-        if kinds.is_named_a_list(self.doc, self.headline.text):
+        if classify.is_named_a_list(self.doc, self.headline.text):
             return None
         brief = find_brief(self.doc, layout, self.byline(None).is_dated())
         if brief is None:
@@ -149,11 +146,11 @@ class _Page:
         return _Body(brief.container, dropped, "the sentences under the headline")
 
     def notice(self, box: Box) -> ReadingKind | None:
-        if box.weight - box.linked > MAX_NOTICE:
+        if box.weight - box.linked > MAX_ERROR_PAGE:
             return None
         lines = (b.text() for b in box.walk() if not b.has_blocks and b.is_block and not b.linked)
         text = "\n".join(lines) or box.text()
-        return refusal(self.doc, self.headline.text, text, self.byline(None).is_dated)
+        return error_page_kind(self.doc, self.headline.text, text, self.byline(None).is_dated)
 
     def byline(self, container: LexborNode | None) -> Byline:
         key = container.mem_id if container else None
@@ -165,7 +162,7 @@ class _Page:
         whole = boxes.joined(body.standfirst, body.container) if body.standfirst else body.container
         content, text = write(whole, self.doc, body.dropped, self._rules.replace)
         byline = self.byline(body.container.node)
-        if notice := refusal(self.doc, self.headline.text, text, byline.is_dated):
+        if notice := error_page_kind(self.doc, self.headline.text, text, byline.is_dated):
             return Reading(notice)
         if not text and "src=" not in content:
             return Reading(ReadingKind.EMPTY)

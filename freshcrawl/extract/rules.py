@@ -1,10 +1,13 @@
 """A source's own rules for extraction."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
-from freshcrawl.extract.selecting import check_selector
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-__all__ = ["Rules", "check_selector"]
+from freshcrawl.extract.document import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +22,81 @@ class Rules:
     remove: tuple[str, ...] = ()
     timezone: str | None = None  # an IANA name, for dates that name no zone
     replace: tuple[tuple[str, str], ...] = ()  # plain text, in the title and the body
+
+
+Match = LexborNode | str
+
+_XPATH_STARTS = ("/", "(/", "./")
+_PSEUDO = re.compile(r"::(?:text|attr\(\s*([^()\s]+)\s*\))$")
+_INDEX = "data-freshcrawl-index"
+
+
+def check_selector(selector: str) -> None:
+    """Raise ValueError, with a reason that a user can act on, if `selector` cannot be run."""
+    if not selector.strip():
+        raise ValueError("the selector is empty")
+    try:
+        Selection(Document("<p>", "http://localhost/")).all(selector)
+    except SelectolaxError:
+        hint = '; XPath must start with "/"' if re.search(r"[@/]", selector) else ""
+        raise ValueError(f"{selector!r} is not a valid CSS selector{hint}") from None
+
+
+class Selection:
+    """Selects from one page. The tree that XPath needs is built at its first use."""
+
+    def __init__(self, doc: Document) -> None:
+        self._doc = doc
+        self._mirror: tuple[Any, list[LexborNode]] | None = None
+
+    def all(self, selector: str) -> list[Match]:
+        """Return the elements that `selector` matches, or the strings if it asks for those."""
+        selector = selector.strip()
+        if selector.startswith(_XPATH_STARTS):
+            # Browsers insert <tbody>, which a path written from the page's source lacks.
+            return self._xpath(selector) or self._xpath(re.sub(r"/tr\b", "/tbody/tr", selector))
+        css, attribute = _split(selector)
+        nodes = self._doc.tree.css(css)
+        if attribute:
+            return [value for node in nodes if (value := node.attrs.get(attribute))]
+        if "," in css:  # a node is reported once for each alternative that it matches
+            return list({node.mem_id: node for node in nodes}.values())
+        return list(nodes)
+
+    def _xpath(self, selector: str) -> list[Match]:
+        from lxml import etree
+
+        root, nodes = self._mirror = self._mirror or _mirror(self._doc)
+        try:
+            results = root.xpath(
+                selector, namespaces={"re": "http://exslt.org/regular-expressions"}
+            )
+        except (etree.XPathError, re.error) as error:
+            raise ValueError(f"{selector!r} is not valid XPath: {str(error).lower()}") from None
+        if not isinstance(results, list):
+            raise ValueError(f"{selector!r} gives a value, where elements or text are needed")
+        return [
+            str(result) if isinstance(result, str) else nodes[int(result.get(_INDEX))]
+            for result in results
+            if isinstance(result, str) or (etree.iselement(result) and result.get(_INDEX))
+        ]
+
+
+@lru_cache(maxsize=1024)
+def _split(selector: str) -> tuple[str, str | None]:
+    """Take off Scrapy's `::attr(name)`, and its `::text`, which selects the element here."""
+    pseudo = _PSEUDO.search(selector)
+    css = selector[: pseudo.start()] if pseudo else selector
+    attribute = pseudo[1].strip("'\"") if pseudo and pseudo[1] else None
+    return css.replace("::text", "").strip(), attribute
+
+
+def _mirror(doc: Document) -> tuple[Any, list[LexborNode]]:
+    """Return the page as an lxml tree whose elements carry their place in the returned list."""
+    from lxml import etree
+
+    copy: LexborHTMLParser = doc.tree.clone()
+    for index, node in enumerate(copy.css("*")):
+        node.attrs[_INDEX] = str(index)
+    parser = etree.HTMLParser(huge_tree=True, encoding="utf-8")
+    return etree.fromstring((copy.html or "<html>").encode(), parser), doc.tree.css("*")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes
+from freshcrawl.extract.boilerplate import is_permalink
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.names import is_permalink
 
 MAX_TITLE = 300  # characters
 _MAX_BYLINE = 100  # characters

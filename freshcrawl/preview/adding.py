@@ -1,28 +1,60 @@
 """From a site's address to a source file that has been tried on its pages."""
 
+import json
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from freshcrawl.config.seeds import check_source
 from freshcrawl.crawl.reading import SourceReader
 from freshcrawl.errors import ConfigError, FreshcrawlError
-from freshcrawl.extract.base import Unreadable
-from freshcrawl.preview.drafting import source_text, start_urls
+from freshcrawl.extract.base import Extracted, Unreadable
+from freshcrawl.extract.inference import (
+    article_patterns,
+    matches_any,
+    shape_of,
+    suggest_rules,
+)
+from freshcrawl.extract.reader import ArticleReader
+from freshcrawl.extract.rules import Rules
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
-from freshcrawl.preview.proposal import Proposal, propose, real_articles
 from freshcrawl.preview.sampling import Sample, SiteSample, SiteSampler
-from freshcrawl.preview.shapes import shape_of
 from freshcrawl.urls import site_of, without_credentials
-from freshcrawl.wording import count
+from freshcrawl.wording import count, one_line
 
 SAMPLES = 3
 _SAMPLE_PAGES = 4  # of one article; a gallery has a hundred
+MIN_ARTICLES = 3  # fewer agree by chance
+_SELECTOR_SAMPLES = 8  # from which selectors are drawn; they are checked on all
+_FIELDS = ("title", "content", "published")
+_HAN, _NOT_CHINESE = re.compile("[一-鿿]"), re.compile("[ぁ-ヿ가-힣]")
+
+
+_ABOUT_THE_SITE = re.compile(
+    r"/(?:about|contact|privacy|terms|imprint|copyright|disclaimer|guanyu|gywm|lxwm|lianxi)"
+    r"(?:[-_]?(?:us|me|policy|women))?(?:\.\w+|/|/index\.\w+)?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    key: str
+    value: str | tuple[str, ...]
+    doubt: str | None = None  # why it is written as a comment
+
+
+@dataclass(frozen=True)
+class Proposal:
+    patterns: Suggestion | None
+    selectors: tuple[Suggestion, ...]
+    timezone: Suggestion | None
 
 
 @dataclass(frozen=True)
@@ -102,3 +134,155 @@ def write_source(path: Path, text: str, *, overwrite: bool) -> None:
         raise ConfigError(
             f"{path}: cannot be written ({error.strerror}); check FRESHCRAWL_SEEDS_DIR"
         ) from None
+
+
+def propose(tour: SiteSample) -> Proposal:
+    articles = real_articles(tour)
+    patterns = _patterns(tour, articles)
+    rules = suggest_rules([each.doc for each in articles[:_SELECTOR_SAMPLES]])
+    selectors = tuple(
+        Suggestion(key, selector, _selector_doubt(key, selector, tour, patterns))
+        for key in _FIELDS
+        if (selector := getattr(rules, key))
+    )
+    return Proposal(patterns, selectors, _timezone([e.article for e in articles if e.article]))
+
+
+def real_articles(tour: SiteSample) -> list[Sample]:
+    """Return the articles, less pages such as "About us", which only look like articles."""
+    return [e for e in tour.articles if not _ABOUT_THE_SITE.search(urlsplit(e.doc.url).path)]
+
+
+def _patterns(tour: SiteSample, articles: Sequence[Sample]) -> Suggestion | None:
+    urls = [each.doc.url for each in articles]
+    patterns = article_patterns(urls, [each.doc.url for each in tour.samples if not each.article])
+    if not patterns:
+        return None
+    left_out = [url for url in tour.links.values() if not matches_any(patterns, url)]
+    doubt = None
+    if len(articles) < MIN_ARTICLES:
+        doubt = "too few articles were seen"
+    elif missed := next((url for url in urls if not matches_any(patterns, url)), None):
+        doubt = f"it misses the article {missed}"
+    elif unknown := _unseen(tour, left_out):
+        doubt = f"it leaves out pages that were not looked at, such as {unknown}"
+    elif sibling := _sibling(urls, tour, patterns):
+        doubt = f"it leaves out {sibling}, which may be an article too"
+    return Suggestion("articles", tuple(patterns), doubt)
+
+
+def _unseen(tour: SiteSample, urls: Sequence[str]) -> str | None:
+    """Return one of `urls` of whose family no page was tried."""
+    tried = {shape_of(tour.links[key]) for key in tour.tried if key in tour.links}
+    return next((url for url in urls if shape_of(url) not in tried), None)
+
+
+def _sibling(articles: Sequence[str], tour: SiteSample, patterns: Sequence[str]) -> str | None:
+    """Return an untried URL of an article's family that the patterns do not match."""
+    shapes = set(map(shape_of, articles))
+    for key, url in tour.links.items():
+        if not matches_any(patterns, url) and key not in tour.tried and shape_of(url) in shapes:
+            return url
+    return None
+
+
+def _selector_doubt(
+    key: str, selector: str, tour: SiteSample, patterns: Suggestion | None
+) -> str | None:
+    if len(real_articles(tour)) < MIN_ARTICLES:
+        return "too few articles were seen"
+    values: dict[str, Any] = {key: selector}
+    reader = ArticleReader(Rules(**values))
+    in_force = patterns.value if patterns and not patterns.doubt else ()
+    for sample in tour.samples:
+        is_named = matches_any(in_force, sample.doc.url)
+        if in_force and not is_named and not sample.is_later_page:
+            continue  # a crawl would not read it as an article
+        reading = reader.read(sample.doc, expect_article=is_named or sample.is_later_page)
+        is_missed = reading.missed and not sample.is_later_page
+        if is_missed or _stored(reading.article) != _stored(sample.article):
+            return f"it reads {sample.doc.url} otherwise than guessing does"
+    if key == "content" and (unknown := _unseen(tour, list(tour.links.values()))):
+        return f"pages that were not looked at may lack it, such as {unknown}"
+    return None
+
+
+def _stored(article: Extracted | None) -> Extracted | None:
+    return article and replace(article, found_by={})
+
+
+def _timezone(articles: Sequence[Extracted]) -> Suggestion | None:
+    dates = [each.published_at for each in articles if each.published_at]
+    if all(date.tzinfo for date in dates):
+        return None
+    text = "".join(each.text for each in articles)
+    # Mainland China, Hong Kong, Taiwan and Singapore all keep UTC+8.
+    if len(_HAN.findall(text)) > max(len(text) / 3, 20 * len(_NOT_CHINESE.findall(text))):
+        return Suggestion("timezone", "Asia/Shanghai")
+    return Suggestion(
+        "timezone", "Europe/London", "it is only an example; the site's dates name no zone"
+    )
+
+
+def start_urls(tour: SiteSample) -> list[str]:
+    return list(dict.fromkeys([tour.start_url, *(f.url for f in tour.feeds if f.is_start)]))
+
+
+def source_text(name: str, tour: SiteSample, proposal: Proposal, given: Mapping[str, Any]) -> str:
+    """Return the TOML. `given` holds the top-level keys that the operator chose."""
+    found = [_comment(f"A crawl finds this too: {f.url}") for f in tour.feeds if not f.is_start]
+    lines = [
+        _comment(f"Run it with `freshcrawl crawl {name}`. docs/sources.md describes every key."),
+        _comment(f"After an edit, try an article: freshcrawl preview URL --source {name}"),
+        "",
+        f"start_urls = {_toml(start_urls(tour))}",
+        *found,
+        *_lines([proposal.timezone]),
+        *(f"{key} = {_toml(value)}" for key, value in given.items()),
+        '# delay = "2s"  # between two requests',
+        "",
+        "[links]",
+        "# Only URLs that match `articles` are stored. Without it, a page's looks decide.",
+        *_lines([proposal.patterns]),
+        "# deny = ['/tag/']  # never fetched",
+        "",
+        "[extract]",
+        '# CSS, or XPath when it starts with "/". A field with no selector is guessed.',
+        *_lines(proposal.selectors),
+        '# remove = [".ad"]',
+        "",
+        "[cms]",
+        '# category = "News"',
+        "# draft = true",
+        "",
+        "[images]",
+        "# download = true",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _lines(suggestions: Sequence[Suggestion | None]) -> list[str]:
+    lines = []
+    for each in filter(None, suggestions):
+        setting = f"{each.key} = {_toml(each.value, short=True)}"
+        lines += (
+            [_comment(f"Left off, as {each.doubt}:"), f"# {setting}"] if each.doubt else [setting]
+        )
+    return lines
+
+
+def _comment(text: str) -> str:
+    return f"# {one_line(text)}"
+
+
+def _toml(value: Any, short: bool = False) -> str:
+    """Write a value. URLs and selectors come from the site, and must stay inside their quotes."""
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(value[key])}" for key in value) + " }"
+    if isinstance(value, list | tuple):
+        if short or len(value) == 1:
+            return f"[{', '.join(map(_toml, value))}]"
+        return "[\n" + "".join(f"    {_toml(each)},\n" for each in value) + "]"
+    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

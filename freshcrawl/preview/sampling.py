@@ -15,9 +15,9 @@ from freshcrawl.extract import paging
 from freshcrawl.extract.base import Extracted, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing
+from freshcrawl.extract.inference import UrlShape, shape_of
 from freshcrawl.extract.links import feed_links
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
-from freshcrawl.preview.shapes import shape_of
 from freshcrawl.urls import site_of, url_key
 
 MAX_PAGES = 36  # 18 s at the default delay
@@ -69,8 +69,8 @@ class SiteSampler:
         self._look, self._reader = look, look.reader
         self._tour = SiteSample(url)
         self._began = time.monotonic()
-        self._waiting: dict[str, list[str]] = {}  # by shape
-        self._tries: Counter[str] = Counter()  # by shape
+        self._waiting: dict[UrlShape, list[str]] = {}
+        self._tries: Counter[UrlShape] = Counter()
 
     async def walk(self) -> SiteSample:
         """Raises Unusable or Unreadable if the first page cannot be had."""

@@ -5,10 +5,9 @@ import tomllib
 
 import pytest
 
-from freshcrawl.preview.drafting import source_text
-from freshcrawl.preview.proposal import Proposal, Suggestion
+from freshcrawl.extract.inference import shape_of
+from freshcrawl.preview.adding import Proposal, Suggestion, source_text
 from freshcrawl.preview.sampling import MAX_PAGES, Feed, SiteSample
-from freshcrawl.preview.shapes import shape_of
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/latest.xml">'

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from datetime import datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -311,4 +312,6 @@ def test_reading_imports_no_heavy_library():
         "article(story()); article(story(), title='h1', content='div.article');"
         "print({'lxml', 'trafilatura', 'readability', 'charset_normalizer'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+    root = Path(__file__).parents[2]  # so that the script can import `tests`
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=root)
+    assert output.strip() == "set()"

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.inference import article_patterns, suggest_rules
 from freshcrawl.extract.rules import Rules
-from freshcrawl.extract.survey import article_patterns, suggest_rules
 from tests.extract.pages import URL, story
 
 SITE = "https://news.example"

@@ -1,9 +1,10 @@
-"""Proposes a source's rules from a few of its pages."""
+"""Infers a source's URL patterns and selectors from a sample of its pages."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from urllib.parse import urlsplit
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -24,6 +25,50 @@ _NOT_A_LIST = r"(?!(?:index|list|page)[\d_.-])"
 _MIN_COVERAGE = 0.9  # patterns that miss more of the articles are worse than guessing
 _LENGTH_TOLERANCE = 0.15  # a selector keeps bylines and the like, which guessing leaves out
 _MAX_DATE_TEXT = 120  # characters
+_SLUG_WORDS = 3  # `about-us` is a name, and `council-approves-budget` is a headline
+_ENDING = re.compile(r"(?:/index)?\.[a-zA-Z]{2,5}$|/$")
+_NUMBERED = re.compile(r"[a-zA-Z]{0,10}[_-]?\d[\d_-]*")
+_ID_PARAMETER = re.compile(r"(?:^|&)(\w*id|p|sn)=", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class UrlShape:
+    """A URL without the parts that differ between pages of one kind, which have equal shapes.
+
+    `https://news.example/tech/2024/17.html` has the folders `tech` and `\\d+`, the name `\\d+`
+    and the ending `.html`. The folders and the name are regular expressions.
+    """
+
+    host: str
+    folders: tuple[str, ...]
+    name: str
+    ending: str  # `/`, `.html` or `/index.html`, if the path has one
+    query_keys: frozenset[str]
+    is_slug: bool  # the name is made from a headline, and is not a word such as `about-us`
+
+
+def shape_of(url: str) -> UrlShape:
+    """Return the shape of an absolute URL."""
+    parts = urlsplit(url)
+    path = _ENDING.sub("", parts.path)
+    *folders, name = path.removeprefix("/").split("/")
+    is_numbered = _NUMBERED.fullmatch(name) is not None
+    is_slug = len(re.split(r"[-_]", name)) >= _SLUG_WORDS or "%" in name or _masked(name) == _ANY
+    return UrlShape(
+        host=parts.netloc,
+        folders=tuple(map(_masked, folders)),
+        name=_masked(name) if is_numbered or not name else _ANY,
+        ending=parts.path[len(path) :],
+        query_keys=frozenset(key for key, _ in parse_qsl(parts.query)),
+        is_slug=is_slug and not is_numbered,
+    )
+
+
+def _masked(segment: str) -> str:
+    """Return a pattern for a path segment: any number for each number, and anything for an id."""
+    if len(re.findall(r"\d+", segment)) > 3 or re.search(r"\d[a-zA-Z]+\d", segment):
+        return _ANY
+    return re.sub(r"\d+", r"\\d+", re.escape(segment).replace(r"\-", "-"))
 
 
 def article_patterns(article_urls: Iterable[str], other_urls: Iterable[str]) -> list[str]:
@@ -31,42 +76,34 @@ def article_patterns(article_urls: Iterable[str], other_urls: Iterable[str]) -> 
 
     The list is empty if the URLs do not tell articles from the other pages.
     """
-    articles = list(dict.fromkeys(article_urls))
+    articles = {url: _pattern_parts(url) for url in article_urls}
     others = [url for url in other_urls if url not in articles]
-    groups: dict[tuple[int, str, str], list[str]] = defaultdict(list)
-    for url in articles:
-        segments, ending = _shape(url)
-        groups[len(segments), segments[-1], ending].append(url)
+    alike: dict[tuple[int, str, str], list[str]] = defaultdict(list)
+    for url, (segments, ending) in articles.items():
+        alike[len(segments), segments[-1], ending].append(url)
     patterns: list[str] = []
     # Slugs come first: their pattern also covers the slugs that happen to end in a number.
-    for key in sorted(groups, key=lambda key: (key[1] != _ANY, -len(groups[key]))):
-        urls = [url for url in groups[key] if not any(re.search(p, url) for p in patterns)]
+    for key in sorted(alike, key=lambda key: (key[1] != _ANY, -len(alike[key]))):
+        urls = [url for url in alike[key] if not matches_any(patterns, url)]
         if urls and len(patterns) < MAX_PATTERNS:
-            patterns += _generalise([_shape(url)[0] for url in urls], key[2], others)
-    covered = sum(any(re.search(pattern, url) for pattern in patterns) for url in articles)
+            patterns += _generalise([articles[url][0] for url in urls], key[2], others)
+    covered = sum(matches_any(patterns, url) for url in articles)
     return patterns if covered >= _MIN_COVERAGE * len(articles) else []
 
 
-def _shape(url: str) -> tuple[list[str], str]:
+def matches_any(patterns: Iterable[str], url: str) -> bool:
+    """Say whether `re.search` finds one of the patterns in `url`."""
+    return any(re.search(pattern, url) for pattern in patterns)
+
+
+def _pattern_parts(url: str) -> tuple[list[str], str]:
     """Return a pattern for each segment of the path, and one for all that follows them."""
-    parts = urlsplit(url)
-    path, ending = parts.path, ""
-    if suffix := re.search(r"(?:/index)?\.[a-z]{2,5}$|/$", path):
-        path, ending = path[: suffix.start()], re.escape(suffix[0])
-    *folders, name = path.removeprefix("/").split("/")
-    segments = [_masked(folder) for folder in folders]
-    if key := re.search(r"(?:^|&)(\w*id|p|sn)=", parts.query, re.I):
-        return [*segments, _masked(name)], rf"{ending}\?(?:.*&)?{key[1]}="
-    is_numbered = re.fullmatch(r"[a-zA-Z]{0,10}[_-]?\d[\d_-]*", name)
-    return [*segments, _masked(name) if is_numbered else _ANY], ending + (
-        r"\?" if parts.query else "$"
-    )
-
-
-def _masked(segment: str) -> str:
-    if len(re.findall(r"\d+", segment)) > 3 or re.search(r"\d[a-zA-Z]+\d", segment):
-        return _ANY
-    return re.sub(r"\d+", r"\\d+", re.escape(segment).replace(r"\-", "-"))
+    shape, parts = shape_of(url), urlsplit(url)
+    ending = re.escape(shape.ending)
+    if key := _ID_PARAMETER.search(parts.query):  # the name is a script's, such as `show`
+        script = parts.path.removesuffix(shape.ending).rpartition("/")[2]
+        return [*shape.folders, _masked(script)], rf"{ending}\?(?:.*&)?{key[1]}="
+    return [*shape.folders, shape.name or _ANY], ending + (r"\?" if parts.query else "$")
 
 
 def _generalise(shapes: list[list[str]], ending: str, others: list[str]) -> list[str]:
