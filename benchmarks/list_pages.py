@@ -27,7 +27,7 @@ STEP = 1 / 48  # days; how soon a discovered article is fetched
 
 
 @dataclass
-class Outcome:
+class Discoveries:
     missed: int
     delays: list  # days, for each article that was found
     fetches: int = 0
@@ -39,7 +39,7 @@ class NewsSite:
         self.published = [self._times(rate, days) for rate in rates]
         self.seen = [0] * len(rates)
         self._fetched = {}
-        self.outcome = Outcome(0, [])
+        self.discoveries = Discoveries(0, [])
 
     def _times(self, rate, days):
         times, at = [], 0.0
@@ -55,27 +55,27 @@ class NewsSite:
         times = self.published[number]
         count = bisect_right(times, now)
         first = max(self.seen[number], count - LINKS)
-        self.outcome.missed += first - self.seen[number]
-        self.outcome.delays += [now - at for at in times[first:count]]
+        self.discoveries.missed += first - self.seen[number]
+        self.discoveries.delays += [now - at for at in times[first:count]]
         self.seen[number] = count
         return Observation(now, count > first, links=LINKS, new_links=count - first)
 
 
-def crawl_site(policy, budget, days, seed, *, list_rule=True, archive=ARCHIVE, rates=RATES):
+def crawl_site(policy, budget, days, seed, *, mark_lists=True, archive=ARCHIVE, rates=RATES):
     site = NewsSite(seed, days, rates)
     crawl = SimulatedCrawl(load_policy(policy), budget, site.fetch)
     for number in range(len(rates)):
-        crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/", is_list=list_rule))
+        crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/", is_list=mark_lists))
     added = 0
     for step in range(1, round(days / STEP) + 1):
-        for article in range(added, added := archive + len(site.outcome.delays)):
+        for article in range(added, added := archive + len(site.discoveries.delays)):
             number = len(rates) + article
             crawl.add(number, PageInfo(page_id(f"{seed} {number}"), "site/articles"))
         crawl.run_until(step * STEP)
     for number, times in enumerate(site.published):  # what has already scrolled off is lost too
-        site.outcome.missed += max(0, len(times) - LINKS - site.seen[number])
-    site.outcome.fetches = len(crawl.log.times)
-    return site.outcome
+        site.discoveries.missed += max(0, len(times) - LINKS - site.seen[number])
+    site.discoveries.fetches = len(crawl.log.times)
+    return site.discoveries
 
 
 def main():
@@ -87,13 +87,13 @@ def main():
     print(
         "| schedule | revisits | articles missed | mean delay to discovery |\n" + "| --- " * 4 + "|"
     )
-    for label, policy, list_rule in (
+    for label, policy, mark_lists in (
         ("default", "default", True),
         ("default, taking list pages for articles", "default", False),
         ("round-robin (`batch`)", "batch", False),
     ):
         runs = [
-            crawl_site(policy, args.budget, args.days, seed, list_rule=list_rule)
+            crawl_site(policy, args.budget, args.days, seed, mark_lists=mark_lists)
             for seed in range(args.seeds)
         ]
         missed, delays = sum(r.missed for r in runs), [d for r in runs for d in r.delays]

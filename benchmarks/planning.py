@@ -43,12 +43,12 @@ def targets(rng, pages, count):
 
 
 def histories(now):
-    rng, planner, made = random.Random(0), RevisitTimer(load_policy("default")), []
+    rng, timer, made = random.Random(0), RevisitTimer(load_policy("default")), []
     for _ in range(5003):
         history = None
         for days_ago in sorted((rng.uniform(0, 30) for _ in range(5)), reverse=True):
             seen = Observation(now - days_ago, rng.random() < 0.1, links=20)
-            history = planner.observe(PageInfo(0, ""), history, seen)
+            history = timer.observe(PageInfo(0, ""), history, seen)
         made.append(history.to_bytes())
     return made
 
@@ -69,13 +69,13 @@ def planning(pages):
 
 
 def scheduling():
-    planner, facts = RevisitTimer(load_policy("default"), None, 100), PageInfo(1, "site/news")
+    timer, info = RevisitTimer(load_policy("default"), None, 100), PageInfo(1, "site/news")
 
     def work():
         history = None
         for day in range(FETCHES):
-            history = planner.observe(facts, history, Observation(float(day), day % 10 == 0))
-            planner.due(facts, history)
+            history = timer.observe(info, history, Observation(float(day), day % 10 == 0))
+            timer.due(info, history)
 
     return work
 
@@ -88,8 +88,8 @@ def fill(path, pages, links):
             batch = []
             for n in range(start, min(start + BATCH, pages)):
                 url = f"https://site{n % 50}.example/{chr(97 + n % 23)}/{n}.html"
-                facts = {"kind": PageKind.ARTICLE, "history": known[n % len(known)]}
-                page = PageRecord(int(ids[n]), "news", url, 1, due=time.time() + 1e6, **facts)
+                fields = {"kind": PageKind.ARTICLE, "history": known[n % len(known)]}
+                page = PageRecord(int(ids[n]), "news", url, 1, due=time.time() + 1e6, **fields)
                 batch.append(
                     (page, Outlinks(array("q", ids[targets(rng, pages, links)].tobytes())))
                 )

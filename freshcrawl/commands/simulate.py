@@ -44,7 +44,7 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.freshness.policies import POLICIES, load_policy
-        from freshcrawl.freshness.simulation.comparison import Trial, check_budget, run_trials
+        from freshcrawl.freshness.simulation.comparison import Trial, check_budget, draw, run_trials
         from freshcrawl.freshness.simulation.trace import trace_lines
 
         names = list(POLICIES) if opts.policy is None else [load_policy(opts.policy).name]
@@ -61,8 +61,6 @@ class Command(ToolCommand):
         if opts.log:
             _write(opts.log, _log_lines(trace, results[0]))
         if opts.plot:
-            from freshcrawl.freshness.simulation.comparison import draw
-
             _write(opts.plot, [draw(results, _image_format(opts.plot))])
         (_say_json if opts.json else _say_table)(trace, results[: len(names)])
 

@@ -199,7 +199,7 @@ def _schedule_reason(
         ),
         _interval_reason(timer, info, history, interval),
     ]
-    if (chance := timer.suspicion(info, history)) >= _NOTABLE_EDIT_CHANCE:
+    if (chance := timer.edit_chance(info, history)) >= _NOTABLE_EDIT_CHANCE:
         sentences.append(MASS_EDIT(chance=chance))
     elif not history.visits:
         sentences.append(FIRST_REVISIT())

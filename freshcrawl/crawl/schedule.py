@@ -1,4 +1,4 @@
-"""A job's policy and plan, applied to the frontier's pages. Policies count in days."""
+"""Applying a job's revisit policy and plan to the frontier's pages."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -23,6 +23,11 @@ _SETTINGS_NOTE = "schedule"  # of a source
 
 
 class Schedule:
+    """Gives each page of a job its due time and its value, by the job's policy and latest plan.
+
+    Its callers count in Unix seconds, and it converts them to the days that `freshness` uses.
+    """
+
     def __init__(
         self, job: str, revisits: Mapping[str, ScheduleTable], policy: str, budget: float | None
     ) -> None:
@@ -32,11 +37,11 @@ class Schedule:
 
     @classmethod
     def stored(cls, frontier: Frontier, source: str) -> Self:
-        """Return the schedule that the last crawl of a source kept to."""
-        terms = frontier.get_state(source, _SETTINGS_NOTE) or {}
-        revisits = {source: ScheduleTable.model_validate(terms.get("revisits", {}))}
-        policy = terms.get("policy", "default")
-        job, budget = terms.get("job", source), terms.get("budget")
+        """Return the schedule that the latest crawl of a source used."""
+        settings = frontier.get_state(source, _SETTINGS_NOTE) or {}
+        revisits = {source: ScheduleTable.model_validate(settings.get("revisits", {}))}
+        policy = settings.get("policy", "default")
+        job, budget = settings.get("job", source), settings.get("budget")
         try:
             schedule = cls(job, revisits, policy, budget)
         except ConfigError:  # a user's class that this process cannot import
@@ -46,12 +51,15 @@ class Schedule:
         return schedule
 
     def save_settings(self, frontier: Frontier) -> None:
+        """Store the settings that `stored` reads, for `explain` and the console."""
         for source, revisits in self.revisits.items():
-            terms = {"job": self.job, "policy": self.policy_name, "budget": self.budget}
-            frontier.set_state(source, _SETTINGS_NOTE, terms | {"revisits": revisits.model_dump()})
+            settings = {"job": self.job, "policy": self.policy_name, "budget": self.budget}
+            frontier.set_state(
+                source, _SETTINGS_NOTE, settings | {"revisits": revisits.model_dump()}
+            )
 
     def load_plan(self, frontier: Frontier) -> None:
-        """Take up the job's latest plan, whichever worker made it."""
+        """Load the job's latest plan, whichever worker made it."""
         note = frontier.get_state(self.job, PLAN_NOTE)
         if note and note != self.plan_note:
             self.plan_note = note
@@ -62,16 +70,17 @@ class Schedule:
         """The limit on revisits. A budget that the operator did not set only guides the plan."""
         if self.budget is None:
             return None
-        return TokenBucket(self.job, self.budget / DAY, self.timer.allowance.cap)
+        return TokenBucket(self.job, self.budget / DAY, self.plan.bucket.cap)
 
     @property
     def plan(self) -> Plan:
         return self.timer.plan
 
     def needs_new_plan(self, now: float) -> bool:
-        return self.timer.wants_replan(now / DAY)
+        return self.timer.needs_new_plan(now / DAY)
 
     def limits(self, source: str) -> tuple[float | None, float | None]:
+        """Return the shortest and longest interval that a source sets, in days."""
         shortest, longest = self.revisits[source].shortest, self.revisits[source].longest
         return (shortest / DAY if shortest else None, longest / DAY if longest else None)
 
@@ -83,10 +92,10 @@ class Schedule:
 
     def observe(self, page: PageRecord, seen: Observation) -> PageRecord:
         """Return a fetched page with this fetch in its history, and its next due time."""
-        facts = self.page_info(page)
+        info = self.page_info(page)
         before = History.from_bytes(page.history) if page.history else None
-        history = self.timer.observe(facts, before, seen)
-        return replace(page, history=history.to_bytes(), due=self.timer.due(facts, history) * DAY)
+        history = self.timer.observe(info, before, seen)
+        return replace(page, history=history.to_bytes(), due=self.timer.due(info, history) * DAY)
 
     def fetch_value(self, page: PageRecord, now: float) -> FetchValue:
         """Return what a revisit is worth now. The page must have been fetched before."""

@@ -7,7 +7,7 @@ them, and gives 0 for a page that has not been revisited.
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.maths import either, expm1, larger, log1p, smaller
 
-_INSTANT = 1e-12  # days; stands in for a zero divisor
+_INSTANT = 1e-12  # days; replaces a zero divisor
 _NEWTON_STEPS = 3
 
 
@@ -24,10 +24,10 @@ def regular(history: History) -> float:
 def likeliest(history: History) -> float:
     """Solve Σ over changed gaps of τ ÷ (e^(λτ) − 1) = Σ over unchanged gaps of τ.
 
-    A history keeps only the mean and variance of the changed gaps. Two gaps stand in for them:
-    the Gauss rule of the Gamma distribution with those moments, exact if all gaps are equal.
+    A history keeps only the mean and variance of the changed gaps. Two gaps replace them:
+    the Gauss quadrature of the Gamma distribution with those moments, exact if all gaps are equal.
     """
-    if (history.changes == 0) is True:  # one page, not an array: spare most fetches the rest
+    if (history.changes == 0) is True:  # one page, not an array; most fetches end here
         return 0.0
     count = larger(history.changes * 1.0, 1.0)
     mean = larger(_span(history) - history.quiet, _INSTANT) / count
@@ -35,7 +35,7 @@ def likeliest(history: History) -> float:
     root = (shape + 1) ** 0.5
     short, long = mean * (shape + 1 - root) / shape, mean * (shape + 1 + root) / shape
     shorts, longs = count * (1 + 1 / root) / 2, count * (1 - 1 / root) / 2
-    # A page that changed every time has no finite solution, so grant it half a quiet gap.
+    # A page that changed every time has no finite solution, so assume half an unchanged gap.
     quiet = either(history.quiet > 0, history.quiet, mean / 2)
     rate = log1p(count * mean / quiet) / mean  # exact for equal gaps, and otherwise a little low
     for _ in range(_NEWTON_STEPS):

@@ -1,4 +1,4 @@
-"""What the fetches of one page have revealed, in a fixed size and the same for every policy."""
+"""The stored record of a page's fetches. It has a fixed size, and all policies share it."""
 
 import struct
 from typing import NamedTuple
@@ -9,11 +9,11 @@ VERSION = 1
 
 
 class Observation(NamedTuple):
-    """What one fetch revealed."""
+    """What one fetch found."""
 
     at: float
     changed: bool = False
-    last_modified: float | None = None  # only if the server's dates have proved honest
+    last_modified: float | None = None  # only if the server's dates have proved reliable
     degree: float | None = None  # the share of the article that changed, 0 to 1
     links: int = 0  # on a list page: its links to articles
     new_links: int = 0  # those of them that the frontier did not know
@@ -25,28 +25,28 @@ class History(NamedTuple):
     born: float  # the first fetch
     fetched: float  # the latest fetch
     changed_at: float  # the latest change that is known, or else `born`
-    slack: float = 0.0  # `changed_at` may be this far out, either way
-    dated: bool = False  # `changed_at` comes from an honest Last-Modified
+    slack: float = 0.0  # `changed_at` may be wrong by this many days, either way
+    dated: bool = False  # `changed_at` comes from a reliable Last-Modified
     visits: int = 0  # fetches after the first
     changes: int = 0  # visits that found a change
     gap: float = 0.0  # days between the last two fetches
-    # Evidence for the change model (see `rates`); all four fade with age.
-    hits: float = 0.0  # changes put down to the page's steady rate
-    watched: float = 0.0  # days in which they were seen
-    echoes: float = 0.0  # changes put down to the change before them
-    echo_chances: float = 0.0  # the echoes that a strength of 1 would have given
-    # Plain sums for the published estimators.
-    quiet: float = 0.0  # the gaps that ended without a change
-    changed_squares: float = 0.0  # the squares of the other gaps
+    # Evidence for the change model (see `model`). All four decay with age.
+    hits: float = 0.0  # changes attributed to the page's steady rate
+    watched: float = 0.0  # the days of observation in which they were found
+    echoes: float = 0.0  # changes attributed to the change before them: follow-ups
+    echo_chances: float = 0.0  # the follow-ups expected at a follow-up strength of 1
+    # Plain sums for `estimators` and the published policies.
+    quiet: float = 0.0  # the total length of the gaps that ended without a change
+    changed_squares: float = 0.0  # the sum of the squares of the other gaps
     exposure: float = 0.0  # days from each change, or else from the fetch before, to a visit
     spacing: float = 0.0  # days between the changes that were found
     spacing_squares: float = 0.0
     # List pages only.
     links: float = 0.0  # links to articles at the latest fetch
     arrivals: float = 0.0  # recent new links
-    listened: float = 0.0  # days in which they arrived
+    listened: float = 0.0  # the days of observation in which they arrived
     peak: float = 0.0  # new links a day at the busiest recent time
-    # The policy's own.
+    # The number that `Policy.remember` returned.
     memo: float = 0.0
     memo_owner: int = 0  # checksum of the name of the policy that wrote `memo`
 
@@ -59,7 +59,7 @@ class History(NamedTuple):
         return cls._make(_RECORD.unpack(data)[1:])
 
 
-# One struct code for each field. Moments need doubles: days since 1970, to the microsecond.
+# One struct code for each field. Timestamps need doubles: days since 1970, to the microsecond.
 FIELD_CODES = "dddf?II" + "f" * 15 + "H"
 _RECORD = struct.Struct("<B" + FIELD_CODES)
 RECORD_BYTES = _RECORD.size

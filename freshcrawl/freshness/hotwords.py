@@ -1,4 +1,4 @@
-"""Hot-word relevance: pages that stress what visitors search for deserve more visits."""
+"""Hot words: reading what visitors search for, and raising the weight of pages about it."""
 
 import csv
 import re
@@ -20,7 +20,7 @@ TAG_WEIGHTS = {
     "h2": 1.0,
     "strong": 0.5,
 }
-MAX_QUERIES = 5000  # the most frequent; a log's long tail is not hot
+MAX_QUERIES = 5000  # only the most frequent count
 BOOST = 3.0  # the hottest word in a title makes a weight five times larger
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # scripts written without spaces
@@ -29,16 +29,33 @@ _STOP_WORD = re.compile(
     "an?|and|are|at|by|do|for|from|how|i|in|is|it|of|on|or|the|to|what|why|with|的|和|与"
 )
 
+MAX_LINE = 10_000  # characters; an access log's line has a few hundred
+HEADER_LINES = 10  # exports put a title and a date range above the header
+
+_QUERY_HEADING = re.compile(
+    r"(top |hot |search )?(quer(y|ies)|(key ?)?words?|terms?|searches)|(搜索|关键|查询|热)[词字]"
+)
+_COUNT_HEADING = re.compile(r"count|clicks|hits|freq\w*|(total )?searches|weight|\w*[次数量]|热度")
+_SEARCH_ADDRESS = re.compile(r"[?&](?:q|s|wd|kw|word|query|search|keywords?|keyboard)=([^&\s\"]*)")
+_ADDRESS = re.compile(r"://|\b(?:GET|POST|HEAD) /")
+_COUNTED = re.compile(r" +(\d{1,15}) (.+)")  # as `sort | uniq -c` prints
+_BRACKETED = re.compile(r"\t\[([^\]\t]+)\]")  # as in Sogou's logs
+_NUMBER = re.compile(
+    r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}|(\d{1,15}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)"
+)
+_TOTAL = re.compile(r"(grand )?totals?|sum|[合总]计", re.IGNORECASE)
+_STAMP = re.compile(r"[\d\s:./TZ+,-]+")  # a time, a date, an IP address or a row number
+
 
 class HotWords:
-    """Words with their heat, which is 1 for the hottest."""
+    """Scores a page by the hot words in it. A word's heat is 1 for the most searched, or less."""
 
     def __init__(self, heat: Mapping[str, float]) -> None:
         self.heat = dict(heat)
         self._unspaced: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by first character
         han = [word for word in heat if (match := _TERM.match(word)) and match[1]]
-        for word, spelling in _spellings(han):
-            self._unspaced[spelling[0]].append((spelling, word))
+        for word, variant in _script_variants(han):
+            self._unspaced[variant[0]].append((variant, word))
         self._spaced = {word: heat[word] for word in heat.keys() - han}
 
     @classmethod
@@ -65,7 +82,7 @@ class HotWords:
         text = _folded(text)
         found = self._spaced.keys() & {match[0] for match in _TERM.finditer(text)}
         for first in self._unspaced.keys() & set(text):
-            found.update(word for spelling, word in self._unspaced[first] if spelling in text)
+            found.update(word for variant, word in self._unspaced[first] if variant in text)
         return sum(self.heat[word] for word in sorted(found))
 
 
@@ -80,11 +97,11 @@ def _folded(text: str) -> str:
 
 def _terms(query: str) -> tuple[str, ...]:
     terms = sorted({match[0] for match in _TERM.finditer(_folded(query))})
-    telling = [term for term in terms if not term.isdigit() and not _STOP_WORD.fullmatch(term)]
-    return tuple(telling if len(terms) > 1 else terms)
+    meaningful = [term for term in terms if not term.isdigit() and not _STOP_WORD.fullmatch(term)]
+    return tuple(meaningful if len(terms) > 1 else terms)
 
 
-def _spellings(words: list[str]) -> Iterator[tuple[str, str]]:
+def _script_variants(words: list[str]) -> Iterator[tuple[str, str]]:
     """Yield each word with itself, and with its simplified and traditional forms."""
     if not words:
         return
@@ -92,26 +109,8 @@ def _spellings(words: list[str]) -> Iterator[tuple[str, str]]:
 
     converters = OpenCC("t2s"), OpenCC("s2t")
     for word in words:
-        for spelling in {word, *(converter.convert(word) for converter in converters)}:
-            yield word, spelling
-
-
-MAX_LINE = 10_000  # characters; an access log's line has a few hundred
-HEADER_LINES = 10  # exports put a title and a date range above the header
-
-_QUERY_HEADING = re.compile(
-    r"(top |hot |search )?(quer(y|ies)|(key ?)?words?|terms?|searches)|(搜索|关键|查询|热)[词字]"
-)
-_COUNT_HEADING = re.compile(r"count|clicks|hits|freq\w*|(total )?searches|weight|\w*[次数量]|热度")
-_SEARCH_ADDRESS = re.compile(r"[?&](?:q|s|wd|kw|word|query|search|keywords?|keyboard)=([^&\s\"]*)")
-_ADDRESS = re.compile(r"://|\b(?:GET|POST|HEAD) /")
-_COUNTED = re.compile(r" +(\d{1,15}) (.+)")  # as `sort | uniq -c` prints
-_BRACKETED = re.compile(r"\t\[([^\]\t]+)\]")  # as in Sogou's logs
-_NUMBER = re.compile(
-    r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}|(\d{1,15}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)"
-)
-_TOTAL = re.compile(r"(grand )?totals?|sum|[合总]计", re.IGNORECASE)
-_STAMP = re.compile(r"[\d\s:./TZ+,-]+")  # a time, a date, an IP address or a row number
+        for variant in {word, *(converter.convert(word) for converter in converters)}:
+            yield word, variant
 
 
 def count_queries(text: str, origin: str) -> Counter[str]:

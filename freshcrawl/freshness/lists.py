@@ -1,4 +1,4 @@
-"""List pages, feeds and sitemaps, which are worth the new articles that they reveal."""
+"""Scheduling list pages, feeds and sitemaps, by the rate at which they show new articles."""
 
 import math
 
@@ -7,19 +7,22 @@ from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smalle
 from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
 from freshcrawl.freshness.policy import Page
 
-RECENT_LINKS = 30.0  # the rate is that of the latest so many new links: good to a fifth
-PEAK_DAYS = 30.0  # a busy spell is remembered over nights, weekends and holidays
+RECENT_LINKS = 30.0  # the rate comes from this many latest new links, so it is within 20%
+PEAK_DAYS = 30.0  # a peak rate is remembered over nights, weekends and holidays
 PRIOR_LINKS = 0.25  # a list that has shown nothing new may still do so
 ARTICLE_WORTH = 2.0  # a missing article is as bad as this many stale pages of the list's weight
-FIRST_LOOK = 1 / 500  # of the mean revisit (20 minutes in a week): nothing is known of a new list
-PATIENCE = 2.0  # no wait is longer than this many times the time that the list has been known
-SAFE_DEVIATIONS = 4.0  # room for chance in the number of links that arrive during one wait
-UNSEEN_RUSH, RUSH_DAYS = 2.0, 2.0  # a list first met at night, or on a Sunday, will get busier
-USUAL_PRICE = 0.05  # with no budget, 5 hours for a list of weight 1 with one new link a day
-URGENCY = 100.0  # articles about to scroll off go before any ordinary revisit
+FIRST_WAIT = 1 / 500  # of the mean revisit (20 minutes of a week), for a new list
+MAX_WAIT_RATIO = 2.0  # no wait is longer than this × the time since the first fetch
+SAFE_DEVIATIONS = 4.0  # standard deviations of margin in the new links during one wait
+# A list first fetched at night or on a Sunday will get busier, so a new list gets an extra margin.
+NEW_LIST_MARGIN, NEW_LIST_DAYS = 2.0, 2.0
+USUAL_THRESHOLD = 0.05  # with no budget, 5 hours for a list of weight 1 with one new link a day
+URGENCY = 100.0  # thresholds; a list about to lose articles goes before any ordinary revisit
 
 
-def listen(old: History, seen: Observation, gap: float) -> tuple[float, float, float, float]:
+def count_new_links(
+    old: History, seen: Observation, gap: float
+) -> tuple[float, float, float, float]:
     """Return the history's (links, arrivals, listened, peak) after a revisit."""
     links = seen.links or old.links
     if not (seen.new_links or old.arrivals):
@@ -27,9 +30,9 @@ def listen(old: History, seen: Observation, gap: float) -> tuple[float, float, f
     arrivals, listened = old.arrivals + seen.new_links, old.listened + gap
     peak = old.peak * math.exp(-gap / PEAK_DAYS)
     if gap and seen.new_links:
-        # One crowded visit speaks for itself, less what chance explains.
+        # One visit with many new links can raise the peak. Subtract a standard deviation.
         burst = seen.new_links - math.sqrt(seen.new_links)
-        if seen.new_links >= links > 1:  # all are new, so more have scrolled off: guess high
+        if seen.new_links >= links > 1:  # all are new, so others may have scrolled off
             burst = 2.0 * seen.new_links
         peak = max(peak, burst / gap, (arrivals - 1) / listened)
     keep = RECENT_LINKS / max(arrivals, RECENT_LINKS)
@@ -38,8 +41,8 @@ def listen(old: History, seen: Observation, gap: float) -> tuple[float, float, f
 
 def arrival_rate(history: History, plan: Plan) -> float:
     """Return the estimated new links a day."""
-    days = smaller(history.listened, plan.memory) + FIRST_LOOK * plan.revisit
-    share = days / (history.listened + FIRST_LOOK * plan.revisit)
+    days = smaller(history.listened, plan.memory) + FIRST_WAIT * plan.revisit
+    share = days / (history.listened + FIRST_WAIT * plan.revisit)
     return (history.arrivals * share + PRIOR_LINKS) / days
 
 
@@ -50,16 +53,19 @@ def safe_wait(history: History, plan: Plan) -> float:
     room = smaller(links / 2, ((links + half * half) ** 0.5 - half) ** 2)  # n + z·√n = links
     known_for = history.fetched - history.born
     busiest = larger(history.peak, arrival_rate(history, plan))
-    busiest = busiest * (1 + UNSEEN_RUSH * exp(-known_for / RUSH_DAYS))
-    learning = larger(FIRST_LOOK * plan.revisit, PATIENCE * known_for)
-    return smaller(larger(room, 0.5) / busiest, learning)
+    busiest = busiest * (1 + NEW_LIST_MARGIN * exp(-known_for / NEW_LIST_DAYS))
+    while_new = larger(FIRST_WAIT * plan.revisit, MAX_WAIT_RATIO * known_for)
+    return smaller(larger(room, 0.5) / busiest, while_new)
 
 
 def wait(page: Page, plan: Plan) -> float:
-    """Solve `worth` = price, which is x − ln(1 + x) = goal with x = days ÷ mean revisit."""
+    """Return the days until weight × `freshness_gain` reaches the threshold, or `safe_wait`.
+
+    That means solving x − ln(1 + x) = goal, where x = days ÷ mean revisit.
+    """
     if plan.budget_is_derived:
         return needed_wait(page, plan)
-    goal = -log1p(-smaller(plan.price / _full_worth(page, plan), 1 - 1e-9))
+    goal = -log1p(-smaller(plan.threshold / _greatest_value(page, plan), 1 - 1e-9))
     x = (2 * goal) ** 0.5 + goal * 2 / 3  # the series' first terms; one Newton step does the rest
     x -= (x - log1p(x) - goal) * (1 + x) / x
     return smaller(x * plan.revisit, safe_wait(page.history, plan))
@@ -80,14 +86,14 @@ def urgency(page: Page, plan: Plan, age: float) -> float:
     """Return the extra value of a list page whose new articles may soon scroll off."""
     # A waiting page keeps its place until the next plan, so look that far ahead.
     at_risk = (page.history.peak > 0) & (age + plan.lifetime >= safe_wait(page.history, plan))
-    return either(at_risk, URGENCY * plan.price, 0.0)
+    return either(at_risk, URGENCY * plan.threshold, 0.0)
 
 
 def needed_wait(page: Page, plan: Plan) -> float:
-    """Return the interval that a derived budget provides for, whatever articles need."""
-    prompt = sqrt(USUAL_PRICE / (arrival_rate(page.history, plan) * page.weight))
-    return smaller(smaller(prompt, USUAL_REVISIT), safe_wait(page.history, plan))
+    """Return a list's interval when no budget is set. It does not depend on the articles."""
+    timely = sqrt(USUAL_THRESHOLD / (arrival_rate(page.history, plan) * page.weight))
+    return smaller(smaller(timely, USUAL_REVISIT), safe_wait(page.history, plan))
 
 
-def _full_worth(page: Page, plan: Plan) -> float:
+def _greatest_value(page: Page, plan: Plan) -> float:
     return arrival_rate(page.history, plan) * ARTICLE_WORTH * page.weight * plan.revisit**2

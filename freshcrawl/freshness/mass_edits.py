@@ -1,7 +1,7 @@
 """Finding mass edits: moments at which far more pages changed than their rates explain.
 
-Every page fetched since such a moment is a sample of whether the edit touched its kind, so the
-pages not yet fetched can be given a chance of being stale. A scan statistic (Kulldorff's
+The pages fetched since such a moment are a sample of their section. The share of them that changed
+is the chance that the other pages are stale. A scan statistic (Kulldorff's
 likelihood ratio) finds the moments, within each site and within each section.
 """
 
@@ -18,9 +18,9 @@ LOOK_BACK = 2.0  # mean revisits; by then most pages have been fetched anyway
 WIDTH = 0.02  # of the mean revisit: changes this close together are one edit
 SIGNIFICANCE = 6.0  # log likelihood ratio
 MAX_EDITS = 12  # the clearest ones; each costs a pass over the pages
-MAX_SECTIONS = 200  # the best sampled get a share of their own, and the rest the site's
-SITE_SAMPLES = 2.0  # the site's share counts as so many samples of each section
-DOUBT = 1.0  # samples assumed untouched, so that no share reaches 1
+MAX_SECTIONS = 200  # those with the most samples get their own share; the rest use the site's
+SITE_SAMPLES = 2.0  # the site's share counts as this many samples of each section
+PRIOR_UNCHANGED = 1.0  # samples assumed unchanged, so that no share reaches 1
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _samples(plan: Plan, table: PageTable, rates: Floats, start: float) -> _Samp
     changed_at = np.where(
         histories["changes"][rows] > 0, histories["changed_at"][rows] - start, -np.inf
     )
-    blur = np.where(histories["dated"][rows], 0.0, histories["gap"][rows]) + width
+    window = np.where(histories["dated"][rows], 0.0, histories["gap"][rows]) + width
     codes = table.codes[rows]
     fetched = histories["fetched"][rows] - start
     return _Samples(
@@ -80,33 +80,35 @@ def _samples(plan: Plan, table: PageTable, rates: Floats, start: float) -> _Samp
         fetched,
         changed_at - slack - width,
         np.minimum(changed_at + slack, fetched),
-        -np.expm1(-rates[rows] * blur),
+        -np.expm1(-rates[rows] * window),
     )
 
 
 def _scan(samples: _Samples, keys: NDArray[np.int32], span: float) -> list[tuple[float, int]]:
-    """Return (evidence, sample) for each change that many others with its key coincide with."""
+    """Return (evidence, sample) for each change that coincides with many in its site or section."""
     changed = np.flatnonzero(samples.latest > 0)
     if len(changed) < 2:
         return []
-    # One axis for all keys, each in a stretch of its own, so that one sort serves them all.
+    # Each key gets its own range of one time axis, so that a single sort is enough.
     offset = keys * (2 * span)
     at, end = (offset + samples.latest)[changed], offset[changed] + 1.5 * span
     chance = samples.chance
-    fetched = _beyond((offset + np.minimum(samples.fetched, span)), chance, at, end, "left")
-    hidden = _beyond(
+    fetched = _count_between((offset + np.minimum(samples.fetched, span)), chance, at, end, "left")
+    hidden = _count_between(
         (offset + np.maximum(samples.earliest, 0))[changed], chance[changed], at, end, "right"
     )
-    later = _beyond(at, chance[changed], at, end, "left")
+    later = _count_between(at, chance[changed], at, end, "left")
     touched, expected = later[0] - hidden[0], np.maximum(fetched[1] - hidden[1], 1e-12)
-    # The change that proposed the moment is no evidence for it.
+    # The change that suggested the moment does not count as evidence for it.
     others = np.maximum(touched - 1, expected)
     evidence = others * np.log(others / expected) - (others - expected)
     clear = np.flatnonzero(evidence > SIGNIFICANCE)
     return list(zip(evidence[clear].tolist(), changed[clear].tolist(), strict=True))
 
 
-def _beyond(times: Floats, chances: Floats, at: Floats, end: Floats, side: Any) -> tuple[Any, Any]:
+def _count_between(
+    times: Floats, chances: Floats, at: Floats, end: Floats, side: Any
+) -> tuple[Any, Any]:
     """Count the times between each `at` and its `end`, and sum their chances."""
     order = np.argsort(times)
     times, sums = times[order], np.concatenate(([0.0], np.cumsum(chances[order])))
@@ -121,13 +123,15 @@ def _measure(
     sections, count = samples.section[tested], len(table.sections)
     chance = samples.chance[tested]
     excess = np.bincount(sections, touched[tested] - chance, count)
-    room = np.bincount(sections, 1 - chance, count)
-    # Sections count nearly alike, or one that was swept clean would speak for the whole site.
-    say = 1 / (room + SITE_SAMPLES)
-    share = max(0.0, float((excess @ say) / ((room + DOUBT / count) @ say)))
-    shares = np.maximum(excess + SITE_SAMPLES * share, 0.0) / (room + SITE_SAMPLES)
-    names, sampled = list(table.sections), np.argsort(-room, kind="stable")[:MAX_SECTIONS]
-    named = {names[code]: float(shares[code]) for code in sampled[room[sampled] > 0].tolist()}
+    possible = np.bincount(sections, 1 - chance, count)
+    # Sections have nearly equal influence, or one with many samples would set the site's share.
+    influence = 1 / (possible + SITE_SAMPLES)
+    share = max(
+        0.0, float((excess @ influence) / ((possible + PRIOR_UNCHANGED / count) @ influence))
+    )
+    shares = np.maximum(excess + SITE_SAMPLES * share, 0.0) / (possible + SITE_SAMPLES)
+    names, sampled = list(table.sections), np.argsort(-possible, kind="stable")[:MAX_SECTIONS]
+    named = {names[code]: float(shares[code]) for code in sampled[possible[sampled] > 0].tolist()}
     shares = np.where(table.section_sites == site, share, 0.0)
     shares[[table.sections[name] for name in named]] = list(named.values())
     return MassEdit(list(table.sites)[site], at, share, named), shares

@@ -1,7 +1,7 @@
 """Arithmetic that takes floats or NumPy arrays alike.
 
-A fetch schedules one page and must not import NumPy; a replan schedules a million. With these
-functions each formula is written once, typed as if for floats, and serves both.
+A fetch schedules one page and must not import NumPy, while a plan schedules a million. With these
+functions each formula is written once, typed as if for floats, and works for both.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""What a replan decides for the whole collection, and the allowance that enforces its budget."""
+"""The plan that all workers of a job share, and the token bucket that enforces its budget."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -13,23 +13,23 @@ USUAL_SHORTEST = 300 * SECOND
 SHORTEST_SHARE = 1 / 10  # of the mean revisit, where a large budget needs less than 5 minutes
 LONGEST_REVISITS = 8.0  # no page waits for more than this many mean revisits
 PRIOR_REVISITS = 10.0  # until there is evidence, a page changes once in this many mean revisits
-SAVED_DAYS = 14.0  # under half a month, so that no 30 days can hold 1.5 times their share
+SAVED_DAYS = 14.0  # of unspent budget, at most; so no 30 days can spend 1.5 times their share
 REPLANS_PER_REVISIT = 3.0  # so that a page is planned for a few times while it waits
-LONGEST_MEMORY = 365.0  # days; pages change their habits
-MEMORY_REVISITS = 50.0  # the memory of a crawl that revisits in minutes or hours
-FIRST_ECHO = 0.2  # the echo's strength until there is evidence
-FIRST_LIKENESS = 0.5  # likewise; the pages of a real section differ widely
-FEWEST_REVISITS = 20  # in one plan's lifetime; fewer teach too little to plan again
+LONGEST_MEMORY = 365.0  # days; a page's rate does not stay the same for longer
+MEMORY_REVISITS = 50.0  # mean revisits; `Plan.memory` for a crawl that revisits often
+FIRST_FOLLOW_UP_STRENGTH = 0.2  # the follow-up strength until there is evidence
+FIRST_LIKENESS = 0.5  # until there is evidence; the pages of a real section differ widely
+FEWEST_REVISITS = 20  # in one plan's lifetime; fewer give too little evidence for a new one
 MIN_SAVED = 2.0  # tokens; with room for only one, every wait would waste some
 FIRST_PAGES = 100  # the size assumed of a collection that has not been counted yet
 
 
 @dataclass(frozen=True)
 class RevisitBudget:
-    """A token bucket. Each revisit that falls due takes one token; it starts empty."""
+    """A token bucket that starts empty and fills at the budget's rate. A revisit takes a token."""
 
     rate: float  # tokens a day
-    cap: float
+    cap: float  # the most tokens that it holds
 
     def refilled(self, balance: float, days: float) -> float:
         return min(self.cap, balance + self.rate * max(days, 0.0))
@@ -45,8 +45,8 @@ class MassEdit:
 
     site: str
     at: float
-    share: float  # of the site's pages
-    section_shares: dict[str, float]  # where fetches have shown more
+    share: float  # the share of the site's pages that changed
+    section_shares: dict[str, float]  # the same for the sections that have enough samples
 
 
 def site_of_section(section: str) -> str:
@@ -55,29 +55,32 @@ def site_of_section(section: str) -> str:
 
 @dataclass(frozen=True)
 class Plan:
-    """The few numbers that let each page be scheduled without looking at the others."""
+    """The few numbers that let each page be scheduled without looking at the others.
+
+    The field names are the keys of the stored JSON, so they cannot be changed.
+    """
 
     policy: str
     made: float
     started: float  # when the first plan was made
     budget: float  # revisits a day
-    budget_is_derived: bool
+    budget_is_derived: bool  # the operator set none, so it follows from the pages
     pages: int
     rate: float  # steady changes a day of a typical page
     likeness: float = FIRST_LIKENESS  # a section's rate counts as this many of a page's changes
-    echo: float = FIRST_ECHO  # see `rates`
-    stretch: float = 1.0  # scales all intervals to the budget; see `price`
+    echo: float = FIRST_FOLLOW_UP_STRENGTH  # the mean follow-up strength; see `model`
+    stretch: float = 1.0  # scales all intervals to the budget; see `threshold`
     unit: float = 1.0  # days in one unit of a user's policy, so that its stretch is near 1 too
-    pace: float = 1.0  # revisits to plan for each one that is to happen
-    usual_rate: float = 1.0  # the mean of the articles' rates, echoes included
+    pace: float = 1.0  # planned revisits ÷ actual revisits; corrects a steady error
+    usual_rate: float = 1.0  # the mean of the articles' rates, follow-ups included
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
-    section_rates: dict[str, float] = field(default_factory=dict)  # and those of sites
+    section_rates: dict[str, float] = field(default_factory=dict)  # by section, and by site
     edits: tuple[MassEdit, ...] = ()
     suspects: int = 0  # pages that are due only because of those edits
 
     @classmethod
     def first(cls, policy: str, budget: float | None, now: float = 0.0) -> "Plan":
-        """Return a stand-in for a collection that nobody has counted yet."""
+        """Return a provisional plan, for use until the pages have been counted."""
         daily = budget or FIRST_PAGES / USUAL_REVISIT
         rate = daily / FIRST_PAGES / PRIOR_REVISITS
         return cls(policy, now, now, daily, budget is None, 0, rate, usual_rate=rate)
@@ -90,8 +93,8 @@ class Plan:
         return (self.pages or FIRST_PAGES) / self.budget
 
     @cached_property
-    def price(self) -> float:
-        """The freshness, in weight × days, that a fetch must buy.
+    def threshold(self) -> float:
+        """The freshness, in weight × days, that a fetch must gain for its page to be due.
 
         A typical page that seldom changes reaches it after `stretch` mean revisits.
         """
@@ -107,23 +110,23 @@ class Plan:
 
     @cached_property
     def memory(self) -> float:
-        """The days in which evidence fades by 1/e."""
+        """The number of days in which old evidence decays by a factor of e."""
         return min(LONGEST_MEMORY, MEMORY_REVISITS * self.revisit)
 
     @cached_property
     def lifetime(self) -> float:
         """The days after which the plan should be made again."""
-        days = max(self.allowance.cap / REPLANS_PER_REVISIT, FEWEST_REVISITS) / self.budget
+        days = max(self.bucket.cap / REPLANS_PER_REVISIT, FEWEST_REVISITS) / self.budget
         return min(days, SAVED_DAYS / REPLANS_PER_REVISIT)
 
     @cached_property
-    def allowance(self) -> RevisitBudget:
-        """Unspent revisits keep, up to one for each page: enough for a run from any cron."""
+    def bucket(self) -> RevisitBudget:
+        """The token bucket. It holds up to a token for each page, enough for any run from cron."""
         saved = min(self.pages or FIRST_PAGES, self.budget * SAVED_DAYS)
         return RevisitBudget(self.budget, max(MIN_SAVED, saved))
 
     def section_rate(self, section: str) -> float:
-        """A section that is new, or too small to be named, has its site's rate."""
+        """Return a section's rate, or its site's if it is new or too small to be listed."""
         rates = self.section_rates
         return rates.get(section) or rates.get(site_of_section(section), self.rate)
 

@@ -1,4 +1,8 @@
-"""Making a plan: section rates, mass edits, the price, and every page's due time."""
+"""Making a plan for all pages at once. `make_plan` is the entry point.
+
+It estimates the rates of the sections, looks for mass edits, finds the threshold at which the
+intervals spend the budget, and gives every page its due time and value.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,7 +15,7 @@ from freshcrawl.freshness import lists, timing
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.mass_edits import find_mass_edits
 from freshcrawl.freshness.plan import (
-    FIRST_ECHO,
+    FIRST_FOLLOW_UP_STRENGTH,
     FIRST_LIKENESS,
     PRIOR_REVISITS,
     USUAL_REVISIT,
@@ -24,9 +28,29 @@ from freshcrawl.freshness.timing import memo_owner
 
 BLOCK_ROWS = 32_768  # keeps the formulas' temporary arrays small, and in the processor's cache
 
+STRETCH_RANGE = (1e-4, 1e4)
+TOLERANCE = 0.005  # of the spending; the next plan makes up for the rest
+MAX_STEPS = 24
+RESERVE_SHARE = 0.8  # of the bucket's cap, kept unspent by a policy that follows mass edits
+SLACK_SHARE = 0.2  # for the others, so that a page seldom waits for a token
+SAVING_RATE = 0.025  # at most this share of the budget so far is ever held back
+SETTLING = 3.0  # a surplus or deficit is corrected in this many times the days that fill the bucket
+PACE_RANGE = (0.5, 4.0)  # limits of the controller's integral term
+CORRECTION_RANGE = (0.5, 1.5)  # limits of its proportional term
+
+PARENT_PAGES = 3.0  # a site's rate counts as this many pages of each of its sections
+PRIOR_CHANCES = 50.0  # FIRST_FOLLOW_UP_STRENGTH counts as this much evidence
+MAX_FOLLOW_UP_STRENGTH = 0.5  # more would only take the place of the steady rates of busy pages
+LIKENESS_RANGE = (0.4, 2.0)
+CHANCE_VARIANCE = 0.6  # a count's variance ÷ its mean; under 1, as `hits` adds up fractions
+MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads every few seconds
+COLD_ROUNDS = 5  # of the fixed-point iteration, when no earlier plan gives it a start
+
 
 @dataclass(frozen=True)
 class _Block:
+    """Some rows of the table, as one Page whose fields are arrays."""
+
     rows: Any
     as_list: bool
     page: Page
@@ -34,13 +58,18 @@ class _Block:
 
 
 class PageArrays:
+    """Applies the formulas of `timing` to a whole table, a block of rows at a time.
+
+    The formulas are typed for floats and here get arrays, which is why so much is `Any`.
+    """
+
     def __init__(
         self, policy: BasePolicy, table: PageTable, plan: Plan, section_rates: Floats
     ) -> None:
         self.policy = policy
         self._table = table
         # Slices are views, so a large table is not held twice. List pages are in them too, and
-        # come again in blocks of their own, whose results replace those.
+        # come again in blocks of their own, whose results overwrite the first ones.
         runs: list[tuple[Any, bool]] = [
             (slice(at, at + BLOCK_ROWS), False) for at in range(0, len(table), BLOCK_ROWS)
         ]
@@ -76,14 +105,16 @@ class PageArrays:
         intervals = self.intervals(plan)
         return self._column(lambda b: timing.due_time(b.page, intervals[b.rows], b.limits[0]))
 
-    def hastened(self, due: Any, suspicion: Any) -> Floats:
+    def advanced_due(self, due: Any, edit_chance: Any) -> Floats:
         return self._column(
-            lambda b: timing.advanced_due_time(b.page, due[b.rows], b.limits[0], suspicion[b.rows])
+            lambda b: timing.advanced_due_time(
+                b.page, due[b.rows], b.limits[0], edit_chance[b.rows]
+            )
         )
 
-    def values(self, plan: Plan, at: Any, suspicion: Any) -> Floats:
+    def values(self, plan: Plan, at: Any, edit_chance: Any) -> Floats:
         def value(block: _Block) -> float:
-            columns = (column[block.rows] for column in (self.intervals(plan), at, suspicion))
+            columns = (column[block.rows] for column in (self.intervals(plan), at, edit_chance))
             return timing.fetch_value(self.policy, block.page, plan, block.as_list, *columns).total
 
         return self._column(value)
@@ -97,15 +128,15 @@ class PageArrays:
 
         return float(np.sum(1 / self._column(interval)))
 
-    def commitments(self, plan: Plan) -> float:
+    def tokens_committed(self, plan: Plan) -> float:
         """Return how many more fetches are coming than if due times were evenly spread."""
         left = (self.due(plan) - plan.made) / self.intervals(plan)
         return float(np.sum(0.5 - np.clip(left, 0.0, 1.0)))
 
-    def freshness(self, now: float, suspicion: Floats) -> float:
+    def freshness(self, now: float, edit_chance: Floats) -> float:
         """Estimate the share of the articles' weight whose copy is current."""
         ages = np.maximum(now - self._table.histories["fetched"], 0.0)
-        current = np.exp(-self.rates() * ages) * (1 - suspicion)
+        current = np.exp(-self.rates() * ages) * (1 - edit_chance)
         weights = np.where(self._table.is_list, 0.0, self._table.numbers[:, 0])
         total = weights.sum(dtype=float)
         return float((weights * current).sum() / total) if total else 1.0
@@ -151,36 +182,42 @@ def make_plan(
     previous: Plan | None = None,
     balance: float = 0.0,
 ) -> PlanResult:
-    """Plan for the pages of a table. `balance` is the allowance's, refilled up to now."""
+    """Plan for the pages of a table. `balance` is the tokens in the bucket now."""
     plan = Plan.first(policy.name, budget, now)
     if not len(table):
         return PlanResult(plan, np.empty(0), np.empty(0))
-    plan, section_rates = estimate_section_rates(replace(plan, pages=len(table)), table, previous)
+    plan, section_rates = _estimate_section_rates(replace(plan, pages=len(table)), table, previous)
     pages = PageArrays(policy, table, plan, section_rates)
     if budget is None:
         plan = replace(plan, budget=pages.needed_budget(plan))
-    rates, suspicion = pages.rates(), np.zeros(len(table))
+    rates, edit_chance = pages.rates(), np.zeros(len(table))
     if not table.is_list.all():
         plan = replace(plan, usual_rate=float(rates.mean(where=~table.is_list)))
     if policy.follows_edits:
-        edits, suspicion = find_mass_edits(plan, table, rates)
+        edits, edit_chance = find_mass_edits(plan, table, rates)
         plan = replace(plan, edits=edits)
-    plan = _priced(plan, pages, previous, balance)
-    due, suspects = _due_times(plan, pages, suspicion, balance)
-    plan = replace(plan, suspects=suspects, freshness=pages.freshness(now, suspicion))
-    return PlanResult(plan, due, pages.values(plan, np.maximum(due, now), suspicion))
+    plan = _fitted_to_budget(plan, pages, previous, balance)
+    due, suspects = _due_times(plan, pages, edit_chance, balance)
+    plan = replace(plan, suspects=suspects, freshness=pages.freshness(now, edit_chance))
+    return PlanResult(plan, due, pages.values(plan, np.maximum(due, now), edit_chance))
 
 
-def _priced(plan: Plan, pages: PageArrays, previous: Plan | None, balance: float) -> Plan:
+def _fitted_to_budget(plan: Plan, pages: PageArrays, previous: Plan | None, balance: float) -> Plan:
+    """Return the plan with the stretch at which the intervals spend the budget."""
     goal = plan.budget
     if pages.policy.own_units:
         plan = replace(plan, unit=pages.unit(plan))
-    # A derived budget is a guide that no allowance enforces, so there is no balance to steer by.
-    if previous and previous.pages and not plan.budget_is_derived and _alike(plan, previous):
+    # No token bucket enforces a derived budget, so it has no balance to correct the plan by.
+    if (
+        previous
+        and previous.pages
+        and not plan.budget_is_derived
+        and _same_settings(plan, previous)
+    ):
         stretch = previous.stretch * previous.unit / plan.unit
         plan = replace(plan, started=previous.started, stretch=stretch, pace=previous.pace)
-        savings = balance - pages.commitments(plan)
-        goal, pace = _steer(plan, previous, savings, pages.policy.follows_edits)
+        savings = balance - pages.tokens_committed(plan)
+        goal, pace = _spending_goal(plan, previous, savings, pages.policy.follows_edits)
         plan = replace(plan, pace=pace)
 
     def spending(stretch: float) -> float:
@@ -189,16 +226,16 @@ def _priced(plan: Plan, pages: PageArrays, previous: Plan | None, balance: float
     return replace(plan, stretch=_solve_stretch(spending, goal, plan))
 
 
-def _alike(plan: Plan, previous: Plan) -> bool:
+def _same_settings(plan: Plan, previous: Plan) -> bool:
     return plan.policy == previous.policy and plan.budget == previous.budget
 
 
 def _due_times(
-    plan: Plan, pages: PageArrays, suspicion: Floats, balance: float
+    plan: Plan, pages: PageArrays, edit_chance: Floats, balance: float
 ) -> tuple[Floats, int]:
     """Return the due times, and the number of pages that only a mass edit makes due."""
     usual = pages.due(plan)
-    due = pages.hastened(usual, suspicion) if plan.edits else usual
+    due = pages.advanced_due(usual, edit_chance) if plan.edits else usual
     suspects = np.count_nonzero((due <= plan.made) & (usual > plan.made + plan.lifetime))
     if not plan.budget_is_derived:
         _spend_overflow(plan, pages, due, balance)
@@ -206,27 +243,16 @@ def _due_times(
 
 
 def _spend_overflow(plan: Plan, pages: PageArrays, due: Floats, balance: float) -> None:
-    """Bring forward the pages nearest to due, rather than let a full allowance spill over."""
+    """Bring forward the pages nearest to due, so that a full bucket wastes no tokens."""
     intervals, end = pages.intervals(plan), plan.made + plan.lifetime
     later = due > end
     coming = np.sum(1 + (end - np.maximum(due, plan.made)) // intervals, where=~later)
-    spare = int(balance + plan.budget * plan.lifetime - plan.allowance.cap - coming)
+    spare = int(balance + plan.budget * plan.lifetime - plan.bucket.cap - coming)
     if spare > 0:
         rows = np.flatnonzero(later)
         rows = rows[np.argsort((due[rows] - end) / intervals[rows], kind="stable")[:spare]]
         spread = np.linspace(plan.made, end, len(rows), endpoint=False)
         due[rows] = np.maximum(spread, pages.earliest()[rows])
-
-
-STRETCH_RANGE = (1e-4, 1e4)
-TOLERANCE = 0.005  # of the spending; the next plan makes up for the rest
-MAX_STEPS = 24
-RESERVE_SHARE = 0.8  # of the allowance's cap, for a policy that follows mass edits
-SLACK_SHARE = 0.2  # for the others, so that a page seldom waits for a token
-SAVING_RATE = 0.025  # at most this share of the budget so far is ever held back
-SETTLING = 3.0  # a surplus or a deficit is worked off in this many times the cap's days
-PACE_RANGE = (0.5, 4.0)
-EFFORT_RANGE = (0.5, 1.5)
 
 
 def _solve_stretch(spending: Callable[[float], float], goal: float, plan: Plan) -> float:
@@ -250,39 +276,32 @@ def _solve_stretch(spending: Callable[[float], float], goal: float, plan: Plan) 
     return math.exp(x)
 
 
-def _steer(plan: Plan, previous: Plan | None, savings: float, saves: bool) -> tuple[float, float]:
+def _spending_goal(
+    plan: Plan, previous: Plan | None, savings: float, saves: bool
+) -> tuple[float, float]:
     """Return the revisits a day to plan for, and the new pace: a PI controller on the savings.
 
     Intervals only predict the spending. They shorten after a change, and under cron a page
     waits for the next run. `savings` is the balance less what pages nearly due will take.
     """
-    cap_days, age = plan.allowance.cap / plan.budget, plan.made - plan.started
+    cap_days, age = plan.bucket.cap / plan.budget, plan.made - plan.started
     reserve = min((RESERVE_SHARE if saves else SLACK_SHARE) * cap_days, SAVING_RATE * age)
     settling = max(min(SETTLING * cap_days, age / 4), cap_days, 2 * plan.lifetime)
     surplus = (savings / plan.budget - reserve) / settling
     elapsed = min(max(plan.made - previous.made, 0.0), settling) if previous else 0.0
     # A quarter gives critical damping.
     pace = _within(plan.pace * math.exp(surplus * elapsed / settling / 4), PACE_RANGE)
-    return plan.budget * pace * _within(1 + surplus, EFFORT_RANGE), pace
+    return plan.budget * pace * _within(1 + surplus, CORRECTION_RANGE), pace
 
 
 def _within(value: float, limits: tuple[float, float]) -> float:
     return min(max(value, limits[0]), limits[1])
 
 
-PARENT_PAGES = 3.0  # a site's rate counts as so many pages of each of its sections
-PRIOR_CHANCES = 50.0  # FIRST_ECHO counts as this much evidence
-STRONGEST_ECHO = 0.5  # a stronger one would only stand in for the steady rates of busy pages
-LIKENESS_RANGE = (0.4, 2.0)
-CHANCE_VARIANCE = 0.6  # of a count, over its mean; under 1, as faded and shared hits are fractions
-MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads every few seconds
-COLD_ROUNDS = 5  # of the fixed-point iteration, when no earlier plan gives it a start
-
-
-def estimate_section_rates(
+def _estimate_section_rates(
     plan: Plan, table: PageTable, previous: Plan | None
 ) -> tuple[Plan, Floats]:
-    """Return the plan with its rates and echo, and the rate of each section by its code."""
+    """Return the plan with its rates and follow-up strength, and the rates by section code."""
     histories, articles = table.histories, ~table.is_list
     hits = np.where(articles, histories["hits"], 0.0)
     # The quiet time before a first fetch is left out: the change that ended it was not counted.
@@ -295,32 +314,41 @@ def estimate_section_rates(
         rate, site_rates, rates = _refine_rates(table, hits, watched, rates, guess)
     pages = np.bincount(table.codes)
     sites = np.bincount(table.section_sites, pages)
-    named = _largest(table.sites, sites, site_rates) | _largest(table.sections, pages, rates)
+    named = _rates_of_largest(table.sites, sites, site_rates) | _rates_of_largest(
+        table.sections, pages, rates
+    )
     plan = replace(plan, rate=rate, section_rates=named)
     rates = np.array([plan.section_rate(name) for name in table.sections])
-    echoes = histories["echoes"].sum(dtype=float, where=articles) + FIRST_ECHO * PRIOR_CHANCES
+    follow_ups = (
+        histories["echoes"].sum(dtype=float, where=articles)
+        + FIRST_FOLLOW_UP_STRENGTH * PRIOR_CHANCES
+    )
     chances = histories["echo_chances"].sum(dtype=float, where=articles) + PRIOR_CHANCES
-    echo = min(float(echoes / chances), STRONGEST_ECHO)
+    strength = min(float(follow_ups / chances), MAX_FOLLOW_UP_STRENGTH)
     likeness = _likeness(hits, watched * rates[table.codes])
-    return replace(plan, likeness=likeness, echo=echo), rates
+    return replace(plan, likeness=likeness, echo=strength), rates
 
 
-def _largest(codes: dict[str, int], pages: Any, rates: Floats) -> dict[str, float]:
+def _rates_of_largest(codes: dict[str, int], pages: Any, rates: Floats) -> dict[str, float]:
     names, chosen = list(codes), np.argsort(-pages, kind="stable")[:MAX_NAMED]
     return dict(zip([names[code] for code in chosen.tolist()], rates[chosen].tolist(), strict=True))
 
 
 def _likeness(hits: Any, expected: Any) -> float:
     """Return the Gamma prior's shape: mean² ÷ variance of the rates, by the method of moments."""
-    say = (1 + expected) ** -2
-    spread = np.sum(say * ((hits - expected) ** 2 - CHANCE_VARIANCE * hits)) + 1 / FIRST_LIKENESS
-    return float(np.clip((np.sum(say * expected**2) + 1) / max(spread, 1e-9), *LIKENESS_RANGE))
+    influence = (1 + expected) ** -2
+    spread = (
+        np.sum(influence * ((hits - expected) ** 2 - CHANCE_VARIANCE * hits)) + 1 / FIRST_LIKENESS
+    )
+    return float(
+        np.clip((np.sum(influence * expected**2) + 1) / max(spread, 1e-9), *LIKENESS_RANGE)
+    )
 
 
 def _refine_rates(
     table: PageTable, hits: Any, watched: Any, rates: Floats, guess: float
 ) -> tuple[float, Floats, Floats]:
-    """Improve the rates of all, of sites and of sections. A well-known page counts as one."""
+    """Improve the rates of all, of sites and of sections. No page counts as more than one."""
     codes, sites = table.codes, table.section_sites
     days = watched + 1 / rates[codes]
     seen = np.bincount(codes, hits / days, len(rates))

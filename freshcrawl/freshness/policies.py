@@ -1,4 +1,4 @@
-"""The full interface that the planner drives. Users' policies are adapted to it."""
+"""The built-in revisit policies, the adapter for a user's own, and finding one by its name."""
 
 import math
 import pkgutil
@@ -16,13 +16,16 @@ from freshcrawl.wording import one_line
 
 
 class BasePolicy(Policy):
-    """A policy whose methods, `remember` apart, also take a Page of arrays. See `maths`."""
+    """The whole interface that the timer and the planner call.
+
+    Every method but `remember` also accepts a Page whose fields are arrays. See `maths`.
+    """
 
     name = ""
-    knows_lists = True  # list pages follow the list-page rule instead
-    follows_edits = False  # saves some of the budget for the pages that a mass edit touched
-    remembers = False  # has a `remember` of its own
-    own_units = False  # its intervals may be of any scale
+    knows_lists = True  # `lists` schedules the list pages, not this policy
+    follows_edits = False  # reserves some of the budget for the pages that a mass edit changed
+    remembers = False  # overrides `remember`
+    own_units = False  # its intervals may be in any unit
 
     def __init__(self) -> None:
         self._intervals: dict[int, float] = {}
@@ -32,7 +35,7 @@ class BasePolicy(Policy):
         return self.unscaled(page) * (plan.unit * plan.stretch)
 
     def unscaled(self, page: Page) -> float:
-        """Return `interval`, computed only once for arrays, on which a replan tries many prices."""
+        """Return `interval`. It is cached for arrays, as the planner tries many thresholds."""
         if isinstance(page.luck, float):
             return self.interval(page)
         key = id(page.luck)
@@ -42,27 +45,36 @@ class BasePolicy(Policy):
         return self._intervals[key]
 
     def freshness_gain(self, page: Page, age: float) -> float:
-        """Return the worth of a fetch `age` days after the latest, in the units of the price.
+        """Return the days of freshness that a fetch gains, `age` days after the latest.
 
-        A policy with no idea of worth ranks pages by how overdue they are.
+        A policy with no such model returns 0, and its pages are ordered by how overdue they are.
         """
         return 0.0
 
 
-_PRIOR_SHAPE = 1.001  # an exponential prior, just off the formula's removable pole at 1
+_PRIOR_SHAPE = 1.001  # an exponential prior, but not exactly 1, where V divides by zero
 _NEWTON_STEPS = 2
-_LONGEST_STEP = 3.0  # in the logarithm; V may never reach the price
+_LONGEST_STEP = 3.0  # in the logarithm; V may never reach the threshold
 
 
 class Default(BasePolicy):
+    """Fetches a page when its weight × the freshness that a fetch gains reaches the threshold.
+
+    If the rate has the distribution Gamma(a, b), then t days after a fetch, with u = 1 + t/b,
+
+        V(t) = weight · [b · (1 − u^(1−a)) ÷ (a − 1) − t · u^(−a)]
+
+    V levels off, so a page that changes faster than it can be followed gets few visits.
+    """
+
     name = "default"
     follows_edits = True
 
     def wait(self, page: Page, plan: Plan) -> float:
-        """Solve V = price by Newton's method on the logarithms, where V is nearly straight."""
+        """Solve V = threshold by Newton's method on the logarithms, where V is nearly straight."""
         shape = _PRIOR_SHAPE + page.history.hits
         days = shape / page.rate
-        goal = plan.price / (page.weight * days)
+        goal = plan.threshold / (page.weight * days)
         x = sqrt(2 * goal / shape)  # exact while changes are rare
         for _ in range(_NEWTON_STEPS):
             gain = larger(_gain(shape, x), goal * 1e-9)
@@ -83,7 +95,7 @@ def _gain(shape: float, x: float) -> float:
 
 
 class Batch(BasePolicy):
-    """Every page in turn, whatever its history."""
+    """The periodic full crawl: every page in turn, whatever its history."""
 
     name = "batch"
     knows_lists = False
@@ -92,11 +104,11 @@ class Batch(BasePolicy):
         return page.revisit
 
 
-NEVER = 1e6  # mean revisits; the longest interval cuts this short
+NEVER = 1e6  # mean revisits; in effect, the longest interval
 
 
-def _floored(rate: float, page: Page) -> float:
-    """Take a page never seen to change as changing once in the longest interval."""
+def _at_least_minimum(rate: float, page: Page) -> float:
+    """Return the rate, but at least one change in the longest interval."""
     return larger(rate, 1 / (LONGEST_REVISITS * page.revisit))
 
 
@@ -107,11 +119,13 @@ class _SquareRootLaw(BasePolicy):
         raise NotImplementedError
 
     def interval(self, page: Page) -> float:
-        rate = _floored(self.estimate(page.history), page)
+        rate = _at_least_minimum(self.estimate(page.history), page)
         return sqrt(page.revisit / LONGEST_REVISITS / (page.weight * rate))
 
 
 class ChoGarciaMolina(_SquareRootLaw):
+    """Estimates the rate from the share of visits that found no change."""
+
     name = "cgm"
 
     def estimate(self, history: History) -> float:
@@ -119,6 +133,8 @@ class ChoGarciaMolina(_SquareRootLaw):
 
 
 class MaximumLikelihood(_SquareRootLaw):
+    """Uses the most likely rate, which allows for visits at uneven intervals."""
+
     name = "mle"
 
     def estimate(self, history: History) -> float:
@@ -126,6 +142,8 @@ class MaximumLikelihood(_SquareRootLaw):
 
 
 class LastModified(_SquareRootLaw):
+    """Estimates the rate from the dates of the changes."""
+
     name = "last-modified"
 
     def estimate(self, history: History) -> float:
@@ -133,14 +151,14 @@ class LastModified(_SquareRootLaw):
 
 
 class Cai(BasePolicy):
-    """Cai Xinbao et al.: √(wλ ÷ price) − λ visits a day, so none for a page that is too fast."""
+    """Cai Xinbao et al.: √(wλ ÷ threshold) − λ visits a day, so none if λ is very high."""
 
     name = "cai"
 
     def wait(self, page: Page, plan: Plan) -> float:
-        rate = _floored(estimators.regular(page.history), page)
-        price = plan.stretch**2 * page.revisit / LONGEST_REVISITS
-        return 1 / larger(sqrt(page.weight * rate / price) - rate, 1 / (NEVER * page.revisit))
+        rate = _at_least_minimum(estimators.regular(page.history), page)
+        threshold = plan.stretch**2 * page.revisit / LONGEST_REVISITS
+        return 1 / larger(sqrt(page.weight * rate / threshold) - rate, 1 / (NEVER * page.revisit))
 
 
 class Chile(BasePolicy):
@@ -150,7 +168,7 @@ class Chile(BasePolicy):
 
     def wait(self, page: Page, plan: Plan) -> float:
         chance = plan.stretch / LONGEST_REVISITS / page.weight
-        rate = _floored(estimators.naive(page.history), page)
+        rate = _at_least_minimum(estimators.naive(page.history), page)
         return either(chance < 1, -log1p(-smaller(chance, 1 - 1e-9)) / rate, NEVER * page.revisit)
 
 
@@ -183,12 +201,12 @@ class Nutch(_Stepping):
 
 
 class Tracker(_Stepping):
-    """Liu Fan et al.: steps by the share of checks that hit, and by the size of each update."""
+    """Liu Fan et al.: adjusts the interval by how often, and how much, the page changed."""
 
     name = "tracker"
     bounds = (0.25, 2.0)
     UNKNOWN_DEGREE = 0.5
-    GROWTH = 0.1  # for each miss of a page that never hits
+    GROWTH = 0.1  # of the interval, at each visit to a page that has never changed
 
     def step(self, interval: float, page: Page, seen: Observation) -> float:
         hit_rate = page.history.changes / page.history.visits
@@ -217,7 +235,7 @@ class Cmiu(BasePolicy):
 
     def wait(self, page: Page, plan: Plan) -> float:
         history = page.history
-        # One imagined spacing, as long as the longest interval, steadies the first few real ones.
+        # A prior of one spacing, as long as the longest interval, steadies the first estimates.
         prior, count = LONGEST_REVISITS * page.revisit, history.changes + 1.0
         mean = (history.spacing + prior) / count
         variance = (history.spacing_squares + 2 * prior * prior) / count - mean * mean
@@ -228,24 +246,26 @@ class Cmiu(BasePolicy):
         return scale * log1p(odds * (1 + exp(-z)))
 
 
-SAMPLE = 0.1  # the share of each section that is fetched once in every mean revisit
+SAMPLE_SHARE = 0.1  # the share of each section that is fetched once in every mean revisit
 
 
 class Sampling(BasePolicy):
-    """A sample of each section measures it. The rest goes to busy sections' weightiest pages."""
+    """Visits a sample of each section often, and other pages by weight and section rate."""
 
     name = "sampling"
 
     def wait(self, page: Page, plan: Plan) -> float:
         others = plan.stretch * sqrt(plan.rate / (page.section_rate * page.weight))
-        sampled = (page.luck < SAMPLE) & (others > 1)
+        sampled = (page.luck < SAMPLE_SHARE) & (others > 1)
         return page.revisit * either(sampled, 1.0, others)
 
 
-LARGEST = 1e30  # a history keeps its memo in single precision
+LARGEST_RESULT = 1e30  # a history keeps its memo in single precision
 
 
 class UserPolicy(BasePolicy):
+    """Adapts a user's Policy: calls it for one page at a time, and checks what it returns."""
+
     own_units = True
 
     def __init__(self, name: str, policy: Policy) -> None:
@@ -267,7 +287,7 @@ class UserPolicy(BasePolicy):
         return intervals
 
     def remember(self, page: Page, seen: Observation) -> float:
-        return self._call(self._policy.remember, -LARGEST, page, seen)
+        return self._call(self._policy.remember, -LARGEST_RESULT, page, seen)
 
     def _one_interval(self, page: Page) -> float:
         return self._call(self._policy.interval, 0.0, page)
@@ -284,22 +304,22 @@ class UserPolicy(BasePolicy):
         except (TypeError, OverflowError):
             wanted = "a number" if least else "a number of days, 0 or more"
             raise ConfigError(f"{where} returned {one_line(repr(result))}, not {wanted}") from None
-        return min(max(float(result), least), LARGEST)
+        return min(max(float(result), least), LARGEST_RESULT)
 
 
 _BUILT_IN = (
     Default, Batch, ChoGarciaMolina, MaximumLikelihood, LastModified, Tracker, Cmiu, Cai, Chile,
     Sampling, Tianwang, Nutch,
 )  # fmt: skip
-POLICIES: dict[str, type[BasePolicy]] = {rule.name: rule for rule in _BUILT_IN}
+POLICIES: dict[str, type[BasePolicy]] = {policy.name: policy for policy in _BUILT_IN}
 _CHOICES = f"choose from {', '.join(POLICIES)}, or name a class of your own as module.Class"
 
 
 def load_policy(name: str) -> BasePolicy:
     """Return a built-in policy, or a user's own by the dotted path of its class."""
     name = name.strip()
-    if rule := POLICIES.get(name.lower().replace("_", "-")):
-        return rule()
+    if built_in := POLICIES.get(name.lower().replace("_", "-")):
+        return built_in()
     if "." not in name and ":" not in name:
         raise ConfigError(f"unknown policy {one_line(name, 80)!r}; {_CHOICES}")
     try:

@@ -1,15 +1,17 @@
-"""A page as the frontier stores it, and as a policy sees it."""
+"""The public base class of revisit policies, and what a policy is told about a page."""
 
 from typing import NamedTuple
 
 from freshcrawl.freshness.history import History, Observation
 
+__all__ = ["History", "Observation", "Page", "PageInfo", "Policy"]
+
 
 class PageInfo(NamedTuple):
-    """What is known of a page apart from its fetches."""
+    """What the scheduling needs to know about a page, apart from its history."""
 
     id: int  # a hash of its URL, at most 63 bits
-    group: str  # its section
+    section: str
     weight: float = 1.0
     is_list: bool = False
     shortest: float | None = None  # its source's limits on the interval, in days
@@ -25,9 +27,6 @@ class Page(NamedTuple):
     section_rate: float  # the same for a typical page of its section
     revisit: float  # pages ÷ budget: the interval if all pages were treated alike
     luck: float  # between 0 and 1, random but always the same for this page
-
-
-__all__ = ["History", "Observation", "Page", "Policy"]
 
 
 class Policy:

@@ -32,7 +32,7 @@ def pagerank(indptr: Indices, indices: Indices) -> Scores:
     scores = np.full(pages, 1 / pages)
     for _ in range(MAX_ROUNDS):
         followed = incoming @ (scores * share)
-        # What no link passes on, pages without links included, is spread over all pages.
+        # The rest (random jumps, and the scores of pages with no links) is spread evenly.
         scores, before = followed + (1 - followed.sum()) / pages, scores
         if np.abs(scores - before).sum() < TOLERANCE:
             break

@@ -1,4 +1,4 @@
-"""All fetched pages as columns, at some 120 bytes a page."""
+"""All fetched pages as NumPy columns, which take about 120 bytes a page."""
 
 from array import array
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _RECORD = np.dtype([("version", "u1"), *_FIELDS])
 
 
 class PageTable:
-    """Rows are the fields of `Facts`, in order, and then the history's bytes."""
+    """The planner's input. A row is the fields of `PageInfo`, then the history's bytes."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.sections: dict[str, int] = {}

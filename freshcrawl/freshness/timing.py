@@ -1,4 +1,7 @@
-"""From a page's history to its due time and value, for one page or for arrays of them."""
+"""When one page is due, and what fetching it is worth.
+
+The functions also accept arrays, for the planner. This module must not import NumPy.
+"""
 
 import math
 import zlib
@@ -8,13 +11,23 @@ from freshcrawl.freshness import lists, model
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, larger, log1p, smaller
 from freshcrawl.freshness.model import first_history, next_history
-from freshcrawl.freshness.plan import Plan, RevisitBudget, site_of_section
+from freshcrawl.freshness.plan import Plan, site_of_section
 from freshcrawl.freshness.policies import BasePolicy
 from freshcrawl.freshness.policy import Page, PageInfo
 
-LIGHTEST = 1e-6  # a weight of zero still gets a visit at the longest interval
-CERTAIN = 0.999  # the most suspicion that counts; 1 has no logarithm
+MIN_WEIGHT = 1e-6  # a weight of zero still gets a visit at the longest interval
+MAX_EDIT_CHANCE = 0.999  # log(1 − chance) must be finite
 _LUCK_STEPS = 1_000_003  # a prime, so that every bit of an id counts
+
+REPLAN_GROWTH = 0.1  # a plan is outdated when the pages have grown by this share
+# A CUSUM test for "a mass edit has touched this share of the pages", in nats.
+ALARM_SHARE = 0.15
+ALARM_LEVEL = 4.5
+LEAST_CHANCE = 0.005  # no change is so unlikely that it raises the alarm by itself
+# After a mass edit, plan again whenever this share of all pages is fetched, to refine its estimate.
+ROUND_SHARE = 0.04
+SMALLEST_ROUND = 20
+_QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
 
 
 class FetchValue(NamedTuple):
@@ -33,10 +46,11 @@ class FetchValue(NamedTuple):
 def page_view(
     plan: Plan, history: History, page_id: int, weight: float, section_rate: float
 ) -> Page:
-    echo = model.follow_up_strength(history, plan) / model.follow_up_age(history, plan)
-    rate = model.steady_rate(history, section_rate, plan) + echo
+    """Return the page as a policy sees it."""
+    follow_up = model.follow_up_strength(history, plan) / model.follow_up_age(history, plan)
+    rate = model.steady_rate(history, section_rate, plan) + follow_up
     luck = (page_id % _LUCK_STEPS + 0.5) / _LUCK_STEPS
-    return Page(history, larger(weight, LIGHTEST), rate, section_rate, plan.revisit, luck)
+    return Page(history, larger(weight, MIN_WEIGHT), rate, section_rate, plan.revisit, luck)
 
 
 def interval_limits(plan: Plan, shortest: float, longest: float) -> tuple[float, float]:
@@ -58,10 +72,11 @@ def due_time(page: Page, interval: float, shortest: float) -> float:
     return page.history.fetched + either(page.history.visits == 0, first, interval)
 
 
-def advanced_due_time(page: Page, due: float, shortest: float, suspicion: float) -> float:
-    """Advance a due time by the days in which the page's own rate would give as much suspicion."""
+def advanced_due_time(page: Page, due: float, shortest: float, edit_chance: float) -> float:
+    """Advance a due time by the days that the page's own rate needs to reach `edit_chance`."""
     return larger(
-        due + log1p(-smaller(suspicion, CERTAIN)) / page.rate, page.history.fetched + shortest
+        due + log1p(-smaller(edit_chance, MAX_EDIT_CHANCE)) / page.rate,
+        page.history.fetched + shortest,
     )
 
 
@@ -72,7 +87,7 @@ def fetch_value(
     as_list: bool,
     interval: float,
     at: float,
-    suspicion: float,
+    edit_chance: float,
 ) -> FetchValue:
     """Return the value of fetching a page at the time `at`."""
     age = larger(at - page.history.fetched, 0.0)
@@ -80,26 +95,20 @@ def fetch_value(
         gain, urgency = lists.freshness_gain(page, plan, age), lists.urgency(page, plan, age)
     else:
         gain, urgency = policy.freshness_gain(page, age), 0.0
-    minimum = plan.price * age / interval - urgency
-    return FetchValue(page.weight, gain, minimum, urgency + page.weight * suspicion * interval)
-
-
-GROWTH = 0.1  # the share of new pages that outdates a plan
-# A CUSUM test for "a mass edit has touched this share of the pages", in nats.
-ALARM_SHARE = 0.15
-ALARM_LEVEL = 4.5
-LEAST_CHANCE = 0.005  # no change is so unlikely that it raises the alarm by itself
-ROUND_SHARE = 0.04  # of all pages: suspects to fetch before they are weighed again
-SMALLEST_ROUND = 20
-_QUIET_EVIDENCE = math.log1p(-ALARM_SHARE)
+    minimum = plan.threshold * age / interval - urgency
+    return FetchValue(page.weight, gain, minimum, urgency + page.weight * edit_chance * interval)
 
 
 def memo_owner(policy: BasePolicy) -> int:
+    """Return the checksum that marks a history's memo as written by this policy."""
     return zlib.crc32(policy.name.encode()) & 0xFFFF
 
 
 class RevisitTimer:
-    """Build a new one for each new plan. `budget` is the configured one, or None."""
+    """Schedules one page at a time under a policy and a plan, and notices when to plan again.
+
+    Make a new one for each new plan. `budget` is the configured one, or None.
+    """
 
     def __init__(self, policy: BasePolicy, plan: Plan | None = None, budget: float | None = None):
         self.policy = policy
@@ -110,96 +119,92 @@ class RevisitTimer:
         )
         self._usual_limits = (self.plan.shortest, self.plan.longest)
         self._owner = memo_owner(policy)
-        self._newcomers = self._revisits = 0
+        self._new_pages = self._revisits = 0
         self._alarm = 0.0
         batch = max(SMALLEST_ROUND, ROUND_SHARE * self.plan.pages)
-        self._round = batch if self.plan.suspects > batch else math.inf
+        self._max_revisits = batch if self.plan.suspects > batch else math.inf
 
-    @property
-    def allowance(self) -> RevisitBudget:
-        return self.plan.allowance
-
-    def wants_replan(self, now: float) -> bool:
+    def needs_new_plan(self, now: float) -> bool:
         """Tell whether time, new pages, new settings or a mass edit have outdated the plan."""
         plan = self.plan
         return (
             self._outdated
             or (plan.pages > 0 and now >= plan.made + plan.lifetime)
-            or self._newcomers > GROWTH * plan.pages
-            or self._revisits >= self._round
+            or self._new_pages > REPLAN_GROWTH * plan.pages
+            or self._revisits >= self._max_revisits
         )
 
-    def observe(self, facts: PageInfo, history: History | None, seen: Observation) -> History:
+    def observe(self, info: PageInfo, history: History | None, seen: Observation) -> History:
         """Return the page's history with one more fetch."""
         if history is None:
-            self._newcomers += 1
+            self._new_pages += 1
             return first_history(seen)
         self._revisits += 1
-        suspicion = self.suspicion(facts, history) if seen.changed else 0.0
-        if self.policy.follows_edits and not facts.is_list:
-            self._watch_for_edits(facts, history, seen)
+        edit_chance = self.edit_chance(info, history) if seen.changed else 0.0
+        if self.policy.follows_edits and not info.is_list:
+            self._watch_for_edits(info, history, seen)
         history = next_history(
-            history, seen, self.plan, self.plan.section_rate(facts.group), suspicion
+            history, seen, self.plan, self.plan.section_rate(info.section), edit_chance
         )
         if self.policy.remembers:
-            memo = self.policy.remember(self._view(facts, history), seen)
+            memo = self.policy.remember(self._view(info, history), seen)
             return History._make((*history[:-2], memo, self._owner))
         return history
 
-    def due(self, facts: PageInfo, history: History) -> float:
+    def due(self, info: PageInfo, history: History) -> float:
         """Return when a page that was just fetched falls due."""
-        page, limits = self._view(facts, history), self.limits(facts)
-        interval = revisit_interval(self.policy, page, self.plan, self._as_list(facts), limits)
+        page, limits = self._view(info, history), self.limits(info)
+        interval = revisit_interval(self.policy, page, self.plan, self._as_list(info), limits)
         return due_time(page, interval, limits[0])
 
-    def interval(self, facts: PageInfo, history: History) -> float:
-        page, limits = self._view(facts, history), self.limits(facts)
-        return revisit_interval(self.policy, page, self.plan, self._as_list(facts), limits)
+    def interval(self, info: PageInfo, history: History) -> float:
+        page, limits = self._view(info, history), self.limits(info)
+        return revisit_interval(self.policy, page, self.plan, self._as_list(info), limits)
 
-    def value(self, facts: PageInfo, history: History, now: float) -> FetchValue:
-        page, as_list = self._view(facts, history), self._as_list(facts)
-        interval = revisit_interval(self.policy, page, self.plan, as_list, self.limits(facts))
-        suspicion = self.suspicion(facts, history)
-        return fetch_value(self.policy, page, self.plan, as_list, interval, now, suspicion)
+    def value(self, info: PageInfo, history: History, now: float) -> FetchValue:
+        page, as_list = self._view(info, history), self._as_list(info)
+        interval = revisit_interval(self.policy, page, self.plan, as_list, self.limits(info))
+        edit_chance = self.edit_chance(info, history)
+        return fetch_value(self.policy, page, self.plan, as_list, interval, now, edit_chance)
 
-    def limits(self, facts: PageInfo) -> tuple[float, float]:
+    def limits(self, info: PageInfo) -> tuple[float, float]:
         """Return the page's shortest and longest interval."""
-        if facts.shortest is None and facts.longest is None:
+        if info.shortest is None and info.longest is None:
             return self._usual_limits
-        return interval_limits(self.plan, facts.shortest or 0.0, facts.longest or 0.0)
+        return interval_limits(self.plan, info.shortest or 0.0, info.longest or 0.0)
 
-    def rate(self, facts: PageInfo, history: History) -> float:
+    def rate(self, info: PageInfo, history: History) -> float:
         """Return the estimated changes a day, or for a list page its new links a day."""
-        if facts.is_list:
+        if info.is_list:
             return lists.arrival_rate(history, self.plan)
-        return self._view(facts, history).rate
+        return self._view(info, history).rate
 
-    def suspicion(self, facts: PageInfo, history: History) -> float:
+    def edit_chance(self, info: PageInfo, history: History) -> float:
         """Return the chance that a mass edit has touched the page since its latest fetch."""
         untouched = 1.0
         for edit in self.plan.edits:
-            if history.fetched < edit.at and edit.site == site_of_section(facts.group):
-                untouched *= 1 - edit.section_shares.get(facts.group, edit.share)
-        return 0.0 if facts.is_list else 1 - untouched
+            if history.fetched < edit.at and edit.site == site_of_section(info.section):
+                untouched *= 1 - edit.section_shares.get(info.section, edit.share)
+        return 0.0 if info.is_list else 1 - untouched
 
-    def chance_changed(self, facts: PageInfo, history: History, now: float) -> float:
-        expected = self.rate(facts, history) * max(now - history.fetched, 0.0)
-        return 1 - math.exp(-expected) * (1 - self.suspicion(facts, history))
+    def chance_changed(self, info: PageInfo, history: History, now: float) -> float:
+        expected = self.rate(info, history) * max(now - history.fetched, 0.0)
+        return 1 - math.exp(-expected) * (1 - self.edit_chance(info, history))
 
-    def _watch_for_edits(self, facts: PageInfo, history: History, seen: Observation) -> None:
+    def _watch_for_edits(self, info: PageInfo, history: History, seen: Observation) -> None:
         if seen.changed:
-            chance = max(self.chance_changed(facts, history, seen.at), LEAST_CHANCE)
+            chance = max(self.chance_changed(info, history, seen.at), LEAST_CHANCE)
             self._alarm += math.log1p(ALARM_SHARE * (1 - chance) / chance)
             self._outdated |= self._alarm > ALARM_LEVEL
         elif self._alarm:
             self._alarm = max(0.0, self._alarm + _QUIET_EVIDENCE)
 
-    def _as_list(self, facts: PageInfo) -> bool:
-        return facts.is_list and self.policy.knows_lists
+    def _as_list(self, info: PageInfo) -> bool:
+        return info.is_list and self.policy.knows_lists
 
-    def _view(self, facts: PageInfo, history: History) -> Page:
+    def _view(self, info: PageInfo, history: History) -> Page:
         if history.memo and history.memo_owner != self._owner:
             history = history._replace(memo=0.0)
         return page_view(
-            self.plan, history, facts.id, facts.weight, self.plan.section_rate(facts.group)
+            self.plan, history, info.id, info.weight, self.plan.section_rate(info.section)
         )

@@ -19,18 +19,18 @@ def change_times(rng, rate, horizon):
     return tuple(times[:-1])
 
 
-def weekly_planner(policy="default"):
+def weekly_timer(policy="default"):
     return RevisitTimer(load_policy(policy))
 
 
-def visited(changes, visits, *, dated=False, planner=None, facts=PAGE):
+def visited(changes, visits, *, dated=False, timer=None, info=PAGE):
     """Return the history of a page first fetched at 0, then at each of `visits`."""
-    planner = planner or weekly_planner()
-    history, seen = planner.observe(facts, None, Observation(0.0)), 0
+    timer = timer or weekly_timer()
+    history, seen = timer.observe(info, None, Observation(0.0)), 0
     for at in visits:
         count = bisect_right(changes, at)
         last = changes[count - 1] if dated and count else None
-        history = planner.observe(facts, history, Observation(float(at), count > seen, last))
+        history = timer.observe(info, history, Observation(float(at), count > seen, last))
         seen = count
     return history
 

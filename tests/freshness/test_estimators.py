@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import brentq
 
 from freshcrawl.freshness import estimators
-from tests.freshness.poisson import PAGE, change_times, visited, weekly_planner
+from tests.freshness.poisson import PAGE, change_times, visited, weekly_timer
 
 PUBLISHED = [estimators.regular, estimators.likeliest, estimators.from_last_modified]
 
@@ -33,7 +33,7 @@ def test_each_estimator_finds_a_known_poisson_rate(rate):
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.5])
 def test_the_default_model_finds_a_known_poisson_rate(rate, dated):
     pages = histories(rate, range(2, 500, 2), 40, dated)
-    found = statistics.mean(weekly_planner().rate(PAGE, page) for page in pages)
+    found = statistics.mean(weekly_timer().rate(PAGE, page) for page in pages)
     assert found == pytest.approx(rate, rel=0.3)
 
 

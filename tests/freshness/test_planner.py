@@ -10,21 +10,21 @@ from freshcrawl.freshness.planner import make_plan
 from freshcrawl.freshness.policies import POLICIES, load_policy
 from freshcrawl.freshness.table import PageTable
 from freshcrawl.freshness.timing import RevisitTimer
-from tests.freshness.poisson import PAGE, change_times, visited, weekly_planner
+from tests.freshness.poisson import PAGE, change_times, visited, weekly_timer
 
 DEFAULT = load_policy("default")
 
 
 def table_of(pages):
-    return PageTable((*facts, history.to_bytes()) for facts, history in pages)
+    return PageTable((*info, history.to_bytes()) for info, history in pages)
 
 
 def mixed_pages():
     rng, pages = random.Random(0), []
     for number in range(200):
-        group, rate = ("a/hot", 0.1) if number % 2 else ("a/cold", 0.005)
-        facts = PAGE._replace(id=number, group=group, weight=rng.lognormvariate(0, 0.5))
-        pages.append((facts, visited(change_times(rng, rate, 140), range(7, 141, 7), dated=True)))
+        section, rate = ("a/hot", 0.1) if number % 2 else ("a/cold", 0.005)
+        info = PAGE._replace(id=number, section=section, weight=rng.lognormvariate(0, 0.5))
+        pages.append((info, visited(change_times(rng, rate, 140), range(7, 141, 7), dated=True)))
     return pages
 
 
@@ -33,7 +33,7 @@ MIXED = mixed_pages()
 
 @pytest.mark.parametrize("policy", POLICIES)
 @pytest.mark.parametrize("budget", [10, 300])
-def test_the_price_spends_the_budget(policy, budget):
+def test_the_threshold_spends_the_budget(policy, budget):
     made = make_plan(load_policy(policy), table_of(MIXED), budget, 140)
     assert np.sum(1 / (made.due - 140)) == pytest.approx(budget, rel=0.01)
 
@@ -45,16 +45,16 @@ def test_sections_get_their_own_rates():
 
 
 def test_a_plan_stays_small_when_every_page_is_its_own_section():
-    pages = [(PAGE._replace(group=f"a/{n}"), MIXED[1][1]) for n in range(5000)]
+    pages = [(PAGE._replace(section=f"a/{n}"), MIXED[1][1]) for n in range(5000)]
     plan = make_plan(
-        DEFAULT, table_of(pages + [(PAGE._replace(group="b/"), MIXED[0][1])] * 99), 9, 140
+        DEFAULT, table_of(pages + [(PAGE._replace(section="b/"), MIXED[0][1])] * 99), 9, 140
     ).plan
     assert len(plan.section_rates) == 2002
     assert plan.section_rate("a/4999") == plan.section_rate("a/new") > plan.section_rate("b/new")
 
 
 def test_blocks_do_not_change_the_result(monkeypatch):
-    pages = [(facts._replace(is_list=facts.id % 3 == 0), history) for facts, history in MIXED]
+    pages = [(info._replace(is_list=info.id % 3 == 0), history) for info, history in MIXED]
     whole = make_plan(DEFAULT, table_of(pages), 50, 140)
     monkeypatch.setattr("freshcrawl.freshness.planner.BLOCK_ROWS", 17)
     assert make_plan(DEFAULT, table_of(pages), 50, 140).due == pytest.approx(whole.due)
@@ -90,30 +90,30 @@ def test_estimated_freshness_falls_as_copies_age():
 
 def test_an_empty_table_gives_a_usable_plan():
     plan = make_plan(DEFAULT, PageTable(), 10, 5.0).plan
-    assert not RevisitTimer(DEFAULT, plan, 10).wants_replan(99)
+    assert not RevisitTimer(DEFAULT, plan, 10).needs_new_plan(99)
 
 
 def after_an_edit(dated, touched):
     """Two sites were quiet until day 140. On day 141 a fifth of their pages are revisited."""
-    planner, pages = weekly_planner(), []
+    timer, pages = weekly_timer(), []
     quiet = visited((), range(7, 141, 7))._replace(dated=dated)
     for number in range(600):
-        facts = PAGE._replace(id=number, group=("a/docs", "a/blog", "b/docs")[number % 3])
+        info = PAGE._replace(id=number, section=("a/docs", "a/blog", "b/docs")[number % 3])
         history = quiet
         if number % 5 == 0:
-            changed = facts.group in touched
+            changed = info.section in touched
             seen = Observation(141 + number / 6000, changed, 140.5 if dated and changed else None)
-            history = planner.observe(facts, quiet, seen)
-        pages.append((facts, history))
+            history = timer.observe(info, quiet, seen)
+        pages.append((info, history))
     return pages, make_plan(DEFAULT, table_of(pages), 30, 141.1)
 
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_a_mass_edit_makes_the_rest_of_its_section_due_and_spares_other_sites(dated):
     pages, made = after_an_edit(dated, {"a/docs"})
-    planner = RevisitTimer(DEFAULT, made.plan, 30)
-    waiting = {f.group: (f, h, row) for row, (f, h) in enumerate(pages) if h.fetched == 140}
-    chance = {group: planner.suspicion(f, h) for group, (f, h, _) in waiting.items()}
+    timer = RevisitTimer(DEFAULT, made.plan, 30)
+    waiting = {f.section: (f, h, row) for row, (f, h) in enumerate(pages) if h.fetched == 140}
+    chance = {section: timer.edit_chance(f, h) for section, (f, h, _) in waiting.items()}
     assert chance["a/docs"] > 0.85 > 0.05 > chance["a/blog"] >= chance["b/docs"] == 0
     assert made.due[waiting["a/docs"][2]] < 141.1 < made.due[waiting["b/docs"][2]]
     assert made.value.argmax() % 3 == 0
@@ -126,9 +126,9 @@ def test_independent_changes_are_not_taken_for_a_mass_edit():
 
 def test_a_run_of_unexpected_changes_asks_for_a_new_plan():
     pages, made = after_an_edit(True, set())
-    planner = RevisitTimer(DEFAULT, replace(made.plan, suspects=0), 30)
+    timer = RevisitTimer(DEFAULT, replace(made.plan, suspects=0), 30)
     alarms = []
-    for facts, history in pages[1:5]:
-        planner.observe(facts, history, Observation(141.2, True, 141.15))
-        alarms.append(planner.wants_replan(141.2))
+    for info, history in pages[1:5]:
+        timer.observe(info, history, Observation(141.2, True, 141.15))
+        alarms.append(timer.needs_new_plan(141.2))
     assert (alarms[0], alarms[-1]) == (False, True)

@@ -1,4 +1,4 @@
-"""Running several simulations of one trace, on all processors when that pays."""
+"""Comparing policies and budgets on one trace: running the simulations, and plotting them."""
 
 import multiprocessing
 import os
@@ -19,6 +19,8 @@ MAX_PROCESSES = 6  # each holds a copy of the trace
 
 
 class Trial(NamedTuple):
+    """One simulation to run."""
+
     policy: str
     budget: float
 
@@ -82,7 +84,7 @@ def _run(
 
 
 def draw(results: Sequence[TrialResult], image_format: str) -> bytes:
-    """Return an image with a line for each policy."""
+    """Return a plot of staleness against budget, with a line for each policy."""
     from matplotlib import colormaps
     from matplotlib.figure import Figure
     from matplotlib.ticker import NullFormatter, PercentFormatter

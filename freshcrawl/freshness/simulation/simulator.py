@@ -1,4 +1,4 @@
-"""A crawl with no network and no waiting, but the planner and the allowance of a real one."""
+"""Simulating a crawl with the real timer, planner and token bucket, and scoring the result."""
 
 import hashlib
 import heapq
@@ -24,6 +24,9 @@ from freshcrawl.freshness.timing import RevisitTimer
 Fetch = Callable[[int, float], Observation]  # a page's number and the time
 Progress = Callable[[float], None]  # the day that has been reached
 
+ROUND_ROBIN_ORDERS = 16  # a mass edit makes the score depend on the order of the pages
+MONTH = 30.0
+
 
 @dataclass(frozen=True)
 class RevisitLog:
@@ -41,7 +44,7 @@ def page_id(name: str) -> int:
 def simulate(
     trace: Trace, policy: BasePolicy, budget: float, progress: Progress | None = None
 ) -> RevisitLog:
-    """Replay a trace. The policy meets a page at its birth, and learns only from fetches."""
+    """Replay a trace. The policy learns of a page when it appears, and then only by fetches."""
     pages = trace.pages
     seen = [0] * len(pages)  # how many of each page's changes its copy holds
 
@@ -61,20 +64,20 @@ def simulate(
     for number in sorted(range(len(pages)), key=lambda n: pages[n].born):
         page = pages[number]
         crawl.run_until(page.born)
-        crawl.add(number, PageInfo(page_id(page.name), f"{page.site}/{page.group}", page.weight))
+        crawl.add(number, PageInfo(page_id(page.name), f"{page.site}/{page.section}", page.weight))
     crawl.run_until(trace.horizon)
     return crawl.log
 
 
 class SimulatedCrawl:
-    """What the frontier and the scheduler do, in memory. It never learns when it will end."""
+    """Does in memory what the frontier and the scheduler do. It is not told when it will end."""
 
     def __init__(
         self, policy: BasePolicy, budget: float, fetch: Fetch, progress: Progress | None = None
     ) -> None:
         self.log = RevisitLog()
         self.now = 0.0
-        self.planner = RevisitTimer(policy, None, budget)
+        self.timer = RevisitTimer(policy, None, budget)
         self._budget, self._fetch, self._progress = budget, fetch, progress
         self._balance = 0.0
         self._table = PageTable()
@@ -85,18 +88,18 @@ class SimulatedCrawl:
         self._waiting: list[tuple[float, int]] = []  # due, row
         self._ready: list[tuple[float, int]] = []  # −value, row
 
-    def add(self, number: int, facts: PageInfo) -> None:
-        """Fetch a new page now, for free."""
-        history = self.planner.observe(facts, None, self._fetch(number, self.now))
-        self._table.extend([(*facts, history.to_bytes())])
-        self._pages.append((number, facts))
+    def add(self, number: int, info: PageInfo) -> None:
+        """Fetch a new page now. This takes no token."""
+        history = self.timer.observe(info, None, self._fetch(number, self.now))
+        self._table.extend([(*info, history.to_bytes())])
+        self._pages.append((number, info))
         self._histories.append(history)
-        self._queue(len(self._pages) - 1, facts, history)
+        self._queue(len(self._pages) - 1, info, history)
 
     def run_until(self, end: float) -> None:
         """Make every revisit that comes before `end`."""
         while self.now < end:
-            if self.planner.wants_replan(self.now):
+            if self.timer.needs_new_plan(self.now):
                 self._replan()
             row = self._take()
             if row is None:
@@ -112,42 +115,42 @@ class SimulatedCrawl:
         while waiting and waiting[0][0] <= now:
             row = heapq.heappop(waiting)[1]
             if not ready and not (waiting and waiting[0][0] <= now):
-                return row  # it has no rival, so its value is not needed
-            value = self.planner.value(self._pages[row][1], self._histories[row], now).total
+                return row  # no other page is due, so its value is not needed
+            value = self.timer.value(self._pages[row][1], self._histories[row], now).total
             heapq.heappush(ready, (-value, row))
         return heapq.heappop(ready)[1] if ready else None
 
     def _sleep(self, limit: float) -> None:
         """Move on to when a page is due and there is a token for it, or to `limit`."""
-        allowance = self.planner.allowance
-        token = self.now + allowance.wait(self._balance)
+        bucket = self.timer.plan.bucket
+        token = self.now + bucket.wait(self._balance)
         due = self.now if self._ready else self._waiting[0][0] if self._waiting else limit
         then = min(max(token, due), limit)
-        self._balance = allowance.refilled(self._balance, then - self.now)
-        if then >= token:  # rounding must not leave the token a hair short
+        self._balance = bucket.refilled(self._balance, then - self.now)
+        if then >= token:  # rounding must not leave slightly less than one token
             self._balance = max(self._balance, 1.0)
         self.now = then
 
     def _revisit(self, row: int) -> None:
-        number, facts = self._pages[row]
-        history = self.planner.observe(facts, self._histories[row], self._fetch(number, self.now))
+        number, info = self._pages[row]
+        history = self.timer.observe(info, self._histories[row], self._fetch(number, self.now))
         self._histories[row] = history
         self._table.set_history(row, history)
         self._balance -= 1
         self.log.times.append(self.now)
         self.log.pages.append(number)
-        self._queue(row, facts, history)
+        self._queue(row, info, history)
 
-    def _queue(self, row: int, facts: PageInfo, history: History) -> None:
-        due = self.planner.due(facts, history)
+    def _queue(self, row: int, info: PageInfo, history: History) -> None:
+        due = self.timer.due(info, history)
         if due <= self._plan_ends:  # the next plan queues all pages anew
             heapq.heappush(self._waiting, (due, row))
 
     def _replan(self) -> None:
-        policy = self.planner.policy
+        policy = self.timer.policy
         made = make_plan(policy, self._table, self._budget, self.now, self._plan, self._balance)
         self._plan, self._plan_ends = made.plan, self.now + made.plan.lifetime
-        self.planner = RevisitTimer(policy, made.plan, self._budget)
+        self.timer = RevisitTimer(policy, made.plan, self._budget)
         self._ready = _heap(-made.value, made.due <= self.now)
         self._waiting = _heap(made.due, (made.due > self.now) & (made.due <= self._plan_ends))
         if self._progress:
@@ -158,10 +161,6 @@ def _heap(keys: Floats, chosen: NDArray[np.bool_]) -> list[tuple[float, int]]:
     heap = list(zip(keys[chosen].tolist(), np.flatnonzero(chosen).tolist(), strict=True))
     heapq.heapify(heap)
     return heap
-
-
-ROUND_ROBIN_ORDERS = 16  # a mass edit makes the score depend on the order of the pages
-MONTH = 30.0
 
 
 @dataclass(frozen=True)
@@ -178,7 +177,7 @@ class Score:
 
 
 class Scorer:
-    """Scores logs against one trace."""
+    """Measures how stale a log of revisits leaves the copies of one trace's pages."""
 
     def __init__(self, trace: Trace) -> None:
         self._horizon = trace.horizon
@@ -207,7 +206,7 @@ class Scorer:
 
     def staleness(self, times: ArrayLike, pages: ArrayLike) -> float:
         """A copy is stale from the first change after a fetch until the next fetch."""
-        # A last visit to every page at the horizon ends each stale spell that is still open.
+        # A last visit to every page at the horizon ends each stale period that is still open.
         everyone = np.arange(len(self._born))
         visited = np.concatenate((np.asarray(pages, np.int64), everyone))
         at = np.concatenate((times, np.full(len(everyone), self._horizon)))

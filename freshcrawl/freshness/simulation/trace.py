@@ -1,4 +1,7 @@
-"""Traces: records of when each page of a collection changed. See docs/scheduling.md."""
+"""Traces: records of when each page changed. The format is in docs/scheduling.md.
+
+A trace is read from a file, made from what real crawls found, or invented as a sample.
+"""
 
 import gzip
 import json
@@ -19,13 +22,29 @@ MAX_TRACE_BYTES = 256 * 2**20  # unpacked; about a million pages with ten change
 MAX_HORIZON = 36_525.0  # a century; more is surely a time in seconds
 MAX_NUMBER = 1e12
 
+SAMPLE_SEED = 1
+SAMPLE_HORIZON = 365.0
+# Each section's pages, and the changes a day of its median page.
+SAMPLE_SECTIONS = {
+    "news": (60, 0.03),
+    "guides": (80, 0.008),
+    "reference": (120, 0.003),
+    "old": (40, 3e-4),
+}
+SPREAD = 1.0  # of the logarithms of rates and of weights
+LATE_SHARE = 0.2  # pages that appear during the year
+CORRECTION_CHANCE, CORRECTION_DAYS = 0.3, 2.0  # a change is often followed by another
+MASS_EDITS = ((140.25, "reference", 0.6), (290.5, "guides", 0.8))  # day, section, share
+
 
 @dataclass(frozen=True, slots=True)
 class TracedPage:
+    """One page, and the times of its changes in days from the start of the trace."""
+
     name: str
     changes: tuple[float, ...]
     weight: float = 1.0
-    group: str = ""
+    section: str = ""
     born: float = 0.0
     prev_change: float | None = None  # the latest change before `born`; None means `born`
     site: str = ""
@@ -33,9 +52,11 @@ class TracedPage:
 
 @dataclass(frozen=True)
 class Trace:
+    """Pages and their changes from day 0 to day `horizon`."""
+
     horizon: float
     pages: tuple[TracedPage, ...]
-    dated: bool = True  # fetches reveal an honest Last-Modified
+    dated: bool = True  # fetches reveal a reliable Last-Modified
 
     @property
     def mean_pages(self) -> float:
@@ -48,7 +69,7 @@ class _BadLine(Exception):
 
 
 def parse_trace(data: bytes, origin: str) -> Trace:
-    """Read JSON lines, gzipped or not, or raise a ConfigError that names the line at fault."""
+    """Read JSON lines, gzipped or not, or raise a ConfigError that names the bad line."""
     header: Trace | None = None
     pages: dict[str, TracedPage] = {}
     for number, line in enumerate(_text(data, origin).split("\n"), 1):
@@ -78,7 +99,12 @@ def trace_lines(trace: Trace) -> Iterator[str]:
     """Yield the lines that `parse_trace` reads."""
     yield json.dumps({"horizon": trace.horizon, "last_modified": trace.dated})
     for page in trace.pages:
-        values = {"page": page.name, "weight": page.weight, "site": page.site, "group": page.group}
+        values = {
+            "page": page.name,
+            "weight": page.weight,
+            "site": page.site,
+            "group": page.section,
+        }
         times = {"born": page.born, "prev_change": page.prev_change, "changes": page.changes}
         yield json.dumps(values | times)
 
@@ -154,8 +180,10 @@ def _number(value: Any, key: str, least: float, most: float) -> float:
 
 
 class RecordedPage(NamedTuple):
+    """What the frontier has stored about one article."""
+
     url: str
-    group: str
+    section: str
     weight: float
     history: History
     changes: tuple[float, ...]  # when the latest changes were found, in days
@@ -184,41 +212,32 @@ def _known_from(page: RecordedPage) -> float:
 def _traced(page: RecordedPage, start: float) -> TracedPage:
     born = _known_from(page)
     changes = tuple(sorted(at - start for at in page.changes if at > born))
-    site, group = site_of_section(page.group), page.group.partition("/")[2]
-    return TracedPage(page.url, changes, page.weight, group, born - start, None, site)
-
-
-SEED = 1
-HORIZON = 365.0
-# Each section's pages, and the changes a day of its median page.
-SECTIONS = {"news": (60, 0.03), "guides": (80, 0.008), "reference": (120, 0.003), "old": (40, 3e-4)}
-SPREAD = 1.0  # of the logarithms of rates and of weights
-LATE_SHARE = 0.2  # pages that appear during the year
-CORRECTION_CHANCE, CORRECTION_DAYS = 0.3, 2.0  # a change is often followed by another
-MASS_EDITS = ((140.25, "reference", 0.6), (290.5, "guides", 0.8))  # day, section, share
+    site, section = site_of_section(page.section), page.section.partition("/")[2]
+    return TracedPage(page.url, changes, page.weight, section, born - start, None, site)
 
 
 def sample_trace() -> Trace:
-    rng = random.Random(SEED)
+    """Return a small invented trace, so that `simulate` can be tried with no data."""
+    rng = random.Random(SAMPLE_SEED)
     pages = (
         _sample_page(rng, section, number, rate * rng.lognormvariate(0, SPREAD))
-        for section, (count, rate) in SECTIONS.items()
+        for section, (count, rate) in SAMPLE_SECTIONS.items()
         for number in range(count)
     )
-    return Trace(HORIZON, tuple(pages))
+    return Trace(SAMPLE_HORIZON, tuple(pages))
 
 
 def _sample_page(rng: random.Random, section: str, number: int, rate: float) -> TracedPage:
-    born = rng.uniform(0, HORIZON) if rng.random() < LATE_SHARE else 0.0
+    born = rng.uniform(0, SAMPLE_HORIZON) if rng.random() < LATE_SHARE else 0.0
     changes = [at for at, where, share in MASS_EDITS if where == section and rng.random() < share]
     at = born
-    while at < HORIZON:
+    while at < SAMPLE_HORIZON:
         correction = rng.random() < CORRECTION_CHANCE
         at += rng.expovariate(1 / CORRECTION_DAYS if correction else rate)
         changes.append(at)
     return TracedPage(
         f"{section}/{number}",
-        tuple(sorted(at for at in changes if born < at < HORIZON)),
+        tuple(sorted(at for at in changes if born < at < SAMPLE_HORIZON)),
         rng.lognormvariate(-(SPREAD**2) / 2, SPREAD),
         section,
         born,
