@@ -108,7 +108,7 @@ def test_a_fetch_and_a_plan_agree_on_a_time_within_the_limits(
     assert shortest * 0.99 - 1e-11 <= wait <= longest * 1.01 + 1e-11
     plan = made.plan
     overflows = budget and budget * plan.lifetime >= plan.bucket.cap + 1
-    if overflows and history.fetched > now + plan.lifetime:
+    if overflows and history.fetched + wait > now + plan.lifetime:
         wait = shortest  # the plan brings the page forward rather than waste tokens
     assert made.due[0] - history.fetched == pytest.approx(wait, rel=0.01, abs=1e-11)
     assert 0 <= made.value[0] < math.inf
