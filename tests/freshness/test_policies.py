@@ -8,7 +8,7 @@ from freshcrawl.freshness.policy import Policy
 from freshcrawl.freshness.simulation.simulator import simulate
 from tests.freshness.poisson import poisson_trace
 
-HERE = "tests.freshness.test_registry"
+HERE = "tests.freshness.test_policies"
 TRACE = poisson_trace([5.0] * 10 + [1e-6] * 10, 60)
 
 
