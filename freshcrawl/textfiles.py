@@ -9,6 +9,7 @@ from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Any
 
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, located
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
@@ -17,6 +18,21 @@ MAX_FILE_BYTES = 64 * 1024 * 1024  # some 800,000 URLs in a seeds file
 
 # Matches a quoted string, which is kept as it is, or a space character that TOML rejects.
 _ODD_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|[\xa0\u3000\u200b]""")
+_TOML_POSITION = re.compile(r"(?P<error>.*) \(at line (?P<line>\d+), column (?P<column>\d+)\)")
+
+TOO_LARGE = Template("file.too_large", "larger than {megabytes} MB; split it")
+CANNOT_READ = Template("file.cannot_read", "cannot be read ({cause}); check the path")
+NOT_TEXT = Template("file.not_text", "not UTF-8, UTF-16 or GBK text; save it as UTF-8")
+NOT_TOML = Template("file.not_toml", "not valid TOML: {error}; {advice}")
+AT_POSITION = Template("file.at_position", "{error} (at line {line}, column {column})")
+QUOTE_BACKSLASH = Template(
+    "file.quote_backslash", "put text that holds a backslash in 'single quotes'"
+)
+REMOVE_FENCES = Template("file.remove_fences", "remove the ``` lines that were copied with it")
+USE_ASCII = Template("file.use_ascii", "use the ASCII forms of quotes, commas, brackets and =")
+LINE_FORMS = Template(
+    "file.line_forms", 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'
+)
 
 
 def best_decoding(data: bytes, legacy_codecs: Sequence[str]) -> "CharsetMatch | None":
@@ -52,12 +68,12 @@ def read_text(path: Traversable, max_bytes: int = MAX_FILE_BYTES) -> str:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
         if len(data) > max_bytes:
-            raise ConfigError(f"{path}: larger than {max_bytes // 2**20} MB; split it")
+            raise ConfigError(located(path, TOO_LARGE(megabytes=max_bytes // 2**20)))
         return decode_text(data)
     except OSError as error:
-        raise ConfigError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+        raise ConfigError(located(path, CANNOT_READ(cause=str(error.strerror)))) from None
     except UnicodeDecodeError:
-        raise ConfigError(f"{path}: not UTF-8, UTF-16 or GBK text; save it as UTF-8") from None
+        raise ConfigError(located(path, NOT_TEXT())) from None
 
 
 def read_toml(path: Traversable) -> dict[str, Any]:
@@ -66,7 +82,10 @@ def read_toml(path: Traversable) -> dict[str, Any]:
     try:
         return _parse_toml(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(f"{path}: not valid TOML: {error}; {_toml_advice(text, error)}") from None
+        found = _TOML_POSITION.fullmatch(str(error))
+        cause = AT_POSITION(**found.groupdict()) if found else str(error)
+        problem = NOT_TOML(error=cause, advice=_toml_advice(text, error))
+        raise ConfigError(located(path, problem)) from None
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
@@ -79,9 +98,9 @@ def _parse_toml(text: str) -> dict[str, Any]:
 
 def _toml_advice(text: str, error: Exception) -> str:
     if "Unescaped" in str(error) or "hex value" in str(error):
-        return "put text that holds a backslash in 'single quotes'"
+        return QUOTE_BACKSLASH()
     if "```" in text:
-        return "remove the ``` lines that were copied with it"
+        return REMOVE_FENCES()
     if any(mark in text for mark in "“”‘’＝，【"):
-        return "use the ASCII forms of quotes, commas, brackets and ="
-    return 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'
+        return USE_ASCII()
+    return LINE_FORMS()

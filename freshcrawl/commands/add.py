@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json, warn
 from freshcrawl.wording import count
 
@@ -13,7 +14,18 @@ if TYPE_CHECKING:
     from freshcrawl.preview.adding import Draft
 
 # Someone is waiting, and one page more or less makes no difference to the result.
-_IMPATIENT = {"DOWNLOAD_TIMEOUT": 15, "RETRY_TIMES": 1}
+_SHORT_WAITS = {"DOWNLOAD_TIMEOUT": 15, "RETRY_TIMES": 1}
+
+NAME_OF_SPIDER = Template(
+    "add.name_of_spider", '--name: a spider is named "{name}" already; choose another name'
+)
+OTHER_FILE_EXISTS = Template(
+    "add.other_file_exists", "{path}: exists; choose another --name, or remove it"
+)
+FILE_EXISTS = Template("add.file_exists", "{path}: exists; choose another --name, or add --force")
+BAD_HEADER = Template(
+    "add.bad_header", '--header: has no colon; write it like "Accept-Language: zh-CN"'
+)
 
 
 class Command(ToolCommand):
@@ -43,12 +55,12 @@ class Command(ToolCommand):
         given = _given_keys(opts)
         source = check_source("", {"start_urls": opts.url, **given}, "add")
         name = name_for(source.start_urls[0]) if opts.name is None else opts.name.strip()
-        self.settings.update(_IMPATIENT, priority="project")
+        self.settings.update(_SHORT_WAITS, priority="project")
         process = start_read_only(self.settings)
-        path, exists = self._place(name, process.spider_loader.list(), opts)
+        path, exists = self._file_for(name, process.spider_loader.list(), opts)
         warn(f"Looking at {source.start_urls[0]} …")
         spider = spider_for(source.model_copy(update={"name": name}))
-        draft = run_preview(process, spider, lambda run_preview: draft_source(run_preview, given))
+        draft = run_preview(process, spider, lambda fetcher: draft_source(fetcher, given))
         if not opts.dry_run:
             write_source(path, draft.text, overwrite=opts.force)
         if opts.json:
@@ -59,7 +71,9 @@ class Command(ToolCommand):
         done = f"Wrote {path}. Next: freshcrawl crawl {name}"
         say("A dry run: nothing was written." if opts.dry_run else done)
 
-    def _place(self, name: str, spiders: list[str], opts: argparse.Namespace) -> tuple[Path, bool]:
+    def _file_for(
+        self, name: str, spiders: list[str], opts: argparse.Namespace
+    ) -> tuple[Path, bool]:
         """Return the path of the file, and whether a source has that name already."""
         from freshcrawl.config.seeds import check_name, source_files
 
@@ -67,12 +81,12 @@ class Command(ToolCommand):
         path = self.config.seeds_dir / f"{name}.toml"
         files = source_files(self.config.seeds_dir).get(name, [])
         if name in spiders and not files:
-            raise ConfigError(f'--name: a spider is named "{name}" already; choose another name')
+            raise ConfigError(NAME_OF_SPIDER(name=name))
         if files and not opts.dry_run:
             if others := [file for file in files if file.name != path.name]:
-                raise ConfigError(f"{others[0]}: exists; choose another --name, or remove it")
+                raise ConfigError(OTHER_FILE_EXISTS(path=str(others[0])))
             if not opts.force:
-                raise ConfigError(f"{path}: exists; choose another --name, or add --force")
+                raise ConfigError(FILE_EXISTS(path=str(path)))
         return path, bool(files)
 
 
@@ -81,7 +95,7 @@ def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
     for header in opts.header or ():
         name, colon, value = header.partition(":")
         if not colon:
-            raise ConfigError('--header: has no colon; write it like "Accept-Language: zh-CN"')
+            raise ConfigError(BAD_HEADER())
         headers[name.strip()] = value.strip()
     keys = {"render": opts.render, "headers": headers, "proxy": opts.proxy}
     return {key: value for key, value in keys.items() if value}
@@ -90,8 +104,8 @@ def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
 def _show(draft: "Draft", path: Path) -> None:
     from freshcrawl.preview.preview import describe
 
-    tour = draft.tour
-    say(f"Read {count(len(tour.samples), 'page')}, of which {len(tour.articles)} hold articles.")
+    site = draft.site
+    say(f"Read {count(len(site.samples), 'page')}, of which {len(site.articles)} hold articles.")
     for note in draft.notes:
         say(f"Note: {note}.")
     for sample in draft.samples:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json
 from freshcrawl.wording import did_you_mean
 
@@ -16,6 +17,16 @@ if TYPE_CHECKING:
 
     from freshcrawl.preview.fetcher import PageFetcher
     from freshcrawl.spiders.base import ArticleSpider
+
+NO_SUCH_SOURCE = Template(
+    "preview.no_such_source", '--source: no source "{name}" in {place}; {advice}'
+)
+ADD_A_SOURCE = Template("preview.add_a_source", "`freshcrawl add URL` writes one")
+HAS_OWN_CALLBACKS = Template(
+    "preview.has_own_callbacks",
+    '--source: "{name}" reads pages with its own callbacks; '
+    "try it with `parse --spider {name} URL`",
+)
 
 
 class Command(ToolCommand):
@@ -50,7 +61,7 @@ class Command(ToolCommand):
             spider = self._load_spider(process, opts.source)
         else:
             spider = spider_for(Source(name="preview", start_urls=urls))
-        run_preview(process, spider, lambda run_preview: _show(run_preview, opts))
+        run_preview(process, spider, lambda fetcher: _show(fetcher, opts))
 
     def _load_spider(self, process: "AsyncCrawlerProcess", name: str) -> "type[ArticleSpider]":
         from freshcrawl.config.seeds import RESERVED_NAMES
@@ -58,21 +69,20 @@ class Command(ToolCommand):
 
         names = [each for each in process.spider_loader.list() if each not in RESERVED_NAMES]
         if name not in names:
-            advice = did_you_mean(name, names) if names else "`freshcrawl add URL` writes one"
-            raise ConfigError(f'--source: no source "{name}" in {self.config.seeds}; {advice}')
+            advice = did_you_mean(name, names) if names else ADD_A_SOURCE()
+            raise ConfigError(
+                NO_SUCH_SOURCE(name=name, place=str(self.config.seeds), advice=advice)
+            )
         spider = process.spider_loader.load(name)
         if not issubclass(spider, ArticleSpider):
-            raise ConfigError(
-                f'--source: "{name}" reads pages with its own callbacks; '
-                f"try it with `parse --spider {name} URL`"
-            )
+            raise ConfigError(HAS_OWN_CALLBACKS(name=name))
         return spider
 
 
-async def _show(run_preview: "PageFetcher", opts: argparse.Namespace) -> None:
+async def _show(fetcher: "PageFetcher", opts: argparse.Namespace) -> None:
     from freshcrawl.preview.preview import describe, previews
 
-    async for preview in previews(run_preview, opts.urls):
+    async for preview in previews(fetcher, opts.urls):
         if opts.json:
             say_json(preview.as_json())
         else:

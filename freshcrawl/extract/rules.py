@@ -1,4 +1,4 @@
-"""A source's own rules for extraction."""
+"""A source's rules for extraction, and running their CSS and XPath selectors on a page."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,18 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from freshcrawl.extract.document import Document
+from freshcrawl.messages import Template
+
+EMPTY_SELECTOR = Template("selector.empty", "the selector is empty")
+NOT_CSS = Template("selector.not_css", "{selector} is not a valid CSS selector")
+NOT_CSS_MAYBE_XPATH = Template(
+    "selector.not_css_maybe_xpath",
+    '{selector} is not a valid CSS selector; XPath must start with "/"',
+)
+NOT_XPATH = Template("selector.not_xpath", "{selector} is not valid XPath: {error}")
+GIVES_A_VALUE = Template(
+    "selector.gives_a_value", "{selector} gives a value, where elements or text are needed"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +46,12 @@ _INDEX = "data-freshcrawl-index"
 def check_selector(selector: str) -> None:
     """Raise ValueError, with a reason that a user can act on, if `selector` cannot be run."""
     if not selector.strip():
-        raise ValueError("the selector is empty")
+        raise ValueError(EMPTY_SELECTOR())
     try:
         Selection(Document("<p>", "http://localhost/")).all(selector)
     except SelectolaxError:
-        hint = '; XPath must start with "/"' if re.search(r"[@/]", selector) else ""
-        raise ValueError(f"{selector!r} is not a valid CSS selector{hint}") from None
+        template = NOT_CSS_MAYBE_XPATH if re.search(r"[@/]", selector) else NOT_CSS
+        raise ValueError(template(selector=repr(selector))) from None
 
 
 class Selection:
@@ -72,9 +84,9 @@ class Selection:
                 selector, namespaces={"re": "http://exslt.org/regular-expressions"}
             )
         except (etree.XPathError, re.error) as error:
-            raise ValueError(f"{selector!r} is not valid XPath: {str(error).lower()}") from None
+            raise ValueError(NOT_XPATH(selector=repr(selector), error=str(error).lower())) from None
         if not isinstance(results, list):
-            raise ValueError(f"{selector!r} gives a value, where elements or text are needed")
+            raise ValueError(GIVES_A_VALUE(selector=repr(selector)))
         return [
             str(result) if isinstance(result, str) else nodes[int(result.get(_INDEX))]
             for result in results

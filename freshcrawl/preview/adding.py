@@ -1,4 +1,9 @@
-"""From a site's address to a source file that has been tried on its pages."""
+"""Writes a source file for a site, from a sample of its pages.
+
+A pattern excludes every article that it misses, and a content selector every page that lacks it,
+though guessing would have read them. So a setting is commented out if the sample
+leaves any doubt about it.
+"""
 
 import json
 import re
@@ -22,16 +27,40 @@ from freshcrawl.extract.inference import (
 )
 from freshcrawl.extract.reader import ArticleReader
 from freshcrawl.extract.rules import Rules
+from freshcrawl.messages import Template, joined, located, message_of
+from freshcrawl.messages.problems import EMPTY_PAGE
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
 from freshcrawl.preview.sampling import Sample, SiteSample, SiteSampler
 from freshcrawl.urls import site_of, without_credentials
-from freshcrawl.wording import count, one_line
+from freshcrawl.wording import one_line
 
-SAMPLES = 3
+PAGES_UNREAD = Template(
+    "add.pages_unread",
+    "{n:,} page could not be read: {problem}",
+    "{n:,} pages could not be read: {problem}",
+)
+STARTS_AT_HOME = Template(
+    "add.starts_at_home", "the address is an article's, so the source starts at the home page"
+)
+NO_ARTICLE = Template(
+    "add.no_article",
+    "no article among the {n:,} page read",
+    "no article among the {n:,} pages read",
+)
+MORE_FAILED = Template("add.more_failed", "{summary}, and {failed} more failed: {problem}")
+GIVE_A_LIST = Template(
+    "add.give_a_list", "give a page that lists articles, or add --render if scripts make its links"
+)
+NEEDS_RENDER = Template("add.needs_render", "the page is empty, or needs JavaScript (add --render)")
+CANNOT_WRITE = Template(
+    "add.cannot_write", "{path}: cannot be written ({cause}); check FRESHCRAWL_SEEDS_DIR"
+)
+
+SAMPLES = 3  # articles that are shown
 _SAMPLE_PAGES = 4  # of one article; a gallery has a hundred
-MIN_ARTICLES = 3  # fewer agree by chance
-_SELECTOR_SAMPLES = 8  # from which selectors are drawn; they are checked on all
+MIN_ARTICLES = 3  # fewer articles may agree by chance
+_SELECTOR_SAMPLES = 8  # articles from which selectors are inferred; all are used to check them
 _FIELDS = ("title", "content", "published")
 _HAN, _NOT_CHINESE = re.compile("[一-鿿]"), re.compile("[ぁ-ヿ가-힣]")
 
@@ -45,6 +74,8 @@ _ABOUT_THE_SITE = re.compile(
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A key of the source file with its proposed value."""
+
     key: str
     value: str | tuple[str, ...]
     doubt: str | None = None  # why it is written as a comment
@@ -52,6 +83,8 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Proposal:
+    """The settings that a sample suggests for its site."""
+
     patterns: Suggestion | None
     selectors: tuple[Suggestion, ...]
     timezone: Suggestion | None
@@ -59,70 +92,75 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Draft:
+    """The text of a new source file, with the sample behind it and previews made under it."""
+
     text: str
-    tour: SiteSample
+    site: SiteSample
     proposal: Proposal
     samples: tuple[Preview, ...]
     notes: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        """Rules that the file only suggests, in comments, are left out."""
+        """Return the result for `add --json`, less the settings that are commented out."""
         patterns, selectors = self.proposal.patterns, self.proposal.selectors
         return {
             "text": self.text,
-            "start_urls": start_urls(self.tour),
-            "feeds": [feed.url for feed in self.tour.feeds],
+            "start_urls": start_urls(self.site),
+            "feeds": [feed.url for feed in self.site.feeds],
             "patterns": list(patterns.value) if patterns and not patterns.doubt else [],
             "selectors": {each.key: each.value for each in selectors if not each.doubt},
             "samples": [sample.as_json() for sample in self.samples],
             "notes": list(self.notes),
-            "pages_seen": len(self.tour.samples),
+            "pages_seen": len(self.site.samples),
         }
 
 
 def name_for(url: str) -> str:
+    """Return the default name of the source for a site."""
     return re.sub(r"[^\w.]+", "-", site_of(url)).strip("-._")
 
 
-async def draft_source(look: PageFetcher, given: Mapping[str, Any]) -> Draft:
-    """Look at the site of the look's source. Raises FreshcrawlError if it shows no article."""
-    name, (url,) = look.reader.source.name, look.reader.source.start_urls
+async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
+    """Sample the site of the fetcher's source. Raises FreshcrawlError if it has no article."""
+    name, (url,) = fetcher.reader.source.name, fetcher.reader.source.start_urls
+    shown_url = without_credentials(url)
     try:
-        tour = await SiteSampler(look, url).walk()
-    except (Unusable, Unreadable) as problem:
-        raise FreshcrawlError(f"{without_credentials(url)}: {_advised(str(problem))}") from None
-    if not real_articles(tour):
-        raise FreshcrawlError(f"{without_credentials(url)}: {_why_no_article(tour)}")
-    proposal = propose(tour)
-    text = source_text(name, tour, proposal, given)
+        site = await SiteSampler(fetcher, url).sample()
+    except (Unusable, Unreadable) as error:
+        raise FreshcrawlError(located(shown_url, _advised(message_of(error)))) from None
+    if not real_articles(site):
+        raise FreshcrawlError(located(shown_url, _why_no_article(site)))
+    proposal = propose(site)
+    text = source_text(name, site, proposal, given)
     # The samples are read under the file's own text, so they show what a crawl will store.
-    look.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
+    fetcher.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
     samples = [
-        await preview_response(look, each.doc.url, each.response, _SAMPLE_PAGES)
-        for each in _typical_first(tour)[:SAMPLES]
+        await preview_response(fetcher, each.doc.url, each.response, _SAMPLE_PAGES)
+        for each in _typical_first(site)[:SAMPLES]
     ]
-    notes = [f"{count(n, 'page')} could not be read: {why}" for why, n in tour.problems.items()]
-    if tour.start_url != url:
-        notes.insert(0, "the address is an article's, so the source starts at the home page")
-    return Draft(text, tour, proposal, tuple(samples), tuple(notes))
+    notes = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
+    if site.start_url != url:
+        notes.insert(0, STARTS_AT_HOME())
+    return Draft(text, site, proposal, tuple(samples), tuple(notes))
 
 
-def _typical_first(tour: SiteSample) -> list[Sample]:
-    """Put the articles of the site's largest families before its odd pages."""
-    sizes = Counter(map(shape_of, tour.links.values()))
-    return sorted(real_articles(tour), key=lambda each: -sizes[shape_of(each.doc.url)])
+def _typical_first(site: SiteSample) -> list[Sample]:
+    """Return the articles, those with the site's commonest URL shapes first."""
+    sizes = Counter(map(shape_of, site.links.values()))
+    return sorted(real_articles(site), key=lambda each: -sizes[shape_of(each.doc.url)])
 
 
-def _why_no_article(tour: SiteSample) -> str:
-    seen = f"no article among the {count(len(tour.samples), 'page')} read"
-    if tour.problems:
-        ((problem, times),) = tour.problems.most_common(1)
-        return f"{seen}, and {times} more failed: {_advised(problem)}"
-    return f"{seen}; give a page that lists articles, or add --render if scripts make its links"
+def _why_no_article(site: SiteSample) -> str:
+    seen = NO_ARTICLE(n=len(site.samples))
+    if site.problems:
+        ((problem, times),) = site.problems.most_common(1)
+        return MORE_FAILED(summary=seen, failed=times, problem=_advised(problem))
+    return joined(seen, GIVE_A_LIST())
 
 
 def _advised(problem: str) -> str:
-    return problem.replace("(render = true)", "(add --render)")
+    """Advise the option of `add` where a problem advises a key of the source file."""
+    return NEEDS_RENDER() if problem == EMPTY_PAGE() else problem
 
 
 def write_source(path: Path, text: str, *, overwrite: bool) -> None:
@@ -131,70 +169,71 @@ def write_source(path: Path, text: str, *, overwrite: bool) -> None:
         with path.open("w" if overwrite else "x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise ConfigError(
-            f"{path}: cannot be written ({error.strerror}); check FRESHCRAWL_SEEDS_DIR"
-        ) from None
+        raise ConfigError(CANNOT_WRITE(path=str(path), cause=str(error.strerror))) from None
 
 
-def propose(tour: SiteSample) -> Proposal:
-    articles = real_articles(tour)
-    patterns = _patterns(tour, articles)
+def propose(site: SiteSample) -> Proposal:
+    """Infer the patterns, selectors and time zone, each with any reason to doubt it."""
+    articles = real_articles(site)
+    patterns = _patterns(site, articles)
     rules = suggest_rules([each.doc for each in articles[:_SELECTOR_SAMPLES]])
     selectors = tuple(
-        Suggestion(key, selector, _selector_doubt(key, selector, tour, patterns))
+        Suggestion(key, selector, _selector_doubt(key, selector, site, patterns))
         for key in _FIELDS
         if (selector := getattr(rules, key))
     )
     return Proposal(patterns, selectors, _timezone([e.article for e in articles if e.article]))
 
 
-def real_articles(tour: SiteSample) -> list[Sample]:
-    """Return the articles, less pages such as "About us", which only look like articles."""
-    return [e for e in tour.articles if not _ABOUT_THE_SITE.search(urlsplit(e.doc.url).path)]
+def real_articles(site: SiteSample) -> list[Sample]:
+    """Return the articles, less pages such as "About us", which only fetcher like articles."""
+    return [e for e in site.articles if not _ABOUT_THE_SITE.search(urlsplit(e.doc.url).path)]
 
 
-def _patterns(tour: SiteSample, articles: Sequence[Sample]) -> Suggestion | None:
+def _patterns(site: SiteSample, articles: Sequence[Sample]) -> Suggestion | None:
     urls = [each.doc.url for each in articles]
-    patterns = article_patterns(urls, [each.doc.url for each in tour.samples if not each.article])
+    patterns = article_patterns(urls, [each.doc.url for each in site.samples if not each.article])
     if not patterns:
         return None
-    left_out = [url for url in tour.links.values() if not matches_any(patterns, url)]
+    left_out = [url for url in site.links.values() if not matches_any(patterns, url)]
     doubt = None
     if len(articles) < MIN_ARTICLES:
         doubt = "too few articles were seen"
     elif missed := next((url for url in urls if not matches_any(patterns, url)), None):
         doubt = f"it misses the article {missed}"
-    elif unknown := _unseen(tour, left_out):
+    elif unknown := _unseen(site, left_out):
         doubt = f"it leaves out pages that were not looked at, such as {unknown}"
-    elif sibling := _sibling(urls, tour, patterns):
+    elif sibling := _unmatched_like_article(urls, site, patterns):
         doubt = f"it leaves out {sibling}, which may be an article too"
     return Suggestion("articles", tuple(patterns), doubt)
 
 
-def _unseen(tour: SiteSample, urls: Sequence[str]) -> str | None:
-    """Return one of `urls` of whose family no page was tried."""
-    tried = {shape_of(tour.links[key]) for key in tour.tried if key in tour.links}
+def _unseen(site: SiteSample, urls: Sequence[str]) -> str | None:
+    """Return one of `urls` that has a shape of which no page was fetched."""
+    tried = {shape_of(site.links[key]) for key in site.tried if key in site.links}
     return next((url for url in urls if shape_of(url) not in tried), None)
 
 
-def _sibling(articles: Sequence[str], tour: SiteSample, patterns: Sequence[str]) -> str | None:
-    """Return an untried URL of an article's family that the patterns do not match."""
+def _unmatched_like_article(
+    articles: Sequence[str], site: SiteSample, patterns: Sequence[str]
+) -> str | None:
+    """Return an unfetched URL that has an article's shape and matches none of the patterns."""
     shapes = set(map(shape_of, articles))
-    for key, url in tour.links.items():
-        if not matches_any(patterns, url) and key not in tour.tried and shape_of(url) in shapes:
+    for key, url in site.links.items():
+        if not matches_any(patterns, url) and key not in site.tried and shape_of(url) in shapes:
             return url
     return None
 
 
 def _selector_doubt(
-    key: str, selector: str, tour: SiteSample, patterns: Suggestion | None
+    key: str, selector: str, site: SiteSample, patterns: Suggestion | None
 ) -> str | None:
-    if len(real_articles(tour)) < MIN_ARTICLES:
+    if len(real_articles(site)) < MIN_ARTICLES:
         return "too few articles were seen"
     values: dict[str, Any] = {key: selector}
     reader = ArticleReader(Rules(**values))
     in_force = patterns.value if patterns and not patterns.doubt else ()
-    for sample in tour.samples:
+    for sample in site.samples:
         is_named = matches_any(in_force, sample.doc.url)
         if in_force and not is_named and not sample.is_later_page:
             continue  # a crawl would not read it as an article
@@ -202,7 +241,7 @@ def _selector_doubt(
         is_missed = reading.missed and not sample.is_later_page
         if is_missed or _stored(reading.article) != _stored(sample.article):
             return f"it reads {sample.doc.url} otherwise than guessing does"
-    if key == "content" and (unknown := _unseen(tour, list(tour.links.values()))):
+    if key == "content" and (unknown := _unseen(site, list(site.links.values()))):
         return f"pages that were not looked at may lack it, such as {unknown}"
     return None
 
@@ -224,18 +263,18 @@ def _timezone(articles: Sequence[Extracted]) -> Suggestion | None:
     )
 
 
-def start_urls(tour: SiteSample) -> list[str]:
-    return list(dict.fromkeys([tour.start_url, *(f.url for f in tour.feeds if f.is_start)]))
+def start_urls(site: SiteSample) -> list[str]:
+    return list(dict.fromkeys([site.start_url, *(f.url for f in site.feeds if f.is_start)]))
 
 
-def source_text(name: str, tour: SiteSample, proposal: Proposal, given: Mapping[str, Any]) -> str:
+def source_text(name: str, site: SiteSample, proposal: Proposal, given: Mapping[str, Any]) -> str:
     """Return the TOML. `given` holds the top-level keys that the operator chose."""
-    found = [_comment(f"A crawl finds this too: {f.url}") for f in tour.feeds if not f.is_start]
+    found = [_comment(f"A crawl finds this too: {f.url}") for f in site.feeds if not f.is_start]
     lines = [
         _comment(f"Run it with `freshcrawl crawl {name}`. docs/sources.md describes every key."),
         _comment(f"After an edit, try an article: freshcrawl preview URL --source {name}"),
         "",
-        f"start_urls = {_toml(start_urls(tour))}",
+        f"start_urls = {_toml(start_urls(site))}",
         *found,
         *_lines([proposal.timezone]),
         *(f"{key} = {_toml(value)}" for key, value in given.items()),

@@ -2,15 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy.http import Response
 
 from freshcrawl.config.source import start_url
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, describe_error
 from freshcrawl.crawl.reading import PROBLEMS, PagedArticle, SourceReader, problem_of_reading
+from freshcrawl.dedup.article import DETAIL_FIELDS, Article, read_article
 from freshcrawl.dedup.text import text_of
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import ReadingKind, Unreadable
@@ -18,32 +19,81 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import SanitizedHtml
+from freshcrawl.messages import Template, message_of
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.wording import count, one_line
+
+IS_FEED = Template(
+    "preview.is_feed",
+    "it is a feed of {n:,} URL, not an article",
+    "it is a feed of {n:,} URLs, not an article",
+)
+IS_SITEMAP = Template(
+    "preview.is_sitemap",
+    "it is a sitemap of {n:,} URL, not an article",
+    "it is a sitemap of {n:,} URLs, not an article",
+)
+NOT_A_WEB_PAGE = Template("preview.not_a_web_page", "it is not a web page")
+NOT_FOLLOWED = Template(
+    "preview.not_followed",
+    "a crawl would not follow a link here: links.deny or links.allow leaves it out",
+)
+NOT_STORED = Template(
+    "preview.not_stored", "a crawl would not store it: its URL matches nothing in links.articles"
+)
+IS_LATER_PAGE = Template(
+    "preview.is_later_page", "it is a later page of {url}, where a crawl would begin"
+)
+LOOKS_LIKE_LIST = Template(
+    "preview.looks_like_list",
+    "a crawl would take it for a list page, unless links.articles matches its URL",
+)
+FIRST_PAGES_ONLY = Template("preview.first_pages_only", "only its first {limit} pages are shown")
+LATER_PAGE_FAILED = Template("preview.later_page_failed", "its later page {url} failed: {problem}")
+LATER_PAGE_LEFT_OUT = Template(
+    "preview.later_page_left_out", "its later page {url} is left out: {problem}"
+)
+REFINE_RAISED = Template("preview.refine_raised", "the spider's refine raised {error}")
+REFINE_DROPPED = Template("preview.refine_dropped", "the spider's refine leaves it out")
+
+_EDGE_WIDTH = 100  # characters shown of the first and the last paragraph
 
 
 @dataclass(frozen=True)
 class Preview:
+    """The article that a crawl would store for a URL, or the error that prevents it."""
+
     url: str
-    title: str = ""
-    content: str = ""
+    article: Article = Article("", "")  # noqa: RUF009  # it is frozen
     text: str = ""
-    published_at: datetime | None = None
     error: str | None = None
-    author: str | None = None
     pages: tuple[str, ...] = ()
     found_by: Mapping[str, str] = field(default_factory=dict)
     missed: tuple[str, ...] = ()  # the keys of [extract] whose selectors matched nothing
     notes: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        date = self.published_at
-        return asdict(self) | {"published_at": date.isoformat() if date else None}
+        """Return a line of `preview --json`, which has every key even after an error."""
+        article, date = self.article, self.article.published_at
+        return {
+            "url": self.url,
+            "title": article.title,
+            "content": article.content,
+            "text": self.text,
+            "published_at": date.isoformat() if date else None,
+            "error": self.error,
+            "author": article.author,
+            "pages": self.pages,
+            "found_by": self.found_by,
+            "missed": self.missed,
+            "notes": self.notes,
+            **{name: getattr(article, name) for name in DETAIL_FIELDS},
+        }
 
 
-async def previews(look: PageFetcher, urls: Sequence[str]) -> AsyncIterator[Preview]:
-    """Yield one for each URL, in order. A URL that is given twice is fetched once."""
-    tasks = {url: asyncio.create_task(_preview_url(look, url)) for url in dict.fromkeys(urls)}
+async def previews(fetcher: PageFetcher, urls: Sequence[str]) -> AsyncIterator[Preview]:
+    """Yield a preview for each URL, in order. A URL that is given twice is fetched once."""
+    tasks = {url: asyncio.create_task(_preview_url(fetcher, url)) for url in dict.fromkeys(urls)}
     try:
         for url in urls:
             yield await tasks[url]
@@ -52,102 +102,105 @@ async def previews(look: PageFetcher, urls: Sequence[str]) -> AsyncIterator[Prev
             task.cancel()
 
 
-async def _preview_url(look: PageFetcher, url: str) -> Preview:
+async def _preview_url(fetcher: PageFetcher, url: str) -> Preview:
     try:
-        response = await look.fetch(look.given(start_url(url)))
-    except (ValueError, Unusable) as problem:
-        return Preview(url, error=str(problem))
-    return await preview_response(look, url, response)
+        response = await fetcher.fetch(fetcher.given(start_url(url)))
+    except (ValueError, Unusable) as error:
+        return Preview(url, error=message_of(error))
+    return await preview_response(fetcher, url, response)
 
 
 async def preview_response(
-    look: PageFetcher, url: str, response: Response, max_pages: int = paging.MAX_PAGES
+    fetcher: PageFetcher, url: str, response: Response, max_pages: int = paging.MAX_PAGES
 ) -> Preview:
     """Read a response as an article, and fetch its later pages."""
     try:
-        doc = _document(look.reader, response)
-        reading = look.reader.articles.read(doc, expect_article=True)
+        doc = _document(fetcher.reader, response)
+        reading = fetcher.reader.articles.read(doc, expect_article=True)
         if reading.article is None:
-            fault = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
-            return Preview(url, error=fault.message, missed=reading.missed)
-        story = PagedArticle(look.reader, response, reading.article)
-        notes = (*_notes(look.reader, doc), *await _complete(look, story, max_pages))
-        return _refined(look, url, story, reading.missed, notes)
-    except (Unreadable, Unusable) as problem:
-        return Preview(url, error=str(problem))
+            problem = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
+            return Preview(url, error=problem.message, missed=reading.missed)
+        paged = PagedArticle(fetcher.reader, response, reading.article)
+        notes = (*_notes(fetcher.reader, doc), *await _fetch_later_pages(fetcher, paged, max_pages))
+        return _refined(fetcher, url, paged, reading.missed, notes)
+    except (Unreadable, Unusable) as error:
+        return Preview(url, error=message_of(error))
 
 
 def _document(reader: SourceReader, response: Response) -> Document:
     if listing := reader.listing(response):
-        kind = "feed" if listing.is_feed else "sitemap"
-        raise _unusable(f"it is a {kind} of {count(len(listing.entries), 'URL')}, not an article")
+        template = IS_FEED if listing.is_feed else IS_SITEMAP
+        raise _unusable(template(n=len(listing.entries)))
     if doc := reader.document(response):
         return doc
-    raise _unusable("it is not a web page")
+    raise _unusable(NOT_A_WEB_PAGE())
 
 
 def _notes(reader: SourceReader, doc: Document) -> list[str]:
     """Say why a crawl would not store this page as it is shown."""
     if reader.scope.is_denied(doc.url) or not reader.scope.admits(doc.url):
-        return ["a crawl would not follow a link here: links.deny or links.allow leaves it out"]
+        return [NOT_FOLLOWED()]
     if reader.scope.is_article(doc.url) is False:
-        return ["a crawl would not store it: its URL matches nothing in links.articles"]
+        return [NOT_STORED()]
     if first := paging.first_page(doc):
-        return [f"it is a later page of {first}, where a crawl would begin"]
+        return [IS_LATER_PAGE(url=first)]
     if reader.read(doc).kind is ReadingKind.LIST:
-        return ["a crawl would take it for a list page, unless links.articles matches its URL"]
+        return [LOOKS_LIKE_LIST()]
     return []
 
 
-async def _complete(look: PageFetcher, story: PagedArticle, max_pages: int) -> list[str]:
-    """Fetch the later pages, and return a note if the last of them can never be had."""
-    while request := story.next_request():
-        if len(story.urls) >= max_pages:
-            return [f"only its first {max_pages} pages are shown"]
+async def _fetch_later_pages(
+    fetcher: PageFetcher, paged: PagedArticle, max_pages: int
+) -> list[str]:
+    """Fetch the later pages, and return a note if one is left out for good."""
+    while request := paged.next_request():
+        if len(paged.urls) >= max_pages:
+            return [FIRST_PAGES_ONLY(limit=max_pages)]
         try:
-            if fault := story.add(await look.fetch(request)):
-                raise Unusable(fault)
-        except Unusable as problem:
-            if problem.outcome not in FINAL_OUTCOMES:
-                raise _unusable(f"its later page {request.url} failed: {problem}") from None
-            return [f"its later page {request.url} is left out: {problem}"]
+            if problem := paged.add(await fetcher.fetch(request)):
+                raise Unusable(problem)
+        except Unusable as error:
+            cause = message_of(error)
+            if error.outcome not in FINAL_OUTCOMES:
+                raise _unusable(LATER_PAGE_FAILED(url=request.url, problem=cause)) from None
+            return [LATER_PAGE_LEFT_OUT(url=request.url, problem=cause)]
     return []
 
 
 def _refined(
-    look: PageFetcher,
+    fetcher: PageFetcher,
     url: str,
-    story: PagedArticle,
+    paged: PagedArticle,
     missed: tuple[str, ...],
     notes: tuple[str, ...],
 ) -> Preview:
+    """Pass the article through the spider's `refine`, and read its item as the pipelines do."""
     try:
-        item = look.spider.refine(story.item(), story.first)
+        item = fetcher.spider.refine(paged.item(), paged.first)
     except Exception as error:  # the user's own code
-        raise _unusable(f"the spider's refine raised {describe_error(error)}") from None
+        raise _unusable(REFINE_RAISED(error=describe_error(error))) from None
     if item is None:
-        raise _unusable("the spider's refine leaves it out")
-    whole = story.whole()
-    content, text = whole.content, whole.text
+        raise _unusable(REFINE_DROPPED())
+    article, warnings = read_article(ItemAdapter(item))
+    whole = paged.whole()
+    content, text, found_by = whole.content, whole.text, dict(whole.found_by)
     if not isinstance(item.content, SanitizedHtml):
-        content = sanitize(item.content, story.first.url)
+        content = sanitize(article.content, paged.first.url)
         text = "\n".join(line for line in text_of(content).splitlines() if line.strip())
-    found_by, author = dict(whole.found_by), item.author
-    if look.reader.source.cms.author:
-        found_by["author"], author = "cms.author", look.reader.source.cms.author
-    fields = (item.title, content, text, item.published_at, None, author)
-    return Preview(url, *fields, tuple(story.urls), found_by, missed, notes)
+    if author := fetcher.reader.source.cms.author:
+        found_by["author"] = "cms.author"
+    article = replace(article, content=content, author=author or article.author)
+    return Preview(
+        url, article, text, None, tuple(paged.urls), found_by, missed, (*notes, *warnings)
+    )
 
 
 def _unusable(problem: str) -> Unusable:
     return Unusable(Problem(Outcome.FAILED, problem))
 
 
-_EDGE_WIDTH = 100  # characters of the first and the last paragraph in a summary
-
-
 def describe(preview: Preview, *, whole_text: bool) -> str:
-    """Return the fields with the rule that found each, and the text or its two ends."""
+    """Return the fields with the rule that found each, and the text or its start and end."""
     lines = [preview.url]
     if preview.error:
         return "\n".join([*lines, _row("error", preview.error)])
@@ -164,15 +217,18 @@ def describe(preview: Preview, *, whole_text: bool) -> str:
 
 
 def _fields(preview: Preview) -> list[str]:
-    date, images = preview.published_at, len(image_urls(preview.content))
+    article = preview.article
+    date, images = article.published_at, len(image_urls(article.content))
     values = {
-        "title": preview.title,
+        "title": article.title,
         "published_at": date.isoformat(" ") if date else None,
-        "author": preview.author,
+        "author": article.author,
         "content": f"{count(len(preview.text), 'character')}, {count(images, 'image')}",
     }
     if len(preview.pages) > 1:
         values["next_page"] = f"{count(len(preview.pages), 'page')} joined"
+    for name, detail in article.details().items():
+        values[name] = one_line(", ".join(detail) if isinstance(detail, tuple) else str(detail))
     rows = []
     for name, value in values.items():
         rule = f"  [{preview.found_by[name]}]" if value and name in preview.found_by else ""

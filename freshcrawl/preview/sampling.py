@@ -1,4 +1,4 @@
-"""A short walk over a site, which collects a few articles and a page of every other kind."""
+"""A short crawl of a site, which collects a few articles and a page of every other kind."""
 
 import asyncio
 import time
@@ -17,6 +17,7 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing
 from freshcrawl.extract.inference import UrlShape, shape_of
 from freshcrawl.extract.links import feed_links
+from freshcrawl.messages import message_of
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.urls import site_of, url_key
 
@@ -34,6 +35,8 @@ _USUAL_SITEMAP = "/sitemap.xml"
 
 @dataclass(frozen=True)
 class Sample:
+    """A page that was fetched, and its article if it has one."""
+
     response: Response
     doc: Document
     article: Extracted | None
@@ -50,13 +53,13 @@ class Feed:
 
 @dataclass
 class SiteSample:
-    """What the walk has seen."""
+    """The pages, feeds and links that a `SiteSampler` found, and the problems that it met."""
 
     start_url: str
     samples: list[Sample] = field(default_factory=list)
     feeds: list[Feed] = field(default_factory=list)
-    links: dict[str, str] = field(default_factory=dict)  # each page that was heard of, by its key
-    tried: set[str] = field(default_factory=set)  # keys
+    links: dict[str, str] = field(default_factory=dict)  # each URL that was found, by its URL key
+    tried: set[str] = field(default_factory=set)  # the URL keys that were requested
     problems: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -65,23 +68,25 @@ class SiteSample:
 
 
 class SiteSampler:
-    def __init__(self, look: PageFetcher, url: str) -> None:
-        self._look, self._reader = look, look.reader
-        self._tour = SiteSample(url)
+    """Fetches a few pages of each URL shape on a site, within limits of pages and time."""
+
+    def __init__(self, fetcher: PageFetcher, url: str) -> None:
+        self._fetcher, self._reader = fetcher, fetcher.reader
+        self._site = SiteSample(url)
         self._began = time.monotonic()
         self._waiting: dict[UrlShape, list[str]] = {}
         self._tries: Counter[UrlShape] = Counter()
 
-    async def walk(self) -> SiteSample:
-        """Raises Unusable or Unreadable if the first page cannot be had."""
-        tour = self._tour
-        response = await self._fetch_start(tour.start_url)
+    async def sample(self) -> SiteSample:
+        """Return the sample. Raises Unusable or Unreadable if the first page fails."""
+        site = self._site
+        response = await self._fetch_start(site.start_url)
         if listing := self._reader.listing(response):
             await self._take_listing(listing, is_start=True)
             await self._visit_pages(MAX_PAGES)
-            return tour
+            return site
         first = self._take_page(response)
-        if first and first.article and urljoin(tour.start_url, "/") != tour.start_url:
+        if first and first.article and urljoin(site.start_url, "/") != site.start_url:
             first = await self._move_to_home_page() or first
         announced = feed_links(first.doc) if first else []
         for url in announced[:_MAX_LISTINGS]:
@@ -89,47 +94,47 @@ class SiteSampler:
         await self._visit_pages(_FIRST_PAGES)
         await self._find_other_listings(response)
         await self._visit_pages(MAX_PAGES)
-        return tour
+        return site
 
     async def _fetch_start(self, url: str) -> Response:
-        self._tour.tried.add(url_key(url))
-        response = await self._look.fetch(self._look.given(url))
+        self._site.tried.add(url_key(url))
+        response = await self._fetcher.fetch(self._fetcher.given(url))
         self._reader.scope.add_sites([site_of(response.url)])
         return response
 
     async def _move_to_home_page(self) -> Sample | None:
         """An article's links go stale, so a source that started there would find nothing new."""
-        home = urljoin(self._tour.start_url, "/")
+        home = urljoin(self._site.start_url, "/")
         with suppress(Unusable, Unreadable):
             if sample := self._take_page(await self._fetch_start(home)):
-                self._tour.start_url = home
+                self._site.start_url = home
                 return sample
         return None
 
     async def _find_other_listings(self, first: Response) -> None:
         for path in _USUAL_FEEDS:
-            if not self._tour.feeds:
+            if not self._site.feeds:
                 await self._try_listing(urljoin(first.url, path), is_start=True)
-        sitemaps = self._look.sitemaps(first)
+        sitemaps = self._fetcher.sitemaps(first)
         for url in sitemaps[:_MAX_LISTINGS] or [urljoin(first.url, _USUAL_SITEMAP)]:
             await self._try_listing(url, is_start=not sitemaps)
 
     async def _try_listing(self, url: str, is_start: bool) -> None:
         listing = await self._fetch_listing(url)
-        # A start URL's entries are crawled wherever they are, and a link blog's are everywhere.
+        # A start URL's entries are crawled on any site, so a feed with other sites' is not one.
         if listing and listing.entries:
             stays = all(self._is_on_site(entry.url) for entry in listing.entries)
-            self._tour.feeds.append(Feed(url, is_start and stays))
+            self._site.feeds.append(Feed(url, is_start and stays))
             await self._take_listing(listing, is_start=False)
 
     async def _fetch_listing(self, url: str) -> Listing | None:
-        if self._is_late() or not self._reader.feed_links([url]):
+        if self._is_out_of_time() or not self._reader.feed_links([url]):
             return None
-        self._tour.tried.add(url_key(url))
-        request = self._look.found(url)
+        self._site.tried.add(url_key(url))
+        request = self._fetcher.found(url)
         request.meta[FEED] = True
         try:
-            return self._reader.listing(await self._look.fetch(request))
+            return self._reader.listing(await self._fetcher.fetch(request))
         except (Unusable, Unreadable):
             return None
 
@@ -140,23 +145,25 @@ class SiteSampler:
                 entries += [entry for entry in inner.entries if not entry.is_sitemap]
         for entry in entries[:: len(entries) // _MAX_ENTRIES + 1]:
             if self._reader.scope.id_of_link(entry.url, is_start) is not None:
-                self._hear_of(entry.url)
+                self._add_link(entry.url)
 
     async def _visit_pages(self, until: int) -> None:
-        while self._tries.total() < until and not self._is_late():
+        while self._tries.total() < until and not self._is_out_of_time():
             urls = list(filter(None, (self._next_url() for _ in range(_AT_ONCE))))
             if not urls:
                 return
             await asyncio.gather(*map(self._visit, urls))
 
     def _next_url(self) -> str | None:
-        tried, tries = self._tour.tried, self._tries
-        articles = self._tour.articles
+        tried, tries = self._site.tried, self._tries
+        articles = self._site.articles
         wanted = {shape_of(each.doc.url) for each in articles if len(articles) < _PER_SHAPE}
         while shapes := [s for s, urls in self._waiting.items() if urls and tries[s] < _PER_SHAPE]:
-            # The larger a family, the sooner: articles outnumber every other kind of page.
+            # Common shapes go first, since articles outnumber every other kind of page.
             shape = min(shapes, key=lambda s: (s not in wanted, tries[s], -len(self._waiting[s])))
-            url = self._waiting[shape].pop(-1 if tries[shape] % 2 else 0)  # the new, then the old
+            url = self._waiting[shape].pop(
+                -1 if tries[shape] % 2 else 0
+            )  # new and old pages in turn
             if url_key(url) not in tried:
                 tried.add(url_key(url))
                 tries[shape] += 1
@@ -165,26 +172,26 @@ class SiteSampler:
 
     async def _visit(self, url: str) -> None:
         try:
-            self._take_page(await self._look.fetch(self._look.found(url)))
-        except (Unusable, Unreadable) as problem:
-            self._tour.problems[str(problem)] += 1
+            self._take_page(await self._fetcher.fetch(self._fetcher.found(url)))
+        except (Unusable, Unreadable) as error:
+            self._site.problems[message_of(error)] += 1
 
     def _take_page(self, response: Response) -> Sample | None:
         doc = self._reader.document(response)
-        if doc is None or any(each.doc.url == doc.url for each in self._tour.samples):
+        if doc is None or any(each.doc.url == doc.url for each in self._site.samples):
             return None
         reading = self._reader.read(doc)
-        if fault := problem_of_reading(reading):
-            raise Unusable(fault)
+        if problem := problem_of_reading(reading):
+            raise Unusable(problem)
         for link in self._reader.page_links(doc, anchors=False).values():
-            self._hear_of(link.url)
+            self._add_link(link.url)
         is_later_page = bool(reading.article and paging.first_page(doc))
-        self._tour.samples.append(Sample(response, doc, reading.article, is_later_page))
-        return self._tour.samples[-1]
+        self._site.samples.append(Sample(response, doc, reading.article, is_later_page))
+        return self._site.samples[-1]
 
-    def _hear_of(self, url: str) -> None:
-        if (key := url_key(url)) not in self._tour.links:
-            self._tour.links[key] = url
+    def _add_link(self, url: str) -> None:
+        if (key := url_key(url)) not in self._site.links:
+            self._site.links[key] = url
             self._waiting.setdefault(shape_of(url), []).append(url)
 
     def _is_on_site(self, url: str) -> bool:
@@ -193,6 +200,6 @@ class SiteSampler:
         except ValueError:
             return False
 
-    def _is_late(self) -> bool:
-        limit = _ENOUGH_SECONDS if self._tour.articles else _MOST_SECONDS
+    def _is_out_of_time(self) -> bool:
+        limit = _ENOUGH_SECONDS if self._site.articles else _MOST_SECONDS
         return time.monotonic() - self._began > limit

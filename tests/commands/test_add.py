@@ -114,9 +114,9 @@ def test_a_site_with_no_readable_article_gets_no_file(project, site):
 
 def test_text_from_the_site_cannot_add_a_key_to_the_file():
     odd = "a'\"\\\x7f\nproxy = 'x'"
-    tour = SiteSample("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
+    sample = SiteSample("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
     selectors = (Suggestion("title", odd), Suggestion("content", odd, doubt=odd))
-    keys = tomllib.loads(source_text("a", tour, Proposal(None, selectors, None), {}))
+    keys = tomllib.loads(source_text("a", sample, Proposal(None, selectors, None), {}))
     assert (keys["start_urls"][1], keys["extract"]) == (odd, {"title": odd})
     assert "proxy" not in keys
 

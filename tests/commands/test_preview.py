@@ -129,6 +129,31 @@ def test_a_spiders_refine_is_applied_and_its_result_sanitised(project, site):
     assert "refine leaves it out" in dropped["error"]
 
 
+def test_the_fields_that_refine_sets_are_shown_as_they_would_be_stored(project, site):
+    project.spider(f"""
+        from decimal import Decimal
+        from freshcrawl import ArticleSpider
+
+        class Own(ArticleSpider):
+            name = "own"
+            start_urls = ["{site.url()}"]
+
+            def refine(self, article, response):
+                article.tags, article.source_category = "ferry, 渡轮", "Local"
+                article.summary, article.cover = "It is back.", "javascript:x()"
+                article.extra["fare"] = Decimal("1.50")
+                return article
+    """)
+    setting = f"-sSPIDER_MODULES={project.settings['SPIDER_MODULES']}"
+    urls = [site.url(site.news(1)[0]), site.url("/missing")]
+    found, failed = preview(project, *urls, "--source=own", setting)
+    keys = ("tags", "source_category", "summary", "cover", "extra")
+    expected = [["ferry", "渡轮"], "Local", "It is back.", None, {"fare": "1.50"}]
+    assert [found[key] for key in keys] == expected
+    assert '"cover" is not an http' in found["notes"][0]
+    assert [failed[key] for key in keys] == [[], None, None, None, {}]
+
+
 @pytest.mark.parametrize(
     ("name", "message"), [("nwes", "did you mean news?"), ("news", "news.toml: dealy")]
 )
