@@ -25,16 +25,25 @@ __all__ = [
 class Gate:
     """A connection to a CMS, through which no article is stored twice.
 
-    The arguments are those of FRESHCRAWL_CMS_URL, FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX.
+    The arguments are those of FRESHCRAWL_CMS_URL, FRESHCRAWL_CMS_PROFILE, FRESHCRAWL_CMS_PREFIX
+    and FRESHCRAWL_CATALOG_URL.
+
     Threads may share a Gate, and any number of processes may have one on the same database.
     Raises ConfigError for a bad argument, and CmsError whenever the database fails.
     """
 
-    def __init__(self, url: str, *, profile: str = "article", prefix: str | None = None) -> None:
-        self._gate = gate.ArticleGate.open(CmsConfig(url, profile, prefix))
+    def __init__(
+        self,
+        url: str,
+        *,
+        profile: str = "article",
+        prefix: str | None = None,
+        catalog_url: str | None = None,
+    ) -> None:
+        self._gate = gate.ArticleGate.open(CmsConfig(url, profile, prefix, catalog_url))
 
     def publish(self, article: Article, options: DedupOptions | None = None) -> Verdict:
-        """Judge an article, then store it, update its row or set it aside."""
+        """Judge an article, then store it, update its row, skip it or hold it."""
         return self._gate.publish(article, options or DedupOptions())
 
     def check(

@@ -1,7 +1,7 @@
 """`freshcrawl backfill`."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.terminal import progress, say, say_json, warn
@@ -40,10 +40,12 @@ class Command(ToolCommand):
         with ArticleGate.open(self.config.cms) as gate:
             with progress("Indexing") as advance:
                 gate.indexer.index_all(self.config.dedup.options(), advance)
-            articles, indexed = gate.target.rows.count(), gate.indexer.newly_indexed
-            added = _add_columns(gate.target, articles) if opts.add_columns else []
+            target = cast("SqlTarget", gate.target)
+            articles, indexed = target.rows.count(), gate.indexer.newly_indexed
+            added = _add_columns(target, articles) if opts.add_columns else []
             if opts.add_fields:
-                added += gate.target.add_detail_columns()
+                added += target.add_detail_columns()
+                gate.catalog.note_new_fields()
                 if not gate.target.stored_fields:
                     warn("The profile has no column for {tags}, {cover} or another such field.")
         if opts.json:

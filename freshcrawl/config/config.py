@@ -69,6 +69,7 @@ class Config(ConfigModel):
     cms_url: _Secret = None
     cms_profile: str
     cms_prefix: str | None = None
+    catalog_url: _Secret = None
     dedup: Annotated[DedupConfig, BeforeValidator(_parse_json)] = Field(default_factory=DedupConfig)
     policy: str
     budget: Annotated[float, Field(gt=0, le=MAX_BUDGET)] | None = None
@@ -118,7 +119,7 @@ class Config(ConfigModel):
     @property
     def cms(self) -> CmsConfig:
         url = self.cms_url or f"sqlite:///{self.data_path('cms.sqlite3')}"
-        return CmsConfig(url, self.cms_profile, self.cms_prefix)
+        return CmsConfig(url, self.cms_profile, self.cms_prefix, self.catalog_url)
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

@@ -1,7 +1,7 @@
 """Which CMS to write to: the database's address, the profile and the table prefix."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from urllib.parse import parse_qsl, unquote
 
@@ -13,6 +13,8 @@ LOCK_SECONDS = 120
 # A server drops a connection that is silent for this long, which frees the lock of a worker whose
 # machine vanished without closing its socket.
 ABANDON_SECONDS = 600
+
+CMS_SETTING = "FRESHCRAWL_CMS_URL"
 
 
 class Dialect(StrEnum):
@@ -56,6 +58,13 @@ class DatabaseUrl:
     user: str = ""
     password: str = field(default="", repr=False)
     options: tuple[tuple[str, str], ...] = ()
+    setting: str = field(default=CMS_SETTING, compare=False)
+    """The setting that it came from, which errors name."""
+
+    @property
+    def subject(self) -> str:
+        """The words with which an error names the database."""
+        return f"The {'CMS' if self.setting == CMS_SETTING else 'catalog'} database {self}"
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
@@ -75,9 +84,12 @@ class CmsConfig:
     url: str
     profile: str = "article"
     prefix: str | None = None
+    catalog_url: str | None = None
+    """The database of the catalog, if that is not the CMS's."""
+    setting: str = CMS_SETTING
 
     def __post_init__(self) -> None:
-        _parse(self.url)
+        _ = self.address, self.catalog
         if self.prefix and not re.fullmatch(r"\w{1,40}", self.prefix, re.ASCII):
             raise ConfigError(
                 f"FRESHCRAWL_CMS_PREFIX: {self.prefix!r} is not a table prefix; "
@@ -86,7 +98,18 @@ class CmsConfig:
 
     @property
     def address(self) -> DatabaseUrl:
-        return _parse(self.url)
+        try:
+            return replace(_parse(self.url), setting=self.setting)
+        except ConfigError as error:
+            raise ConfigError(f"{self.setting}: {error}") from None
+
+    @property
+    def catalog(self) -> "CmsConfig | None":
+        """What a connection to the catalog's own database takes, or None if it has none."""
+        if not self.catalog_url:
+            return None
+        catalog = CmsConfig(self.catalog_url, setting="FRESHCRAWL_CATALOG_URL")
+        return None if catalog.address == self.address else catalog
 
     @property
     def label(self) -> str:
@@ -99,7 +122,7 @@ class CmsConfig:
 
 def _bad(problem: str, fix: str = _FORMS) -> ConfigError:
     # No part of the URL is quoted: in a malformed one, any part may be the password.
-    return ConfigError(f"FRESHCRAWL_CMS_URL: {problem}; {fix}")
+    return ConfigError(f"{problem}; {fix}")
 
 
 def _parse(url: str) -> DatabaseUrl:

@@ -278,9 +278,7 @@ class Database:
         if self._failure is not None:
             raise self._failure
         if self._connection is None or self._connection.invalidated:
-            raise ConnectionLost(
-                f"The CMS database {self._address} closed the connection; run again"
-            )
+            raise ConnectionLost(f"{self._address.subject} closed the connection; run again")
         return self._connection
 
     @contextmanager
@@ -316,8 +314,8 @@ class Database:
                 return self._connection
             except OSError as error:
                 raise ConfigError(
-                    f"FRESHCRAWL_CMS_URL: a certificate file cannot be used ({error.strerror}); "
-                    "check the paths after ?"
+                    f"{self._address.setting}: a certificate file cannot be used "
+                    f"({error.strerror}); check the paths after ?"
                 ) from None
             except (DBAPIError, self._driver_error) as error:
                 self.close()
@@ -344,7 +342,7 @@ class Database:
             self._run(self._protocol.begin)
         elif self._run(self._protocol.acquire).fetchone()[0] != 1:
             raise Locked(
-                f"The CMS database {self._address} is locked by another freshcrawl process; "
+                f"{self._address.subject} is locked by another freshcrawl process; "
                 "run again when that has finished"
             )
 

@@ -42,13 +42,13 @@ class _KnownProblem:
 _KNOWN_PROBLEMS = (
     _KnownProblem(
         "refused the user name or password",
-        "check them in FRESHCRAWL_CMS_URL",
+        "check them in {setting}",
         "1045 1698 1130 28",
         ("authentication failed", "no password supplied", "pg_hba.conf", 'fatal:  role "'),
     ),
     _KnownProblem(
         "does not exist, or this user may not open it",
-        "create the database and grant it to the user, or correct FRESHCRAWL_CMS_URL",
+        "create the database and grant it to the user, or correct {setting}",
         "1044 1049 3D000",
         ('fatal:  database "', "permission denied for database"),
     ),
@@ -130,7 +130,7 @@ _KNOWN_PROBLEMS = (
     ),
     _KnownProblem(
         "is unreachable",
-        "check that the server is running, and the host and port in FRESHCRAWL_CMS_URL",
+        "check that the server is running, and the host and port in {setting}",
         "0 1040 1053 1927 2002 2003 2006 2013 4031 08 53300 57P 25P03",
         error=ConnectionLost,
     ),
@@ -142,7 +142,7 @@ def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
     code = _code_of(error, address.dialect)
     message = str(error.args[-1] if error.args else "").partition("\n")[0]
     fault = _find(code, message.lower())
-    subject = f"The CMS database {address}"
+    subject = address.subject
     if fault is None:
         return CmsError(
             f"{subject} refused a statement ({type(error).__name__} {code}); "
@@ -150,7 +150,7 @@ def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
         )
     detail = one_line(message) if fault.quote_server else f"error {code}" if code != "0" else ""
     cause = f"{fault.cause} ({detail})" if detail else fault.cause
-    return fault.error(f"{subject} {cause}; {fault.fix}")
+    return fault.error(f"{subject} {cause}; {fault.fix.format(setting=address.setting)}")
 
 
 def _code_of(error: BaseException, dialect: Dialect) -> str:

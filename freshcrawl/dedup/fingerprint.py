@@ -1,4 +1,7 @@
-"""A text as hashed shingles, runs, paragraphs and numbers."""
+"""An article's fingerprint: the hashes that the catalog keeps in order to find its copies.
+
+The text is cut into shingles, from which come the SimHash and the runs that it is indexed under.
+"""
 
 import hashlib
 import math
@@ -71,7 +74,7 @@ class Shingled:
 
 
 class TextPart:
-    """A text less the paragraphs whose hashes are in `stock`."""
+    """A text without the paragraphs whose hashes are in `boilerplate`."""
 
     def __init__(self, text: Shingled, boilerplate: Set[int]) -> None:
         self._text = text
@@ -197,11 +200,11 @@ _ENOUGH_ANCHORS = 4  # more may only mean that both come from one template
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
-    """The part of a fingerprint that depends on which paragraphs are a site's stock text."""
+    """The part of a fingerprint that depends on which paragraphs are a site's boilerplate."""
 
     simhash: bytes
     probes: list[int]
-    """The text's lowest runs, in rising order. The catalog files it under the first free ones."""
+    """The text's lowest runs, in rising order. The first free ones become its anchors."""
 
     def distance(self, simhash: bytes | None) -> int:
         """Count the bits in which this SimHash differs from a stored one. A short text has none."""
@@ -237,7 +240,7 @@ def compare_with_deleted(bits: int) -> Evidence | None:
 # by the same order, which leaves the samples as alike as the texts are.
 _SIMHASH_FEATURES = 63  # odd, so that no bit is a tie
 _MAX_PROBES = 192
-_END_PARAGRAPHS = 24  # kept from each end of an article, where a site puts its stock text
+_END_PARAGRAPHS = 24  # kept from each end of an article, where a site puts its boilerplate
 
 
 class Fingerprint:
@@ -261,7 +264,7 @@ class Fingerprint:
 
     @cached_property
     def body_key(self) -> int | None:
-        """A hash of the normalised body. A short body is told apart by its title and images too."""
+        """A hash of the normalised body. A short body is hashed with its title and images."""
         if not self.is_short:
             return key_of(self.shingled.letters.tobytes())
         # A sign or a decimal point may be all that a short notice has of its own.
@@ -278,14 +281,14 @@ class Fingerprint:
         return struct.pack(f"<{len(ends)}I", *ends)
 
     def part(self, boilerplate: Set[int] = frozenset()) -> TextPart:
-        """Return the text less the `stock` paragraphs."""
+        """Return the text without the `boilerplate` paragraphs."""
         used = frozenset(self.shingled.paragraphs).intersection(boilerplate)
         if used not in self._parts:
             self._parts[used] = TextPart(self.shingled, used)
         return self._parts[used]
 
     def sketch(self, boilerplate: Set[int] = frozenset()) -> Sketch | None:
-        """Return the SimHash and probes of the text less `stock`, or None if it is short."""
+        """Return the sketch of the text without `boilerplate`, or None if the text is short."""
         if self.is_short:
             return None
         part = self.part(boilerplate)

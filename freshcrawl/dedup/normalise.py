@@ -35,7 +35,7 @@ _BLANK_MARKS = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U00
 _LOOSE_ACCENT = re.compile(" [\u0300-\u036f]+")  # what NFKC makes of a sign such as ´
 _LABEL = re.compile(r"\s*(?:[【\[［〖(（][^】\]］〗)）]{1,20}[】\]］〗)）]\s*)+")
 
-# For each code point: 0 until it is met, then what it folds to, with its Sort in the bits above.
+# For each code point: 0 until it is met, then what it folds to, with its class in the bits above.
 # The top bit marks one that folds to several characters or joins its neighbour: it needs real NFKC.
 _table = np.zeros(0x110000, np.uint32)
 _CLASS_SHIFT = 24
@@ -43,7 +43,7 @@ _COMPLEX = 1 << 31
 
 
 def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-    """Return the folded code point and the Sort of each visible character of `text`."""
+    """Return the folded code point and the CharClass of each visible character of `text`."""
     entries = _look_up(text)
     if entries.max(initial=0) >= _COMPLEX:
         entries = _look_up(_compose(text)) & np.uint32(_COMPLEX - 1)

@@ -1,4 +1,4 @@
-"""How alike two articles are, and what that makes them."""
+"""Measuring how alike two articles are, and deciding whether one is a copy of the other."""
 
 import re
 from collections.abc import Set
@@ -16,8 +16,8 @@ from freshcrawl.messages import reasons
 _OWN_PARAGRAPH_OVERLAP = 0.25
 _OWN_SHARE = 0.2  # of an article: more than a byline and a footer
 _OWN_SENTENCE = 20  # shingles
-# A spun copy keeps some of nearly every sentence. Two reports of one event share whole quotations
-# and nothing between them.
+# A reworded copy keeps some of nearly every sentence. Two reports of one event share whole
+# quotations and nothing between them.
 _STRETCH, _STRETCH_OVERLAP, _THROUGHOUT = 16, 0.3, 0.95
 _ALIKE_TITLES = 0.6  # of the shorter title: room for a label and a changed word
 _CORRECTION = 0.8  # the Jaccard similarity from which one changed number may be a correction
@@ -68,14 +68,14 @@ class Similarity:
 
     @cached_property
     def has_own_parts(self) -> bool:
-        """Whether each has a title and paragraphs that the other lacks, and one has a real part."""
+        """Whether each has a title and paragraphs that the other lacks, and one has many."""
         if self.alike_titles:
             return False
         own = [
             (part.unshared(other, _OWN_PARAGRAPH_OVERLAP), len(part))
             for part, other in (self._parts, self._parts[::-1])
         ]
-        # Asking much of both would let one brief article hold up all that follow it on its site.
+        # If both needed many, one brief article would send all later ones of its site to review.
         return all(size >= _OWN_SENTENCE for size, _ in own) and any(
             size >= max(MIN_SHINGLES, _OWN_SHARE * whole) for size, whole in own
         )
@@ -84,7 +84,7 @@ class Similarity:
 def compare(
     one: Fingerprint, other: Fingerprint, boilerplate: Set[int], sites: Sites, options: DedupOptions
 ) -> Evidence | None:
-    """Return the finding that two articles, less `stock`, are one; or None if they are distinct."""
+    """Compare two articles without their boilerplate. Return None if they are distinct."""
     if one.is_short or other.is_short:
         return None
     titles = alike_titles(one.bare_title, other.bare_title)
@@ -137,7 +137,7 @@ def _numbers_differ(measures: Similarity, options: DedupOptions) -> bool:
 
 
 def _is_template_overlap(measures: Similarity, sites: Sites, options: DedupOptions) -> bool:
-    """Tell whether an overlap comes from a template, or from stock text that is not yet learnt."""
+    """Tell whether an overlap comes from a template, or from boilerplate not yet learnt."""
     may_be_corrected = measures.numbers[1] == 1 and measures.jaccard >= _CORRECTION
     if _numbers_differ(measures, options) and not may_be_corrected:
         return True

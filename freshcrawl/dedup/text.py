@@ -38,7 +38,7 @@ def as_html(content: str) -> str:
 
 
 def text_of(content: str) -> str:
-    """Return what a reader sees of `content`, a paragraph on each line, less our credit line."""
+    """Return what a reader sees of `content`, a paragraph on each line, without our credit line."""
     content = _HIDDEN.sub("", content)
     # Where there are no <p> tags, as in WordPress's classic posts, line ends divide paragraphs.
     if "</p>" in content:
@@ -57,7 +57,7 @@ def is_blank(content: str, text: str) -> bool:
 
 
 def version_of(title: str, content: str, text: str) -> int:
-    """Return a digest of all that a reader would miss: characters, images and link targets.
+    """Return a digest of what a reader sees: characters, images and link targets.
 
     White space, markup and tracking parameters do not count. `text` is `text_of(content)`.
     """

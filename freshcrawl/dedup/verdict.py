@@ -23,13 +23,13 @@ class Layer(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """That one article is a copy of another. If it is not `sure`, a person decides."""
+    """Why one article seems to be a copy of another. If it is not `sure`, a person decides."""
 
     sure: bool
     similarity: float | None
     grounds: str
     sure_except_for_site: bool = False
-    """The only doubt is that a site may well have meant to publish both."""
+    """It would be sure, but both are from one site, which may have meant to publish both."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

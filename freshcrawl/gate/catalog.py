@@ -6,33 +6,35 @@ a verdict's time. They are plain enough to be the same on all three databases.
 
 import json
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from sqlalchemy import inspect
 
+from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.gate import migration, schema
 from freshcrawl.messages import Message, decode, encode, reasons
-from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.sql.target import SqlTarget
+from freshcrawl.targets.base import PostState, Row, Target
+
+_DATE_FIELDS = {each.name for each in fields(Article) if datetime in get_args(each.type)}
 
 
 class RecordState(StrEnum):
-    """Where an article is. The first four have a row in the CMS."""
+    """What has become of an article. In the first four states it has a row in the CMS."""
 
     STORED = "stored"
     DEFERRED = "deferred"  # stored as pending, for `sweep` to judge
-    ADDED = "added"  # by hand, for `sweep` to judge
+    ADDED = "added"  # by an editor or another program, for `sweep` to judge
     UNPUBLISHED = "unpublished"  # by `sweep`, as a duplicate
     OUTSIDE = "outside"  # skipped or held
     DELETED = "deleted"  # by an editor
@@ -40,7 +42,7 @@ class RecordState(StrEnum):
 
 
 class DuplicateLink(StrEnum):
-    """How a row relates to the rows with lower ids, which is what `audit` counts."""
+    """Whether a row duplicates one with a lower id. It is stored so that `audit` is quick."""
 
     UNKNOWN = "unknown"
     NONE = "none"
@@ -50,7 +52,7 @@ class DuplicateLink(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """One line of the records table. `match_id` and `tie_id` are ids of records, not of rows."""
+    """What the catalog knows about one article. `match_id` and `link_id` are ids of records."""
 
     id: int = 0
     state: RecordState
@@ -72,12 +74,14 @@ class Record:
     simhash: bytes | None = None
     paragraphs: bytes | None = None
     boilerplate_key: int | None = None
-    """Its site, once it is known to be no copy: only then can it show the site's stock text."""
+    """The key of its site, once it is known to be no copy. Boilerplate is learnt from these."""
 
     version: int | None = None
-    """The version_of what the source last offered and we took, or of a row as we found it."""
+    """The `version_of` the text last taken from the source, or of a row as it was found."""
+    details_key: str | None = None
+    """`Submission.details_key` of the details last taken from the source, or None if not known."""
     written: int | None = None
-    """The row's digest after our last write. Any other digest is an editor's work."""
+    """The row's digest after our last write. Any other digest means that an editor changed it."""
     indexed_as: int | None = None
     """The row's digest when its fingerprint was taken."""
 
@@ -110,22 +114,27 @@ class Record:
         return self.verdict is VerdictKind.REVIEW and self.match_id == self.id
 
     @property
+    def detail_names(self) -> list[str]:
+        """The details that came from the source. Any others in the row are an editor's."""
+        return (self.details_key or "").split()[:-1]
+
+    @property
     def name(self) -> str:
-        """How a reason refers to it."""
+        """The words by which a reason refers to the article."""
         name = reasons.ARTICLE(id=self.row_id or 0) if self.is_live else reasons.DELETED_ARTICLE()
         return reasons.ARTICLE_WITH_URL(article=name, url=self.url) if self.url else name
 
 
 @dataclass(frozen=True, slots=True)
 class HeldArticle:
-    """An article that is not in the CMS as it arrived, with the options that it came under."""
+    """An article that was held, skipped or deferred, with the options under which it arrived."""
 
     article: Article
     options: DedupOptions
     version: int
 
     def without_text(self) -> Self:
-        """Return what is still needed of it once its text stands in a pending row."""
+        """Return a copy without the content, for an article whose content is in a pending row."""
         return replace(self, article=replace(self.article, content=""))
 
     def to_json(self) -> str:
@@ -135,8 +144,11 @@ class HeldArticle:
     def from_json(cls, text: str) -> Self:
         values = json.loads(text)
         article = values["article"] | {"aliases": ()}
-        if article["published_at"]:
-            article["published_at"] = datetime.fromisoformat(article["published_at"])
+        for name, value in article.items():
+            if isinstance(value, list):
+                article[name] = tuple(value)
+            elif value and name in _DATE_FIELDS:
+                article[name] = datetime.fromisoformat(value)
         return cls(Article(**article), DedupOptions(**values["options"]), values["version"])
 
 
@@ -146,7 +158,7 @@ def digest_of(row: Row) -> int:
 
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
-# SQLite keeps no queue: the CMS's own code tries every 100 ms, and would miss a shorter gap.
+# SQLite has no queue for its lock. The CMS tries every 100 ms, and would miss a shorter pause.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 _FIELDS = tuple(field.name for field in fields(Record))
 _values_of = attrgetter(*_FIELDS)
@@ -159,7 +171,7 @@ _COLUMN_OF = {name: name for name in _FIELDS} | {
     "boilerplate_key": "stock_key",
 }
 _COLUMNS = tuple(_COLUMN_OF.values())
-_READERS = {
+_READERS: dict[str, Callable[[Any], object]] = {
     "state": RecordState,
     "row_state": PostState,
     "verdict": VerdictKind,
@@ -175,19 +187,23 @@ _INSERT = f"INSERT INTO @records ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' 
 
 
 class Catalog:
-    """The catalog of one CMS table. Writes belong inside the database's critical section."""
+    """The catalog of one target, in the target's own database. Opening it creates or migrates it.
 
-    def __init__(self, target: SqlTarget) -> None:
+    All writes, to the catalog and to the target, belong inside `transaction`. Whoever writes to
+    the target calls `before_write` or `after_insert`, which SeparateCatalog depends on.
+    """
+
+    def __init__(self, target: Target, db: Database) -> None:
         self.target = target
-        self.db = db = target.database
+        self.db = db
         self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
         self._locked_seconds = 0.0
         self._versions = migration.latest_versions(schema.MIGRATIONS)
-        facts = self._stored_facts() or self._create(target)
+        facts = self._stored_facts() or self._create()
         self._check_versions(facts)
         while migration.is_outdated(facts, schema.MIGRATIONS):
-            with self.batch_transaction(), db.locked() as connection:
+            with self._paced(db.locked()), db.locked() as connection:
                 migration.migrate_one_step(
                     connection, self._prefix, self.facts(), schema.MIGRATIONS
                 )
@@ -200,12 +216,12 @@ class Catalog:
                 return {}
             return self.facts()
 
-    def _create(self, target: SqlTarget) -> dict[str, int]:
+    def _create(self) -> dict[str, int]:
         with self.db.locked() as connection:
             schema.create_first_tables(connection, self._prefix)
         with self.db.locked():
             if not self._stored_facts():
-                self.insert("facts", schema.first_facts(target.rows.highest_id()).items())
+                self.insert("facts", schema.first_facts(self.target.rows.highest_id()).items())
             return self._stored_facts()
 
     def _check_versions(self, facts: dict[str, int]) -> None:
@@ -219,24 +235,45 @@ class Catalog:
             return list(cursor.fetchall()) if cursor.description else []
 
     def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
-        """Add lines to one of the tables that have two columns."""
+        """Add rows to one of the tables that have two columns."""
         if pairs:
             lines = ", ".join(["(?, ?)"] * len(pairs))
             self.run(f"INSERT INTO @{table} VALUES {lines}", *(v for pair in pairs for v in pair))
 
     def reading(self) -> AbstractContextManager[object]:
+        """Keep the connection for a series of reads, which take no lock."""
         return self.db.reading()
 
     def transaction(self) -> AbstractContextManager[object]:
+        """Hold the lock that all workers share. The block's rows and records commit together."""
         return self.db.locked()
 
+    def before_write(self, row_ids: Iterable[int]) -> None:
+        """Note that these rows of the target are about to be changed, deleted or restored."""
+
+    def after_insert(self, row_id: int) -> None:
+        """Note that this row has just been added to the target."""
+
+    def set_row_state(self, record: Record, state: PostState) -> PostState:
+        """Change the state of a record's row, and return the state that it is read with."""
+        self.before_write([record.row_id or 0])
+        self.target.set_state(record.row_id or 0, state)
+        return self.target.reads_as(state)
+
+    def batch_transaction(self) -> AbstractContextManager[None]:
+        """Return a `transaction` for one batch of a long job, which lets waiting writers in."""
+        return self._paced(self.transaction())
+
+    @property
+    def _needs_pauses(self) -> bool:
+        return self.db.dialect == "sqlite"
+
     @contextmanager
-    def batch_transaction(self) -> Iterator[None]:
-        """Take the critical section for one batch of a long job, and let waiting writers in."""
-        if self.db.dialect == "sqlite" and self._locked_seconds >= _LONGEST_HOLD_SECONDS:
+    def _paced(self, transaction: AbstractContextManager[object]) -> Iterator[None]:
+        if self._needs_pauses and self._locked_seconds >= _LONGEST_HOLD_SECONDS:
             time.sleep(_PAUSE_SECONDS)
             self._locked_seconds = 0.0
-        with self.db.locked():
+        with transaction:
             started = time.monotonic()
             self._check_versions(self.facts())
             yield
@@ -334,17 +371,23 @@ class Catalog:
         self._advance()
 
     def reset_links_to(self, record: Record) -> None:
-        """Have the rows that were tied to `record` looked at again."""
+        """Mark the rows that were duplicates of `record`, so that an audit compares them again."""
         self.run("UPDATE @records SET tie = 'unknown', tie_id = NULL WHERE tie_id = ?", record.id)
 
+    def note_new_fields(self) -> None:
+        """Note that the target has new, empty columns, which each article's next visit fills."""
+        with self.transaction():
+            self.run("UPDATE @records SET details_key = '' WHERE details_key IS NULL")
+            self._advance()
+
     def owners(self, runs: Sequence[int]) -> dict[int, int]:
-        """Return the record that is filed under each of `runs` that is taken."""
+        """Return, for each of `runs` that is an anchor, the id of the record that it belongs to."""
         return dict(
             self.run(f"SELECT run, record_id FROM @anchors WHERE run IN ({marks(runs)})", *runs)
         )
 
     def anchor(self, record: Record, runs: Sequence[int]) -> None:
-        """File a record under those of `runs` that are still free."""
+        """Make `runs` anchors of a record, except those that belong to another record already."""
         if runs:
             lines = ", ".join(["(?, ?)"] * len(runs))
             statement = (
@@ -367,7 +410,7 @@ class Catalog:
         return HeldArticle.from_json(found[0][0]) if found else None
 
     def hold(self, record: Record, held: HeldArticle | None) -> None:
-        """Replace the article that is kept for `record`."""
+        """Store the held article of `record` in place of any earlier one. None deletes it."""
         self.run("DELETE FROM @kept WHERE record_id = ?", record.id)
         if held is not None:
             self.insert("kept", [(record.id, held.to_json())])

@@ -1,15 +1,13 @@
-"""Deciding what becomes of an article. Nothing here writes."""
+"""Deciding whether an article is stored, updated, skipped or held. Nothing here writes."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
 
 from freshcrawl.dedup.article import InvalidArticle
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
-from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match, key_of_url
-from freshcrawl.gate.submission import Check, Submission, sanitized
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
+from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
@@ -18,18 +16,21 @@ _NOTICE_SHARE = 0.25  # of the article that it would replace
 
 
 class Action(Enum):
+    """What DecisionWriter has to write."""
+
     NONE = auto()
     INSERT = auto()
-    CONFIRM = auto()  # the row already says what the article says
+    CONFIRM = auto()  # only the record changes, and the row's text stays
     UPDATE = auto()
     HOLD_UPDATE = auto()
-    KEEP_OUT = auto()
+    KEEP_OUT = auto()  # a skipped or held article gets a record, and no row
+    REFRESH_HELD = auto()  # an article that was kept out has new details
     OVERWRITE = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """A verdict, and what must be done to make it true. `match` is the article that it names."""
+    """A verdict and the action that it calls for. `match` is the stored article that it names."""
 
     action: Action
     kind: VerdictKind
@@ -56,57 +57,27 @@ class Decision:
 
 
 _OF_OWN_ROW = (VerdictKind.UPDATED, VerdictKind.UNCHANGED)
-_TAKEN_DOWN = (RecordState.UNPUBLISHED, RecordState.REMOVED)
-NEVER_MATCHED = (*_TAKEN_DOWN, RecordState.OUTSIDE)
 
 
 class Decider:
-    """One case against one revision of the catalog. With `afresh`, no earlier verdict stands."""
+    """Decides on one submission, from its lookups in the current revision of the catalog.
+
+    An article that was skipped or held gets the same verdict again while its text is the same,
+    unless `ignore_earlier` is set.
+    """
 
     def __init__(
-        self, catalog: Catalog, submission: Submission, revision: int, ignore_earlier: bool = False
+        self, catalog: Catalog, submission: Submission, ignore_earlier: bool = False
     ) -> None:
         self._catalog = catalog
+        self._submission = submission
         self._ignore_earlier = ignore_earlier
-        self.submission = submission
-        self.revision = revision
-        self.finder = DuplicateFinder(
-            catalog,
-            submission.article_text,
-            submission.options,
-            lambda record: record.state not in NEVER_MATCHED,
-        )
-
-    @cached_property
-    def own(self) -> Record | None:
-        """The record of the article's URL, or of a URL that is known to redirect to it."""
-        return _best(filter(self._is_own, self._at_url))
-
-    @cached_property
-    def _at_url(self) -> list[Record]:
-        records = self._catalog.at(self.submission.identity)
-        return [
-            r
-            for r in records
-            if self.submission.options.url or r.url == self.submission.article.url
-        ]
-
-    def _is_own(self, record: Record) -> bool:
-        # An address such as /latest redirects to another article every day, and the address of a
-        # duplicate may be given to an article that is none.
-        is_bound = record.url_key == self.submission.identity and record.state not in _TAKEN_DOWN
-        return is_bound or self.finder.resembles(record)
-
-    @cached_property
-    def former(self) -> Record | None:
-        """The record of a URL that now redirects to the article's."""
-        keys = {key for url in self.submission.article.aliases if (key := key_of_url(url))}
-        records = self._catalog.among("url_key", keys - {self.submission.identity})
-        return _best(filter(self.finder.resembles, records))
+        self._lookups = submission.look_up(catalog, catalog.revision)
+        self._finder = self._lookups.finder
 
     def decide(self) -> Decision | None:
-        """Return the ruling of the steps asked for so far, or None if they let the article in."""
-        own, former = self.own, self.former
+        """Return the decision of the checks asked for so far, or None if they found nothing."""
+        own, former = self._lookups.own, self._lookups.former
         if former and former.state is not RecordState.OUTSIDE and not _had_row(own, former):
             return self._revisit(former, moves=True)
         if own and own.state is not RecordState.OUTSIDE:
@@ -114,30 +85,40 @@ class Decider:
         earlier = own or former
         if (
             earlier
-            and earlier.version == self.submission.article_text.version
+            and earlier.version == self._submission.article_text.version
             and not self._ignore_earlier
         ):
-            return self._repeat(earlier)
+            decision = self._repeat(earlier)
+            if earlier is own and (earlier.details_key or "") != self._details_key:
+                return replace(decision, action=Action.REFRESH_HELD)
+            return decision
         match = None
-        if Check.HASH in self.submission.checks:
-            match = self.finder.by_hash or self.finder.by_title
+        if Check.HASH in self._submission.checks:
+            match = self._finder.by_hash or self._finder.by_title
         if (
             match is None
-            and Check.NEAR in self.submission.checks
-            and not self.submission.options.deferred
+            and Check.NEAR in self._submission.checks
+            and not self._submission.options.deferred
         ):
-            match = self.finder.by_wording
+            match = self._finder.by_wording
         return self._decide_copy(match) if match else None
 
     def decide_new(self) -> Decision:
-        """Return the ruling on an article that matches nothing."""
-        for record in self._at_url:
-            if record.state in _TAKEN_DOWN and record.url_key == self.submission.identity:
+        """Return the decision on an article that matches nothing."""
+        for record in self._lookups.at_url:
+            if (
+                record.state in TAKEN_DOWN
+                and record.url_key == self._submission.article_text.identity
+            ):
                 reason = reasons.HELD(why=reasons.URL_OF_DUPLICATE())
                 return Decision(Action.KEEP_OUT, VerdictKind.REVIEW, reason, Layer.URL, record)
-        if self.submission.options.deferred:
+        if self._submission.options.deferred:
             return Decision(Action.INSERT, VerdictKind.PENDING, reasons.DEFERRED())
         return Decision(Action.INSERT, VerdictKind.NEW, reasons.NO_MATCH())
+
+    @property
+    def _details_key(self) -> str:
+        return self._submission.details_key(self._catalog.target.stored_fields)
 
     def _repeat(self, record: Record) -> Decision:
         match = self._catalog.get(record.match_id)
@@ -147,44 +128,53 @@ class Decider:
         return Decision(Action.NONE, kind, reason, record.layer, match, record.similarity)
 
     def _revisit(self, stored: Record, moves: bool) -> Decision:
-        if stored.state in _TAKEN_DOWN:
+        if stored.state in TAKEN_DOWN:
             return self._repeat(stored)
         record, row = self._catalog.current(stored)
         if row is None or row.state is PostState.TRASHED:
             reason = reasons.STAYS_TRASHED() if row else reasons.STAYS_DELETED()
             return Decision(Action.KEEP_OUT, VerdictKind.DUPLICATE, reason, Layer.URL, record)
-        old_url = record.url or ""
-        if record.version == self.submission.article_text.version or self._row_equals(row):
-            kind = VerdictKind.UPDATED if moves else VerdictKind.UNCHANGED
-            reason = reasons.MOVED(url=old_url) if moves else reasons.UNCHANGED()
-            return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
+        if record.version == self._submission.article_text.version or self._row_equals(row):
+            return self._revisit_same_text(record, row, moves)
         if digest_of(row) != record.written:
             reason = reasons.HELD_ROW_EDITED(article=record.name)
-            kind = VerdictKind.REVIEW
-            return Decision(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
-        if self._is_notice(record, row):
+        elif self._is_notice(record, row):
             reason = reasons.HELD_NOTICE(article=record.name)
-            kind = VerdictKind.REVIEW
-            return Decision(Action.HOLD_UPDATE, kind, reason, Layer.URL, record, None, moves)
-        reason = reasons.MOVED_AND_CHANGED(url=old_url) if moves else reasons.CHANGED()
-        return Decision(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
+        else:
+            return _update(record, moves)
+        return Decision(
+            Action.HOLD_UPDATE, VerdictKind.REVIEW, reason, Layer.URL, record, None, moves
+        )
+
+    def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:
+        # Details that were never recorded are no change, or an upgrade would update every row.
+        has_new_details = record.details_key not in (None, self._details_key)
+        # An update writes the text too, so it must not replace an editor's or another source's.
+        if has_new_details and digest_of(row) == record.written and self._row_equals(row):
+            return _update(record, moves)
+        if moves:
+            kind, reason = VerdictKind.UPDATED, reasons.MOVED(url=record.url or "")
+        else:
+            kind = VerdictKind.UNCHANGED
+            reason = reasons.FIELDS_NOT_WRITTEN() if has_new_details else reasons.UNCHANGED()
+        return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
 
     def _is_notice(self, record: Record, row: Row) -> bool:
-        """Whether this looks like a paywall or a takedown notice, in whatever words."""
-        length = len(self.submission.article_text.text)
+        """Tell whether the new text is short and unrelated, like a paywall or a takedown notice."""
+        length = len(self._submission.article_text.text)
         if length > _NOTICE_CHARS or length > _NOTICE_SHARE * len(ArticleText.of_row(row).text):
             return False
-        return not self.finder.resembles(record)
+        return not self._finder.resembles(record)
 
     def _row_equals(self, row: Row) -> bool:
-        """Compare with a row that may be cut to its columns, or written by another program."""
+        """Tell whether a row has the article's text, allowing for cut columns and other markup."""
         wanted = ArticleText(
-            *self._catalog.target.preview(self.submission.to_write(row.title)), None
+            *self._catalog.target.preview(self._submission.to_write(row.title)), None
         ).version
         if ArticleText.of_row(row).version == wanted:
             return True
         try:
-            clean = sanitized(row.content, self.submission.article.url or "")
+            clean = sanitized(row.content, self._submission.article.url or "")
         except InvalidArticle:
             return False
         return ArticleText(row.title, clean, None).version == wanted
@@ -202,17 +192,17 @@ class Decider:
             record,
             evidence.similarity,
         )
-        refused = self.own and self.own.reviewed and self.own.match_id == record.id
-        if refused:
+        own = self._lookups.own
+        if own and own.reviewed and own.match_id == record.id:  # a person rejected it before
             return skip
         if not evidence.sure:
             return replace(skip, kind=VerdictKind.REVIEW, reason=reasons.HELD(why=why))
-        if self.submission.options.on_duplicate == "overwrite":
+        if self._submission.options.on_duplicate == "overwrite":
             return self._overwrite(skip, record, why)
         return skip
 
     def _has_moved(self, match: Match) -> bool:
-        site = self.submission.article_text.site
+        site = self._submission.article_text.site
         if not match.record.gone or site is None or site != match.record.site:
             return False
         return match.evidence.sure or match.evidence.sure_except_for_site
@@ -235,13 +225,9 @@ def _had_row(own: Record | None, former: Record) -> bool:
     return own is not None and own.id != former.id and own.state is not RecordState.OUTSIDE
 
 
-def _best(records: Iterable[Record]) -> Record | None:
-    """Choose among the records of one URL, of which an old table may have several."""
-    return min(
-        records,
-        key=lambda r: (r.state in NEVER_MATCHED, not r.is_live, r.row_id or 0),
-        default=None,
-    )
+def _update(record: Record, moves: bool) -> Decision:
+    reason = reasons.MOVED_AND_CHANGED(url=record.url or "") if moves else reasons.CHANGED()
+    return Decision(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
 
 
 def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict:
@@ -251,10 +237,10 @@ def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict
     def may_match(other: Record) -> bool:
         if own and (_is_original_of(own, other) or _was_cleared(own, other)):
             return False
-        is_loose_draft = (
+        is_editors_draft = (
             other.state is RecordState.ADDED and other.row_state is not PostState.PUBLISHED
         )
-        return other.is_live and other.state not in NEVER_MATCHED and not is_loose_draft
+        return other.is_live and other.state not in NEVER_MATCHED and not is_editors_draft
 
     url = submission.article.url
     match = DuplicateFinder(
@@ -272,8 +258,10 @@ def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict
 
 
 def _is_original_of(own: Record, other: Record) -> bool:
-    outranks = own.row_state is PostState.PUBLISHED or other.row_state is not PostState.PUBLISHED
-    return outranks and own.id in (other.link_id, other.match_id)
+    may_be_original = (
+        own.row_state is PostState.PUBLISHED or other.row_state is not PostState.PUBLISHED
+    )
+    return may_be_original and own.id in (other.link_id, other.match_id)
 
 
 def _was_cleared(own: Record, other: Record) -> bool:

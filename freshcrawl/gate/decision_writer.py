@@ -1,4 +1,4 @@
-"""Carrying out a ruling: the CMS's row and the catalog's record, in the caller's transaction."""
+"""Writing what a Decision calls for: the row in the target and the record in the catalog."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,7 @@ from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
 from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
-from freshcrawl.gate.decider import Action, Decider, Decision
+from freshcrawl.gate.decider import Action, Decision
 from freshcrawl.gate.finder import DuplicateFinder, key_of_url
 from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.submission import Submission
@@ -15,19 +15,27 @@ from freshcrawl.targets.base import PostState
 
 
 class DecisionWriter:
+    """Writes rows together with their records. The caller holds the catalog's transaction."""
+
     def __init__(self, catalog: Catalog, indexer: Indexer) -> None:
         self._catalog = catalog
         self._indexer = indexer
         self._target = catalog.target
 
-    def apply(self, decider: Decider, decision: Decision) -> Verdict:
-        submission, own, match = decider.submission, decider.own, decision.match
+    def apply(self, submission: Submission, decision: Decision) -> Verdict:
+        """Write a decision that a Decider has just made, and return its verdict."""
+        lookups, match = submission.lookups, decision.match
+        assert lookups is not None
+        own = lookups.own
         verdict = decision.verdict(submission.article.url)
         if decision.action is Action.NONE:
             return verdict
-        if match is None:
+        if own and decision.action is Action.REFRESH_HELD:
+            self._catalog.hold(own, submission.held)
+            record = self._catalog.change(own, details_key=self.details_key(submission))
+        elif match is None:
             record = self.insert(
-                submission, decider.finder, own, reviewed=False, **_verdict_fields(decision)
+                submission, lookups.finder, own, reviewed=False, **_verdict_fields(decision)
             )
             verdict = replace(verdict, article_id=record.row_id)
         elif decision.action in (Action.KEEP_OUT, Action.OVERWRITE):
@@ -41,18 +49,22 @@ class DecisionWriter:
         self._catalog.set_aliases(record, filter(None, map(key_of_url, submission.article.aliases)))
         return verdict
 
+    def details_key(self, submission: Submission) -> str:
+        return submission.details_key(self._target.stored_fields)
+
     def insert(
         self, submission: Submission, finder: DuplicateFinder, own: Record | None, **changes: Any
     ) -> Record:
         """Write a new row. `own` is the record that the article had while it had no row."""
         deferred = changes["verdict"] is VerdictKind.PENDING
-        state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
+        row_state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
         above = self._catalog.fact("highest") if self._target.reuses_ids else 0
         row = self._target.insert(
-            submission.to_write(), PostState.PENDING if deferred else state, above
+            submission.to_write(), PostState.PENDING if deferred else row_state, above
         )
+        self._catalog.after_insert(row.id)
         digest = digest_of(row)
-        changes |= _article_fields(submission) | finder.keys()
+        changes |= _article_fields(submission, self.details_key(submission)) | finder.keys()
         changes |= {
             "row_id": row.id,
             "row_state": row.state,
@@ -78,8 +90,11 @@ class DecisionWriter:
         return record
 
     def rewrite(self, submission: Submission, record: Record, **changes: Any) -> Record:
-        """Replace the text of a record's row."""
-        row = self._target.update(record.row_id or 0, submission.to_write(record.title))
+        """Replace the text and the details of a record's row."""
+        self._catalog.before_write([record.row_id or 0])
+        row = self._target.update(
+            record.row_id or 0, submission.to_write(record.title), clear=record.detail_names
+        )
         if row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")
         finder = DuplicateFinder(
@@ -96,17 +111,16 @@ class DecisionWriter:
         if own is not None and own.id == match.id:  # the editor deleted or trashed its row
             row = self._target.rows.read(own.row_id) if own.row_id else None
             own = self._indexer.refresh(own, row) if own.row_id else own
-            held = self._catalog.held(own)
-            if held is None or held.version != submission.article_text.version:
+            if submission.differs_from(self._catalog.held(own)):
                 self._catalog.hold(own, submission.held)
             return self._catalog.change(own, **_verdict_fields(decision))
         if decision.action is Action.OVERWRITE:
             # The match keeps its own source's version, so that a revisit there writes nothing back.
             self.rewrite(submission, match)
         changes = (
-            _article_fields(submission)
+            _article_fields(submission, self.details_key(submission))
             | _verdict_fields(decision)
-            | {"url_key": submission.identity}
+            | {"url_key": submission.article_text.identity}
         )
         record = self._catalog.save(own, state=RecordState.OUTSIDE, **changes)
         self._catalog.hold(record, submission.held)
@@ -116,11 +130,12 @@ class DecisionWriter:
         if own is not None and own.id != record.id:
             self._catalog.forget(own)
         old_key = record.url_key
+        self._catalog.before_write([record.row_id or 0])
         self._target.set_source_url(record.row_id or 0, submission.article.url or "")
         record = self._catalog.change(
             record,
             url=submission.article.url,
-            url_key=submission.identity,
+            url_key=submission.article_text.identity,
             site=submission.article_text.site,
         )
         self._catalog.set_aliases(record, filter(None, [old_key]))
@@ -129,7 +144,7 @@ class DecisionWriter:
     def _apply_revisit(self, submission: Submission, decision: Decision, record: Record) -> Record:
         if decision.action is Action.HOLD_UPDATE:
             held = self._catalog.held(record) if record.holds_update else None
-            if held is None or held.version != submission.article_text.version:
+            if submission.differs_from(held):
                 self._catalog.hold(record, submission.held)
             return self._catalog.change(record, gone=False, **_verdict_fields(decision))
         changes: dict[str, Any] = {"version": submission.article_text.version, "gone": False}
@@ -142,7 +157,11 @@ class DecisionWriter:
         if decision.action is Action.UPDATE or (
             decision.moves and self._has_stale_credit(submission, record)
         ):
-            return self.rewrite(submission, record, **changes)
+            return self.rewrite(
+                submission, record, details_key=self.details_key(submission), **changes
+            )
+        if record.details_key is None and self._target.stored_fields:
+            changes["details_key"] = self.details_key(submission)  # later changes count from here
         return self._catalog.change(record, **changes)
 
     def _has_stale_credit(self, submission: Submission, record: Record) -> bool:
@@ -150,7 +169,7 @@ class DecisionWriter:
         return row is not None and digest_of(row) == record.written
 
 
-def _article_fields(submission: Submission) -> dict[str, Any]:
+def _article_fields(submission: Submission, details_key: str) -> dict[str, Any]:
     return {
         "title": submission.title,
         "source": submission.article.source,
@@ -158,6 +177,7 @@ def _article_fields(submission: Submission) -> dict[str, Any]:
         "url_key": submission.article_text.url_key,
         "site": submission.article_text.site,
         "gone": False,
+        "details_key": details_key,
         "version": submission.article_text.version,
     }
 

@@ -1,8 +1,9 @@
 """Finding the stored article that a new one is a copy of.
 
-Each record is filed under a few anchors: runs of its text that no earlier record has taken. A copy
-shares some of them, so one lookup nominates candidates however large the catalog is. The SimHash
-ranks and thins them, and the texts themselves decide.
+A run is a short stretch of text. Each record is indexed under a few anchors, which are runs of its
+text that no earlier record is indexed under. A copy shares some of them, so one lookup finds the
+candidates however large the catalog is. The SimHash ranks them, and the texts of the best ones
+are compared.
 """
 
 from collections import Counter
@@ -33,7 +34,7 @@ class ArticleText:
 
     @classmethod
     def of_row(cls, row: Row, url: str | None = None) -> Self:
-        """`url` is the catalog's, which knows it even where the CMS has no place for it."""
+        """`url` is the catalog's, which has it even where the CMS has no place for it."""
         return cls(row.title, row.content, url or row.source_url)
 
     @cached_property
@@ -47,6 +48,11 @@ class ArticleText:
     @cached_property
     def url_key(self) -> int | None:
         return key_of_url(self.url)
+
+    @property
+    def identity(self) -> int:
+        """The key of its URL. An article with no URL is recognised only by its exact text."""
+        return self.url_key or key_of(f"version {self.version}")
 
     @cached_property
     def site(self) -> str | None:
@@ -68,8 +74,8 @@ def key_of_url(url: str | None) -> int | None:
         return None
 
 
-# A run outlives the replacement of a fifth of the words 4 times in 10, so a copy loses all 16
-# anchors less than once in 1,000. It asks for three times as many, which allows for padding.
+# When a fifth of the words are replaced, 4 runs in 10 survive, so a copy loses all 16 anchors less
+# than once in 1,000. A lookup asks for three times as many runs, because a copy may be padded.
 ANCHORS = 16
 _PROBES = 48
 _MAX_COMPARED = 10  # by SimHash, and as many again by anchors
@@ -79,6 +85,8 @@ _BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few section
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A stored article that another one duplicates, and the layer that found it."""
+
     record: Record
     layer: Layer
     evidence: Evidence
@@ -90,9 +98,9 @@ class Match:
 
 
 class DuplicateFinder:
-    """The questions about one subject. It remembers answers, so it serves one revision only.
+    """Finds the matches of one article. It caches its results, so it serves one catalog revision.
 
-    `admits` says which records may be matches, and `own` is the subject's own record.
+    `may_match` says which records may be matches, and `own` is the article's own record.
     """
 
     def __init__(
@@ -112,7 +120,7 @@ class DuplicateFinder:
 
     @property
     def closest(self) -> Match | None:
-        """The match among rows by URL, else by hash, else by wording; a sure one before others."""
+        """The best match: by URL, hash, title or wording, in that order, but a sure one first."""
         by_url = self.by_url
         if by_url and by_url.evidence.sure:
             return by_url
@@ -121,15 +129,15 @@ class DuplicateFinder:
 
     @cached_property
     def by_url(self) -> Match | None:
-        """Another row with the subject's URL. Some collectors store a home page's for every row."""
+        """Another row with the article's URL. Some collectors give all rows the home page's."""
         others = [
             record
             for record in self._sharing("url_key", self._article_text.url_key)
             if self._can_match(record)
             and (self._options.url or record.url == self._article_text.url)
         ]
-        if like := next(filter(self.resembles, others), None):
-            return Match(like, Layer.URL, Evidence(True, None, reasons.SAME_URL()))
+        if similar := next(filter(self.resembles, others), None):
+            return Match(similar, Layer.URL, Evidence(True, None, reasons.SAME_URL()))
         doubt = Evidence(False, None, reasons.SAME_URL_ONLY())
         return Match(others[0], Layer.URL, doubt) if others else None
 
@@ -150,7 +158,7 @@ class DuplicateFinder:
 
     @cached_property
     def by_title(self) -> Match | None:
-        """The match under the strict rule that an equal title is enough."""
+        """The match by title alone, if `strict_title` is set."""
         for stored in filter(
             self._can_match, reversed(self._titled) if self._options.strict_title else ()
         ):
@@ -171,20 +179,20 @@ class DuplicateFinder:
         return max(matches, key=lambda m: (m.record.is_live, m.evidence.similarity), default=None)
 
     def resembles(self, record: Record) -> bool:
-        """Tell from its record alone whether an article may be a version of the subject."""
+        """Tell from its record alone whether an article may be a version of this one."""
         if record.version == self._article_text.version:
             return True
         key = self._article_text.fingerprint.title_key
-        return (key is not None and key == record.title_key) or self.reads_like(record)
+        return (key is not None and key == record.title_key) or self.has_similar_body(record)
 
-    def reads_like(self, record: Record) -> bool:
-        """Tell the same from the text, whatever the titles."""
+    def has_similar_body(self, record: Record) -> bool:
+        """Tell from its record whether an article has a similar body, whatever the titles."""
         key = self._article_text.fingerprint.body_key
         same_body = key is not None and key == record.body_key
         return same_body or (self._sketch is not None and self._sketch.is_alike(record.simhash))
 
     def related_records(self) -> list[Record]:
-        """Return the records that share the subject's URL, its body or two of its runs."""
+        """Return the records that share the article's URL, its body or two of its runs."""
         anchored = [record_id for record_id, hits in self._hits.items() if hits > 1]
         return [
             *self._sharing("url_key", self._article_text.url_key),
@@ -193,17 +201,17 @@ class DuplicateFinder:
         ]
 
     def keys(self) -> dict[str, Any]:
-        """Return the fields of the subject's record that the title and hash layers look up."""
+        """Return the fields of the article's record that the title and hash layers look up."""
         fingerprint = self._article_text.fingerprint
         return {"title_key": fingerprint.title_key, "body_key": fingerprint.body_key}
 
     def near_keys(self) -> dict[str, Any]:
-        """Return the fields of the subject's record that the near layer reads."""
+        """Return the fields of the article's record that the near layer reads."""
         simhash = self._sketch.simhash if self._sketch else None
         return {"simhash": simhash, "paragraphs": self._article_text.fingerprint.paragraphs}
 
     def free_anchors(self) -> list[int]:
-        """Return the runs under which to file the subject, beside those that it has already."""
+        """Return the runs to add to the article's anchors."""
         probes = self._sketch.probes if self._sketch else []
         wanted = ANCHORS - self._hits[self._own_id]
         free: list[int] = []
@@ -231,7 +239,7 @@ class DuplicateFinder:
     def _hits(self) -> Counter[int]:
         hits = Counter(self._owners.values())
         # Where earlier articles from one template have taken the lowest runs, the later ones are
-        # filed further up.
+        # indexed under higher ones.
         if self._sketch and len(self._owners) > _PROBES - ANCHORS:
             hits.update(self._catalog.owners(self._sketch.probes[_PROBES:]).values())
         return hits
@@ -304,7 +312,7 @@ class DuplicateFinder:
 
 
 def boilerplate_key(site: str | None) -> int:
-    """Return the key under which a site's stock text is learnt. Rows with no URL share one."""
+    """Return the key under which a site's boilerplate is learnt. Rows with no URL share one."""
     return key_of(site or "")
 
 

@@ -1,15 +1,18 @@
-"""The one door into the CMS."""
+"""The gate that every article passes on its way into the CMS, singly or as lines of a file."""
 
 import logging
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Self, TypeVar
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from sqlalchemy import inspect
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
-from freshcrawl.database.errors import ConnectionLost, RefusedValue
+from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValue
 from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
@@ -18,7 +21,8 @@ from freshcrawl.gate.decider import Decider, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import Match, key_of_url
 from freshcrawl.gate.indexer import Indexer
-from freshcrawl.gate.submission import Check, Submission
+from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
+from freshcrawl.gate.submission import Check, Lookups, Submission
 from freshcrawl.messages import Message, Template, message_of, reasons
 from freshcrawl.targets.sql.target import SqlTarget
 from freshcrawl.wording import one_line
@@ -37,25 +41,31 @@ class ArticleGate:
     `confirm` for what a lookup found, and `commit`. A layer whose lookup is left out is off.
     """
 
-    def __init__(self, db: Database) -> None:
-        self.db = db
-        self.target = SqlTarget(db)
-        self.catalog = Catalog(self.target)
-        self.indexer = Indexer(self.catalog)
-        self.decision_writer = DecisionWriter(self.catalog, self.indexer)
+    def __init__(self, config: CmsConfig, catalog: Catalog) -> None:
+        self.config = config
+        self.catalog = catalog
+        self.target = catalog.target
+        self.indexer = Indexer(catalog)
+        self.decision_writer = DecisionWriter(catalog, self.indexer)
 
     @classmethod
-    def open(cls, target: CmsConfig) -> Self:
-        """Connect, and make the catalog if the database has none."""
-        db = Database(target)
-        try:
-            return cls(db)
-        except BaseException:
-            db.close()
-            raise
+    def open(cls, config: CmsConfig, **timeouts: Any) -> Self:
+        """Connect, and create the catalog if there is none. `timeouts` are those of Database."""
+        with ExitStack() as on_failure:
+            cms_db = on_failure.enter_context(Database(config, **timeouts))
+            target = SqlTarget(cms_db)
+            if config.catalog is None:
+                catalog = Catalog(target, cms_db)
+            else:
+                catalog_db = on_failure.enter_context(Database(config.catalog, **timeouts))
+                catalog = SeparateCatalog(target, catalog_db, config)
+            on_failure.pop_all()
+        return cls(config, catalog)
 
     def close(self) -> None:
-        self.db.close()
+        self.catalog.db.close()
+        if self.target.database is not None:
+            self.target.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +81,7 @@ class ArticleGate:
     def publish(
         self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
     ) -> Verdict:
-        """Judge an article, and store it, update its row or set it aside."""
+        """Judge an article, and store it, update its row, skip it or hold it."""
         submission = self.begin(article, options, sanitized=sanitized)
         for find in (self.find_by_url, self.find_by_hash, self.find_near):
             if submission.verdict is None and find(submission):
@@ -92,7 +102,7 @@ class ArticleGate:
             if article_id is not None:
                 self.indexer.expect(article_id)
                 return judge_edit(self.catalog, submission, article_id)
-            decider = Decider(self.catalog, submission, self.catalog.revision)
+            decider = Decider(self.catalog, submission)
             return (decider.decide() or decider.decide_new()).verdict(submission.article.url)
 
         return submission.verdict or self.run_locked(judge)
@@ -100,32 +110,34 @@ class ArticleGate:
     def begin(
         self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
     ) -> Submission:
-        """Open a case. `sanitized` says that the content has been through our allowlist."""
+        """Clean an article for the steps. `sanitized` says that its HTML is sanitised already."""
         return Submission.open(article, options, is_sanitized=sanitized)
 
     def find_by_url(self, submission: Submission) -> Record | None:
         """Return the record of the article's URL, or of a URL that redirected to it."""
-        return self._look_up(submission, lambda decider: decider.own or decider.former)
+        return self._look_up(submission, lambda found: found.own or found.former)
 
     def find_by_hash(self, submission: Submission) -> Match | None:
         """Return a stored article with the same normalised text, or title if that is enough."""
         submission.checks.add(Check.HASH)
-        return self._look_up(submission, lambda d: d.finder.by_hash or d.finder.by_title)
+        return self._look_up(
+            submission, lambda found: found.finder.by_hash or found.finder.by_title
+        )
 
     def find_near(self, submission: Submission) -> Match | None:
         """Return a stored article with similar wording. In deferred mode `sweep` looks for it."""
         submission.checks.add(Check.NEAR)
         if submission.options.deferred:
             return None
-        return self._look_up(submission, lambda decider: decider.finder.by_wording)
+        return self._look_up(submission, lambda found: found.finder.by_wording)
 
     def confirm(self, submission: Submission) -> Verdict | None:
         """Check a lookup's result under the lock. Return None if the article goes on."""
 
         def decide_and_write() -> Verdict | None:
-            decider = self._decider(submission, self.catalog.revision)
+            decider = Decider(self.catalog, submission)
             decision = decider.decide()
-            return self.decision_writer.apply(decider, decision) if decision else None
+            return self.decision_writer.apply(submission, decision) if decision else None
 
         verdict = self.run_locked(decide_and_write)
         return self._finish(submission, verdict) if verdict else None
@@ -138,8 +150,8 @@ class ArticleGate:
         """Store the article, unless a match has arrived since the steps were taken."""
 
         def decide_and_write() -> Verdict:
-            decider = self._decider(submission, self.catalog.revision)
-            return self.decision_writer.apply(decider, decider.decide() or decider.decide_new())
+            decider = Decider(self.catalog, submission)
+            return self.decision_writer.apply(submission, decider.decide() or decider.decide_new())
 
         return submission.verdict or self._finish(submission, self.run_locked(decide_and_write))
 
@@ -160,40 +172,34 @@ class ArticleGate:
                 submission = Submission(
                     held.article, replace(held.options, deferred=False), checks=set(Check)
                 )
-                decider = Decider(
-                    self.catalog, submission, self.catalog.revision, ignore_earlier=True
-                )
+                decider = Decider(self.catalog, submission, ignore_earlier=True)
                 if (decision := decider.decide()) and decision.moves:
-                    return self.decision_writer.apply(decider, decision)
+                    return self.decision_writer.apply(submission, decision)
         for record in self.catalog.where("url_key = ? AND row_id IS NULL", key):
             self.catalog.change(record, gone=True)
         return None
 
     def run_locked(self, work: Callable[[], _T]) -> _T:
-        """Do `work` in the critical section, once the catalog has seen every new row."""
+        """Run `work` in a transaction, after indexing the rows that others have added."""
 
         def attempt() -> _T:
             while True:
-                with self.db.locked():
+                with self.catalog.transaction():
                     if self.indexer.catch_up():
                         return work()
 
         return self._retrying(attempt)
 
-    def _look_up(self, submission: Submission, find: Callable[[Decider], _T]) -> _T:
+    def _look_up(self, submission: Submission, find: Callable[[Lookups], _T]) -> _T:
         def read() -> _T:
-            with self.db.reading():
-                return find(submission.decider or self._decider(submission, self.catalog.revision))
+            with self.catalog.reading():
+                catalog = self.catalog
+                return find(submission.lookups or submission.look_up(catalog, catalog.revision))
 
         return self._retrying(read)
 
-    def _decider(self, submission: Submission, revision: int) -> Decider:
-        if submission.decider is None or submission.decider.revision != revision:
-            submission.decider = Decider(self.catalog, submission, revision)
-        return submission.decider
-
     def _finish(self, submission: Submission, verdict: Verdict) -> Verdict:
-        submission.verdict, submission.decider = verdict, None
+        submission.verdict, submission.lookups = verdict, None
         if verdict.kind in (VerdictKind.DUPLICATE, VerdictKind.REVIEW):
             logger.info(
                 "%s: %s", one_line(verdict.url or submission.title), one_line(verdict.reason, 600)
@@ -211,11 +217,32 @@ class ArticleGate:
 Line = tuple[int, Article | InvalidArticle]
 Publish = Callable[[Article], Verdict]
 
-# A commit waits for the disk for longer than a verdict takes, so lines share one. Both limits keep
-# the critical section to about a tenth of a second.
+# A commit takes longer than a verdict, so several lines share one. These limits keep the lock held
+# for about a tenth of a second.
 _GROUP_LINES = 40
 _GROUP_CHARS = 400_000
 _AT_LINE = Template("at_line", "line {number}: {problem}")
+
+
+def check_separate_catalog(config: CmsConfig) -> str | None:
+    """Return the address of the catalog's own database, if it has one, and write nothing.
+
+    Raises FreshcrawlError if that cannot be reached, or if the CMS holds a catalog too.
+    """
+    if config.catalog is None:
+        return None
+    if _exists(config):
+        with Database(config, restart_seconds=0) as cms_db, suppress(MissingTable):
+            refuse_second_catalog(SqlTarget(cms_db, create=False), config)
+    # Opening a missing SQLite file would make it, unless its folder is missing too.
+    if _exists(config.catalog) or not Path(config.catalog.address.database).parent.is_dir():
+        with Database(config.catalog, restart_seconds=0) as db, db.reading() as connection:
+            inspect(connection).get_table_names()
+    return config.catalog.label
+
+
+def _exists(config: CmsConfig) -> bool:
+    return config.address.dialect != "sqlite" or Path(config.address.database).exists()
 
 
 def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
@@ -233,7 +260,7 @@ def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
 
 
 def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
-    """Yield the same verdicts sooner, each once the transaction of its group is committed."""
+    """Yield each line's verdict once its group is committed, which is faster than `one_by_one`."""
     group: list[Line] = []
     chars = 0
     for line in lines:
@@ -249,7 +276,7 @@ def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Ite
 def _in_one_transaction(
     gate: ArticleGate, group: list[Line], publish: Publish
 ) -> Iterable[Verdict]:
-    with suppress(RefusedValue):  # one row has undone them all
+    with suppress(RefusedValue):  # one refused row rolls back the whole group
         return gate.run_locked(lambda: [_judge(*line, publish) for line in group])
     return one_by_one(group, publish)
 
@@ -266,13 +293,13 @@ def _judge(number: int, article: Article | InvalidArticle, publish: Publish) -> 
 
 @contextmanager
 def dry_run_publisher(gate: ArticleGate) -> Iterator[Callable[[Article, DedupOptions], Verdict]]:
-    """Yield a stand-in for `gate.publish` that stores nothing in the CMS.
+    """Yield a replacement for `gate.publish` that stores nothing in the CMS.
 
     What it would store goes to a temporary database, so that later articles can match it.
     """
     with (
         tempfile.TemporaryDirectory(prefix="freshcrawl-") as folder,
-        ArticleGate.open(CmsConfig(f"sqlite:///{folder}/rehearsal.sqlite3")) as scratch,
+        ArticleGate.open(CmsConfig(f"sqlite:///{folder}/dry_run.sqlite3")) as scratch,
     ):
 
         def publish(article: Article, options: DedupOptions) -> Verdict:

@@ -1,4 +1,7 @@
-"""Keeping the catalog true to a table that editors and other programs write to as well."""
+"""Keeping the catalog up to date with a CMS that editors and other programs write to as well.
+
+Each record also has a duplicate link: the row with a lower id that it duplicates, if any.
+"""
 
 import logging
 import time
@@ -19,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 Progress = Callable[[float, float], None]
 
-BATCH = 200  # rows for each turn in the critical section: a quarter of a second
+BATCH = 200  # rows in each transaction, which then takes a quarter of a second
 # A row can appear below the highest id: WordPress takes the id when its editor opens. Such rows are
 # looked for among this many ids, first at start-up and then every second. `sweep` finds the rest.
 _FIRST_WINDOW, _WINDOW = 20_000, 300
@@ -39,10 +42,10 @@ class Indexer:
         self._synced_at: object = None
         self._expected: dict[int, float] = {}
         self.newly_indexed = 0
-        """How many rows it has met for the first time."""
+        """How many rows it has indexed for the first time."""
 
     def catch_up(self) -> bool:
-        """Index some of the rows that others have added, and tell whether there were none."""
+        """Index some of the rows that others have added, and tell whether it is up to date."""
         stamp = self._catalog.outside_writes()
         if stamp is not None and stamp == self._synced_at:
             return True
@@ -98,7 +101,7 @@ class Indexer:
         """
         total, after, done = self._rows.count(), 0, 0
         while True:
-            # Most rows are as they were, and finding that out need keep no writer waiting.
+            # Most rows are as they were, and finding that out needs no lock.
             with self._catalog.reading():
                 rows, known = self._next_batch(after)
             if [(row.id, digest_of(row), row.state) for row in rows] != known:
@@ -125,9 +128,9 @@ class Indexer:
         return [row for row in rows if row.id <= end], [line for line in known if line[0] <= end]
 
     def index_all(self, options: DedupOptions, progress: Progress | None = None) -> None:
-        """Bring the catalog up to date, with every row's tie found by the options' thresholds.
+        """Bring the catalog up to date, with every row's link found by the options' thresholds.
 
-        The first survey leaves the unseen rows that predate the catalog to `cleanup`.
+        The first call leaves rows that are older than the catalog to `cleanup`, and not `sweep`.
         """
         with self._catalog.transaction():
             set_link_options(self._catalog, options)
@@ -170,7 +173,7 @@ class Indexer:
         return bool(unseen) or now != list(records)
 
     def refresh(self, record: Record, row: Row | None) -> Record:
-        """Return the record as it must be for what now stands at its row id."""
+        """Update a record for the row that now has its row id, or for there being none."""
         if row is None:
             return self.detach(record)
         skipped_sweep = record.state is RecordState.DEFERRED and row.state is PostState.PUBLISHED
@@ -180,10 +183,10 @@ class Indexer:
             same_url = row.source_url is not None and row.source_url == record.url
             if self._may_be_reused(row) and not same_url and not finder.resembles(record):
                 return self.detach(record)
-            # Another text pasted over a row is as new to the site as one in a row of its own.
+            # If an editor pasted another text over the row, `sweep` judges it like a new row.
             is_open = record.state is RecordState.STORED and not record.reviewed
             is_pasted = (
-                is_open and row.state is PostState.PUBLISHED and not finder.reads_like(record)
+                is_open and row.state is PostState.PUBLISHED and not finder.has_similar_body(record)
             )
             state = RecordState.ADDED if is_pasted else record.state
             record = self.reindex(record, finder, indexed_as=digest_of(row), state=state)
@@ -237,7 +240,7 @@ class Indexer:
             state=RecordState.ADDED if by_hand else RecordState.STORED,
             row_id=row.id,
             row_state=row.state,
-            title=row.title[:MAX_TITLE_CHARS],
+            title=row.title[:MAX_TITLE_CHARS].replace("\0", ""),  # PostgreSQL refuses NUL
             url=row.source_url[:MAX_URL_CHARS] if row.source_url and article_text.url_key else None,
             url_key=article_text.url_key,
             site=article_text.site,
@@ -268,13 +271,13 @@ def _stored(catalog: Catalog) -> dict[str, int]:
 
 
 def link_options(catalog: Catalog) -> DedupOptions:
-    """Return the options by which ties are found: all layers, and the last audit's numbers."""
+    """Return the options by which links are found: all layers, and the last audit's numbers."""
     given: dict[str, Any] = {name: amount / _MILLION for name, amount in _stored(catalog).items()}
     return DedupOptions(**given)
 
 
 def set_link_options(catalog: Catalog, options: DedupOptions) -> None:
-    """Take the options' thresholds, and forget every tie that was found by others."""
+    """Store the options' thresholds, and reset every link that was found with other ones."""
     if (wanted := _millionths(options)) != _stored(catalog):
         for name, amount in wanted.items():
             catalog.set_fact(name, amount)
@@ -285,7 +288,7 @@ def set_link_options(catalog: Catalog, options: DedupOptions) -> None:
 def cleared_link(
     catalog: Catalog, article_text: ArticleText, options: DedupOptions
 ) -> dict[str, Any]:
-    """Return the fields of an article that `options` let in, so that an audit may skip it."""
+    """Return the link fields of an article that matched nothing, so that an audit may skip it."""
     is_enough = options.all_layers and _millionths(options) == _stored(catalog)
     return {
         "link": DuplicateLink.NONE if is_enough else DuplicateLink.UNKNOWN,
@@ -297,7 +300,7 @@ def cleared_link(
 def save_with_link(
     catalog: Catalog, record: Record, article_text: ArticleText, options: DedupOptions
 ) -> None:
-    """Store a row's record with its fingerprint and its tie, and reopen those of its higher kin."""
+    """Save a row's record, fingerprint and link. Later rows that match it are compared again."""
     row_id = record.row_id or 0
 
     def is_lower(other: Record) -> bool:

@@ -6,6 +6,7 @@ Released tables and migrations are never edited: a change is a new entry in MIGR
 
 import re
 import secrets
+from functools import partial
 from typing import Any
 
 from sqlalchemy import (
@@ -26,12 +27,14 @@ from sqlalchemy.schema import SchemaItem
 from sqlalchemy.types import TypeEngine
 
 from freshcrawl.dedup.text import key_of
-from freshcrawl.gate.migration import FIRST_VERSIONS, CreateTables, Migration
+from freshcrawl.gate.migration import FIRST_VERSIONS, AddColumn, CreateTables, Migration
 
 _MAX_NAME = 32  # leaves room for our prefix and an index's suffix within PostgreSQL's 63
 # In SQLite an INTEGER key is the row's own address, which spares a second B-tree.
 _KEY = BigInteger().with_variant(Integer(), "sqlite")
 _WORD = String(16)
+# MySQL makes the smallest type that holds a given length; its plain TEXT holds 64 KB.
+_LONG_TEXT = Text().with_variant(Text(2**24), "mysql")
 
 
 def prefix_for(table: str) -> str:
@@ -46,22 +49,23 @@ def first_facts(highest_row_id: int) -> dict[str, int]:
     return FIRST_VERSIONS | {"id": secrets.randbits(63), "revision": 0, "inherited": highest_row_id}
 
 
+def _table(metadata: MetaData, prefix: str, name: str, *parts: SchemaItem) -> Table:
+    return Table(
+        f"{prefix}_{name}", metadata, *parts, mysql_engine="InnoDB", mysql_charset="utf8mb4"
+    )
+
+
+def _key(name: str) -> Column[int]:
+    return Column(name, _KEY, primary_key=True, autoincrement=False)
+
+
 def _first_tables(metadata: MetaData, prefix: str) -> list[Table]:
-    def table(name: str, *parts: SchemaItem) -> Table:
-        return Table(
-            f"{prefix}_{name}", metadata, *parts, mysql_engine="InnoDB", mysql_charset="utf8mb4"
-        )
-
-    def key(name: str) -> Column[int]:
-        return Column(name, _KEY, primary_key=True, autoincrement=False)
-
-    # MySQL makes the smallest type that holds a given length; its plain TEXT holds 64 KB.
-    long_text = Text().with_variant(Text(2**24), "mysql")
+    table = partial(_table, metadata, prefix)
     return [
-        table("records", key("id"), *_record_columns(), *_record_indexes(prefix)),
-        table("anchors", key("run"), Column("record_id", BigInteger, nullable=False)),
-        table("aliases", key("url_key"), Column("record_id", BigInteger, nullable=False)),
-        table("kept", key("record_id"), Column("article", long_text, nullable=False)),
+        table("records", _key("id"), *_record_columns(), *_record_indexes(prefix)),
+        table("anchors", _key("run"), Column("record_id", BigInteger, nullable=False)),
+        table("aliases", _key("url_key"), Column("record_id", BigInteger, nullable=False)),
+        table("kept", _key("record_id"), Column("article", _LONG_TEXT, nullable=False)),
         table(
             "backups",
             Column("name", String(64), primary_key=True),
@@ -101,6 +105,12 @@ def _record_indexes(prefix: str) -> list[SchemaItem]:
     return indexes
 
 
+def _unfinished_table(metadata: MetaData, prefix: str) -> list[Table]:
+    """A migration must keep the statements in an entry valid: they may run after it."""
+    entry = Column("entry", _LONG_TEXT, nullable=False)
+    return [_table(metadata, prefix, "unfinished", _key("id"), entry)]
+
+
 create_first_tables = CreateTables(_first_tables)
 
 # In the order in which they run. A change to the tables or to what a column holds raises "schema".
@@ -108,5 +118,9 @@ create_first_tables = CreateTables(_first_tables)
 # stored ones again.
 MIGRATIONS = (
     # `reason` may hold a code with arguments. The sentences of version 1 stay as they are.
-    Migration("schema", 2, steps=()),
+    Migration(
+        "schema",
+        2,
+        steps=(AddColumn("records", "details_key", Text()), CreateTables(_unfinished_table)),
+    ),
 )

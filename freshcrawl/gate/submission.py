@@ -1,23 +1,24 @@
 """An article on its way through the gate."""
 
+import json
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, credited, tidy
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.gate.catalog import HeldArticle
-from freshcrawl.gate.finder import ArticleText
+from freshcrawl.gate.catalog import Catalog, HeldArticle, Record, RecordState
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, key_of_url
 from freshcrawl.messages import Template, message_of
 from freshcrawl.wording import one_line
 
-if TYPE_CHECKING:
-    from freshcrawl.gate.decider import Decider
-
 _FALLBACK_TITLE_CHARS = 60
+TAKEN_DOWN = (RecordState.UNPUBLISHED, RecordState.REMOVED)
+NEVER_MATCHED = (*TAKEN_DOWN, RecordState.OUTSIDE)
 _BLANK = Template("blank_content", "the content has neither text nor images")
 
 
@@ -28,20 +29,77 @@ class Check(Enum):
     NEAR = auto()
 
 
+class Lookups:
+    """What one revision of the catalog says about an article. Each lookup is made at most once."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        revision: int,
+        article_text: ArticleText,
+        options: DedupOptions,
+        aliases: Iterable[str],
+    ) -> None:
+        self.revision = revision
+        self.finder = DuplicateFinder(
+            catalog, article_text, options, lambda record: record.state not in NEVER_MATCHED
+        )
+        self._catalog = catalog
+        self._text = article_text
+        self._options = options
+        self._aliases = aliases
+
+    @cached_property
+    def at_url(self) -> list[Record]:
+        """All the records that are stored under the article's URL."""
+        records = self._catalog.at(self._text.identity)
+        return [record for record in records if self._options.url or record.url == self._text.url]
+
+    @cached_property
+    def own(self) -> Record | None:
+        """The record of the article's URL, or of a URL that is known to redirect to it."""
+        return _best(filter(self._is_own, self.at_url))
+
+    @cached_property
+    def former(self) -> Record | None:
+        """The record of a URL that now redirects to the article's."""
+        keys = {key for url in self._aliases if (key := key_of_url(url))}
+        records = self._catalog.among("url_key", keys - {self._text.identity})
+        return _best(filter(self.finder.resembles, records))
+
+    def _is_own(self, record: Record) -> bool:
+        # An address such as /latest redirects to another article every day, and the address of a
+        # duplicate may later be given to an original article.
+        has_url = record.url_key == self._text.identity and record.state not in TAKEN_DOWN
+        return has_url or self.finder.resembles(record)
+
+
+def _best(records: Iterable[Record]) -> Record | None:
+    """Choose among the records of one URL, of which an old table may have several."""
+    return min(
+        records,
+        key=lambda r: (r.state in NEVER_MATCHED, not r.is_live, r.row_id or 0),
+        default=None,
+    )
+
+
 @dataclass
 class Submission:
-    """Made by `Gate.begin`, and passed to each of the gate's steps until one gives a verdict."""
+    """An article with the checks made on it so far.
+
+    `ArticleGate.begin` makes it, and the gate's steps take it until one of them sets `verdict`.
+    """
 
     article: Article
     options: DedupOptions
     verdict: Verdict | None = None
     checks: set[Check] = field(default_factory=set)
-    decider: "Decider | None" = None
-    """What the steps have found so far, which holds until the catalog changes."""
+    lookups: Lookups | None = None
+    """What the steps have found so far, which is valid until the catalog changes."""
 
     @classmethod
     def open(cls, article: Article, options: DedupOptions, is_sanitized: bool) -> Self:
-        """Return the case of a tidied article. That of an unfit one has its verdict already."""
+        """Clean an article. If it is invalid, the submission has the verdict `rejected`."""
         try:
             submission = cls(tidy(article, None if is_sanitized else sanitized), options)
             if is_blank(submission.article_text.content, submission.article_text.text):
@@ -56,14 +114,29 @@ class Submission:
     def article_text(self) -> ArticleText:
         return ArticleText(self.article.title, self.article.content, self.article.url)
 
-    @property
-    def identity(self) -> int:
-        """The key of its URL. An article with none is known again only by its exact text."""
-        return self.article_text.url_key or key_of(f"version {self.article_text.version}")
+    def look_up(self, catalog: Catalog, revision: int) -> Lookups:
+        """Return the lookups for this revision of the catalog, reusing those of an earlier step."""
+        if self.lookups is None or self.lookups.revision != revision:
+            aliases = self.article.aliases
+            self.lookups = Lookups(catalog, revision, self.article_text, self.options, aliases)
+        return self.lookups
+
+    def details_key(self, stored_fields: Collection[str]) -> str:
+        """Return the names and then a hash of those details that the target stores, if any."""
+        details = {name: value for name in stored_fields if (value := getattr(self.article, name))}
+        if not details:
+            return ""
+        digest = key_of(json.dumps(details, sort_keys=True, default=str))
+        return " ".join([*sorted(details), str(digest)])
+
+    def differs_from(self, held: HeldArticle | None) -> bool:
+        """Tell whether a held article is missing, or has another text or other details."""
+        current = self.article_text.version, self.article.details()
+        return held is None or (held.version, held.article.details()) != current
 
     @property
     def effective_options(self) -> DedupOptions:
-        """The options, with the layers off whose steps were left out."""
+        """The options, with each layer turned off whose check the caller left out."""
         if len(self.checks) == len(Check):
             return self.options
         content = self.options.content and Check.HASH in self.checks
@@ -81,14 +154,14 @@ class Submission:
         return self.article.title or one_line(self.article_text.text[:1000], _FALLBACK_TITLE_CHARS)
 
     def to_write(self, old_title: str = "") -> Article:
-        """Return what to write. A missing title does not replace an old one."""
+        """Return the article as the target gets it. A missing title does not replace an old one."""
         article = self.article
         title = article.title or old_title or self.title
         return replace(article, title=title, content=credited(article))
 
 
 def sanitized(content: str, url: str) -> str:
-    """Apply the allowlist, which a crawl whose pages have not changed need not even import."""
+    """Sanitise HTML. The imports are here because a crawl of unchanged pages needs neither."""
     from freshcrawl.extract.base import Unreadable
     from freshcrawl.extract.sanitize import sanitize
 

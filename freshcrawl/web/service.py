@@ -34,12 +34,9 @@ def parse_id(text: str) -> int | None:
 
 
 def open_gate(config: Config) -> ArticleGate:
-    database = Database(config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS)
-    try:
-        return ArticleGate(database)
-    except BaseException:
-        database.close()
-        raise
+    return ArticleGate.open(
+        config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS
+    )
 
 
 @dataclass(frozen=True)

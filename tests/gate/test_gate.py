@@ -11,6 +11,7 @@ from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import CmsError
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance import review
 from tests.support.gates import column, outcome, records, run, table
 from tests.support.prose import article, html, paragraphs, report, reworded, text, title
 
@@ -209,7 +210,7 @@ def test_of_two_drafts_with_one_text_only_the_first_to_be_published_passes(lite,
 def test_commit_sees_what_arrived_after_the_steps(gate):
     case = gate.begin(article(1))
     assert [gate.find_by_url(case), gate.find_by_hash(case), gate.find_near(case)] == [None] * 3
-    with ArticleGate.open(gate.catalog.db.target) as other:
+    with ArticleGate.open(gate.config) as other:
         other.publish(article(1, "mirror", content=reworded(1)))
     assert outcome(gate.commit(case)) == "duplicate/near"
 
@@ -226,16 +227,16 @@ def test_a_step_that_is_left_out_does_not_judge_but_a_revisit_is_always_known(li
 def test_a_newer_catalog_is_refused_by_name(lite, fact):
     lite.catalog.set_fact(fact, 99)
     with pytest.raises(CmsError, match=f"{fact} version 99"):
-        ArticleGate.open(lite.catalog.db.target)
+        ArticleGate.open(lite.config)
 
 
 def test_a_lost_catalog_is_rebuilt_under_a_new_id(gate):
     gate.publish(article(1))
-    with ArticleGate.open(gate.catalog.db.target) as same:
+    with ArticleGate.open(gate.config) as same:
         assert same.catalog_id == gate.catalog_id
     for name in ("records", "anchors", "aliases", "kept", "backups", "facts"):
         gate.catalog.run(f"DROP TABLE @{name}")
-    with ArticleGate.open(gate.catalog.db.target) as fresh:
+    with ArticleGate.open(gate.config) as fresh:
         assert fresh.catalog_id != gate.catalog_id
         assert outcome(fresh.publish(article(1))) == "unchanged/url"
 
@@ -249,5 +250,26 @@ def test_an_unchanged_revisit_imports_no_heavy_library(lite):
         "same = Article('T', '<p>Text</p>', 'https://origin.example/');"
         "print(gate.publish(same, sanitized=True).kind, {'numpy', 'opencc'} & set(sys.modules))"
     )
-    command = [sys.executable, "-c", script, lite.catalog.db.target.url]
+    command = [sys.executable, "-c", script, lite.config.url]
     assert subprocess.check_output(command, text=True) == "unchanged set()\n"
+
+
+def test_a_reason_is_stored_as_a_code_and_read_as_the_same_sentence(gate):
+    gate.publish(article(1))
+    given = gate.publish(article(1, "mirror")).reason
+    assert given.endswith("it matches article 1 (https://origin.example/1): the text is the same")
+    [(stored,)] = gate.catalog.run("SELECT reason FROM @records WHERE verdict = 'duplicate'")
+    assert stored.startswith('{"code":"skipped"') and "matches article" not in stored
+    again = gate.publish(article(1, "mirror")).reason
+    assert (again, again.template) == (given, given.template)
+
+
+@pytest.mark.parametrize("stored", [None, "held for review; an old sentence"])
+def test_a_rejection_keeps_the_grounds_of_a_code_or_a_stored_sentence(lite, stored):
+    lite.publish(article(1))
+    held = lite.publish(article(1, url="https://origin.example/b", content=reworded(1)))
+    if stored:
+        lite.catalog.run("UPDATE @records SET reason = ? WHERE verdict = 'review'", stored)
+    rejected = review.reject(lite, review.find(lite, held.url).id)
+    why = stored or held.reason.removeprefix("held for review; ")
+    assert rejected.reason == f"already exists, skipped; rejected in review; {why}"

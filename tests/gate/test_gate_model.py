@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -32,7 +33,8 @@ class World:
         content = reworded(seed, chance.choice((0, 0.05, 0.25)), way=chance.randrange(2))
         url = self.url() if chance.random() < 0.9 else None
         aliases = (self.url(),) if chance.random() < 0.2 else ()
-        return article(seed, url=url, content=content, aliases=aliases)
+        tags = chance.choice(((), ("one",), ("two",)))
+        return article(seed, url=url, content=content, aliases=aliases, tags=tags)
 
     def row_id(self):
         return self.chance.choice([row[0] for row in table(self.gate)] or [0])
@@ -57,7 +59,7 @@ class World:
         assert len(table(self.gate)) == before
 
     def paste(self):
-        add_by_hand(self.gate.catalog.db.target.url, self.article())
+        add_by_hand(self.gate.config.url, self.article())
 
     def edit(self):
         self.gate.indexer.reconcile()
@@ -97,7 +99,8 @@ class World:
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_random_history_doubles_nothing_and_spares_editors_work(sqlite_url, seed):
-    with ArticleGate.open(old_table(sqlite_url) if seed % 2 else CmsConfig(sqlite_url)) as gate:
+    config = old_table(sqlite_url) if seed % 2 else CmsConfig(sqlite_url)
+    with ArticleGate.open(config) as gate:
         gate.catalog.run("PRAGMA synchronous = OFF")
         world = World(gate, seed)
         steps = [world.gone, world.paste, world.edit, world.delete, world.sweep, world.decide]
@@ -106,3 +109,18 @@ def test_a_random_history_doubles_nothing_and_spares_editors_work(sqlite_url, se
             assert (
                 world.edited.items() <= dict(run(gate, "SELECT id, title FROM cs_article")).items()
             )
+
+
+def test_a_random_history_ends_the_same_with_a_separate_catalog(sqlite_url, tmp_path):
+    shared = CmsConfig(f"sqlite:///{tmp_path}/shared.db")
+    separate = replace(shared, url=sqlite_url, catalog_url=f"sqlite:///{tmp_path}/catalog.db")
+    endings = []
+    for config in (shared, separate):
+        with ArticleGate.open(config) as gate:
+            world = World(gate, 1)
+            steps = [world.gone, world.paste, world.delete, world.sweep, world.decide, world.clean]
+            for step in world.chance.choices([*steps, *[world.publish] * 8], k=STEPS):
+                step()
+            rows = run(gate, "SELECT id, title, content, tags, status FROM cs_article ORDER BY id")
+            endings.append((rows, gate.catalog.run("SELECT id, row_id, reason FROM @records")))
+    assert endings[0] == endings[1]

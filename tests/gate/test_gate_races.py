@@ -66,7 +66,7 @@ def test_threads_may_share_a_gate(gate):
 
 @pytest.mark.slow
 def test_a_kill_between_the_row_and_its_record_loses_and_doubles_nothing(gate):
-    dying = processes.Process(target=die_before_the_record, args=(gate.catalog.db.target.url,))
+    dying = processes.Process(target=die_before_the_record, args=(gate.config.url,))
     assert finish(dying) == [-signal.SIGKILL]
     assert [outcome(gate.publish(article(n))) for n in (1, 2)] == ["unchanged/url", "new"]
     assert column(gate, "content") == [text(1), text(2)]

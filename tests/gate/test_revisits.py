@@ -74,11 +74,11 @@ def test_a_trashed_post_stays_in_the_trash_until_it_is_restored(mariadb_url):
     with ArticleGate.open(install(mariadb_url, "wordpress")) as gate:
         gate.publish(article(1))
         run(gate, "UPDATE wp_posts SET post_status = 'trash'")
-        before = contents(gate.catalog.db.target)
+        before = contents(gate.config)
         update = article(1, content=reworded(1))
         assert outcome(gate.publish(update)) == "duplicate/url"
         assert outcome(gate.publish(article(1, "mirror"))) == "duplicate/hash"
-        assert contents(gate.catalog.db.target) == before
+        assert contents(gate.config) == before
         run(gate, "UPDATE wp_posts SET post_status = 'publish'")
         assert outcome(gate.publish(update)) == "updated/url"
 
@@ -111,7 +111,7 @@ def test_rows_from_before_the_catalog_are_not_duplicated(cms_url):
 def test_rows_that_appear_while_the_gate_is_open_are_not_duplicated(gate):
     for seed in range(3):
         gate.publish(article(seed))
-        add_by_hand(gate.catalog.db.target.url, article(seed + 10, url=None))
+        add_by_hand(gate.config.url, article(seed + 10, url=None))
         assert outcome(gate.publish(article(seed + 10))) == "duplicate/hash"
 
 

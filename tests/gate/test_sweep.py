@@ -66,7 +66,7 @@ def test_a_deferred_row_that_an_editor_publishes_is_guarded_like_any_other(lite)
 def test_a_duplicate_added_by_hand_is_unpublished_and_never_deleted(gate):
     gate.publish(article(1))
     pasted = [article(1, url=None), article(1, url=None, content=reworded(1)), article(2, url=None)]
-    add_by_hand(gate.catalog.db.target.url, *pasted)
+    add_by_hand(gate.config.url, *pasted)
     gate.publish(article(3))  # indexes them, which must not spare them the sweep
     assert sweep(gate, USUAL) == SweepResult(judged=3, unpublished=2)
     assert column(gate, "status") == ["published", "duplicate", "duplicate", *["published"] * 2]
@@ -87,7 +87,7 @@ def test_a_duplicate_pasted_over_a_row_is_swept_but_a_correction_is_not(lite):
 def test_an_editor_may_paste_again_what_was_deleted(lite):
     lite.publish(article(1))
     run(lite, "DELETE FROM cs_article")
-    add_by_hand(lite.catalog.db.target.url, article(1, url=None))
+    add_by_hand(lite.config.url, article(1, url=None))
     assert sweep(lite, USUAL) == SweepResult(judged=1)
 
 
@@ -120,7 +120,7 @@ def test_a_row_added_in_a_gap_after_the_backfill_is_swept(sqlite_url):
 def test_another_article_at_the_url_of_a_duplicate_is_held(lite, cleaned):
     copy = article(1, "b")
     lite.publish(article(1))
-    add_by_hand(lite.catalog.db.target.url, copy)
+    add_by_hand(lite.config.url, copy)
     sweep(lite, USUAL)
     cleanup.apply(lite, cleanup.plan(lite, USUAL) if cleaned else [])
     other = article(2, url=copy.url)

@@ -22,7 +22,7 @@ def lite(sqlite_url):
 
 
 def run(gate, statement, **parameters):
-    return sql(gate.catalog.db.target.url, statement, **parameters)
+    return sql(gate.config.url, statement, **parameters)
 
 
 def table(gate):

@@ -50,7 +50,7 @@ class SiteCount:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    """Each surplus row is counted once, by its closest tie to a row with a lower id."""
+    """The surplus rows by kind. Each counts once, by its link to a row with a lower id."""
 
     articles: int
     same_source: int
@@ -78,7 +78,7 @@ def audit(gate: ArticleGate, options: DedupOptions, progress: Progress | None = 
 
 
 def last_audit(gate: ArticleGate) -> Audit:
-    """Count from the catalog alone, which is quick and knows nothing of editors' latest work."""
+    """Count from the catalog alone, which is quick but misses editors' latest changes."""
     catalog = gate.catalog
     with gate.catalog.reading():
         [(articles, unchecked)] = catalog.run(

@@ -24,12 +24,14 @@ _BACKUP_DROPPED = Template(
     "backup_dropped", "The table {name} has been dropped, so its rows cannot be put back"
 )
 
-# `sweep` decides on a deferred row, and a person who let a copy stand is not overruled.
+# `sweep` decides on a deferred row, and a person who accepted a copy is not overruled.
 _REMOVABLE = "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished')"
 
 
 @dataclass(frozen=True, slots=True)
 class Removal:
+    """A row to remove, and the row that it duplicates, which stays."""
+
     surplus: Record
     keeper: Record
     layer: Layer | None
@@ -116,7 +118,7 @@ def _removal(
 def apply(
     gate: ArticleGate, removals: Sequence[Removal], progress: Progress | None = None
 ) -> CleanupResult:
-    """Move the planned rows into a backup. A cleanup that was killed goes on with its own."""
+    """Move the planned rows into a backup. After a kill, the same backup is used again."""
     unfinished = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
     if not (removals or unfinished):
         return CleanupResult(0, None)
@@ -160,6 +162,7 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
         each for each in removals if is_as_planned(each.surplus) and is_as_planned(each.keeper)
     ]
     ids = [each.surplus.row_id or 0 for each in ready]
+    gate.catalog.before_write(ids)
     backup.save(ids)
     gate.target.delete(ids)
     for each in ready:
@@ -212,6 +215,7 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
     """Put rows back with their records, and return the ids of those that must stay out."""
     records = [r for r in gate.catalog.among("id", [r.id for r in listed]) if r.backup]
     ids = [record.former_row_id or 0 for record in records]
+    gate.catalog.before_write(ids)
     restored = set(backup.restore(ids))
     for later_record in gate.catalog.among("row_id", restored):  # had the id, and was deleted since
         gate.indexer.detach(later_record)

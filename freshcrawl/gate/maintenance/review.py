@@ -1,4 +1,4 @@
-"""Looking up what the gate has decided, for `review` and the console."""
+"""Listing the gate's verdicts, and accepting or rejecting held articles."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,8 +13,7 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.sweep import release, unpublish
 from freshcrawl.gate.submission import Submission
 from freshcrawl.messages import Message, Template, reasons
-from freshcrawl.targets.base import PostState
-from freshcrawl.targets.sql.reader import batches
+from freshcrawl.targets.base import BATCH, PostState
 from freshcrawl.wording import one_line
 
 
@@ -118,7 +117,8 @@ def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
 
 def entries(gate: ArticleGate, records: Sequence[Record]) -> list[VerdictEntry]:
     ids = sorted({record.match_id for record in records if record.match_id})
-    matches = {match.id: match for some in batches(ids) for match in gate.catalog.among("id", some)}
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    matches = {match.id: match for some in batches for match in gate.catalog.among("id", some)}
     return [_entry(record, matches.get(record.match_id or 0)) for record in records]
 
 
@@ -220,9 +220,9 @@ def _insert(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
 def _update(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
     if record.row_state is PostState.TRASHED:
         state = PostState.DRAFT if held.article.draft else PostState.PUBLISHED
-        gate.target.set_state(record.row_id or 0, state)
-        record = gate.catalog.change(record, row_state=gate.target.reads_as(state))
-    record = gate.decision_writer.rewrite(Submission(held.article, held.options), record)
+        record = gate.catalog.change(record, row_state=gate.catalog.set_row_state(record, state))
+    submission, writer = Submission(held.article, held.options), gate.decision_writer
+    record = writer.rewrite(submission, record, details_key=writer.details_key(submission))
     return _end_hold(gate, record, held, VerdictKind.UPDATED, reasons.UPDATE_ACCEPTED())
 
 

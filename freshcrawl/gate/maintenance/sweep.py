@@ -7,11 +7,10 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate import indexer
 from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, digest_of
-from freshcrawl.gate.decider import NEVER_MATCHED
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
-from freshcrawl.gate.submission import Submission
+from freshcrawl.gate.submission import NEVER_MATCHED, Submission
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
@@ -20,6 +19,8 @@ _WAITING = "standing IN ('deferred', 'added') AND verdict <> 'review' AND row_st
 
 @dataclass(slots=True)
 class SweepResult:
+    """How many rows a sweep judged, and what became of them."""
+
     judged: int = 0
     published: int = 0
     unpublished: int = 0
@@ -52,7 +53,7 @@ def sweep(
 
 
 def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
-    """Let a row stand, and publish it if it was we who kept it out of sight."""
+    """Mark a row as no duplicate, and publish it unless it was an editor who hid it."""
     held = gate.catalog.held(record)
     state = record.row_state
     waits = record.state is RecordState.DEFERRED and state is gate.target.reads_as(
@@ -60,8 +61,7 @@ def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
     )
     if waits or record.state is RecordState.UNPUBLISHED or _is_collected(gate, record):
         state = PostState.DRAFT if held and held.article.draft else PostState.PUBLISHED
-        gate.target.set_state(record.row_id or 0, state)
-        state = gate.target.reads_as(state)
+        state = gate.catalog.set_row_state(record, state)
     gate.catalog.hold(record, None)
     return gate.catalog.change(
         record, state=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
@@ -69,12 +69,11 @@ def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
 
 
 def unpublish(gate: ArticleGate, record: Record, **changes: Any) -> Record:
-    """Take a row out of sight as a duplicate. It is never deleted."""
-    gate.target.set_state(record.row_id or 0, PostState.DUPLICATE)
+    """Unpublish a row as a duplicate. It is never deleted."""
     return gate.catalog.change(
         record,
         state=RecordState.UNPUBLISHED,
-        row_state=gate.target.reads_as(PostState.DUPLICATE),
+        row_state=gate.catalog.set_row_state(record, PostState.DUPLICATE),
         verdict=VerdictKind.DUPLICATE,
         boilerplate_key=None,
         **changes,
@@ -82,12 +81,14 @@ def unpublish(gate: ArticleGate, record: Record, **changes: Any) -> Record:
 
 
 def _is_collected(gate: ArticleGate, record: Record) -> bool:
-    """Tell whether another program stored it as pending. Elsewhere that word is the editors'."""
+    """Tell whether another program stored it as pending. In other profiles editors do that."""
     is_pending = record.state is RecordState.ADDED and record.row_state is PostState.PENDING
-    return is_pending and gate.catalog.db.target.profile == "article"
+    return is_pending and gate.config.profile == "article"
 
 
 class _Sweeper:
+    """Judges waiting rows one at a time, and counts the results."""
+
     def __init__(self, gate: ArticleGate, options: DedupOptions) -> None:
         self._gate = gate
         self._options = options
@@ -150,7 +151,7 @@ class _Sweeper:
 
 
 def _precedes(other: Record, record: Record) -> bool:
-    """Tell whether `other` has the better claim, so that of two copies exactly one stays."""
+    """Tell whether `other` counts as the original, so that of two copies exactly one stays."""
     if other.state in (*NEVER_MATCHED, RecordState.DEFERRED) or other.match_id == record.id:
         return False
     is_lower = (other.row_id or 0) < (record.row_id or 0)
