@@ -83,6 +83,13 @@ def message_of(error: BaseException) -> str:
     return first if isinstance(first, Message) else str(error)
 
 
+def codes_in(value: object) -> set[str]:
+    """Return the code of a message and those of all the messages that it holds."""
+    if not isinstance(value, Message):
+        return set()
+    return {value.template.code}.union(*map(codes_in, value.arguments.values()))
+
+
 def encode(text: str) -> str:
     """Return a message as JSON for a store. Text with no code, such as a driver's, is unchanged."""
     if not _is_stored(text):

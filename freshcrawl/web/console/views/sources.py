@@ -10,7 +10,7 @@ from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance.review import search
-from freshcrawl.messages import message_of
+from freshcrawl.messages import codes_in, message_of
 from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
 from freshcrawl.textfiles import read_text
 from freshcrawl.web.console import editing
@@ -20,6 +20,7 @@ from freshcrawl.web.console.templating import link
 
 _SITE_PREFIX = "site:"  # of a source that `crawl site` made
 _LATEST_ARTICLES = 5
+_BROWSER_CODES = {"add.give_a_list", "add.needs_render"}  # the errors of `add` that advise --render
 
 
 def show_sources(request: ConsoleRequest) -> Response:
@@ -154,7 +155,8 @@ def show_task(request: ConsoleRequest) -> Response:
     if task.kind is TaskKind.ADD and task.status is TaskStatus.DONE:
         name, text = task.result["name"], task.result["text"]
         return request.render("proposal.html", task=task, name=name, text=text, error=None)
-    response = request.render("task.html", task=task)
+    may_need_browser = bool(codes_in(task.error) & _BROWSER_CODES)
+    response = request.render("task.html", task=task, may_need_browser=may_need_browser)
     if task.is_running:
         response.headers["Refresh"] = "1" if request.localizer.now - task.began_at < 10 else "3"
     return response
