@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODE ?= due
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# Without cached bytecode, pytest and every crawl that a test starts compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo run test test-fast messages lint install
 
@@ -15,10 +19,10 @@ run: install ## Crawl a site: make run URL=https://news.example/ [MODE=all] [ARG
 
 test: .venv/.dev ## Run the tests: make test [ARGS="tests/crawl"]
 	@$(BIN)/python -m compileall -q freshcrawl
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-fast: .venv/.dev ## Run the tests that need no server, browser or subprocess
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 messages: .venv/.dev ## Update the Chinese catalog from the source
 	$(BIN)/python -m tests.messages.catalog
