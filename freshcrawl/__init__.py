@@ -7,6 +7,8 @@ private.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from freshcrawl.moved import allow_old_imports
+
 if TYPE_CHECKING:
     from freshcrawl.api import Article, DedupOptions, Gate, Layer, Verdict, VerdictKind
     from freshcrawl.errors import CmsError, ConfigError, FreshcrawlError
@@ -39,6 +41,9 @@ _MODULES = {
     **dict.fromkeys(("CmsError", "ConfigError", "FreshcrawlError"), "errors"),
     **dict.fromkeys(("Observation", "Page", "Policy"), "freshness.policy"),
 }
+
+
+allow_old_imports()
 
 
 def __getattr__(name: str) -> object:

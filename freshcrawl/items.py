@@ -9,7 +9,7 @@ from itemadapter import ItemAdapter
 
 @dataclass
 class ArticleItem:
-    """An article on its way to the CMS. `content` is HTML or plain text."""
+    """An article for the CMS. `content` is HTML or plain text."""
 
     title: str
     content: str = field(repr=False)
@@ -18,7 +18,7 @@ class ArticleItem:
     author: str | None = None
     category: str | None = None
     source: str | None = None
-    """The name of the source whose switches apply; the spider's own if None."""
+    """The name of the source whose settings apply, or None for the spider's own."""
     tags: list[str] = field(default_factory=list)
     source_category: str | None = None
     summary: str | None = None

@@ -50,10 +50,10 @@ DOWNLOADER_MIDDLEWARES = {
 SPIDER_MIDDLEWARES = {"freshcrawl.middlewares.collector.CollectorMiddleware": 10}
 ITEM_PIPELINES = {
     "freshcrawl.pipelines.images.ImagesPipeline": 690,
-    "freshcrawl.pipelines.gate.UrlPipeline": 700,
-    "freshcrawl.pipelines.gate.HashPipeline": 710,
-    "freshcrawl.pipelines.gate.SimHashPipeline": 720,
-    "freshcrawl.pipelines.gate.CmsPipeline": 800,
+    "freshcrawl.pipelines.url.UrlPipeline": 700,
+    "freshcrawl.pipelines.hash.HashPipeline": 710,
+    "freshcrawl.pipelines.simhash.SimHashPipeline": 720,
+    "freshcrawl.pipelines.cms.CmsPipeline": 800,
     "freshcrawl.pipelines.redis.RedisOutputPipeline": 900,
 }
 
@@ -81,7 +81,7 @@ REDIRECT_MAX_TIMES = 10
 REMOTE_CONTROL_ENABLED = False
 TELNETCONSOLE_ENABLED = False
 
-# Scrapy starts this many tasks for every response, and the pipelines never wait anyway.
+# Scrapy starts this many tasks for every response, and a page seldom has a second article.
 CONCURRENT_ITEMS = 1
 FEED_EXPORT_ENCODING = "utf-8"
 LOG_LEVEL = "INFO"

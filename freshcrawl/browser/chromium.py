@@ -1,8 +1,8 @@
 """A Chromium with no network of its own, run by scrapy-playwright.
 
-All that a page asks for is fetched by Scrapy and handed in, so the address guard, the size limit
-and the source's proxy hold as for any request. What cannot be handed in (WebSockets, WebRTC,
-pop-ups, the browser's own calls home) meets a proxy whose name never resolves.
+All that a page asks for is fetched by Scrapy, so the address guard, the size limit and the
+source's proxy apply as for any request. Other traffic (WebSockets, WebRTC, pop-ups, the browser's
+own requests) goes to a proxy whose name never resolves.
 """
 
 import asyncio
@@ -18,8 +18,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
-from freshcrawl.browser.resources import Resources
-from freshcrawl.browser.tab import Departure, Tab
+from freshcrawl.browser.resources import ResourceFetcher
+from freshcrawl.browser.tab import ScriptRedirect, Tab
 from freshcrawl.messages import problems
 from freshcrawl.wording import one_line
 
@@ -39,9 +39,11 @@ _ARGUMENTS = (
 
 
 class Chromium:
+    """Renders pages that Scrapy has fetched, each in a browser context of its own."""
+
     def __init__(self, crawler: Crawler, program: str) -> None:
         self._settings = crawler.settings
-        self._resources = Resources(crawler)
+        self._resources = ResourceFetcher(crawler)
         self._handler = ScrapyPlaywrightDownloadHandler(crawler)
         config = self._handler.config
         config.launch_options = _launch_options(config.launch_options, program)
@@ -51,7 +53,7 @@ class Chromium:
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
         crawler.signals.connect(self._close, signals.engine_stopped)
 
-    async def render(self, request: Request, response: Response, html: str) -> str | Departure:
+    async def render(self, request: Request, response: Response, html: str) -> str | ScriptRedirect:
         """Return a page's HTML once its scripts have run, or where they sent the reader.
 
         Raises IgnoreRequest past a limit.

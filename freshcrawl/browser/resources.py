@@ -13,6 +13,7 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
+from freshcrawl.compat import add_download_slot
 from freshcrawl.crawl.meta import REFERRER, RESOURCE, SOURCE
 from freshcrawl.crawl.problems import describe_error
 from freshcrawl.extract.decoding import decode
@@ -23,9 +24,9 @@ _MAX_SECONDS = 15  # so that one silent advertiser leaves the page time to finis
 _CACHE_BYTES = 32 * 1024 * 1024
 _CACHE_SECONDS = 600
 _MAX_AGE = re.compile(r"(?<!-)max-age=(\d{1,10})")
-_SLOT = {"delay": 0, "concurrency": 6}
+_CONCURRENCY = 6  # for each host, as in a browser
 _NOT_SENT = re.compile(r":.*|host|connection|content-length|accept-encoding|referer|proxy-.*")
-_NOT_HANDED_IN = re.compile(
+_NOT_PASSED_ON = re.compile(
     r"content-(?:length|encoding|disposition)|transfer-encoding|connection|link|location"
 )
 _ALLOW_ORIGIN = "access-control-allow-origin"
@@ -38,15 +39,15 @@ class Resource:
     body: bytes
 
 
-class Resources:
-    """Like a browser, it keeps no delay and reads no robots.txt for the parts of a page."""
+class ResourceFetcher:
+    """Fetches the parts of a page. Like a browser, it uses no delay and no robots.txt for them."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._cache: dict[tuple[str, str], tuple[float, Resource]] = {}
 
     async def fetch(self, asked: BrowserRequest, page: Request) -> Resource | None:
-        """Return None if it cannot be had. Raises DownloadCancelledError if it is too large."""
+        """Return None if it fails. Raises DownloadCancelledError if it is too large."""
         key = (page.meta.get(SOURCE, ""), asked.url)
         is_code = asked.resource_type in ("script", "stylesheet")
         if is_code and key in self._cache and self._cache[key][0] > time.monotonic():
@@ -69,7 +70,7 @@ class Resources:
 
     def _request(self, asked: BrowserRequest, headers: dict[str, str], page: Request) -> Request:
         slot = f"{RESOURCE}:{urlsplit(asked.url).netloc}"
-        self._crawler.engine.downloader.per_slot_settings.setdefault(slot, _SLOT)
+        add_download_slot(self._crawler, slot, _CONCURRENCY)
         meta = {
             SOURCE: page.meta.get(SOURCE),
             RESOURCE: True,
@@ -98,7 +99,7 @@ def headers_for_browser(response: Response, content_type: str | None = None) -> 
     headers = {}
     for raw_name, values in response.headers.items():
         name = raw_name.decode("latin-1").lower()
-        if not _NOT_HANDED_IN.fullmatch(name):
+        if not _NOT_PASSED_ON.fullmatch(name):
             headers[name] = (
                 (b"\n" if name == "set-cookie" else b", ").join(values).decode("latin-1")
             )
@@ -111,7 +112,7 @@ def _code(response: Response, kind: str) -> Resource:
     headers = headers_for_browser(response)
     declared, body = headers.get("content-type", ""), response.body
     if kind == "script" and "charset" not in declared.lower() and not _is_utf8(body):
-        # It would take its page's encoding, and the page was handed in as UTF-8.
+        # It would take its page's encoding, and the page was given to the browser as UTF-8.
         body = decode(body).encode(errors="replace")
         headers["content-type"] = f"{declared or 'text/javascript'}; charset=utf-8"
     return Resource(response.status, headers, body)

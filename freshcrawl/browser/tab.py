@@ -14,7 +14,7 @@ from scrapy.http import Response
 from scrapy.http.request import VerboseCookie
 from scrapy.settings import BaseSettings
 
-from freshcrawl.browser.resources import Resources, headers_for_browser
+from freshcrawl.browser.resources import ResourceFetcher, headers_for_browser
 from freshcrawl.messages import problems
 
 MAX_RESOURCES = 300  # requests of one page; a heavy news page makes 150 that are not images
@@ -24,9 +24,9 @@ _WANTED = ("script", "stylesheet", "xhr", "fetch")
 # No event says that a page is finished, so it is read once it has stopped changing.
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 1.0
-_BARE_QUIET_SECONDS = 3.0  # a page with next to no text is likely waiting on a timer
-_BARE_CHARS = 200
-_RESTLESS_SECONDS = 10  # a ticker or a long poll never stops
+_EMPTY_QUIET_SECONDS = 3.0  # a page with almost no text is likely waiting on a timer
+_EMPTY_CHARS = 200
+_CHANGING_SECONDS = 10  # a ticker or a long poll never stops
 _MEASURE = """() => [
     document.readyState != "loading",
     document.body?.innerText.length ?? 0,
@@ -37,7 +37,7 @@ _TOO_SLOW = problems.SCRIPTS_TOO_SLOW()
 
 
 @dataclass(frozen=True)
-class Departure:
+class ScriptRedirect:
     """A script or a `<meta refresh>` has left the page."""
 
     url: str
@@ -45,15 +45,19 @@ class Departure:
 
 
 class Tab:
+    """Loads one page in the browser. `outcome` gets its HTML, a redirect or an error."""
+
     def __init__(
         self,
         request: Request,
         response: Response,
         html: str,
-        resources: Resources,
+        resources: ResourceFetcher,
         settings: BaseSettings,
     ) -> None:
-        self.outcome: asyncio.Future[str | Departure] = asyncio.get_running_loop().create_future()
+        self.outcome: asyncio.Future[str | ScriptRedirect] = (
+            asyncio.get_running_loop().create_future()
+        )
         self._request, self._response, self._html = request, response, html
         self._resources = resources
         self._seconds = settings.getfloat("DOWNLOAD_TIMEOUT")
@@ -87,16 +91,16 @@ class Tab:
             now = time.monotonic()
             if self._pending or state != (state := (is_parsed, text, self._asked)):
                 changed = now
-            quiet = _BARE_QUIET_SECONDS if text < _BARE_CHARS else _QUIET_SECONDS
-            is_restless = now - began > min(_RESTLESS_SECONDS, self._seconds / 2)
-            if is_parsed and (now - changed > quiet or (is_restless and text >= _BARE_CHARS)):
+            quiet = _EMPTY_QUIET_SECONDS if text < _EMPTY_CHARS else _QUIET_SECONDS
+            keeps_changing = now - began > min(_CHANGING_SECONDS, self._seconds / 2)
+            if is_parsed and (now - changed > quiet or (keeps_changing and text >= _EMPTY_CHARS)):
                 break
             await asyncio.sleep(_POLL_SECONDS)
         html = await self._page.content()
         return self.end(IgnoreRequest(_TOO_LARGE) if len(html) > self._max_bytes else html)
 
-    def end(self, outcome: str | Departure | Exception) -> None:
-        """The first outcome stands."""
+    def end(self, outcome: str | ScriptRedirect | Exception) -> None:
+        """Only the first outcome counts."""
         if self.outcome.done():
             return
         if isinstance(outcome, Exception):
@@ -139,7 +143,7 @@ class Tab:
                 {"name": each["name"], "value": each["value"], "path": each["path"]}
                 for each in await self._page.context.cookies(url)
             ]
-            self.end(Departure(url, cookies))
+            self.end(ScriptRedirect(url, cookies))
         await route.abort("aborted")  # any other reason would put an error page in its place
 
     async def _supply(self, route: Route) -> None:

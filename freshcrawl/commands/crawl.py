@@ -45,18 +45,18 @@ class Command(ProjectCommand, crawl.Command):
         return crawling.load_spider(process, name)
 
     def _report_failures(self, crawler: Crawler) -> None:
-        from freshcrawl.crawl.run import Run
+        from freshcrawl.crawl.run import find_run
 
-        run = crawler.get_extension(Run)
+        run = find_run(crawler)
         if run is None:
             return
-        for error in run.job.mistakes:
+        for error in run.job.config_errors:
             self.fail(error)
-        if run.failure:
-            raise run.failure
-        if run.unstored:
+        if run.status.failure:
+            raise run.status.failure
+        if run.status.unstored:
             raise CmsError(
-                f"the articles of {count(run.unstored, 'page')} could not be stored; "
+                f"the articles of {count(run.status.unstored, 'page')} could not be stored; "
                 "the next run tries them again"
             )
         if crawler.stats.get_value("finish_reason") == "start_error":

@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from scrapy import Spider
+from scrapy.settings import BaseSettings
 
 from freshcrawl.config.source import Source
 from freshcrawl.errors import ConfigError
+from freshcrawl.frontier.queue import HostLimits
+from freshcrawl.messages import located, message_of
 from freshcrawl.wording import one_line
+
+PAUSED_STATE = "paused"  # a source has this state in the frontier while it is paused
 
 
 class Mode(StrEnum):
@@ -36,11 +41,11 @@ class Job:
     sources: dict[str, Source]
     mode: Mode
     code: str  # the text of the user's own spider module, if there is one
-    mistakes: list[ConfigError]  # for which other sources were left out
+    config_errors: list[ConfigError]  # of the sources that were left out
 
     @classmethod
     def of(cls, spider: Spider) -> "Job":
-        """Any spider is a job: one that declares no sources is a source of its own name."""
+        """Return a spider's job. A spider that declares no sources is one source of its name."""
         if _relies_on_start_requests(spider):
             raise ConfigError(
                 f"spider {spider.name}: Scrapy no longer calls start_requests; "
@@ -48,32 +53,45 @@ class Job:
             )
         mode = Mode.parse(getattr(spider, "mode", Mode.DUE))
         sources = getattr(spider, "freshcrawl_sources", None) or [Source(name=spider.name)]
-        mistakes = list(getattr(spider, "freshcrawl_mistakes", ()))
+        config_errors = list(getattr(spider, "freshcrawl_config_errors", ()))
         name = getattr(spider, "freshcrawl_job", spider.name)
         return cls(
-            name, {source.name: source for source in sources}, mode, _code_of(spider), mistakes
+            name, {source.name: source for source in sources}, mode, _code_of(spider), config_errors
         )
 
-    def leave_out(self, source: Source, mistake: ConfigError) -> None:
+    def drop_source(self, source: Source, error: ConfigError) -> None:
         """Go on without a source that cannot be crawled, or raise if it is the last."""
-        mistake = ConfigError(f"source {source.name}: {mistake}")
+        error = ConfigError(located(f"source {source.name}", message_of(error)))
         if len(self.sources) == 1:
-            raise mistake
-        self.mistakes.append(mistake)
+            raise error
+        self.config_errors.append(error)
         del self.sources[source.name]
 
     def source(self, name: str | None) -> Source:
         """Return the source of this name, or else the first."""
         return self.sources.get(name or "") or next(iter(self.sources.values()))
 
-    def stamp(self, source: Source, *surroundings: object) -> str:
-        """Return a mark of how a source's pages are read. A copy with another is read again."""
-        text = "\n".join([source.reading_rules(), self.code, *map(str, surroundings)])
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
+    def host_limits(self, settings: BaseSettings) -> dict[str, HostLimits]:
+        return {name: host_limits_of(source, settings) for name, source in self.sources.items()}
+
+    def rules_hashes(self, *context: object) -> dict[str, str]:
+        """Return a hash of how each source is read. A page read under another is read again."""
+        hashes = {}
+        for name, source in self.sources.items():
+            text = "\n".join([source.reading_rules(), self.code, *map(str, context)])
+            hashes[name] = hashlib.sha256(text.encode()).hexdigest()[:12]
+        return hashes
+
+
+def host_limits_of(source: Source, settings: BaseSettings) -> HostLimits:
+    delay = settings.getfloat("DOWNLOAD_DELAY") if source.delay is None else source.delay
+    return HostLimits(
+        delay, source.concurrency or settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+    )
 
 
 def _relies_on_start_requests(spider: Spider) -> bool:
-    """scrapy-redis's spiders have the method too, and their key is read for them."""
+    """scrapy-redis's spiders have the method too, and freshcrawl reads their key itself."""
     method = getattr(spider, "start_requests", None)
     is_own = method is not None and not method.__module__.startswith("scrapy_redis")
     return is_own and type(spider).start is Spider.start

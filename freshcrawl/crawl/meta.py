@@ -4,8 +4,8 @@ INLINE = "freshcrawl_inline"
 """Public. Fetch the request whenever it is yielded, as part of the page that yielded it."""
 
 SOURCE = "freshcrawl_source"  # the name of the source
-TRACKING_ID = "freshcrawl_flight"  # its number in the ledger
+TRACKING_ID = "freshcrawl_tracking_id"  # its id in the VisitTracker
 ROBOTS = "freshcrawl_robots"  # it fetches a robots.txt
-REFERRER = "freshcrawl_referrer"  # the page that embeds it, named again after each redirect
+REFERRER = "freshcrawl_referrer"  # the page that embeds it, which is sent after redirects too
 RESOURCE = "freshcrawl_resource"  # the browser asked for it, to render a page
 FEED = "freshcrawl_feed"  # it was announced as a feed or a sitemap

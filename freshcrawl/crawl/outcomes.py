@@ -1,4 +1,4 @@
-"""What a visit makes of a page: pure decisions from the old record, the visit and the time."""
+"""Pure functions that make a page's new record from its old one, a visit and the time."""
 
 from dataclasses import replace
 
@@ -10,25 +10,25 @@ from freshcrawl.frontier.page import LastFetch, Outcome, PageKind, PageRecord
 from freshcrawl.messages import problems
 
 KEPT_CHANGES = 64
-# A 304 is taken on trust this many times in a row, and up to twice as many, by the page's id, so
-# that a site's pages are not all checked in one run.
+# A 304 is believed this many times in a row, and up to twice as many. The number depends on the
+# page's id, so that a site's pages are not all checked in one run.
 TRUSTED_304S = 8
 TRUSTED_SECONDS = 90 * backoff.DAY
 _TRIES_FOR_A_LOST_ARTICLE = 3
 _ANOTHER_TEXT = 0.8  # of the paragraphs differ; even unrelated texts share their closing tags
 
 
-def is_checked(page: PageRecord, now: float) -> bool:
-    """Whether it is time to fetch a page whole, to see if its host's 304s tell the truth."""
-    copy = page.last_fetch
-    if copy is None or copy.not_modified < 2:
+def needs_full_fetch(page: PageRecord, now: float) -> bool:
+    """Whether it is time to fetch a page whole, to check that its host's 304s are right."""
+    last = page.last_fetch
+    if last is None or last.not_modified < 2:
         return False
     limit = TRUSTED_304S + page.id % TRUSTED_304S
-    return copy.not_modified >= limit or now - copy.downloaded_at > TRUSTED_SECONDS
+    return last.not_modified >= limit or now - last.downloaded_at > TRUSTED_SECONDS
 
 
-def caught_lying(before: PageRecord, after: PageRecord) -> bool:
-    """Whether a page changed under the very validators that its host had been confirming."""
+def proves_304_wrong(before: PageRecord, after: PageRecord) -> bool:
+    """Whether a page changed while it kept the validators for which its host answered 304."""
     if after.outcome is not Outcome.CHANGED or not (before.last_fetch and after.last_fetch):
         return False
     old, new = before.last_fetch, after.last_fetch
@@ -42,7 +42,7 @@ def caught_lying(before: PageRecord, after: PageRecord) -> bool:
 
 
 def has_moved(before: PageRecord, after: PageRecord, visit: Visit) -> bool:
-    """Whether to ask at a redirect's end from now on. A notice in an article's place is no move."""
+    """Whether to use a redirect's target from now on. For an article, the text must be alike."""
     if not (visit.moved and before.depth and visit.request.method == "GET"):
         return False
     if before.kind is PageKind.ARTICLE and before.last_fetch and after.last_fetch:
@@ -50,10 +50,10 @@ def has_moved(before: PageRecord, after: PageRecord, visit: Visit) -> bool:
     return True
 
 
-def fault_of(page: PageRecord, visit: Visit) -> Problem | None:
+def problem_of(page: PageRecord, visit: Visit) -> Problem | None:
     """Return why a visit did not succeed. A maintenance page in an article's place is one cause."""
-    if visit.fault or visit.same:
-        return visit.fault
+    if visit.problem or visit.unchanged:
+        return visit.problem
     lost = page.kind is PageKind.ARTICLE and visit.kind is not PageKind.ARTICLE
     if lost and visit.moved:  # sites do this to articles that they have taken down for a while
         return Problem(Outcome.GONE, problems.REDIRECTS_TO_NO_ARTICLE(url=visit.final_url or ""))
@@ -62,33 +62,43 @@ def fault_of(page: PageRecord, visit: Visit) -> Problem | None:
     return None
 
 
-def after_fault(page: PageRecord, fault: Problem, now: float) -> PageRecord:
-    """Return the page backed off. Its copy stays, so nothing of this visit is vouched for."""
-    failures = page.failures + 1 if fault.outcome is page.outcome else 1
-    due = now + backoff.page_wait(fault.outcome, failures, page.depth == 0)
-    # Else five `all` runs during one bad deployment would retire a whole site.
-    if fault.outcome is page.outcome is Outcome.GONE and now < page.due:
+def is_article_gone(page: PageRecord, visit: Visit) -> bool:
+    problem = problem_of(page, visit) if page.kind is PageKind.ARTICLE else None
+    return problem is not None and problem.outcome is Outcome.GONE
+
+
+def after_problem(page: PageRecord, problem: Problem, now: float) -> PageRecord:
+    """Return the page with a later due time. It keeps the validators of its last good fetch."""
+    failures = page.failures + 1 if problem.outcome is page.outcome else 1
+    due = now + backoff.page_wait(problem.outcome, failures, page.depth == 0)
+    # Otherwise five `all` runs during one bad deployment would retire a whole site.
+    if problem.outcome is page.outcome is Outcome.GONE and now < page.due:
         failures, due = page.failures, page.due
     return replace(
-        page, due=due, tried_at=now, outcome=fault.outcome, problem=fault.message, failures=failures
+        page,
+        due=due,
+        tried_at=now,
+        outcome=problem.outcome,
+        problem=problem.message,
+        failures=failures,
     )
 
 
 def after_fetch(
-    page: PageRecord, visit: Visit, stamp: str, new_links: int, now: float
+    page: PageRecord, visit: Visit, rules_hash: str, new_links: int, now: float
 ) -> tuple[PageRecord, Observation]:
-    """Return the page with its new copy, and what a policy may learn from the fetch."""
+    """Return the page with this fetch as its last, and what a policy may learn from the fetch."""
     old = page.last_fetch
-    if old and visit.same:
-        kind, changed, copy = page.kind, False, _confirmed(old, visit, now)
+    if old and visit.unchanged:
+        kind, changed, last = page.kind, False, _unchanged_fetch(old, visit, now)
     else:
         kind, digest = visit.kind, visit.digest.value()
         changed = old is not None and (
             digest != old.digest or (kind is PageKind.LIST and new_links > 0)
         )
-        answers = tuple(visit.answers) if visit.reusable else ()
-        honest = old is None or _has_honest_date(old, visit, changed)
-        copy = LastFetch(answers, stamp, digest, visit.digest.sketch(), now, 0, honest)
+        validators = tuple(visit.validators) if visit.validators_complete else ()
+        reliable = old is None or _has_reliable_date(old, visit, changed)
+        last = LastFetch(validators, rules_hash, digest, visit.digest.sketch(), now, 0, reliable)
     outcome = Outcome.FIRST if old is None else Outcome.CHANGED if changed else Outcome.UNCHANGED
     fetched = replace(
         page,
@@ -97,10 +107,10 @@ def after_fetch(
         outcome=outcome,
         problem="",
         failures=0,
-        last_fetch=copy,
+        last_fetch=last,
         first_fetched_at=page.first_fetched_at or now,
         changes=(*page.changes, now)[-KEPT_CHANGES:] if changed else page.changes,
-        prominent=page.prominent | visit.findings.prominent if visit.findings else page.prominent,
+        prominent=page.prominent | visit.parsed.prominent if visit.parsed else page.prominent,
     )
     return fetched, _observation(old, fetched, visit, new_links)
 
@@ -111,7 +121,7 @@ def _observation(
     assert page.last_fetch is not None
     seen = Observation(page.tried_at / backoff.DAY, page.outcome is Outcome.CHANGED)
     if page.kind is PageKind.LIST:
-        # Links that a first reading or new rules turn up say nothing of how fast they arrive.
+        # Links that a first fetch or new rules find do not show how fast new links arrive.
         return (
             seen._replace(new_links=new_links)
             if old and old.rules_hash == page.last_fetch.rules_hash
@@ -124,18 +134,20 @@ def _observation(
     return seen
 
 
-def _confirmed(old: LastFetch, visit: Visit, now: float) -> LastFetch:
+def _unchanged_fetch(old: LastFetch, visit: Visit, now: float) -> LastFetch:
     if not visit.bodies:
         return old._replace(not_modified=old.not_modified + 1)
     return old._replace(
-        validators=tuple(visit.answers),
+        validators=tuple(visit.validators),
         downloaded_at=now,
         not_modified=0,
-        reliable_dates=_has_honest_date(old, visit, changed=False),
+        reliable_dates=_has_reliable_date(old, visit, changed=False),
     )
 
 
-def _has_honest_date(old: LastFetch, visit: Visit, changed: bool) -> bool:
-    """Whether Last-Modified has moved just when the page did. One that was not kept is no proof."""
-    was, now = (each[0].last_modified if each else None for each in (old.validators, visit.answers))
+def _has_reliable_date(old: LastFetch, visit: Visit, changed: bool) -> bool:
+    """Whether Last-Modified changed exactly when the page did. An unknown one counts as right."""
+    was, now = (
+        each[0].last_modified if each else None for each in (old.validators, visit.validators)
+    )
     return old.reliable_dates and (was is None or (was != now) == changed)

@@ -24,40 +24,42 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_REST_FACTOR = 20  # planning takes at most a twentieth of a run's time
+_PAUSE_FACTOR = 20  # planning takes at most a twentieth of a run's time
 _CHARTED_SECONDS = 30 * DAY
-_GROWTH = 1.1  # of the known pages, which outdates the ranks
+_GROWTH = 1.1  # the ranks are outdated once there are this many times as many pages
 
 
-class Replanner:
+class BackgroundPlanner:
+    """Starts a planning round when the plan is outdated, and stores the new plan."""
+
     def __init__(self, config: Config, settings: BaseSettings, schedule: Schedule) -> None:
         self._config, self._settings, self._schedule = config, settings, schedule
-        self._claim = f"plan:{schedule.job}"
-        self._rests_until = self._took = 0.0
+        self._lock_name = f"plan:{schedule.job}"
+        self._not_before = self._took = 0.0
         self._work: asyncio.Future[None] | None = None
         self._stop = threading.Event()
         self._hot_words = self._read_hot_words()
 
-    def rest(self, seconds: float) -> None:
-        self._rests_until = time.monotonic() + seconds
+    def pause(self, seconds: float) -> None:
+        self._not_before = time.monotonic() + seconds
 
     def start_if_due(self, frontier: Frontier) -> "asyncio.Future[None] | None":
-        """Begin a new plan if the old one is outdated and no worker is at it. Return the work."""
-        if self._work is None and time.monotonic() >= self._rests_until:
+        """Return a new planning task, if the plan is outdated and no worker is planning."""
+        if self._work is None and time.monotonic() >= self._not_before:
             self._schedule.load_plan(frontier)
-            if self._is_outdated(frontier) and frontier.try_lock(self._claim):
+            if self._is_outdated(frontier) and frontier.try_lock(self._lock_name):
                 self._work = asyncio.ensure_future(self._replan(frontier))
                 return self._work
         return None
 
-    async def finish(self, frontier: Frontier, in_a_hurry: bool) -> None:
-        """Leave a current plan for the next run, or in a hurry just stop."""
-        if in_a_hurry:
+    async def finish(self, frontier: Frontier, cancel: bool) -> None:
+        """Leave a current plan for the next run, or with `cancel` stop planning at once."""
+        if cancel:
             self._stop.set()
         if self._work:
             await asyncio.wait([self._work])
-        self.rest(0)
-        if not in_a_hurry and (work := self.start_if_due(frontier)):
+        self.pause(0)
+        if not cancel and (work := self.start_if_due(frontier)):
             await work
 
     def _is_outdated(self, frontier: Frontier) -> bool:
@@ -69,11 +71,13 @@ class Replanner:
         )
 
     def _known_pages(self, frontier: Frontier) -> int:
-        census = frontier.page_counts()
-        return sum(census[source].pages for source in self._schedule.revisits if source in census)
+        page_counts = frontier.page_counts()
+        return sum(
+            page_counts[source].pages for source in self._schedule.revisits if source in page_counts
+        )
 
     def _inputs(self) -> str:
-        """Return a mark of the settings that weights and intervals depend on."""
+        """Return a hash of the settings that weights and intervals depend on."""
         edited = 0.0
         if self._config.hot_words:
             with suppress(OSError):
@@ -94,13 +98,13 @@ class Replanner:
             if plan := await asyncio.to_thread(self._make_plan):
                 frontier.set_state(self._schedule.job, PLAN_NOTE, note | {"plan": plan.to_json()})
                 self._schedule.load_plan(frontier)
-                self._note_freshness(frontier, plan)
+                self._save_freshness(frontier, plan)
         finally:
             self._work = None
-            self.rest(self._took * _REST_FACTOR)
-            frontier.unlock(self._claim)
+            self.pause(self._took * _PAUSE_FACTOR)
+            frontier.unlock(self._lock_name)
 
-    def _note_freshness(self, frontier: Frontier, plan: Plan) -> None:
+    def _save_freshness(self, frontier: Frontier, plan: Plan) -> None:
         job, hour = self._schedule.job, plan.made * DAY // HOUR * HOUR
         earlier = frontier.get_state(job, FRESHNESS_NOTE) or []
         kept = [pair for pair in earlier if hour - _CHARTED_SECONDS < pair[0] < hour]
@@ -111,7 +115,7 @@ class Replanner:
 
         try:
             self._hot_words = self._read_hot_words()
-        except ConfigError as error:  # a log in mid-rotation must not end a `watch`
+        except ConfigError as error:  # a log file that is being rotated must not end a `watch`
             logger.warning("%s; the hot words stay as they were", error)
         with closing(open_frontier(self._config, self._settings, reconnect=True)) as frontier:
             began = time.monotonic()

@@ -1,4 +1,4 @@
-"""The one place that turns a failed download, or a status, into an outcome."""
+"""Why a visit failed, and the outcome that each download error or HTTP status leads to."""
 
 from http import HTTPStatus
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from scrapy.exceptions import DropItem, IgnoreRequest
 
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.messages import Message, message_of, problems
-from freshcrawl.network.guard import PrivateAddress
 from freshcrawl.wording import one_line
 
 
@@ -20,6 +19,10 @@ class RobotsUnreachable(IgnoreRequest):
     """robots.txt could not be read, which disallows the whole host for now."""
 
 
+class PrivateAddress(IgnoreRequest):
+    """A crawled page led to a private address that the operator did not name."""
+
+
 class Excluded(IgnoreRequest):
     """The URL is outside its source's rules."""
 
@@ -29,22 +32,27 @@ class Postponed(IgnoreRequest):
 
 
 class Problem(NamedTuple):
+    """What went wrong in a visit."""
+
     outcome: Outcome
     message: str
-    strains_host: bool = False  # the host is down or overloaded
-    closes_host: bool = False  # no other page of the host can succeed just now
+    is_host_failure: bool = False  # the host is down or overloaded
+    blocks_host: bool = False  # no other page of the host can succeed just now
 
 
 class ArticleNotStored(DropItem):
-    """The gate could not take an article, so its page must be read again."""
+    """An article was not stored, so its page must be read again.
 
-    def __init__(self, fault: Problem, postponed: bool = False) -> None:
-        super().__init__(fault.message, log_level="DEBUG")
-        self.fault, self.postponed = fault, postponed
+    With no problem the crawl is stopping, and the page goes back to the queue as it was.
+    """
+
+    def __init__(self, problem: Problem | None) -> None:
+        super().__init__(problem.message if problem else "postponed", log_level="DEBUG")
+        self.problem = problem
 
 
 FINAL_OUTCOMES = (Outcome.GONE, Outcome.FORBIDDEN, Outcome.EXCLUDED, Outcome.REFUSED)
-"""An inline request that meets one of these would meet it again, so its page stands without it."""
+"""An inline request with one of these would fail again, so its page is recorded without it."""
 
 _BY_TYPE: dict[type, Outcome] = {
     Forbidden: Outcome.FORBIDDEN,
@@ -62,7 +70,7 @@ _BY_STATUS = {
     **dict.fromkeys((401, 403, 412, 429, 451, 521), Outcome.BLOCKED),
     **dict.fromkeys((502, 503, 504), Outcome.UNREACHABLE),
 }
-_PLAIN_WORDS: dict[type, str] = {
+_MESSAGES: dict[type, str] = {
     exceptions.CannotResolveHostError: problems.HOST_NOT_FOUND(),
     exceptions.DownloadConnectionRefusedError: problems.CONNECTION_REFUSED(),
     exceptions.DownloadTimeoutError: problems.TIMED_OUT(),
@@ -72,8 +80,8 @@ _PLAIN_WORDS: dict[type, str] = {
 
 
 def describe_error(error: BaseException) -> str:
-    if type(error) in _PLAIN_WORDS:
-        return _PLAIN_WORDS[type(error)]
+    if type(error) in _MESSAGES:
+        return _MESSAGES[type(error)]
     if "certificate" in str(error).lower() or "VerificationError" in str(error):
         return problems.BAD_CERTIFICATE()
     if isinstance(error, exceptions.DownloadFailedError):
@@ -85,8 +93,8 @@ def describe_error(error: BaseException) -> str:
 
 def problem_of_error(error: BaseException) -> Problem:
     outcome = _BY_TYPE.get(type(error), Outcome.FAILED)
-    closes_host = isinstance(error, RobotsUnreachable)
-    return Problem(outcome, describe_error(error), outcome is Outcome.UNREACHABLE, closes_host)
+    blocks_host = isinstance(error, RobotsUnreachable)
+    return Problem(outcome, describe_error(error), outcome is Outcome.UNREACHABLE, blocks_host)
 
 
 def problem_of_status(status: int) -> Problem:

@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 
 from freshcrawl.config.components import is_read_only
 from freshcrawl.crawl.meta import TRACKING_ID
-from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.run import Run, find_run
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.logs import wants_scrapy_log
 from freshcrawl.terminal import warn
@@ -25,29 +25,31 @@ _REFRESHES_PER_SECOND = 4
 _ENDINGS = {"finished": "finished", "shutdown": "stopped", "failed": "failed"}
 
 
-def summary_lines(tally: Counts) -> list[str]:
+def summary_lines(counts: Counts) -> list[str]:
     layers = (
-        f"URL {tally.duplicate_url:,}, hash {tally.duplicate_hash:,}, "
-        f"title {tally.duplicate_title:,}, near {tally.duplicate_near:,}"
+        f"URL {counts.duplicate_url:,}, hash {counts.duplicate_hash:,}, "
+        f"title {counts.duplicate_title:,}, near {counts.duplicate_near:,}"
     )
     rows = [
-        ("fetched", f"{tally.fetched:,}", size(tally.bytes_fetched)),
-        ("unchanged", f"{tally.unchanged:,}", f"{tally.not_modified:,} answered 304"),
-        ("bytes saved", size(tally.bytes_saved), ""),
-        ("new", f"{tally.new:,}", ""),
-        ("updated", f"{tally.updated:,}", ""),
-        ("duplicates", f"{tally.duplicates:,}", layers),
-        ("held", f"{tally.held:,}", "`freshcrawl review` lists them" if tally.held else ""),
+        ("fetched", f"{counts.fetched:,}", size(counts.bytes_fetched)),
+        ("unchanged", f"{counts.unchanged:,}", f"{counts.not_modified:,} answered 304"),
+        ("bytes saved", size(counts.bytes_saved), ""),
+        ("new", f"{counts.new:,}", ""),
+        ("updated", f"{counts.updated:,}", ""),
+        ("duplicates", f"{counts.duplicates:,}", layers),
+        ("held", f"{counts.held:,}", "`freshcrawl review` lists them" if counts.held else ""),
     ]
-    if tally.pending:
-        rows.append(("pending", f"{tally.pending:,}", "`freshcrawl sweep` judges them"))
-    if tally.skipped:
-        rows.append(("skipped", f"{tally.skipped:,}", "by robots.txt or the source's rules"))
-    rows.append(("errors", f"{tally.errors:,}", ""))
+    if counts.pending:
+        rows.append(("pending", f"{counts.pending:,}", "`freshcrawl sweep` judges them"))
+    if counts.skipped:
+        rows.append(("skipped", f"{counts.skipped:,}", "by robots.txt or the source's rules"))
+    rows.append(("errors", f"{counts.errors:,}", ""))
     return [f"  {name:<12}{value:>9}  {detail}".rstrip() for name, value, detail in rows]
 
 
 class ProgressExtension:
+    """Shows a line of progress on a terminal, and prints the summary when the crawl ends."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._began = time.monotonic()
@@ -63,17 +65,19 @@ class ProgressExtension:
         return cls(crawler)
 
     def _opened(self) -> None:
-        settings = self._crawler.settings
-        if sys.stderr.isatty() and (settings["LOG_FILE"] or not wants_scrapy_log(settings)):
-            self._show_progress()
+        # Extensions can find each other only after all of them are built.
+        run, settings = find_run(self._crawler), self._crawler.settings
+        has_terminal = sys.stderr.isatty()
+        if run and has_terminal and (settings["LOG_FILE"] or not wants_scrapy_log(settings)):
+            self._show_progress(run)
 
-    def _show_progress(self) -> None:
+    def _show_progress(self, run: Run) -> None:
         from rich.console import Console
         from rich.live import Live
         from rich.spinner import Spinner
         from rich.text import Text
 
-        spinner, terminal, run = Spinner("dots"), sys.stderr, Run.of(self._crawler)
+        spinner, terminal = Spinner("dots"), sys.stderr
 
         def frame() -> Spinner:
             spinner.update(text=Text(_progress_line(run, time.monotonic() - self._began)))
@@ -97,12 +101,14 @@ class ProgressExtension:
             handler.setStream(stream)
         if self._live:
             self._live.stop()
-        run = Run.of(self._crawler)
+        run = find_run(self._crawler)
+        if run is None:
+            return
         ending = _ENDINGS.get(reason, f"stopped ({reason})")
         seconds = time.monotonic() - self._began
         took = f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
         heading = f"{run.job.name} ({run.job.mode}): {ending} after {took}"
-        summary = "\n".join([heading, *summary_lines(run.scoreboard.total)])
+        summary = "\n".join([heading, *summary_lines(run.stats.total)])
         if self._crawler.settings["LOG_FILE"]:
             logger.info("%s", summary)
         if self._crawler.settings.getbool("LOG_ENABLED"):
@@ -110,16 +116,18 @@ class ProgressExtension:
 
 
 def _progress_line(run: Run, seconds: float) -> str:
-    tally = run.scoreboard.total
+    counts = run.stats.total
     return (
-        f"{run.job.name}  {tally.fetched:,} fetched ({tally.fetched / max(seconds, 1):.1f}/s), "
-        f"{run.scoreboard.queued:,} queued, {tally.unchanged:,} unchanged, {tally.new:,} new, "
-        f"{tally.updated:,} updated, {count(tally.duplicates, 'duplicate')}, "
-        f"{count(tally.errors, 'error')}"
+        f"{run.job.name}  {counts.fetched:,} fetched ({counts.fetched / max(seconds, 1):.1f}/s), "
+        f"{run.stats.queued:,} queued, {counts.unchanged:,} unchanged, {counts.new:,} new, "
+        f"{counts.updated:,} updated, {count(counts.duplicates, 'duplicate')}, "
+        f"{count(counts.errors, 'error')}"
     )
 
 
 class QuietLogFormatter(LogFormatter):
+    """Hides the traceback of a download error that the crawl reports in one line."""
+
     def download_error(
         self, failure: Failure, request: Request, spider: Spider, errmsg: str | None = None
     ) -> LogFormatterResult:

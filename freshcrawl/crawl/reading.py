@@ -1,6 +1,7 @@
 """A response, read under a source's rules: its article, and the links that are worth following."""
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,6 +13,7 @@ from freshcrawl.config.source import Source
 from freshcrawl.crawl.meta import FEED, INLINE, SOURCE
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.scope import Scope
+from freshcrawl.crawl.start_urls import SITE_STATE
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind, Unreadable
@@ -19,6 +21,7 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing, read_listing
 from freshcrawl.extract.links import links
 from freshcrawl.extract.reader import ArticleReader
+from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import ArticleItem, SanitizedHtml
 from freshcrawl.messages import message_of, problems
@@ -34,6 +37,7 @@ CONTENT_MISSED = Problem(Outcome.FAILED, problems.CONTENT_SELECTOR_MISSED())
 
 _LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.I)
 _FEED_REQUEST = f'{{"meta":{{"{FEED}":true}}}}'
+_LEARNED_STATE = "learned"
 _NO_ARTICLE = Reading(ReadingKind.LIST)
 
 
@@ -44,7 +48,7 @@ def problem_of_reading(reading: Reading) -> Problem | None:
 
 
 class SourceReader:
-    """Its methods raise `Unreadable` for a response that is past a limit."""
+    """Reads one source's responses. Its methods raise `Unreadable` past a limit."""
 
     def __init__(self, source: Source, learned: Any = None) -> None:
         self.source = source
@@ -107,16 +111,58 @@ class SourceReader:
         return max(0.0, (date if date.tzinfo else date.replace(tzinfo=self._zone)).timestamp())
 
 
+class SourceReaders:
+    """A reader for each source. With a frontier, what they learn is kept and shared by workers."""
+
+    def __init__(self, sources: Iterable[Source], frontier: Frontier | None) -> None:
+        self._frontier = frontier
+        self._readers = {
+            source.name: SourceReader(
+                source, frontier.get_state(source.name, _LEARNED_STATE) if frontier else None
+            )
+            for source in sources
+        }
+        for name, key, _ in frontier.all_state() if frontier else ():
+            if name in self._readers and key.startswith(SITE_STATE):
+                self._readers[name].scope.add_sites([key.removeprefix(SITE_STATE)])
+
+    def __iter__(self) -> Iterator[SourceReader]:
+        return iter(self._readers.values())
+
+    def of(self, message: Request | Response) -> SourceReader:
+        """Return the reader of a request's source, or else the first."""
+        return self._readers.get(message.meta.get(SOURCE, "")) or next(iter(self))
+
+    def add_site(self, reader: SourceReader, url: str, start_url: str) -> None:
+        """Add the site that a start URL redirected to. Each site is stored under its own key."""
+        reader.scope.add_sites([site_of(url)])
+        if self._frontier:
+            key = SITE_STATE + site_of(url)
+            self._frontier.set_state(reader.source.name, key, site_of(start_url))
+
+    def load_site(self, reader: SourceReader, site: str) -> None:
+        """Add a site, or a parent domain of it, if another worker has added it."""
+        while self._frontier and site:
+            if self._frontier.get_state(reader.source.name, SITE_STATE + site):
+                reader.scope.add_sites([site])
+            site = site.partition(".")[2]
+
+    def save(self) -> None:
+        for name, reader in self._readers.items():
+            if self._frontier:
+                self._frontier.set_state(name, _LEARNED_STATE, reader.articles.learned)
+
+
 def _content_type(response: Response) -> str | None:
     value = response.headers.get(b"Content-Type")
     return value.decode("latin-1") if value else None
 
 
-_PAGE_TOO_MANY = [404, 410]
+_NO_SUCH_PAGE = [404, 410]
 
 
 class PagedArticle:
-    """Fetch `next_request()` and `add` its response, until there is none."""
+    """An article and its later pages. Fetch each `next_request()`, and `add` its response."""
 
     def __init__(self, reader: SourceReader, first: Response, article: Extracted) -> None:
         self.first = first
@@ -127,16 +173,16 @@ class PagedArticle:
 
     def next_request(self) -> Request | None:
         url = self._parts[-1].next_page
-        if not url or len(self._parts) >= paging.MAX_PAGES or not self._leads_on_to(url):
+        if not url or len(self._parts) >= paging.MAX_PAGES or not self._may_follow(url):
             return None
         self._asked.add(url_key(url))
         meta = {INLINE: True, SOURCE: self._reader.source.name}
-        return Request(url, meta=meta | {"handle_httpstatus_list": _PAGE_TOO_MANY})
+        return Request(url, meta=meta | {"handle_httpstatus_list": _NO_SUCH_PAGE})
 
     def add(self, response: Response) -> Problem | None:
-        """Take in a later page. After a fault, half an article must not replace a whole one."""
+        """Add a later page, or return the problem: half an article must not replace a whole one."""
         try:
-            doc = None if response.status in _PAGE_TOO_MANY else self._reader.document(response)
+            doc = None if response.status in _NO_SUCH_PAGE else self._reader.document(response)
             reading = self._reader.articles.read(doc, expect_article=True) if doc else None
         except Unreadable as why:
             return Problem(
@@ -166,7 +212,7 @@ class PagedArticle:
             source=self._reader.source.name,
         )
 
-    def _leads_on_to(self, url: str) -> bool:
+    def _may_follow(self, url: str) -> bool:
         try:
             return site_of(url) == site_of(self.first.url) and url_key(url) not in self._asked
         except ValueError:

@@ -1,17 +1,21 @@
-"""The one function that ends a lease, whatever happened to its page."""
+"""Records a finished visit in the frontier, which ends its lease."""
 
 import logging
 from array import array
-from collections.abc import Callable
+from collections.abc import Coroutine
 from dataclasses import replace
+from typing import Any
 
 from freshcrawl.crawl import outcomes
-from freshcrawl.crawl.discovery import Discovery, Hints
-from freshcrawl.crawl.hosts import Hosts
-from freshcrawl.crawl.problems import Problem
+from freshcrawl.crawl.backoff import HostMonitor
+from freshcrawl.crawl.discovery import FeedDates, LinkDiscovery
+from freshcrawl.crawl.gate_thread import GateThread
+from freshcrawl.crawl.problems import Postponed, Problem
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.crawl.stats import CrawlStats
+from freshcrawl.crawl.status import RunStatus
 from freshcrawl.crawl.visit import Visit
+from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, Lease, VisitResult
@@ -22,83 +26,119 @@ logger = logging.getLogger(__name__)
 
 
 class VisitRecorder:
+    """Ends every lease, whatever happened to its page.
+
+    A page's validators are stored with its links, and only after its articles. Otherwise a crash
+    could leave a 304 in front of an article that was never published.
+    """
+
     def __init__(
         self,
         frontier: Frontier,
+        gate: GateThread,
         schedule: Schedule,
-        scoreboard: CrawlStats,
-        discovery: Discovery,
-        stamps: dict[str, str],
+        discovery: LinkDiscovery,
+        hosts: HostMonitor,
+        stats: CrawlStats,
+        status: RunStatus,
+        rules_hashes: dict[str, str],
     ) -> None:
-        self._frontier, self._schedule, self._scoreboard = frontier, schedule, scoreboard
-        self._discovery, self._stamps = discovery, stamps
-        self._hints = {source: Hints(frontier, source) for source in stamps}
-        self.hosts = Hosts(frontier)
-        self.once_since = NEVER
-        """A page that was tried since then is not queued again: a `due` or `all` run must end."""
-        self.next_due = NEVER
-        """The earliest due time that was recorded since the caller last reset this."""
+        self._frontier, self._gate, self._schedule = frontier, gate, schedule
+        self._discovery, self._hosts, self._rules_hashes = discovery, hosts, rules_hashes
+        self._stats, self._status = stats, status
+        self._feed_dates = {source: FeedDates(frontier, source) for source in rules_hashes}
+        self._earliest_due = NEVER
 
-    def settle(self, visit: Visit, report_gone: Callable[[PageRecord], None]) -> None:
-        """Record a finished visit. By now its articles are stored, or it has a fault."""
-        if visit.lease is None:
-            self._settle_unleased(visit)
-        elif visit.postponed:
-            self._frontier.release(visit.lease)
-        else:
-            self._record(visit.lease, visit, report_gone)
+    def finish(self, visit: Visit) -> Coroutine[Any, Any, None] | None:
+        """Record a visit now, or return a coroutine that first tells the gate of a 404."""
+        if (
+            visit.lease
+            and not visit.postponed
+            and outcomes.is_article_gone(visit.lease.page, visit)
+        ):
+            return self._report_gone_and_record(visit.lease.page, visit)
+        self.record(visit)
+        return None
 
-    def _record(
-        self, lease: Lease, visit: Visit, report_gone: Callable[[PageRecord], None]
-    ) -> None:
+    def record(self, visit: Visit) -> None:
+        """Record a visit whose articles are stored, or which has a problem."""
+        self._status.count_visit(visit)
+        # If the CMS has failed, the page is not at fault and keeps its place in the queue.
+        is_postponed = visit.postponed or (visit.is_unstored and self._status.failure is not None)
+        try:
+            if visit.lease is None:
+                self._record_unleased(visit)
+            elif is_postponed:
+                self._frontier.release(visit.lease)
+            else:
+                self._record_leased(visit.lease, visit)
+        except FreshcrawlError as error:
+            self._status.fail(error)  # closing the frontier puts the page back in the queue
+
+    def take_earliest_due(self) -> float:
+        """Return the earliest due time that was recorded since the last call."""
+        due, self._earliest_due = self._earliest_due, NEVER
+        return due
+
+    async def _report_gone_and_record(self, page: PageRecord, visit: Visit) -> None:
+        """After the report, a copy of the article at a new URL can take over its row."""
+        try:
+            if verdict := await self._gate.call(lambda gate: gate.report_gone(page.url)):
+                self._stats.count_verdict(page.source, verdict)
+        except Postponed:
+            visit.postponed = True
+        except FreshcrawlError as error:
+            visit.postponed = True
+            self._status.fail(error)
+        self.record(visit)
+
+    def _record_leased(self, lease: Lease, visit: Visit) -> None:
         page, now = lease.page, self._frontier.now()
-        fault = outcomes.fault_of(page, visit)
-        if fault and fault.outcome is Outcome.GONE and page.kind is PageKind.ARTICLE:
-            report_gone(page)
+        problem = outcomes.problem_of(page, visit)
         found = self._discovery.new_pages(page, visit) if visit.links else []
-        if fault:
-            result = VisitResult(self._back_off(page, fault, now), found=found)
+        if problem:
+            result = VisitResult(self._back_off(page, problem, now), found=found)
         else:
-            result = self._succeed(page, visit, found, now)
+            result = self._result_of_fetch(page, visit, found, now)
         if not self._frontier.record(lease, result):
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return
-        self._discovery.remember(found)
+        self._discovery.add_to_cache(found)
         after = result.successor or result.page
-        self.next_due = min(self.next_due, after.due)
-        self._scoreboard.count_visit(page, after, visit)
-        self.hosts.learn(page.url, fault, visit.began_at)
-        if lease.lane is Lane.HINTED and not fault:
-            self._hints[page.source].score(after.outcome is Outcome.CHANGED)
+        self._earliest_due = min(self._earliest_due, after.due)
+        self._stats.count_visit(page, after, visit)
+        self._hosts.add_result(page.url, problem, visit.began_at)
+        if lease.lane is Lane.HINTED and not problem:
+            self._feed_dates[page.source].add_result(after.outcome is Outcome.CHANGED)
 
-    def _settle_unleased(self, visit: Visit) -> None:
+    def _record_unleased(self, visit: Visit) -> None:
         parent = PageRecord(0, visit.source.name, visit.request.url)
         self._frontier.add(self._discovery.pages(parent, visit, list(visit.links)), Lane.FREE)
-        if visit.fault:
-            logger.warning("%s: %s", parent.url, visit.fault.message)
+        if visit.problem:
+            logger.warning("%s: %s", parent.url, visit.problem.message)
 
-    def _back_off(self, page: PageRecord, fault: Problem, now: float) -> PageRecord:
-        failed = outcomes.after_fault(page, fault, now)
-        is_routine = fault.outcome in (Outcome.FORBIDDEN, Outcome.EXCLUDED) and page.depth > 0
-        if fault.outcome is not Outcome.UNSTORED:  # the pipeline has said why
+    def _back_off(self, page: PageRecord, problem: Problem, now: float) -> PageRecord:
+        failed = outcomes.after_problem(page, problem, now)
+        is_routine = problem.outcome in (Outcome.FORBIDDEN, Outcome.EXCLUDED) and page.depth > 0
+        if problem.outcome is not Outcome.UNSTORED:  # the pipeline has said why
             level = logging.DEBUG if is_routine else logging.WARNING
             retired = "; it is retired" if failed.due == NEVER else ""
-            logger.log(level, "%s: %s%s", page.url, fault.message, retired)
+            logger.log(level, "%s: %s%s", page.url, problem.message, retired)
         return failed
 
-    def _succeed(
+    def _result_of_fetch(
         self, page: PageRecord, visit: Visit, found: list[PageRecord], now: float
     ) -> VisitResult:
-        stamp = self._stamps[page.source]
-        fetched, seen = outcomes.after_fetch(page, visit, stamp, len(found), now)
-        if visit.same:
+        rules_hash = self._rules_hashes[page.source]
+        fetched, seen = outcomes.after_fetch(page, visit, rules_hash, len(found), now)
+        if visit.unchanged:
             return VisitResult(self._schedule.observe(fetched, seen))
         if fetched.kind is PageKind.LIST:
-            seen = seen._replace(links=self._discovery.article_links(visit))
-        if not visit.conditional and outcomes.caught_lying(page, fetched):
-            self.hosts.distrust(page.url)
+            seen = seen._replace(links=self._discovery.count_article_links(visit))
+        if not visit.conditional and outcomes.proves_304_wrong(page, fetched):
+            self._hosts.distrust_304(page.url)
         if (
-            page.last_fetch and page.last_fetch.rules_hash != stamp
+            page.last_fetch and page.last_fetch.rules_hash != rules_hash
         ):  # the spider changed, and its requests with it
             known = visit.links.keys() - {each.id for each in found}
             stale = self._frontier.pages([id for id in known if visit.links[id].request])
@@ -114,8 +154,10 @@ class VisitRecorder:
         ids = array("q", visit.links)
         if page.kind is not PageKind.LIST or not any(each.date for each in visit.links.values()):
             return Outlinks(ids)
-        tickets = self._hints[page.source].tickets(page, visit.links)
-        self._frontier.enqueue(tickets, tried_before=min(visit.began_at, self.once_since))
+        entries = self._feed_dates[page.source].entries(page, visit.links)
+        self._frontier.enqueue(
+            entries, tried_before=min(visit.began_at, self._status.fetch_once_since)
+        )
         return Outlinks(ids, array("d", (link.date for link in visit.links.values())))
 
 

@@ -13,8 +13,8 @@ from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.timing import FetchValue, RevisitTimer
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
-from freshcrawl.frontier.queue import Lane, QueueEntry, TokenBucket
+from freshcrawl.frontier.page import PageKind, PageRecord
+from freshcrawl.frontier.queue import TokenBucket
 from freshcrawl.urls import section_of
 
 PLAN_NOTE = "plan"  # of a job
@@ -101,9 +101,3 @@ class Schedule:
         """Return what a revisit is worth now. The page must have been fetched before."""
         assert page.history is not None
         return self.timer.value(self.page_info(page), History.from_bytes(page.history), now / DAY)
-
-    def ticket(self, page: PageRecord, now: float) -> QueueEntry:
-        """Return a due page's place in the queue. What was never stored costs no token."""
-        if page.history is None or page.outcome is Outcome.UNSTORED:
-            return QueueEntry(page.id, Lane.FREE, page.weight)
-        return QueueEntry(page.id, Lane.DUE, self.fetch_value(page, now).total)

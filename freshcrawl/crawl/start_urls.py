@@ -1,89 +1,104 @@
-"""Start URLs: fetched in every run, and the only way for a private address to be allowed."""
+"""Start URLs, from a spider or from scrapy-redis's `NAME:start_urls` key.
 
+They are fetched in every run, and their hosts may have private addresses.
+"""
+
+import json
+import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlencode
 
-from scrapy import Request
+from scrapy import Request, Spider
+from w3lib.url import add_or_replace_parameters
 
-from freshcrawl.config.source import Source
+from freshcrawl.config.source import Source, start_url
+from freshcrawl.crawl.job import Job
 from freshcrawl.crawl.meta import SOURCE
-from freshcrawl.crawl.stats import KEPT_START_URLS
+from freshcrawl.crawl.requests import dump_request, request_id
+from freshcrawl.crawl.stats import KEPT_START_URLS, CrawlStats
+from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
-from freshcrawl.network.guard import AddressGuard
-from freshcrawl.urls import host_of, site_of, url_key
+from freshcrawl.urls import host_of, site_of, url_key, without_credentials
+from freshcrawl.wording import one_line
 
 if TYPE_CHECKING:
-    from freshcrawl.crawl.run import Run
+    from freshcrawl.frontier.redis.frontier import RedisFrontier
+
+logger = logging.getLogger(__name__)
+
+SITE_STATE = "site:"
+"""`site:NAME` says that a start URL redirected to that site. It holds the start URL's own site."""
+_HOST_STATE = "named:"  # `named:HOST` says that the host had a start URL
+_DECLARED_STATE = "starts"  # the page ids of a source's start URLs, by site
+
+_KEY = "%(name)s:start_urls"
+_TYPES = ("list", "set", "zset")
+_BATCH = 500
 
 
-class Starts:
-    def __init__(self, run: "Run", guard: AddressGuard) -> None:
-        self._run, self._guard = run, guard
+class StartUrls:
+    """Queues a job's start URLs ahead of all other pages, and remembers their hosts."""
+
+    def __init__(self, frontier: Frontier, job: Job, stats: CrawlStats) -> None:
+        self._frontier, self._job, self._stats = frontier, job, stats
         self._began_at = 0.0
-        self._named: set[tuple[str, str]] = set()
-        self._planted: dict[str, list[PageRecord]] = {}
-        guard.was_named = self._was_named
+        self._hosts: set[tuple[str, str]] = set()  # each with its source
+        self._pages: dict[str, list[PageRecord]] = {}
 
     def begin(self, began_at: float) -> None:
-        """Start a job, or start it again in a store that may have lost what was planted."""
+        """Begin a job. If the store has lost data and the worker joins again, repeat the writes."""
         self._began_at = began_at
-        for source, host in self._named:
-            self._run.frontier.set_state(source, _note_of(host), True)
-        for pages in self._planted.values():
+        for source, host in self._hosts:
+            self._frontier.set_state(source, _HOST_STATE + host, True)
+        for pages in self._pages.values():
             self._queue(pages, began_at)
 
-    def name(self, request: Request) -> None:
+    def allow_host_of(self, request: Request) -> None:
         """Allow a start request's host. Raises ValueError unless its URL is http(s)."""
-        self._name(self._run.job.source(request.meta.get(SOURCE)).name, request.url)
+        self._allow(self._job.source(request.meta.get(SOURCE)).name, host_of(request.url))
 
-    def _name(self, source: str, url: str) -> None:
-        frontier, host = self._run.frontier, host_of(url)
-        if (source, host) not in self._named:
-            self._named.add((source, host))
-            self._guard.name(url)
-            frontier.set_state(source, _note_of(host), True)
-            # The start URL is the probe that shows whether a resting host is back.
-            frontier.update_host(host, backoff_until=0)
+    def allows_host(self, host: str) -> bool:
+        """Whether this run, an earlier one or another worker had a start URL on the host."""
+        return any(
+            (source, host) in self._hosts or self._frontier.get_state(source, _HOST_STATE + host)
+            for source in self._job.sources
+        )
 
-    def plant(self, page: PageRecord) -> None:
-        planted = self._planted.setdefault(page.source, [])
-        planted.append(page)
-        if len(planted) <= KEPT_START_URLS:
-            self._run.scoreboard.vitals(page.source).start_ids = [each.id for each in planted]
+    def add(self, page: PageRecord) -> None:
+        pages = self._pages.setdefault(page.source, [])
+        pages.append(page)
+        if len(pages) <= KEPT_START_URLS:
+            self._stats.health(page.source).set_start_pages(pages)
         self._queue([page], self._began_at)
 
-    def feed(self, pages: list[PageRecord], fed_at: float) -> None:
-        """Queue start URLs that came during the run, also those that it has fetched already."""
+    def add_late(self, pages: list[PageRecord], now: float) -> None:
+        """Queue start URLs that arrive during the run, even those that it has already fetched."""
         for page in pages:
-            self._name(page.source, page.url)
-        self._queue(pages, fed_at)
+            self._allow(page.source, host_of(page.url))
+        self._queue(pages, now)
+
+    def _allow(self, source: str, host: str) -> None:
+        if (source, host) not in self._hosts:
+            self._hosts.add((source, host))
+            self._frontier.set_state(source, _HOST_STATE + host, True)
+            # The start URL shows whether a failing host works again, so it does not wait.
+            self._frontier.update_host(host, backoff_until=0)
 
     def _queue(self, pages: list[PageRecord], tried_before: float) -> None:
-        self._run.frontier.add(pages, Lane.URGENT)
-        tickets = [QueueEntry(page.id, Lane.URGENT, page.weight) for page in pages]
-        self._run.frontier.enqueue(tickets, tried_before)
-
-    def _was_named(self, host: str) -> bool:
-        frontier = self._run.frontier
-        return any(frontier.get_state(source, _note_of(host)) for source in self._run.job.sources)
+        self._frontier.add(pages, Lane.URGENT)
+        entries = [QueueEntry(page.id, Lane.URGENT, page.weight) for page in pages]
+        self._frontier.enqueue(entries, tried_before)
 
 
-def _note_of(host: str) -> str:
-    return f"named:{host}"
-
-
-SITE_NOTE = "site:"
-"""With a site's name, the note that a start URL led there. It holds that start URL's site."""
-_DECLARED_NOTE = "starts"  # the page ids of a source's start URLs, by site
-
-
-def declare_starts(frontier: Frontier, source: Source) -> None:
+def sync_start_urls(frontier: Frontier, source: Source) -> None:
+    """Update the frontier after an edit to a source's `start_urls`."""
     declared: dict[str, list[int]] = {}
     for url in source.start_urls:
         declared.setdefault(site_of(url), []).append(page_id(source.name, url_key(url)))
-    before = frontier.get_state(source.name, _DECLARED_NOTE) or {}
+    before = frontier.get_state(source.name, _DECLARED_STATE) or {}
     if declared == before:
         return
     dropped = before.keys() - declared.keys()
@@ -91,14 +106,98 @@ def declare_starts(frontier: Frontier, source: Source) -> None:
     old = frontier.pages([id for site in dropped for id in before[site]])
     changed = [replace(page, depth=1) for page in old]
     added = set().union(*declared.values()).difference(*before.values())
-    changed += [_unread(page) for page in frontier.pages(list(added)) if page.depth]
+    changed += [_without_validators(page) for page in frontier.pages(list(added)) if page.depth]
     frontier.restore([(page, frontier.links(page.id)) for page in changed])
-    for name, note, value in list(frontier.all_state()) if dropped else ():
-        if name == source.name and note.startswith(SITE_NOTE) and value in dropped:
-            frontier.set_state(name, note, None)
-    frontier.set_state(source.name, _DECLARED_NOTE, declared)
+    for name, key, value in list(frontier.all_state()) if dropped else ():
+        if name == source.name and key.startswith(SITE_STATE) and value in dropped:
+            frontier.set_state(name, key, None)
+    frontier.set_state(source.name, _DECLARED_STATE, declared)
 
 
-def _unread(page: PageRecord) -> PageRecord:
-    """A start URL gives more than a plain page does, such as its feeds, so a 304 will not do."""
+def _without_validators(page: PageRecord) -> PageRecord:
+    """A new start URL must be parsed again, because only a start URL's feeds are followed."""
     return replace(page, last_fetch=page.last_fetch and page.last_fetch._replace(validators=()))
+
+
+def request_of_entry(entry: str) -> Request:
+    """Read a URL, or JSON with `url`, `method`, `meta` and form fields. Raises ValueError."""
+    entry = entry.lstrip("\ufeff").strip()
+    fields = json.loads(entry) if entry.startswith("{") else {"url": entry}
+    url, method, meta = fields.pop("url", None), fields.pop("method", "GET"), fields.pop("meta", {})
+    if not (isinstance(url, str) and str(method).isalpha() and isinstance(meta, dict)):
+        raise ValueError('write it like {"url": "https://…", "method": "GET", "meta": {}}')
+    url, method = without_credentials(start_url(url)), str(method).upper()
+    if not fields:
+        return Request(url, method=method, meta=meta)
+    if method == "GET":
+        query = {name: str(value) for name, value in fields.items()}
+        return Request(add_or_replace_parameters(url, query), meta=meta)
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    return Request(url, None, method, headers, urlencode(fields, doseq=True), meta=meta)
+
+
+class RedisStartUrls:
+    """Reads scrapy-redis's keys. An entry is removed only once it is a page, so none is lost."""
+
+    def __init__(self, frontier: Frontier, job: Job, start_urls: StartUrls, spider: Spider) -> None:
+        self._frontier = cast("RedisFrontier", frontier)
+        self._job, self._start_urls, self._spider = job, start_urls, spider
+        self._encoding = spider.settings.get("REDIS_ENCODING") or "utf-8"
+        pattern = str(spider.settings.get("REDIS_START_URLS_KEY") or _KEY)
+        own_key = str(getattr(spider, "redis_key", None) or pattern)
+        # Each source has a key of its own. The spider's key stands for any of them.
+        self._keys: dict[str, str | None] = {
+            pattern.replace("%(name)s", name): name for name in job.sources
+        } | {own_key.replace("%(name)s", spider.name): None}
+        self._sources_by_site = {
+            site_of(url): name for name, each in job.sources.items() for url in each.start_urls
+        }
+
+    def read(self) -> bool:
+        """Queue a batch from each key. Return whether any had entries, for us or another worker."""
+        keys = self._frontier.key_types(list(self._keys))
+        for key, kind in keys.items():
+            if kind not in _TYPES:
+                logger.warning("%s is a Redis %s, so this run ignores it; use a list", key, kind)
+                del self._keys[key]
+            elif self._frontier.try_lock(lock_name := f"inbox:{key}"):
+                now, entries = self._frontier.now(), self._frontier.peek(key, _BATCH)
+                pages = [page for entry in entries for page in self._pages_of(key, entry)]
+                self._start_urls.add_late(pages, now)
+                self._frontier.remove(key, entries)
+                self._frontier.unlock(lock_name)
+        return bool(keys)
+
+    def _pages_of(self, key: str, entry: bytes) -> list[PageRecord]:
+        try:
+            return [self._page_of(key, request) for request in self._requests_of(entry)]
+        except FreshcrawlError:
+            raise
+        except Exception as error:  # a spider's own reader may raise anything
+            shown = one_line(entry[:1000].decode(errors="replace"), 100)
+            logger.warning("%s: skipped %s: %s", key, shown, one_line(str(error)))
+            return []
+
+    def _requests_of(self, entry: bytes) -> list[Request]:
+        if reader := getattr(self._spider, "make_request_from_data", None):
+            made: Any = reader(entry)
+            return [made] if isinstance(made, Request) else list(made or ())
+        return [request_of_entry(entry.decode(self._encoding))]
+
+    def _page_of(self, key: str, request: Request) -> PageRecord:
+        name = self._keys[key] or request.meta.get(SOURCE) or self._source_of(request.url)
+        if name not in self._job.sources:
+            raise ValueError("it is on the site of no source; push it to a source's own key")
+        weight = self._job.sources[name].schedule.weight
+        stored = dump_request(request, self._spider)
+        return PageRecord(
+            request_id(name, request), name, request.url, request=stored, weight=weight
+        )
+
+    def _source_of(self, url: str) -> str | None:
+        if len(self._job.sources) == 1:
+            return next(iter(self._job.sources))
+        site = site_of(url)
+        while site and site not in self._sources_by_site:
+            site = site.partition(".")[2]
+        return self._sources_by_site.get(site)

@@ -1,9 +1,13 @@
-"""The signs by which a source's health is judged, as its crawls leave them in the frontier."""
+"""What a run counts: for its summary, for Scrapy's stats, and for the health of each source."""
 
+import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Self
 
+from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
 
 from freshcrawl.crawl.visit import Visit
@@ -12,12 +16,15 @@ from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import COUNT_FIELDS, Counts, HourlyCounts
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
 
-_NOTE = "vitals"
-KEPT_START_URLS = 20  # enough to tell whether a source's way in still works
+_STATE = "vitals"
+KEPT_START_URLS = 20  # enough to tell whether a source's start URLs still work
+_REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # the console reads a crawl's counts from this file
 
 
 @dataclass(slots=True)
 class SourceHealth:
+    """The figures by which monitor/ judges a source. The frontier stores them by these names."""
+
     start_ids: list[int] = field(default_factory=list)
     crawled_at: float | None = None
     first_item_at: float | None = None
@@ -30,12 +37,15 @@ class SourceHealth:
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
-        return cls(**(frontier.get_state(source, _NOTE) or {}))
+        return cls(**(frontier.get_state(source, _STATE) or {}))
 
     def save(self, frontier: Frontier, source: str) -> None:
-        frontier.set_state(source, _NOTE, asdict(self))
+        frontier.set_state(source, _STATE, asdict(self))
 
-    def saw_visit(self, before: PageRecord, after: PageRecord) -> None:
+    def set_start_pages(self, pages: list[PageRecord]) -> None:
+        self.start_ids = [page.id for page in pages]
+
+    def add_visit(self, before: PageRecord, after: PageRecord) -> None:
         self.crawled_at = now = after.tried_at
         if after.failures and after.outcome:
             counts = self.lost if before.kind is PageKind.ARTICLE else self.denied
@@ -44,17 +54,17 @@ class SourceHealth:
             )
         elif after.kind is PageKind.ARTICLE:
             self.lost, self.denied = {}, {}
-            if before.failures:  # it may be back to its old bytes, which are not parsed
+            if before.failures:  # it may have its old bytes again, and those are not parsed
                 self.missed.pop("content", None)
-        if _yields(after) and not _yields(before):
+        if _has_items(after) and not _has_items(before):
             self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
             self.first_item_at, self.last_item_at = self.first_item_at or now, now
 
-    def saw_selectors(self, missed: tuple[str, ...]) -> None:
+    def add_missed_selectors(self, missed: tuple[str, ...]) -> None:
         self.missed = {name: self.missed.get(name, 0) + 1 for name in missed}
 
 
-def _yields(page: PageRecord) -> bool:
+def _has_items(page: PageRecord) -> bool:
     return page.last_fetch is not None and bool(page.last_fetch.digest)
 
 
@@ -68,58 +78,69 @@ _SKIPPED = (Outcome.FORBIDDEN, Outcome.EXCLUDED)
 
 
 class CrawlStats:
-    def __init__(self, frontier: Frontier, stats: StatsCollector) -> None:
+    """Counts visits and verdicts by source, and saves the counts in the frontier."""
+
+    def __init__(self, frontier: Frontier, stats: StatsCollector, settings: BaseSettings) -> None:
+        self._report_file = settings.get(_REPORT_SETTING)
         self._frontier, self._stats = frontier, stats
         self._saved = Counts()
         self._unsaved: defaultdict[str, Counts] = defaultdict(Counts)
-        self._vitals: dict[str, SourceHealth] = {}
+        self._health: dict[str, SourceHealth] = {}
         self.queued = 0
 
     @property
     def total(self) -> Counts:
         return sum(list(self._unsaved.values()), self._saved)
 
-    def vitals(self, source: str) -> SourceHealth:
-        """Return a source's vitals, to be changed. They are saved with its tally."""
-        if source not in self._vitals:
-            self._vitals[source] = SourceHealth.load(self._frontier, source)
-        return self._vitals[source]
+    def health(self, source: str) -> SourceHealth:
+        """Return a source's health. Changes to it are saved with the source's counts."""
+        if source not in self._health:
+            self._health[source] = SourceHealth.load(self._frontier, source)
+        return self._health[source]
 
     def count_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> None:
-        tally, vitals = self._unsaved[after.source], self.vitals(after.source)
+        counts, health = self._unsaved[after.source], self.health(after.source)
         assert after.outcome is not None
-        tally.bytes_fetched += visit.bytes_fetched
+        counts.bytes_fetched += visit.bytes_fetched
         if after.outcome.succeeded:
-            tally.fetched += 1
-            tally.unchanged += after.outcome is Outcome.UNCHANGED
-            tally.not_modified += visit.same and not visit.bodies
-            tally.bytes_saved += visit.bytes_saved if visit.same else 0
+            counts.fetched += 1
+            counts.unchanged += after.outcome is Outcome.UNCHANGED
+            counts.not_modified += visit.unchanged and not visit.bodies
+            counts.bytes_saved += visit.bytes_saved if visit.unchanged else 0
         elif after.outcome in _SKIPPED:
-            tally.skipped += 1
+            counts.skipped += 1
         else:
-            tally.errors += 1
-        vitals.saw_visit(before, after)
-        if visit.findings and visit.findings.missed is not None:
-            vitals.saw_selectors(visit.findings.missed)
+            counts.errors += 1
+        health.add_visit(before, after)
+        if visit.parsed and visit.parsed.missed is not None:
+            health.add_missed_selectors(visit.parsed.missed)
 
     def count_verdict(self, source: str, verdict: Verdict) -> None:
         name = _COUNTED_VERDICTS.get(verdict.kind)
         if verdict.kind is VerdictKind.DUPLICATE:
             name = f"duplicate_{verdict.layer or Layer.HASH}"
         if name:
-            tally = self._unsaved[source]
-            setattr(tally, name, getattr(tally, name) + 1)
+            counts = self._unsaved[source]
+            setattr(counts, name, getattr(counts, name) + 1)
 
-    def publish_stats(self) -> None:
+    def publish(self) -> None:
+        """Copy the totals to Scrapy's stats, and to the console's report file if there is one."""
         total = self.total
         for name in COUNT_FIELDS:
             self._stats.set_value(f"freshcrawl/{name}", getattr(total, name))
+        if self._report_file:
+            partial = Path(f"{self._report_file}.part")
+            with suppress(OSError):  # the console may have stopped and removed its folder
+                partial.write_text(json.dumps({"counts": asdict(total), "queued": self.queued}))
+                partial.replace(self._report_file)
 
     def save(self) -> None:
         hour = int(self._frontier.now() // 3600 * 3600)
         for source in list(self._unsaved):
             self._frontier.add_hourly_counts(HourlyCounts(source, hour, self._unsaved[source]))
             self._saved += self._unsaved.pop(source)
-            self.vitals(source).save(self._frontier, source)
-        census = self._frontier.page_counts()
-        self.queued = sum(census[source].queued for source in self._vitals if source in census)
+            self.health(source).save(self._frontier, source)
+        page_counts = self._frontier.page_counts()
+        self.queued = sum(
+            page_counts[source].queued for source in self._health if source in page_counts
+        )

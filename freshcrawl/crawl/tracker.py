@@ -1,16 +1,19 @@
-"""Following each request to its end, so that every visit is settled exactly once."""
+"""Follows each request to its end, so that every visit is finished exactly once."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred, succeed
 from twisted.python.failure import Failure
 
+from freshcrawl.compat import Scrape, hook_scraper
 from freshcrawl.crawl.meta import SOURCE, TRACKING_ID
 from freshcrawl.crawl.problems import (
     FINAL_OUTCOMES,
@@ -23,19 +26,16 @@ from freshcrawl.crawl.problems import (
 )
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.page import Outcome
+from freshcrawl.messages import problems
 
 _PERMANENT_REDIRECTS = {301, 308}
 _REDIRECTS = {302, 303, 307, *_PERMANENT_REDIRECTS}
 
 
 def is_moved(request: Request) -> bool:
-    """Whether redirects led to this request, all of them permanent."""
+    """Whether redirects led to this request, and all of them were permanent."""
     reasons = request.meta.get("redirect_reasons")
     return reasons is not None and _PERMANENT_REDIRECTS.issuperset(reasons)
-
-
-def _is_dead_end(response: Response) -> bool:
-    return response.status in _REDIRECTS and not response.headers.get(b"Location")
 
 
 @dataclass(slots=True)
@@ -43,121 +43,140 @@ class TrackedRequest:
     """One request of a visit, through all its redirects and retries."""
 
     visit: Visit
-    leads: bool  # it is for the page itself
-    landed: bool = False  # its answer is with the spider
+    is_main: bool  # it fetches the page itself, and is not an inline request
+    is_downloaded: bool = False
     sent_validators: bool = False
+    article_url: str | None = None  # for the response's only article, if that has no URL
+
+
+_being_scraped: ContextVar[TrackedRequest | None] = ContextVar("being_scraped", default=None)
+
+
+def request_being_scraped() -> TrackedRequest | None:
+    """Return the request that the current item came from. Scrapy gives pipelines only the item."""
+    return _being_scraped.get()
 
 
 class VisitTracker:
-    def __init__(self, crawler: Crawler, settle: Callable[[Visit], None]) -> None:
-        self._crawler, self._settle = crawler, settle
-        self._flights: dict[int, TrackedRequest] = {}
-        self._numbers = itertools.count()
+    """Collects what happens to a visit's requests, and calls `finish` when the last one ends.
+
+    `finish` may return a coroutine, and the request counts as running until that is done.
+    """
+
+    def __init__(
+        self, crawler: Crawler, finish: Callable[[Visit], Coroutine[Any, Any, None] | None]
+    ) -> None:
+        self._crawler, self._finish = crawler, finish
+        self._requests: dict[int, TrackedRequest] = {}
+        self._ids = itertools.count()
         self.unleased = 0
-        """Open visits that have no lease, such as a spider's login."""
-        self.item_urls: dict[int, str] = {}
-        """The page that an article with no URL of its own came from, by the item's `id`."""
-        crawler.signals.connect(self._item_passed, signals.item_scraped)
-        crawler.signals.connect(self._item_passed, signals.item_dropped)
+        """The number of open visits that have no lease, such as a spider's login."""
+        self.downloading = 0
+        """The number of requests that have no response yet."""
+        self.finishing = 0
+        """The number of visits for which `finish` is still running."""
+        crawler.signals.connect(self._item_done, signals.item_scraped)
+        crawler.signals.connect(self._item_done, signals.item_dropped)
         crawler.signals.connect(self._item_failed, signals.item_error)
         crawler.signals.connect(self._spider_failed, signals.spider_error)
 
-    def attach(self) -> None:
-        """Listen to the scraper.
+    def start(self) -> None:
+        hook_scraper(self._crawler, self._scrape)
 
-        No signal says that a request is wholly done, its errback and items included. This call's
-        result does, on every path. It is why the version of Scrapy is pinned.
-        """
-        scraper: Any = self._crawler.engine.scraper
-        scrape = scraper.enqueue_scrape
-        scraper.enqueue_scrape = lambda result, request: self._land(scrape, result, request)
-
-    def launch(self, visit: Visit, request: Request, leads: bool = False) -> None:
+    def track(self, visit: Visit, request: Request, is_main: bool = False) -> None:
         """Make a request part of a visit."""
-        number = next(self._numbers)
-        self._flights[number] = TrackedRequest(visit, leads)
-        request.meta[TRACKING_ID], request.meta[SOURCE] = number, visit.source.name
-        self.unleased += leads and visit.lease is None
-        visit.flights += 1
+        id = next(self._ids)
+        self._requests[id] = TrackedRequest(visit, is_main)
+        request.meta[TRACKING_ID], request.meta[SOURCE] = id, visit.source.name
+        self.unleased += is_main and visit.lease is None
+        self.downloading += 1
+        visit.open_requests += 1
 
-    def flight_of(self, carrier: Request | Response | Failure | None) -> TrackedRequest | None:
-        request = carrier if isinstance(carrier, Request) else getattr(carrier, "request", None)
-        return None if request is None else self._flights.get(request.meta.get(TRACKING_ID, -1))
+    def find(self, message: Request | Response | Failure | None) -> TrackedRequest | None:
+        request = message if isinstance(message, Request) else getattr(message, "request", None)
+        return None if request is None else self._requests.get(request.meta.get(TRACKING_ID, -1))
 
-    def visit_at(self, url: str) -> Visit | None:
-        """Return an open visit that has arrived at `url`."""
-        visits = (flight.visit for flight in self._flights.values())
-        return next((each for each in visits if each.final_url == url), None)
-
-    def abandon(self, fault: Problem | None) -> bool:
-        """Settle all open visits, as failed or else as postponed. Return whether there were any."""
-        numbers = list(self._flights)
-        for number in numbers:
-            visit = self._flights[number].visit
-            if fault:
-                visit.fail(fault)
+    def finish_all(self, problem: Problem | None) -> None:
+        """Finish all open visits as failed with `problem`, or as postponed if it is None."""
+        for id, tracked in list(self._requests.items()):
+            if problem:
+                tracked.visit.fail(problem)
             else:
-                visit.postponed = True
-            self._end(None, number)
-        return bool(numbers)
+                tracked.visit.postponed = True
+            self._end(None, id)
+        self.downloading = 0
 
-    def _land(
-        self, scrape: Callable[..., Deferred[Any]], result: Response | Failure, request: Request
+    def _scrape(
+        self, scrape: Scrape, result: Response | Failure, request: Request
     ) -> Deferred[Any]:
-        flight = self.flight_of(request)
-        if flight is None:
+        tracked = self.find(request)
+        _being_scraped.set(tracked)
+        if tracked is None:
             return scrape(result, request)
-        flight.landed = True
-        self._read(flight, result, request)
-        number, visit = request.meta[TRACKING_ID], flight.visit
-        if visit.same or visit.postponed:
-            return succeed(self._end(None, number))
-        return scrape(result, request).addBoth(self._end, number)
+        self.downloading -= not tracked.is_downloaded
+        tracked.is_downloaded = True
+        _add_download(tracked, result, request)
+        is_skipped = tracked.visit.unchanged or tracked.visit.postponed
+        scraped = succeed(None) if is_skipped else scrape(result, request)
+        return scraped.addBoth(self._end, request.meta[TRACKING_ID])
 
-    def _read(self, flight: TrackedRequest, result: Response | Failure, request: Request) -> None:
-        visit = flight.visit
-        if isinstance(result, Failure):
-            assert result.value is not None
-            visit.postponed |= isinstance(result.value, Postponed)
-            fault = problem_of_error(result.value)
-        elif result.status >= 400 or _is_dead_end(result):
-            fault = problem_of_status(result.status)
-        else:
-            if flight.leads and not visit.same:
-                visit.final_url = result.url
-                visit.redirected_from = tuple(request.meta.get("redirect_urls", ()))
-                visit.moved = is_moved(request)
-            return
-        visit.reusable = False
-        if flight.leads or fault.outcome not in FINAL_OUTCOMES:
-            visit.fail(fault)
-
-    def _end(self, passed: Any, number: int) -> Any:
-        if flight := self._flights.pop(number, None):
-            visit = flight.visit
-            visit.flights -= 1
-            if not visit.flights:
+    def _end(self, result: Any, id: int) -> Any:
+        if tracked := self._requests.pop(id, None):
+            visit = tracked.visit
+            visit.open_requests -= 1
+            if not visit.open_requests:
                 self.unleased -= visit.lease is None
-                self._settle(visit)
-        return passed
+                if rest := self._finish(visit):
+                    self.finishing += 1
+                    return deferred_from_coro(self._wait_for(rest, result))
+        return result
 
-    def _item_passed(self, item: Any, response: Any, exception: Exception | None = None) -> None:
-        self.item_urls.pop(id(item), None)
-        if flight := self.flight_of(response):
-            flight.visit.digest.add(item)
-            if isinstance(exception, ArticleNotStored) and exception.postponed:
-                flight.visit.postponed = True
+    async def _wait_for(self, rest: Coroutine[Any, Any, None], result: Any) -> Any:
+        try:
+            await rest
+        finally:
+            self.finishing -= 1
+        return result
+
+    def _item_done(self, item: Any, response: Any, exception: Exception | None = None) -> None:
+        if tracked := self.find(response):
+            tracked.visit.digest.add(item)
+            if isinstance(exception, ArticleNotStored) and exception.problem:
+                tracked.visit.problem = exception.problem
             elif isinstance(exception, ArticleNotStored):
-                flight.visit.fault = exception.fault
+                tracked.visit.postponed = True
 
-    def _item_failed(self, item: Any, response: Any, failure: Failure) -> None:
-        self.item_urls.pop(id(item), None)
-        if flight := self.flight_of(response):
+    def _item_failed(self, response: Any, failure: Failure) -> None:
+        if tracked := self.find(response):
             assert failure.value is not None
-            flight.visit.fault = Problem(Outcome.UNSTORED, describe_error(failure.value))
+            tracked.visit.problem = Problem(Outcome.UNSTORED, describe_error(failure.value))
 
     def _spider_failed(self, failure: Failure, response: Any) -> None:
-        if flight := self.flight_of(response):
+        if tracked := self.find(response):
             assert failure.value is not None
-            problem = f"the spider raised {describe_error(failure.value)}"
-            flight.visit.fail(Problem(Outcome.FAILED, problem))
+            message = problems.SPIDER_RAISED(error=describe_error(failure.value))
+            tracked.visit.fail(Problem(Outcome.FAILED, message))
+
+
+def _add_download(tracked: TrackedRequest, result: Response | Failure, request: Request) -> None:
+    """Note in the visit where a download ended, or why it failed."""
+    visit = tracked.visit
+    if isinstance(result, Failure):
+        assert result.value is not None
+        visit.postponed |= isinstance(result.value, Postponed)
+        problem = problem_of_error(result.value)
+    elif result.status >= 400 or _is_redirect_without_location(result):
+        problem = problem_of_status(result.status)
+    else:
+        if tracked.is_main and not visit.unchanged:
+            visit.final_url = result.url
+            visit.redirected_from = tuple(request.meta.get("redirect_urls", ()))
+            visit.moved = is_moved(request)
+        return
+    visit.validators_complete = False
+    if tracked.is_main or problem.outcome not in FINAL_OUTCOMES:
+        visit.fail(problem)
+
+
+def _is_redirect_without_location(response: Response) -> bool:
+    return response.status in _REDIRECTS and not response.headers.get(b"Location")

@@ -1,6 +1,7 @@
-"""Telling whether what a page yields has changed, and by how much."""
+"""A visit: everything that happens between the lease of a page and its record."""
 
 import hashlib
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from scrapy import Request
 
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.problems import Problem
-from freshcrawl.frontier.page import PageKind, Validators
+from freshcrawl.dedup.article import DETAIL_FIELDS, read_article
+from freshcrawl.frontier.page import Outcome, PageKind, Validators
 from freshcrawl.frontier.queue import Lease
 from freshcrawl.items import is_article, text_of
 
@@ -21,7 +23,10 @@ _PARAGRAPH_END = re.compile(rb"</(?:p|li|tr|h\d|pre|dd)>|<br/?>")
 
 
 class Digest:
-    """Takes a page's items one by one. White space and an article's other fields do not count."""
+    """A hash of a page's items, which shows whether and how much they have changed.
+
+    White space does not count, and neither do an article's URL, date, author and category.
+    """
 
     __slots__ = ("_items", "_paragraphs", "articles")
 
@@ -37,6 +42,9 @@ class Digest:
         if is_article(fields):
             self.articles += 1
             text = f"{text_of(fields, 'title')}</p>{text_of(fields, 'content')}"
+            if given := {name: value for name in DETAIL_FIELDS if (value := fields.get(name))}:
+                details = read_article(given)[0].details()
+                text += json.dumps(details, sort_keys=True) if details else ""
         else:
             text = "</p>".join(map(repr, fields.items()))
         dense = text.encode(errors="replace").translate(None, b" \t\r\n\f")
@@ -48,7 +56,7 @@ class Digest:
         return hashlib.sha256(b"".join(sorted(self._items))).hexdigest()[:16] if self._items else ""
 
     def sketch(self) -> str:
-        """Return the smallest paragraph hashes: a sample that another version can be held to."""
+        """Return the smallest paragraph hashes: a sample to compare with another version."""
         return "".join(f"{each:04x}" for each in sorted(self._paragraphs)[:SKETCH_SIZE])
 
 
@@ -60,11 +68,13 @@ def degree_of_change(before: str, after: str) -> float:
     )
     sample = sorted(old | new)[:SKETCH_SIZE]
     differing = sum((each in old) != (each in new) for each in sample)
-    # A change that the sample missed is smaller than one of its members, not nothing.
+    # If the sample missed the change, it counts as half a paragraph.
     return max(differing, 0.5) / max(len(sample), 1)
 
 
 class FoundLink(NamedTuple):
+    """A link on a page, or an entry of a feed or a sitemap."""
+
     url: str
     request: str | None = None  # as the frontier stores it
     anchor: str = ""
@@ -73,11 +83,11 @@ class FoundLink(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ParseResult:
-    """What the project's own spiders yield beside the article: a Request a link costs too much."""
+    """A page's kind and links, as ArticleSpider yields them. A Request for each link is slow."""
 
     kind: PageKind
     links: dict[int, FoundLink] = field(default_factory=dict)  # by page id
-    fault: Problem | None = None
+    problem: Problem | None = None
     missed: tuple[str, ...] | None = None  # selectors that matched nothing; None if not an article
     prominent: dict[str, str] = field(default_factory=dict)
 
@@ -94,14 +104,14 @@ class Visit:
     lease: Lease | None = None
     began_at: float = 0.0
 
-    # What the last copy allows.
+    # The validators of the last fetch.
     expected: tuple[Validators, ...] = ()
     conditional: bool = False  # whether their headers are sent, or only the bytes compared
 
     # What the network answered.
-    answers: list[Validators] = field(default_factory=list)
-    same: bool = False  # every part is as expected, so nothing is parsed
-    reusable: bool = True  # the answers cover all that was read, and can vouch for it next time
+    validators: list[Validators] = field(default_factory=list)
+    unchanged: bool = False  # every part is as expected, so nothing is parsed
+    validators_complete: bool = True  # they cover all that was read, so the next visit can use them
     bytes_fetched: int = 0
     bytes_saved: int = 0
     bodies: int = 0
@@ -111,29 +121,33 @@ class Visit:
     moved: bool = False  # every redirect on the way there was permanent
 
     # What the spider made of it.
-    findings: ParseResult | None = None
+    parsed: ParseResult | None = None
     links: dict[int, FoundLink] = field(default_factory=dict)
     digest: Digest = field(default_factory=Digest)
     inlined: set[int] = field(default_factory=set)  # the page ids of its inline requests
 
-    fault: Problem | None = None
+    problem: Problem | None = None
     postponed: bool = False
-    flights: int = 0  # requests still on their way
+    open_requests: int = 0
 
-    def fail(self, fault: Problem) -> None:
-        """Keep the first fault, of which later ones tend to be the echo."""
-        self.fault = self.fault or fault
+    def fail(self, problem: Problem) -> None:
+        """Keep the first problem, because later ones are usually caused by it."""
+        self.problem = self.problem or problem
 
-    def take(self, findings: ParseResult) -> None:
-        self.findings = findings
-        self.links.update(findings.links)
-        if findings.fault:
-            self.fail(findings.fault)
+    def add_parse_result(self, parsed: ParseResult) -> None:
+        self.parsed = parsed
+        self.links.update(parsed.links)
+        if parsed.problem:
+            self.fail(parsed.problem)
+
+    @property
+    def is_unstored(self) -> bool:
+        return self.problem is not None and self.problem.outcome is Outcome.UNSTORED
 
     @property
     def kind(self) -> PageKind:
         if self.digest.articles:
             return PageKind.ARTICLE
-        if self.findings:
-            return self.findings.kind
+        if self.parsed:
+            return self.parsed.kind
         return PageKind.LIST if self.links else PageKind.OTHER

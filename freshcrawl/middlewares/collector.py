@@ -1,7 +1,7 @@
-"""The outermost spider middleware: it keeps what a page links to until its articles are stored."""
+"""The outermost spider middleware. It keeps a page's links until its articles are stored."""
 
 from collections.abc import AsyncIterator
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter, is_item
 from scrapy import Request
@@ -10,66 +10,69 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
 from freshcrawl.crawl.meta import TRACKING_ID
-from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.visit import ParseResult, Visit
 from freshcrawl.items import is_article, url_of
+from freshcrawl.middlewares.offsite import is_offsite
 
 
-class CollectorMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._run = Run.of(crawler)
+class CollectorMiddleware(RunComponent):
+    """Adds a callback's requests to its visit, and passes on its items and inline requests."""
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._crawler = crawler
+        self._status, self._tracker, self._router = run.status, run.tracker, run.router
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         try:
             async for output in start:
                 if isinstance(output, Request):
                     output.meta.setdefault("is_start_request", True)
-                self._run.started = True
+                self._status.mark_started()
                 yield output
         finally:
-            self._run.started = True
+            self._status.mark_started()
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        flight = self._run.ledger.flight_of(response)
-        # An article with no URL takes its page's, but only if the page yields no other.
-        lone, nameless = None, 0
+        tracked = self._tracker.find(response)
+        # An article with no URL takes its page's, but only if the page yields no other like it.
+        first, without_url = None, 0
         async for output in result:
-            if flight and self._keep(flight.visit, output):
+            if tracked and self._collect(tracked.visit, output):
                 continue
-            if _is_nameless_article(output):
-                nameless += 1
-                if nameless == 1:
-                    lone = output
+            if _is_article_without_url(output):
+                without_url += 1
+                if without_url == 1:
+                    first = output
                     continue
-                if nameless == 2:
-                    yield lone
+                if without_url == 2:
+                    yield first
             yield output
-        if nameless == 1:
-            self._run.ledger.item_urls[id(lone)] = response.url
-            yield lone
+        if without_url == 1:
+            if tracked:
+                tracked.article_url = response.url
+            yield first
 
     def process_spider_exception(self, response: Response, exception: Exception) -> None:
         """A callback that closes the spider has not read the rest of its page."""
-        if isinstance(exception, CloseSpider) and (flight := self._run.ledger.flight_of(response)):
-            flight.visit.reusable = False
+        if isinstance(exception, CloseSpider) and (tracked := self._tracker.find(response)):
+            tracked.visit.validators_complete = False
 
-    def _keep(self, visit: Visit, output: Any) -> bool:
+    def _collect(self, visit: Visit, output: Any) -> bool:
+        """Return whether the output is dealt with, and must not go on to the engine."""
         if isinstance(output, ParseResult):
-            visit.take(output)
+            visit.add_parse_result(output)
             return True
         if not isinstance(output, Request):
             return False
-        output.meta.pop(TRACKING_ID, None)
-        return self._run.intake.follow(visit, output)
+        for key in (TRACKING_ID, "is_start_request"):  # the spider may have copied its own meta
+            output.meta.pop(key, None)
+        return is_offsite(self._crawler, output) or self._router.follow(visit, output)
 
 
-def _is_nameless_article(output: Any) -> bool:
+def _is_article_without_url(output: Any) -> bool:
     if isinstance(output, Request) or not is_item(output):
         return False
     fields = ItemAdapter(output)

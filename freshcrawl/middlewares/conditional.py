@@ -1,7 +1,6 @@
 """Conditional requests. A 304, or a 200 with the same bytes, ends here and is never parsed."""
 
 import hashlib
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,7 +9,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from freshcrawl.crawl.backoff import parse_http_date
-from freshcrawl.crawl.run import Run
+from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.tracker import TrackedRequest, is_moved
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.page import Validators
@@ -22,67 +21,64 @@ _CLOCK_SLACK = 5  # seconds by which a server's files and its Date header may di
 _ETAG, _DATE = b"If-None-Match", b"If-Modified-Since"
 
 
-class ConditionalMiddleware:
-    """An article in several pages is unchanged only when each of its pages in turn has said so."""
+class ConditionalMiddleware(RunComponent):
+    """Sends and collects validators. An article of several pages is unchanged only if all are."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._run = Run.of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._crawler, self._tracker, self._now = crawler, run.tracker, run.frontier.now
 
     def process_request(self, request: Request) -> None:
-        flight = self._run.ledger.flight_of(request)
-        if flight is None or not flight.leads:
+        tracked = self._tracker.find(request)
+        if tracked is None or not tracked.is_main:
             return
         # Validators belong to one URL, and a redirect copies the headers to the next.
         request.headers.pop(_ETAG, None)
         request.headers.pop(_DATE, None)
-        flight.sent_validators = False
-        expected = _awaited(flight.visit)
-        if expected and flight.visit.conditional and request.url == expected.url:
+        tracked.sent_validators = False
+        expected = _next_expected(tracked.visit)
+        if expected and tracked.visit.conditional and request.url == expected.url:
             for name, value in ((_ETAG, expected.etag), (_DATE, expected.last_modified)):
                 if value is not None:
                     request.headers[name] = value.encode("latin-1")
-                    flight.sent_validators = True
+                    tracked.sent_validators = True
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        flight = self._run.ledger.flight_of(request)
-        if flight is None:
+        tracked = self._tracker.find(request)
+        if tracked is None:
             return response
-        visit = flight.visit
+        visit = tracked.visit
         visit.bytes_fetched += len(response.body)
-        expected = _awaited(visit) if flight.leads else None
+        expected = _next_expected(visit) if tracked.is_main else None
         if response.status == 304:
-            if not (expected and flight.sent_validators):
+            if not (expected and tracked.sent_validators):
                 return self._retry_unasked_304(request)
             visit.bytes_saved += expected.size
-            return self._confirm(flight, expected, response)
-        answer = self._read(flight, response) if 200 <= response.status < 300 else None
+            return self._mark_unchanged(tracked, expected, response)
+        received = self._validators_of(tracked, response) if 200 <= response.status < 300 else None
         # The same bytes at a new permanent address must reach the gate, for the row's source link.
         has_moved = expected and response.url != expected.url and is_moved(request)
-        if expected and answer and answer.body_hash == expected.body_hash and not has_moved:
-            return self._confirm(flight, answer, response)
-        if expected and visit.answers:  # a later page differs, so the whole article is read afresh
-            visit.expected, visit.answers = (), []
+        if expected and received and received.body_hash == expected.body_hash and not has_moved:
+            return self._mark_unchanged(tracked, received, response)
+        if (
+            expected and visit.validators
+        ):  # a later page differs, so the whole article is read afresh
+            visit.expected, visit.validators = (), []
             return visit.request.copy()
-        if answer:
+        if received:
             visit.expected = ()
-            visit.answers.append(answer)
-            is_plain = flight.leads or request.method == "GET"
-            visit.reusable &= is_plain and len(visit.answers) <= MAX_PARTS
+            visit.validators.append(received)
+            is_plain = tracked.is_main or request.method == "GET"
+            visit.validators_complete &= is_plain and len(visit.validators) <= MAX_PARTS
         return response
 
-    def _confirm(
-        self, flight: TrackedRequest, answer: Validators, response: Response
+    def _mark_unchanged(
+        self, tracked: TrackedRequest, received: Validators, response: Response
     ) -> Request | Response:
-        visit = flight.visit
-        visit.answers.append(answer)
-        if following := _awaited(visit):
+        visit = tracked.visit
+        visit.validators.append(received)
+        if following := _next_expected(visit):
             return visit.request.replace(url=following.url, method="GET", body=b"")
-        visit.same = True
+        visit.unchanged = True
         return response
 
     def _retry_unasked_304(self, request: Request) -> Request:
@@ -93,9 +89,9 @@ class ConditionalMiddleware:
             raise IgnoreRequest(problem)
         return retry
 
-    def _read(self, flight: TrackedRequest, response: Response) -> Validators:
-        flight.visit.bodies += 1
-        now = self._run.frontier.now()
+    def _validators_of(self, tracked: TrackedRequest, response: Response) -> Validators:
+        tracked.visit.bodies += 1
+        now = self._now()
         etag, last_modified = _header(response, b"ETag"), _header(response, b"Last-Modified")
         if (modified_at := parse_http_date(last_modified)) is not None:
             age = (parse_http_date(_header(response, b"Date")) or now) - modified_at
@@ -103,15 +99,15 @@ class ConditionalMiddleware:
             # second after another edit within it (RFC 9110, 8.8.2.2).
             if age < -_CLOCK_SLACK or (age < 1 and etag is None):
                 last_modified = None
-            elif flight.leads and age > 0:  # a page that is built on request is always 0 s old
-                flight.visit.last_modified = now - age
+            elif tracked.is_main and age > 0:  # a page that is built on request is always 0 s old
+                tracked.visit.last_modified = now - age
         body_hash = hashlib.sha256(response.body).hexdigest()[:24]
         return Validators(response.url, etag, last_modified, body_hash, len(response.body))
 
 
-def _awaited(visit: Visit) -> Validators | None:
-    """Return the part of the last copy that is to be checked next."""
-    checked = len(visit.answers)
+def _next_expected(visit: Visit) -> Validators | None:
+    """Return the validators of the article's next page that is to be checked."""
+    checked = len(visit.validators)
     return visit.expected[checked] if checked < len(visit.expected) else None
 
 

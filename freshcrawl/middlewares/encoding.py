@@ -12,6 +12,8 @@ from freshcrawl.spiders.base import ArticleSpider
 
 
 class EncodingMiddleware:
+    """Gives an ordinary spider the same text that ArticleSpider would read."""
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if isinstance(crawler.spider, ArticleSpider):  # it decodes for itself

@@ -6,7 +6,7 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.redirect import BaseRedirectMiddleware
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
@@ -17,32 +17,44 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.links import links
 from freshcrawl.spiders.base import ArticleSpider
 
-_MAX_BYTES = 4096  # such a page is a few lines; the limit spares all others a second parse
+_MAX_BYTES = 4096  # such a page is a few lines; the limit keeps others from being parsed twice
 _MAY_FORWARD = re.compile(rb"refresh|location", re.IGNORECASE)
 _SCRIPTED = re.compile(
     r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*(["'])([^"']+)\1(?!\s*\+)"""
 )
 
 
-class ForwardingMiddleware(BaseRedirectMiddleware):
-    """Scrapy's own decodes every page, knows no scripts, and follows a "not found" page home."""
+def as_redirect(crawler: Crawler, request: Request, url: str) -> Request | None:
+    """Return the request that a 302 to `url` would lead to, or None if it would not be followed."""
+    redirects = crawler.get_downloader_middleware(RedirectMiddleware)
+    response = Response(request.url, 302, {"Location": url})
+    result = redirects.process_response(request, response) if redirects else None
+    return result if isinstance(result, Request) else None
+
+
+class ForwardingMiddleware:
+    """Replaces MetaRefreshMiddleware.
+
+    That one decodes every page, ignores scripts, and follows a "not found" page to the home page.
+    """
+
+    def __init__(self, crawler: Crawler, spider: ArticleSpider) -> None:
+        self._crawler, self._spider = crawler, spider
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not isinstance(crawler.spider, ArticleSpider):
             raise NotConfigured
-        return super().from_crawler(crawler)
+        return cls(crawler, crawler.spider)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         is_short = response.status == 200 and len(response.body) <= _MAX_BYTES
         if not (is_short and isinstance(response, HtmlResponse)) or request.callback is NO_CALLBACK:
             return response
-        assert isinstance(self.crawler.spider, ArticleSpider)
-        reader = self.crawler.spider._reader_of(request)
+        reader = self._spider.freshcrawl_readers.of(request)
         if reader.source.render or not (url := _destination(reader, response)):
             return response
-        redirected = self._redirect_request_using_get(request, response, url)
-        return self._redirect(redirected, request, "forwarded")
+        return as_redirect(self._crawler, request, url) or response
 
 
 def _destination(reader: SourceReader, response: Response) -> str | None:

@@ -1,4 +1,4 @@
-"""`allowed_domains`, with no way round it through `dont_filter`."""
+"""Applies `allowed_domains`, also to requests with `dont_filter`."""
 
 from typing import Self
 
@@ -9,19 +9,16 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
 from freshcrawl.crawl.problems import Excluded
-from freshcrawl.crawl.run import Run
 from freshcrawl.messages import problems
 
 
 class OffsiteMiddleware:
-    """Scrapy's own also drops requests as they are scheduled, which nothing would hear of."""
+    """Replaces Scrapy's own, which drops a request as it is scheduled and sends no signal."""
 
     def __init__(self, crawler: Crawler) -> None:
         assert crawler.spider is not None
         self._crawler, self._spider = crawler, crawler.spider
         self._rule = offsite.OffsiteMiddleware(crawler.stats)
-        if run := crawler.get_extension(Run):
-            run.intake.is_offsite = self._is_offsite
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -30,10 +27,10 @@ class OffsiteMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if self._is_offsite(request):
+        if self.is_offsite(request):
             raise Excluded(problems.NOT_IN_ALLOWED_DOMAINS())
 
-    def _is_offsite(self, request: Request) -> bool:
+    def is_offsite(self, request: Request) -> bool:
         meta = request.meta
         is_named = meta.get("is_start_request") and "redirect_urls" not in meta
         if is_named or meta.get("allow_offsite") or request.callback is NO_CALLBACK:
@@ -42,3 +39,11 @@ class OffsiteMiddleware:
             return False
         self._crawler.stats.inc_value("offsite/filtered")
         return True
+
+
+def is_offsite(crawler: Crawler, request: Request) -> bool:
+    """Whether the middleware would refuse a request, which then need not be stored."""
+    if not getattr(crawler.spider, "allowed_domains", None):
+        return False
+    middleware = crawler.get_downloader_middleware(OffsiteMiddleware)
+    return middleware is not None and middleware.is_offsite(request)

@@ -4,7 +4,6 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
@@ -13,11 +12,13 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.prerequisites import browser_path
 from freshcrawl.crawl.meta import FEED
 from freshcrawl.extract.base import Unreadable
+from freshcrawl.messages import problems
+from freshcrawl.middlewares.forwarding import as_redirect
 from freshcrawl.spiders.base import ArticleSpider
 
 
 class RenderingMiddleware:
-    """It stands after redirects and decompression, and before the check for a change."""
+    """Renders a page after redirects and decompression, and before the check for a change."""
 
     def __init__(self, crawler: Crawler, spider: ArticleSpider) -> None:
         program = browser_path(Config.from_settings(crawler.settings))
@@ -31,7 +32,7 @@ class RenderingMiddleware:
         spider = crawler.spider
         if not isinstance(spider, ArticleSpider):
             raise NotConfigured
-        if not any(reader.source.render for reader in spider._readers.values()):
+        if not any(reader.source.render for reader in spider.freshcrawl_readers):
             raise NotConfigured
         return cls(crawler, spider)
 
@@ -41,11 +42,13 @@ class RenderingMiddleware:
             return response
         outcome = await self._browser.render(request, response, html)
         if not isinstance(outcome, str):
-            redirected = self._redirect(request, outcome.url)
+            redirected = as_redirect(self._crawler, request, outcome.url)
+            if redirected is None:
+                raise IgnoreRequest(problems.SCRIPT_REDIRECT_REFUSED())
             redirected.cookies = outcome.cookies
             return redirected
         headers = response.headers.copy()
-        # They vouch for the empty shell, which stays the same while its data changes.
+        # They describe the unrendered HTML, which stays the same while the page's data changes.
         for name in (b"ETag", b"Last-Modified", b"Content-Length"):
             headers.pop(name, None)
         headers[b"Content-Type"] = b"text/html; charset=utf-8"
@@ -53,7 +56,7 @@ class RenderingMiddleware:
         return HtmlResponse(response.url, headers=headers, body=body, flags=["playwright"])
 
     def _html_to_render(self, request: Request, response: Response) -> str | None:
-        reader = self._spider._reader_of(request)
+        reader = self._spider.freshcrawl_readers.of(request)
         is_page = request.callback is not NO_CALLBACK and FEED not in request.meta
         if not (reader.source.render and is_page and response.status == 200 and response.body):
             return None
@@ -62,12 +65,3 @@ class RenderingMiddleware:
         except Unreadable:
             return None  # the spider will meet the same limit, and report it
         return doc.html if doc else None
-
-    def _redirect(self, request: Request, url: str) -> Request:
-        """Treat a script's move as a redirect, to which scope, robots.txt and the limit apply."""
-        redirects = self._crawler.get_downloader_middleware(RedirectMiddleware)
-        moved = Response(request.url, 302, {"Location": url})
-        redirected = redirects.process_response(request, moved) if redirects else None
-        if not isinstance(redirected, Request):
-            raise IgnoreRequest("a script leaves the page, and redirects are not followed")
-        return redirected

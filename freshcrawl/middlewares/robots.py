@@ -1,6 +1,6 @@
 """robots.txt, as RFC 9309 has it.
 
-Scrapy's middleware lets requests slip past while the file is on its way, reads a server error as
+Scrapy's middleware lets requests pass while the file is downloading, reads a server error as
 "allow all", and never fetches the file again.
 """
 
@@ -23,9 +23,14 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from freshcrawl.crawl.meta import ROBOTS, SOURCE
-from freshcrawl.crawl.problems import Forbidden, Postponed, RobotsUnreachable, describe_error
+from freshcrawl.crawl.problems import (
+    Forbidden,
+    Postponed,
+    PrivateAddress,
+    RobotsUnreachable,
+    describe_error,
+)
 from freshcrawl.messages import problems
-from freshcrawl.network.guard import PrivateAddress
 
 CACHE_SECONDS = 24 * 3600  # section 2.4
 RETRY_SECONDS = 60
@@ -35,7 +40,7 @@ _SITEMAP = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.M
 
 
 @dataclass(frozen=True)
-class _Rules:
+class _RobotsFile:
     expires: float
     parser: RobotParser | None = None  # None allows everything
     sitemaps: tuple[str, ...] = ()
@@ -43,12 +48,14 @@ class _Rules:
 
 
 class RobotsMiddleware:
+    """Holds each request until its origin's robots.txt is read, and refuses it if forbidden."""
+
     def __init__(self, crawler: Crawler, clock: Callable[[], float] = time.monotonic) -> None:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         self._crawler, self._clock = crawler, clock
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"]
-        self._rules: dict[str, asyncio.Future[_Rules]] = {}
+        self._files: dict[str, asyncio.Future[_RobotsFile]] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -58,22 +65,22 @@ class RobotsMiddleware:
         if request.meta.get("dont_obey_robotstxt"):
             return
         origin = _origin(request)
-        fetch = self._rules.get(origin)
+        fetch = self._files.get(origin)
         if fetch is None or (fetch.done() and fetch.result().expires <= self._clock()):
-            fetch = self._rules[origin] = asyncio.ensure_future(self._fetch(origin, request))
-        rules = fetch.result() if fetch.done() else await asyncio.shield(fetch)
-        if rules.refusal:
-            raise rules.refusal()
-        if rules.parser and not rules.parser.allowed(request.url, self._agent):
+            fetch = self._files[origin] = asyncio.ensure_future(self._fetch(origin, request))
+        robots = fetch.result() if fetch.done() else await asyncio.shield(fetch)
+        if robots.refusal:
+            raise robots.refusal()
+        if robots.parser and not robots.parser.allowed(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise Forbidden(problems.ROBOTS_FORBIDS())
 
     def sitemaps(self, request: Request) -> tuple[str, ...]:
         """Return the sitemaps that robots.txt named, for a request that has passed through."""
-        fetch = self._rules.get(_origin(request))
+        fetch = self._files.get(_origin(request))
         return fetch.result().sitemaps if fetch and fetch.done() else ()
 
-    async def _fetch(self, origin: str, cause: Request) -> _Rules:
+    async def _fetch(self, origin: str, cause: Request) -> _RobotsFile:
         meta = {key: cause.meta[key] for key in (SOURCE, "proxy") if key in cause.meta}
         meta |= {"dont_obey_robotstxt": True, "allow_offsite": True, ROBOTS: True}
         request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta)
@@ -81,22 +88,24 @@ class RobotsMiddleware:
         try:
             response = await self._crawler.engine.download_async(request)
         except (PrivateAddress, Postponed) as error:
-            return _Rules(0, refusal=partial(type(error), *error.args))
+            return _RobotsFile(0, refusal=partial(type(error), *error.args))
         except IgnoreRequest:  # endless redirects, which section 2.3.1.2 counts as no file
-            return _Rules(self._clock() + CACHE_SECONDS)
+            return _RobotsFile(self._clock() + CACHE_SECONDS)
         except Exception as error:
             return self._unreachable(describe_error(error))
         if response.status >= 500 or response.status == 429:
             return self._unreachable(problems.HTTP_STATUS(status=str(response.status)))
         if response.status >= 300:
-            return _Rules(self._clock() + CACHE_SECONDS)
+            return _RobotsFile(self._clock() + CACHE_SECONDS)
         return await self._parse(response.body[:MAX_BYTES], origin, cause)
 
-    def _unreachable(self, why: str) -> _Rules:
+    def _unreachable(self, why: str) -> _RobotsFile:
         problem = problems.ROBOTS_UNREADABLE(cause=why)
-        return _Rules(self._clock() + RETRY_SECONDS, refusal=partial(RobotsUnreachable, problem))
+        return _RobotsFile(
+            self._clock() + RETRY_SECONDS, refusal=partial(RobotsUnreachable, problem)
+        )
 
-    async def _parse(self, body: bytes, origin: str, cause: Request) -> _Rules:
+    async def _parse(self, body: bytes, origin: str, cause: Request) -> _RobotsFile:
         # Scrapy's parsers drop a whole file that is not UTF-8, for one GBK comment.
         body = body.decode("utf-8-sig", "replace").encode()
         parser_class = load_object(self._crawler.settings["ROBOTSTXT_PARSER"])
@@ -108,7 +117,7 @@ class RobotsMiddleware:
         for found in _SITEMAP.findall(body):
             with suppress(ValueError):
                 sitemaps.append(urljoin(origin, found.decode()))
-        return _Rules(self._clock() + CACHE_SECONDS, parser, tuple(sitemaps))
+        return _RobotsFile(self._clock() + CACHE_SECONDS, parser, tuple(sitemaps))
 
 
 def _origin(request: Request) -> str:

@@ -26,6 +26,8 @@ _NOT_SECRET = ("user-agent", "accept-language", "referer")
 
 
 class SourceMiddleware:
+    """Refuses a request that is out of its source's scope, and completes any other."""
+
     def __init__(self, spider: ArticleSpider) -> None:
         self._spider = spider
         self._given_cookies: set[tuple[str, str]] = set()
@@ -42,7 +44,7 @@ class SourceMiddleware:
         return middleware
 
     def process_request(self, request: Request) -> None:
-        reader = self._spider._reader_of(request)
+        reader = self._spider.freshcrawl_readers.of(request)
         source, scope = reader.source, reader.scope
         if request.callback is not NO_CALLBACK and not request.meta.get("is_start_request"):
             _check_scope(request, scope)
@@ -52,21 +54,21 @@ class SourceMiddleware:
             request.headers[b"Referer"] = safe_url_string(referrer)
         request.meta.setdefault("cookiejar", source.name)  # two sources may share a host
         if source.headers or source.cookies:
-            self._dress(request, source)
+            self._add_headers_and_cookies(request, source)
         if source.name not in self._logins:
             self._logins[source.name] = _logins(source)
         if (logins := self._logins[source.name]) and (login := logins.get(_origin(request.url))):
             request.headers[b"Authorization"] = login
 
     def _note_cookies(self, request: Request) -> None:
-        """Once they have passed the jar, it keeps them, and the site may renew them."""
+        """A source's cookies are added once. The jar keeps them, and the site may renew them."""
         if request.cookies and not request.meta.get("dont_merge_cookies"):
             self._given_cookies.add((request.meta["cookiejar"], host_of(request.url)))
 
-    def _dress(self, request: Request, source: Source) -> None:
+    def _add_headers_and_cookies(self, request: Request, source: Source) -> None:
         """Headers and cookies may be secrets, so only the sites that the source names get them.
 
-        Its scope is wider: it takes in a login site to which a start URL redirects.
+        The source's scope is wider: it includes a login site to which a start URL redirects.
         """
         if source.name not in self._named_sites:
             self._named_sites[source.name] = Scope(source, this_year=0)

@@ -9,7 +9,7 @@ from importlib.resources.abc import Traversable
 from freshcrawl.config.seeds import read_source, source_files
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.dispatch import PAUSED_NOTE
+from freshcrawl.crawl.job import PAUSED_STATE
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
@@ -128,7 +128,7 @@ def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[Due
 
 
 def is_paused(frontier: Frontier, source: str) -> bool:
-    return bool(frontier.get_state(source, PAUSED_NOTE))
+    return bool(frontier.get_state(source, PAUSED_STATE))
 
 
 def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: bool) -> None:
@@ -136,4 +136,4 @@ def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: 
     if source not in names:
         advice = did_you_mean(source, names) if names else _NO_SOURCES()
         raise ConfigError(joined(_UNKNOWN_SOURCE(name=source), advice))
-    frontier.set_state(source, PAUSED_NOTE, paused or None)
+    frontier.set_state(source, PAUSED_STATE, paused or None)

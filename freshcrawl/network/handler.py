@@ -1,72 +1,58 @@
-"""Scrapy's HTTP handler, with the address guard asked at the moment of connecting.
+"""Scrapy's HTTP handler, which asks the address guard at the moment of connecting.
 
-A check any earlier could be told one address by DNS, and then connect to another.
+With an earlier check, DNS could give one address for the check and another for the connection.
 """
 
 import asyncio
 import socket
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Self
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
-from twisted.internet.endpoints import HostnameEndpoint
-from twisted.internet.interfaces import IReactorPluggableNameResolver
-from zope.interface import classImplements
 
+from freshcrawl.compat import hook_connections
+from freshcrawl.crawl.problems import PrivateAddress
+from freshcrawl.crawl.run import Run, RunComponent
+from freshcrawl.messages import problems
 from freshcrawl.network.guard import AddressGuard
+from freshcrawl.urls import host_of
 
 _LOOKUP_SECONDS = 2  # behind a proxy the local resolver may be unable to answer at all
 
 
-class _GuardedReactor:
-    """The reactor as one endpoint sees it: it connects only where `check` lets it."""
+class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
+    """Connects to a private address only if the guard allows it, or it is a start URL's host."""
 
-    def __init__(self, reactor: Any, check: Callable[[str], None]) -> None:
-        self._reactor, self._check = reactor, check
-
-    def connectTCP(self, address: str, *args: Any, **kwargs: Any) -> Any:
-        self._check(address)
-        return self._reactor.connectTCP(address, *args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._reactor, name)
-
-
-classImplements(_GuardedReactor, IReactorPluggableNameResolver)
-
-
-class GuardedHttpHandler(HTTP11DownloadHandler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    def __init__(self, crawler: Crawler, run: Run | None) -> None:
+        HTTP11DownloadHandler.__init__(self, crawler)
         self._guard = AddressGuard.of(crawler)
-        self._cleared_for_proxy: set[str] = set()
-        pool: Any = self._pool
-        pool._newConnection = partial(self._connect, pool._newConnection)
+        self._start_urls = run.start_urls if run else None
+        self._allowed_by_proxy: set[str] = set()
+        hook_connections(self, self._check)
+
+    @classmethod
+    def for_read_only(cls, crawler: Crawler) -> Self:
+        return cls(crawler, None)
 
     async def download_request(self, request: Request) -> Response:
         if request.meta.get("proxy"):
             await self._check_proxied(request)
         return await super().download_request(request)
 
-    def _connect(self, connect: Callable[..., Any], key: tuple[Any, ...], endpoint: Any) -> Any:
-        """Guard a direct connection. Any other goes to a proxy, which the operator chose."""
-        scheme, host, port = key[:3]
-        plain = getattr(endpoint, "_wrappedEndpoint", endpoint)  # less TLS
-        if scheme != b"http-proxy" and isinstance(plain, HostnameEndpoint):
-            name = f"[{host.decode()}]" if b":" in host else host.decode()
-            check = partial(self._guard.check, f"{scheme.decode()}://{name}:{port}/")
-            plain._reactor = _GuardedReactor(plain._reactor, check)
-        return connect(key, endpoint)
+    def _check(self, url: str, address: str) -> None:
+        if self._guard.allows(url, address):
+            return
+        host = host_of(url)
+        if not (self._start_urls and self._start_urls.allows_host(host)):
+            raise PrivateAddress(problems.PRIVATE_ADDRESS(host=host, address=address))
 
     async def _check_proxied(self, request: Request) -> None:
-        """The proxy does the connecting, so all that can be checked is the name as seen here."""
+        """The proxy makes the connection, so only the name can be checked, as it resolves here."""
         url = urlparse_cached(request)
-        if url.netloc in self._cleared_for_proxy:
+        if url.netloc in self._allowed_by_proxy:
             return
         lookup = asyncio.get_running_loop().getaddrinfo(url.hostname, None, type=socket.SOCK_STREAM)
         try:
@@ -74,5 +60,5 @@ class GuardedHttpHandler(HTTP11DownloadHandler):
         except (OSError, UnicodeError):
             answers = []
         for *_, address in answers:
-            self._guard.check(request.url, str(address[0]))
-        self._cleared_for_proxy.add(url.netloc)
+            self._check(request.url, str(address[0]))
+        self._allowed_by_proxy.add(url.netloc)

@@ -1,1 +1,1 @@
-"""Private, but for their paths in the settings: the gate's layers, images and Redis output."""
+"""Private, except for their paths in the settings. Each pipeline is one step to the CMS."""

@@ -5,22 +5,21 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, TypeVar
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.http import Response
-from scrapy.robotstxt import RobotParser
 from scrapy.settings import Settings
 
 from freshcrawl.cli import crawling
 from freshcrawl.config.components import READ_ONLY
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.backoff import MAX_CRAWL_DELAY
+from freshcrawl.crawl.job import host_limits_of
 from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.problems import Problem, problem_of_error, problem_of_status
 from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.network.guard import AddressGuard
 from freshcrawl.spiders.base import ArticleSpider
-from freshcrawl.urls import without_credentials
+from freshcrawl.urls import host_of, without_credentials
 
 _T = TypeVar("_T")
 
@@ -28,9 +27,9 @@ _T = TypeVar("_T")
 class Unusable(Exception):
     """A page could not be had, or holds no article."""
 
-    def __init__(self, fault: Problem) -> None:
-        super().__init__(fault.message)
-        self.outcome = fault.outcome
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.outcome = problem.outcome
 
 
 class PageFetcher:
@@ -39,17 +38,14 @@ class PageFetcher:
     def __init__(self, crawler: Crawler) -> None:
         assert isinstance(crawler.spider, ArticleSpider)
         self.spider = crawler.spider
-        (self.reader,) = self.spider._readers.values()
+        (self.reader,) = self.spider.freshcrawl_readers
         self._crawler, self._guard = crawler, AddressGuard.of(crawler)
-        source, settings = self.reader.source, crawler.settings
-        self._delay = settings.getfloat("DOWNLOAD_DELAY") if source.delay is None else source.delay
-        at_once = source.concurrency or settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        source = self.reader.source
+        at_once = host_limits_of(source, crawler.settings).concurrency
         # Scrapy does not keep to its own limit when the delay is 0.
-        self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(at_once))
-        self._slot = {"delay": self._delay, "concurrency": at_once}
+        self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(at_once))
         for url in source.start_urls:
             self._guard.name(url)
-        crawler.signals.connect(self._obey_crawl_delay, signals.robots_parsed)
 
     def given(self, url: str) -> Request:
         """Return the request for a URL that the operator named, which may be a private one."""
@@ -64,11 +60,8 @@ class PageFetcher:
 
     async def fetch(self, request: Request) -> Response:
         """Return a response whose status is a success or one that the request expects."""
-        downloader = self._crawler.engine.downloader
-        key = downloader.get_slot_key(request)
-        downloader.per_slot_settings.setdefault(key, self._slot)
         try:
-            async with self._turns[key]:
+            async with self._slots[host_of(request.url)]:
                 response = await self._crawler.engine.download_async(request)
         except Exception as error:
             raise Unusable(problem_of_error(error)) from None
@@ -81,12 +74,6 @@ class PageFetcher:
         """Return the sitemaps that the robots.txt of a page's host names."""
         robots = self._crawler.get_downloader_middleware(RobotsMiddleware)
         return robots.sitemaps(response.request) if robots and response.request else ()
-
-    def _obey_crawl_delay(self, robotparser: RobotParser, request: Request) -> None:
-        settings, downloader = self._crawler.settings, self._crawler.engine.downloader
-        asked = robotparser.crawl_delay(settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"])
-        if asked and (slot := downloader.slots.get(downloader.get_slot_key(request))):
-            slot.delay = max(slot.delay, min(asked, MAX_CRAWL_DELAY))
 
 
 def start_read_only(settings: Settings) -> AsyncCrawlerProcess:

@@ -44,15 +44,15 @@ class SourcesSpider(SourceFileSpider):
     @cached_property
     def freshcrawl_sources(self) -> list[Source]:
         sources, folder = [], self._folder
-        self.freshcrawl_mistakes: list[ConfigError] = []
+        self.freshcrawl_config_errors: list[ConfigError] = []
         for name, files in source_files(folder).items():
             try:
                 sources.append(read_source(name, files))
-            except ConfigError as mistake:
-                self.freshcrawl_mistakes.append(mistake)
+            except ConfigError as error:
+                self.freshcrawl_config_errors.append(error)
         if not sources:
             raise ConfigError(
-                "\nerror: ".join(map(str, self.freshcrawl_mistakes))
+                "\nerror: ".join(map(str, self.freshcrawl_config_errors))
                 or f"no source files in {folder}; `freshcrawl add URL` writes one"
             )
         return sources

@@ -11,8 +11,8 @@ from scrapy.http import JsonRequest
 
 from freshcrawl.config.source import Source
 from freshcrawl.crawl import backoff
+from freshcrawl.crawl.requests import UnstorableRequest, dump_request, load_request
 from freshcrawl.crawl.scope import Scope
-from freshcrawl.crawl.stored_requests import Unstorable, dump_request, load_request
 from freshcrawl.crawl.visit import Digest, degree_of_change
 from freshcrawl.frontier.page import NEVER, Outcome
 from freshcrawl.items import ArticleItem
@@ -63,13 +63,13 @@ def test_a_request_keeps_its_class_callback_headers_and_items():
 
 @pytest.mark.parametrize("fields", [{"callback": lambda r: r}, {"meta": {"x": object()}}])
 def test_what_cannot_be_found_again_is_not_stored(fields):
-    with pytest.raises(Unstorable):
+    with pytest.raises(UnstorableRequest):
         dump_request(Request(URL, **fields), Own())
 
 
 @pytest.mark.parametrize("text", ['{"class":"subprocess:Popen"}', '{"callback":"renamed"}'])
 def test_a_stored_request_can_make_nothing_but_a_request_of_this_spider(text):
-    with pytest.raises(Unstorable):
+    with pytest.raises(UnstorableRequest):
         load_request(URL, text, Own())
 
 

@@ -2,7 +2,7 @@
 
 import gzip
 
-from freshcrawl.crawl.discovery import Hints
+from freshcrawl.crawl.discovery import FeedDates
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.frontier.page import Outlinks, PageRecord
 from tests.support.site import Reply, article_html, list_html, paragraphs
@@ -52,11 +52,13 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
         frontier.restore([(page, Outlinks()) for page in pages])
 
         def followed_after(results):
-            hints = Hints(frontier, "news")
+            hints = FeedDates(frontier, "news")
             for changed in results:
                 hints.score(changed)
             return len(
-                Hints(frontier, "news").tickets(PageRecord(0, "news", "https://a.example/"), links)
+                FeedDates(frontier, "news").tickets(
+                    PageRecord(0, "news", "https://a.example/"), links
+                )
             )
 
         assert followed_after([]) == 100

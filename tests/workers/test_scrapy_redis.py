@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from freshcrawl.crawl.inbox import request_of_entry
+from freshcrawl.crawl.start_urls import request_of_entry
 from tests.support.farm import Farm, article, story_of
 from tests.support.servers import wait_until
 

@@ -1,10 +1,13 @@
-"""A spider's request as JSON, so that its callback, meta and cb_kwargs outlive the process.
+"""How a spider's requests become pages of the frontier, and how they are made again.
 
-JSON and not pickle: a shared frontier must not be able to run code in its workers.
+A request is stored as JSON and not with pickle, so that a shared frontier cannot run code in its
+workers.
 """
 
 import base64
+import hashlib
 import json
+import logging
 import sys
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -15,13 +18,18 @@ from typing import Any
 from itemadapter import ItemAdapter, is_item
 from scrapy import Request, Spider
 
-from freshcrawl.crawl.meta import SOURCE, TRACKING_ID
+from freshcrawl.crawl.job import Job
+from freshcrawl.crawl.meta import INLINE, SOURCE, TRACKING_ID
+from freshcrawl.crawl.tracker import VisitTracker
+from freshcrawl.crawl.visit import FoundLink, Visit
+from freshcrawl.frontier.page import PageRecord, page_id
 from freshcrawl.messages import problems
+from freshcrawl.urls import url_key
 
 MAX_BYTES = 1_000_000
 
-# These describe one download, and arrive when a spider hands `response.meta` on.
-_PASSING_META = frozenset(
+# These describe one download, and arrive when a spider copies `response.meta`.
+_DOWNLOAD_META = frozenset(
     {TRACKING_ID, SOURCE, "download_latency", "download_slot", "is_start_request", "retry_times"}
     | {"redirect_reasons", "redirect_times", "redirect_ttl", "redirect_urls"}
 )
@@ -39,7 +47,7 @@ _FROM_LIST: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Unstorable(ValueError):
+class UnstorableRequest(ValueError):
     """The request holds something that cannot be kept, or be found again."""
 
 
@@ -51,7 +59,7 @@ def dump_request(request: Request, spider: Spider) -> str | None:
         "dont_filter": None,
         "callback": _method_name(request.callback, spider),
         "errback": _method_name(request.errback, spider),
-        "meta": {key: value for key, value in request.meta.items() if key not in _PASSING_META},
+        "meta": {key: value for key, value in request.meta.items() if key not in _DOWNLOAD_META},
         "headers": {
             name.decode("latin-1"): [value.decode("latin-1") for value in values]
             for name, values in request.headers.items()
@@ -62,9 +70,9 @@ def dump_request(request: Request, spider: Spider) -> str | None:
     try:
         text = json.dumps(_pack(kept), separators=(",", ":")) if kept else None
     except RecursionError:
-        raise Unstorable("its meta or cb_kwargs contain themselves") from None
+        raise UnstorableRequest("its meta or cb_kwargs contain themselves") from None
     if text and len(text) > MAX_BYTES:
-        raise Unstorable(f"it takes more than {MAX_BYTES:,} bytes")
+        raise UnstorableRequest(f"it takes more than {MAX_BYTES:,} bytes")
     return text
 
 
@@ -85,7 +93,7 @@ def load_request(url: str, text: str | None, spider: Spider) -> Request:
             raise TypeError(f"{kind.__name__} is not a Request")
         return kind(url, **fields)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise Unstorable(problems.STORED_REQUEST_OUTDATED(error=str(error))) from None
+        raise UnstorableRequest(problems.STORED_REQUEST_OUTDATED(error=str(error))) from None
 
 
 def _method_name(method: Any, spider: Spider) -> str | None:
@@ -98,7 +106,7 @@ def _method_name(method: Any, spider: Spider) -> str | None:
     for name in dir(type(spider)):
         if getattr(type(spider), name) is getattr(method, "__func__", method):
             return name
-    raise Unstorable("its callback or errback is not a method of the spider")
+    raise UnstorableRequest("its callback or errback is not a method of the spider")
 
 
 def _pack(value: Any) -> Any:
@@ -118,7 +126,7 @@ def _pack(value: Any) -> Any:
         return {_TAG: kind.__name__, "value": text}
     if is_item(value) and not isinstance(value, dict):
         return {_TAG: "item", "class": _class_path(kind), "value": _pack(dict(ItemAdapter(value)))}
-    raise Unstorable(f"its meta or cb_kwargs hold a {kind.__name__}")
+    raise UnstorableRequest(f"its meta or cb_kwargs hold a {kind.__name__}")
 
 
 def _unpack(value: dict[str, Any]) -> Any:
@@ -137,7 +145,7 @@ def _unpack(value: dict[str, Any]) -> Any:
 
 def _class_path(kind: type) -> str:
     if "<locals>" in kind.__qualname__ or kind.__module__ not in sys.modules:
-        raise Unstorable(f"the class {kind.__name__} cannot be found again by its name")
+        raise UnstorableRequest(f"the class {kind.__name__} cannot be found again by its name")
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
@@ -150,3 +158,69 @@ def _find_class(path: str) -> type[Any]:
     if not isinstance(found, type):
         raise TypeError(f"{path} is not a class")
     return found
+
+
+logger = logging.getLogger(__name__)
+
+
+def request_id(source: str, request: Request) -> int:
+    """Return the id of a request's page. Raises ValueError unless its URL is http(s)."""
+    key = url_key(request.url)
+    if request.method != "GET" or request.body:
+        key += f" {request.method} {hashlib.sha256(request.body).hexdigest()[:32]}"
+    return page_id(source, key)
+
+
+class RequestRouter:
+    """Decides whether a request becomes a page, or is fetched inline as part of a visit."""
+
+    def __init__(self, job: Job, spider: Spider, tracker: VisitTracker) -> None:
+        self._job, self._spider, self._tracker = job, spider, tracker
+        self._warned = False
+
+    def follow(self, visit: Visit, request: Request) -> bool:
+        """Take a request that a page yielded. Return False if it is to be fetched inline, now."""
+        try:
+            id = request_id(visit.source.name, request)
+        except ValueError:
+            logger.debug("Not an http(s) link, so not followed: %s", request.url)
+            return True
+        again = request.dont_filter and visit.lease is not None and id == visit.lease.page.id
+        if not again and (link := self._storable(request)):
+            visit.links.setdefault(id, link)
+            return True
+        if id in visit.inlined and not request.dont_filter:
+            return True
+        visit.inlined.add(id)
+        self._tracker.track(visit, request)
+        return False
+
+    def page_of(self, request: Request, depth: int) -> PageRecord | None:
+        """Return the page of a request that no page yielded, or None if it is to be fetched inline.
+
+        Raises ValueError unless its URL is http(s).
+        """
+        source = self._job.source(request.meta.get(SOURCE))
+        id = request_id(source.name, request)
+        if link := self._storable(request):
+            return PageRecord(
+                id, source.name, link.url, depth, link.request, None, source.schedule.weight
+            )
+        self._tracker.track(Visit(source, request), request, is_main=True)
+        return None
+
+    def _storable(self, request: Request) -> FoundLink | None:
+        if request.meta.get(INLINE):
+            return None
+        try:
+            stored = dump_request(request, self._spider)
+        except UnstorableRequest as error:
+            if not self._warned:
+                logger.warning(
+                    "%s cannot be stored, as %s. It and others like it are fetched together with "
+                    "the page that yields them, and get no schedule of their own.",
+                    *(request, error),
+                )
+                self._warned = True
+            return None
+        return FoundLink(request.url, stored, str(request.meta.get("link_text", "")))

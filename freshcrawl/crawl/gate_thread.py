@@ -1,0 +1,89 @@
+"""Calls the gate in its own thread, so that a slow or locked CMS does not block the reactor."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from freshcrawl.crawl.problems import Postponed
+from freshcrawl.crawl.status import RunStatus
+from freshcrawl.messages import problems
+
+if TYPE_CHECKING:
+    from freshcrawl.gate.gate import ArticleGate
+
+_T = TypeVar("_T")
+
+# Most calls take a millisecond or two. The reactor waits this long for one, which uses less CPU
+# than two threads that compete for the GIL.
+_BLOCKING_SECONDS = 0.02
+_STOP_SECONDS = 2.0  # how long a stopping crawl waits for a call
+
+
+class GateThread:
+    """Owns an open gate, and runs one call on it at a time.
+
+    Calls that one task makes in a row stay together. If the steps of two articles alternated,
+    each write would make the other article repeat its lookups.
+    """
+
+    def __init__(self, gate: "ArticleGate", status: RunStatus) -> None:
+        self._gate, self._status = gate, status
+        self._calls: SimpleQueue[tuple[Callable[..., Any], Future[Any]] | None] = SimpleQueue()
+        self._lock = asyncio.Lock()
+        self._holder: asyncio.Task[Any] | None = None
+        self._unlock: asyncio.Handle | None = None
+        self._is_abandoned = False
+        # A daemon thread does not delay the exit. The database rolls its transaction back.
+        self._thread = threading.Thread(target=self._serve, name="gate", daemon=True)
+        self._thread.start()
+
+    async def call(self, work: "Callable[[ArticleGate], _T]") -> _T:
+        """Return `work(gate)`. Raises Postponed if the crawl stops and the CMS does not answer."""
+        if self._unlock and self._holder is asyncio.current_task():
+            self._unlock.cancel()
+        else:
+            await self._lock.acquire()
+            self._holder = asyncio.current_task()
+        try:
+            return await self._call(work)
+        finally:
+            self._unlock = asyncio.get_running_loop().call_soon(self._release)
+
+    def close(self) -> None:
+        self._calls.put(None)
+        if not self._is_abandoned:
+            self._thread.join()
+            self._gate.close()
+
+    def _release(self) -> None:
+        self._holder = None
+        self._lock.release()
+
+    async def _call(self, work: "Callable[[ArticleGate], _T]") -> _T:
+        if self._status.failure:
+            raise self._status.failure
+        if not self._is_abandoned:
+            result: Future[_T] = Future()
+            self._calls.put((work, result))
+            with suppress(TimeoutError):
+                return result.result(_BLOCKING_SECONDS)
+            waiting = asyncio.wrap_future(result)
+            while not self._is_abandoned:
+                was_stopping = self._status.is_stopping
+                await asyncio.wait([waiting], timeout=_STOP_SECONDS)
+                if waiting.done():
+                    return waiting.result()
+                self._is_abandoned = was_stopping
+        raise Postponed(problems.CRAWL_IS_STOPPING())
+
+    def _serve(self) -> None:
+        while call := self._calls.get():
+            work, result = call
+            try:
+                result.set_result(work(self._gate))
+            except BaseException as error:
+                result.set_exception(error)

@@ -1,0 +1,160 @@
+"""What the gate's four pipelines share: reading an item, and acting on a step's verdict."""
+
+import logging
+from abc import ABC, abstractmethod
+from contextvars import ContextVar
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+
+from freshcrawl.crawl.problems import ArticleNotStored, Postponed, Problem
+from freshcrawl.crawl.run import Run, RunComponent
+from freshcrawl.crawl.tracker import request_being_scraped
+from freshcrawl.database.errors import RefusedValue
+from freshcrawl.dedup.article import Article, read_article
+from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
+from freshcrawl.errors import FreshcrawlError
+from freshcrawl.frontier.page import Outcome, page_id
+from freshcrawl.frontier.queue import Lane, QueueEntry
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.submission import Submission
+from freshcrawl.items import SanitizedHtml, is_article, text_of, url_of
+from freshcrawl.messages import message_of
+from freshcrawl.urls import site_of, url_key
+
+logger = logging.getLogger(__name__)
+
+_ITEM_FIELDS = frozenset({"source_url", *(each.name for each in fields(Article))})
+_WRITTEN = (VerdictKind.NEW, VerdictKind.UPDATED, VerdictKind.PENDING)
+_MATCHED = (VerdictKind.DUPLICATE, VerdictKind.REVIEW)
+
+
+@dataclass(slots=True)
+class _ItemState:
+    """An item's progress through the pipelines."""
+
+    values: dict[str, Any]  # the item's fields when its submission was made
+    source: str
+    submission: Submission
+    passed: list["GatePipeline"] = field(default_factory=list)
+
+
+# Scrapy takes an item through all pipelines in one task, so the task's context can carry this.
+_current: ContextVar[_ItemState | None] = ContextVar("gate_item", default=None)
+
+
+def article_url(item: ItemAdapter) -> str | None:
+    """Return an article's own URL, or else its page's if it is the page's only article."""
+    tracked = request_being_scraped()
+    return url_of(item) or (tracked.article_url if tracked else None)
+
+
+class GatePipeline(RunComponent, ABC):
+    """One step of the gate. It takes any item type, and lets items with no `content` pass."""
+
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._gate, self._job, self._status = run.gate, run.job, run.status
+        self._frontier, self._stats, self._discovery = run.frontier, run.stats, run.discovery
+        sources = run.job.sources.items()
+        self._options = {name: source.dedup.options(run.config.dedup) for name, source in sources}
+
+    @abstractmethod
+    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
+        """Return the verdict, or None to pass the article on. It runs in the gate's thread."""
+
+    async def process_item(self, item: Any) -> Any:
+        adapter = ItemAdapter(item)
+        if not is_article(adapter):
+            return item
+        try:
+            verdict = await self._take_step(adapter)
+        except Postponed:
+            raise ArticleNotStored(None) from None
+        except FreshcrawlError as error:
+            if isinstance(error, RefusedValue):  # the CMS refuses only this article
+                logger.error("%s: %s", article_url(adapter), error)
+            else:
+                self._status.fail(error)
+            raise ArticleNotStored(Problem(Outcome.UNSTORED, message_of(error))) from None
+        if verdict is None or verdict.kind in _WRITTEN:
+            return item
+        if verdict.kind is VerdictKind.REJECTED:
+            raise ArticleNotStored(Problem(Outcome.FAILED, verdict.reason))
+        raise DropItem(verdict.reason, log_level="DEBUG")
+
+    async def _take_step(self, item: ItemAdapter) -> Verdict | None:
+        values = {name: value for name, value in item.items() if name in _ITEM_FIELDS}
+        state = _current.get()
+        if state is None or self in state.passed:  # this is the next item
+            steps, state = [self], await self._submit(item, values)
+        elif state.values != values:  # a pipeline in between has changed the item
+            steps, state = [*state.passed, self], await self._submit(item, values)
+        else:
+            steps = [self]
+        state.passed += steps
+        submission = state.submission
+        for step in steps:
+            if submission.verdict is None and (verdict := await step._check_in_thread(submission)):
+                self._count(state.source, verdict)
+        return submission.verdict
+
+    async def _check_in_thread(self, submission: Submission) -> Verdict | None:
+        return await self._gate.call(lambda gate: self.check(gate, submission))
+
+    async def _submit(self, item: ItemAdapter, values: dict[str, Any]) -> _ItemState:
+        source = self._job.source(text_of(item, "source"))
+        url, tracked = article_url(item), request_being_scraped()
+        article, warnings = read_article(values, source.timezone)
+        for warning in warnings:
+            logger.warning("%s: %s", url or source.name, warning)
+        visit = tracked.visit if tracked and tracked.visit.final_url == url else None
+        article = replace(
+            article,
+            url=url,
+            author=source.cms.author or article.author,
+            category=article.category or source.cms.category,
+            source=source.name,
+            aliases=visit.redirected_from if visit else (),
+            draft=source.cms.draft,
+            credit=source.cms.credit,
+        )
+        is_sanitized = isinstance(values["content"], SanitizedHtml)
+        submission = Submission.open(article, self._options[source.name], is_sanitized)
+        state = _ItemState(
+            {name: copy(each) for name, each in values.items()}, source.name, submission
+        )
+        _current.set(state)
+        return state
+
+    def _count(self, source: str, verdict: Verdict) -> None:
+        if verdict.kind is VerdictKind.UNCHANGED and _is_first_visit(verdict.url):
+            # The page is new and its article is not, so it is a second URL of a stored article.
+            logger.info(
+                "%s: already exists, skipped; it is article %s", verdict.url, verdict.article_id
+            )
+            verdict = replace(verdict, kind=VerdictKind.DUPLICATE, layer=Layer.URL, match_url=None)
+        self._stats.count_verdict(source, verdict)
+        if verdict.kind in _MATCHED and _is_same_site(verdict.url, verdict.match_url):
+            # The article may have moved here. A fetch of its old URL will show whether it did.
+            old = QueueEntry(page_id(source, url_key(verdict.match_url or "")), Lane.URGENT, 1.0)
+            since = min(self._frontier.now(), self._status.fetch_once_since)
+            self._frontier.enqueue([old], tried_before=since)
+        else:
+            self._discovery.note_new_article(source)
+
+
+def _is_first_visit(url: str | None) -> bool:
+    tracked = request_being_scraped()
+    lease = tracked.visit.lease if tracked and url and tracked.visit.final_url == url else None
+    return lease is not None and lease.page.last_fetch is None
+
+
+def _is_same_site(first: str | None, second: str | None) -> bool:
+    try:
+        return bool(first and second) and site_of(first or "") == site_of(second or "")
+    except ValueError:
+        return False

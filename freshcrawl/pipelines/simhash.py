@@ -1,0 +1,19 @@
+"""Step 3 of the gate: near-duplicate detection with SimHash and shingles."""
+
+from freshcrawl.dedup.verdict import Verdict
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.submission import Submission
+from freshcrawl.pipelines.base import GatePipeline
+
+
+class SimHashPipeline(GatePipeline):
+    """Drops an edited copy of a stored article, or holds it for review if the match is doubtful.
+
+    gate/finder.py looks up the candidates and ranks them by SimHash distance. dedup/similarity.py
+    then compares the texts. In deferred mode `sweep` does this later.
+    """
+
+    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
+        if gate.find_near(submission) is None:
+            return None
+        return gate.confirm(submission)
