@@ -7,5 +7,6 @@ SOURCE = "freshcrawl_source"  # the name of the source
 TRACKING_ID = "freshcrawl_tracking_id"  # its id in the VisitTracker
 ROBOTS = "freshcrawl_robots"  # it fetches a robots.txt
 REFERRER = "freshcrawl_referrer"  # the page that embeds it, which is sent after redirects too
+SITEMAPS = "freshcrawl_sitemaps"  # those that its host's robots.txt names
 RESOURCE = "freshcrawl_resource"  # the browser asked for it, to render a page
 FEED = "freshcrawl_feed"  # it was announced as a feed or a sitemap

@@ -22,7 +22,7 @@ from scrapy.robotstxt import RobotParser
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from freshcrawl.crawl.meta import ROBOTS, SOURCE
+from freshcrawl.crawl.meta import ROBOTS, SITEMAPS, SOURCE
 from freshcrawl.crawl.problems import (
     Forbidden,
     Postponed,
@@ -74,11 +74,7 @@ class RobotsMiddleware:
         if robots.parser and not robots.parser.allowed(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise Forbidden(problems.ROBOTS_FORBIDS())
-
-    def sitemaps(self, request: Request) -> tuple[str, ...]:
-        """Return the sitemaps that robots.txt named, for a request that has passed through."""
-        fetch = self._files.get(_origin(request))
-        return fetch.result().sitemaps if fetch and fetch.done() else ()
+        request.meta[SITEMAPS] = robots.sitemaps
 
     async def _fetch(self, origin: str, cause: Request) -> _RobotsFile:
         meta = {key: cause.meta[key] for key in (SOURCE, "proxy") if key in cause.meta}

@@ -14,9 +14,8 @@ from freshcrawl.cli import crawling
 from freshcrawl.config.components import READ_ONLY
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.job import host_limits_of
-from freshcrawl.crawl.meta import SOURCE
+from freshcrawl.crawl.meta import SITEMAPS, SOURCE
 from freshcrawl.crawl.problems import Problem, problem_of_error, problem_of_status
-from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.network.guard import AddressGuard
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of, without_credentials
@@ -72,8 +71,7 @@ class PageFetcher:
 
     def sitemaps(self, response: Response) -> tuple[str, ...]:
         """Return the sitemaps that the robots.txt of a page's host names."""
-        robots = self._crawler.get_downloader_middleware(RobotsMiddleware)
-        return robots.sitemaps(response.request) if robots and response.request else ()
+        return tuple(response.request.meta.get(SITEMAPS, ())) if response.request else ()
 
 
 def start_read_only(settings: Settings) -> AsyncCrawlerProcess:

@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 
 from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.meta import SOURCE
+from freshcrawl.crawl.meta import SITEMAPS, SOURCE
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, problem_of_error
 from freshcrawl.crawl.reading import PagedArticle, SourceReader, SourceReaders, problem_of_reading
 from freshcrawl.crawl.run import Run, find_run
@@ -26,7 +26,6 @@ from freshcrawl.extract.links import feed_links
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
 from freshcrawl.messages import message_of
-from freshcrawl.middlewares.robots import RobotsMiddleware
 from freshcrawl.urls import site_of, without_credentials
 
 
@@ -119,8 +118,7 @@ class ArticleSpider(Spider):
         has_hot_words = self._run is not None and self._run.config.hot_words is not None
         links = reader.page_links(doc, anchors=has_hot_words)
         if is_start and reader.source.links.feeds:
-            robots = self.crawler.get_downloader_middleware(RobotsMiddleware)
-            sitemaps = robots.sitemaps(response.request) if robots and response.request else ()
+            sitemaps = response.meta.get(SITEMAPS, ())
             links |= reader.feed_links([*feed_links(doc), *sitemaps])
         if not has_hot_words:
             return ParseResult(PageKind.LIST, links)
