@@ -18,6 +18,8 @@ CMS_SETTING = "FRESHCRAWL_CMS_URL"
 
 
 class Dialect(StrEnum):
+    """A family of databases. MariaDB counts as MySQL."""
+
     SQLITE = "sqlite"
     MYSQL = "mysql"
     POSTGRESQL = "postgresql"

@@ -1,4 +1,4 @@
-"""What differs between the three databases: how to connect, and how to take the lock."""
+"""The connection to a database, and the one lock that all workers take before they write."""
 
 import sqlite3
 import threading
@@ -30,7 +30,7 @@ _LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
 
 @dataclass(frozen=True)
 class LockStatements:
-    """The statements of a critical section, for a connection that is in autocommit mode."""
+    """The SQL that takes and frees the lock, on a connection that is in autocommit mode."""
 
     driver: str
     begin: str
@@ -57,24 +57,24 @@ _LOCK_STATEMENTS = {
 class SqliteLock:
     """Takes SQLite's write lock fairly, as the servers do theirs.
 
-    SQLite keeps no queue, and its own waiters look only every 100 ms, so a backfill that commits
-    and begins again at once would keep them out to its end. Here waiters look often, and a process
+    SQLite keeps no queue, and its own waiters poll only every 100 ms, so a backfill that commits
+    and begins again at once would keep them out to its end. Here waiters poll often, and a process
     that has held the lock for a while leaves a gap that they cannot miss.
     """
 
-    _LOOK_SECONDS = 0.003
+    _POLL_SECONDS = 0.003
     _GAP_SECONDS = 0.008
-    _TURN_SECONDS = 0.25
+    _HOLD_SECONDS = 0.25
 
     def __init__(self, lock_seconds: int) -> None:
         self._lock_seconds = lock_seconds
         self._held_since = self._released_at = 0.0
 
-    def take(self, run: Callable[[str], object]) -> None:
+    def acquire(self, run: Callable[[str], object]) -> None:
         now = time.monotonic()
         if now - self._released_at > self._GAP_SECONDS:
             self._held_since = now
-        elif now - self._held_since > self._TURN_SECONDS:
+        elif now - self._held_since > self._HOLD_SECONDS:
             time.sleep(self._GAP_SECONDS)
             self._held_since = time.monotonic()
         run("PRAGMA busy_timeout = 0")
@@ -95,7 +95,7 @@ class SqliteLock:
                 is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
                 if not is_busy or time.monotonic() > deadline:
                     raise
-            time.sleep(self._LOOK_SECONDS)
+            time.sleep(self._POLL_SECONDS)
             self._held_since = time.monotonic()
 
 
@@ -166,7 +166,7 @@ _RETRY_PAUSE_SECONDS = 0.2
 class Database:
     """One connection, opened at first use and again whenever the server has closed it.
 
-    Threads may share it, and take turns. Errors of the driver leave `locked` and `reading` as
+    Threads may share it, one at a time. Errors of the driver leave `locked` and `reading` as
     CmsError.
     """
 
@@ -181,24 +181,24 @@ class Database:
         self._address = address = target.address
         self.dialect = address.dialect
         self._undo_leftovers: Callable[[Connection], None] | None = None
-        self._protocol = _LOCK_STATEMENTS[address.dialect]
+        self._statements = _LOCK_STATEMENTS[address.dialect]
         self._restart_seconds = restart_seconds
         self._engine = create_engine(
-            f"{self._protocol.driver}://",
+            f"{self._statements.driver}://",
             creator=lambda: connect(address, lock_seconds),
             poolclass=NullPool,
             hide_parameters=True,
         )
         self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
-        self._turn = threading.RLock()
+        self._thread_lock = threading.RLock()
         self._connection: Connection | None = None
         self._companion: Database | None = None
         self._has_connected = False
         self._in_use = False
         self._is_locked = False
-        # What went wrong inside the critical section, after which it must not commit.
+        # What went wrong under the lock, after which the block must not commit.
         self._failure: BaseException | None = None
-        self._sqlite_turns = SqliteLock(lock_seconds)
+        self._sqlite_lock = SqliteLock(lock_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -222,7 +222,7 @@ class Database:
 
     def close(self) -> None:
         """Close the connection, which also frees the lock. A later use opens a new one."""
-        with self._turn:
+        with self._thread_lock:
             if self._companion is not None:
                 self._companion.close()
             connection, self._connection = self._connection, None
@@ -232,13 +232,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """Lend the connection with no lock and no transaction: each statement sees all commits."""
+        """Yield the connection with no lock and no transaction: each statement sees all commits."""
         with self._using() as nested:
-            yield self._current() if nested else self._ready(self._ping)
+            yield self._current() if nested else self._connected(self._ping)
 
     @contextmanager
     def locked(self) -> Iterator[Connection]:
-        """Hold the database's one critical section, and run the block as one transaction.
+        """Hold the database's lock, and run the block as one transaction.
 
         The lock holds across processes and machines, and ends with its holder's connection. The
         block sees every earlier commit, and is durable when it ends. Blocks may nest. Only the
@@ -257,17 +257,17 @@ class Database:
 
     @contextmanager
     def _outermost(self) -> Iterator[Connection]:
-        connection = self._ready(self._acquire)
+        connection = self._connected(self._acquire)
         self._is_locked = True
         try:
             self._repair(connection)
-            self._run(self._protocol.begin if self._protocol.acquire else None)
+            self._run(self._statements.begin if self._statements.acquire else None)
             yield connection
             self._current()
             self._run("COMMIT")
         except BaseException as error:
             self._failure = None
-            self._abandon(connection, error)
+            self._roll_back(connection, error)
             raise
         finally:
             self._is_locked, self._failure = False, None
@@ -283,8 +283,8 @@ class Database:
 
     @contextmanager
     def _using(self) -> Iterator[bool]:
-        """Take this thread's turn, and yield whether it had it already."""
-        with self._turn:
+        """Keep other threads out, and yield whether this is a nested block."""
+        with self._thread_lock:
             nested, self._in_use = self._in_use, True
             try:
                 yield nested
@@ -301,7 +301,7 @@ class Database:
             return explain(cause, self._address)
         return RefusedValue(f"A value cannot be sent to the CMS database ({type(cause).__name__})")
 
-    def _ready(self, first_step: Callable[[], None]) -> Connection:
+    def _connected(self, first_step: Callable[[], None]) -> Connection:
         """Return a connection on which `first_step` has run, reconnecting if that is needed."""
         deadline = None
         while True:
@@ -337,10 +337,10 @@ class Database:
 
     def _acquire(self) -> None:
         if self.dialect is Dialect.SQLITE:
-            self._sqlite_turns.take(self._run)
-        elif self._protocol.acquire is None:
-            self._run(self._protocol.begin)
-        elif self._run(self._protocol.acquire).fetchone()[0] != 1:
+            self._sqlite_lock.acquire(self._run)
+        elif self._statements.acquire is None:
+            self._run(self._statements.begin)
+        elif self._run(self._statements.acquire).fetchone()[0] != 1:
             raise Locked(
                 f"{self._address.subject} is locked by another freshcrawl process; "
                 "run again when that has finished"
@@ -350,9 +350,9 @@ class Database:
         if self._undo_leftovers is not None:
             self._undo_leftovers(connection)
 
-    def _abandon(self, connection: Connection, error: BaseException) -> None:
+    def _roll_back(self, connection: Connection, error: BaseException) -> None:
         """Roll back. If that cannot be done, closing the connection does it."""
-        # An interrupt may have struck in the middle of the driver's conversation.
+        # An interrupt may have left the driver halfway through a reply.
         if isinstance(error, Exception) and not connection.invalidated:
             with suppress(CmsError, DBAPIError, self._driver_error):
                 self._run("ROLLBACK")
@@ -361,10 +361,10 @@ class Database:
         self.close()
 
     def _release(self) -> None:
-        self._sqlite_turns.note_release()
+        self._sqlite_lock.note_release()
         if self._connection is not None:
             try:
-                self._run(self._protocol.release)
+                self._run(self._statements.release)
             except self._driver_error:
                 self.close()
 

@@ -1,6 +1,6 @@
 """Turning what a database driver raises into one line that names the cause and the fix.
 
-A server's own message may quote the values of a statement, so it is passed on only for the faults
+A server's own message may quote the values of a statement, so it is passed on only for the errors
 whose message is known to hold nothing but names.
 """
 
@@ -29,6 +29,8 @@ class RefusedValue(CmsError):
 
 @dataclass(frozen=True)
 class _KnownProblem:
+    """How to recognise a kind of driver error, and what to tell the user of it."""
+
     cause: str
     fix: str
     # MySQL error numbers, PostgreSQL SQLSTATEs or their classes, and SQLite result names.
@@ -141,16 +143,16 @@ def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
     """Return the CmsError for an error of the driver of `address`."""
     code = _code_of(error, address.dialect)
     message = str(error.args[-1] if error.args else "").partition("\n")[0]
-    fault = _find(code, message.lower())
+    problem = _find(code, message.lower())
     subject = address.subject
-    if fault is None:
+    if problem is None:
         return CmsError(
             f"{subject} refused a statement ({type(error).__name__} {code}); "
             "see the server's log, and run `freshcrawl doctor`"
         )
-    detail = one_line(message) if fault.quote_server else f"error {code}" if code != "0" else ""
-    cause = f"{fault.cause} ({detail})" if detail else fault.cause
-    return fault.error(f"{subject} {cause}; {fault.fix.format(setting=address.setting)}")
+    detail = one_line(message) if problem.quote_server else f"error {code}" if code != "0" else ""
+    cause = f"{problem.cause} ({detail})" if detail else problem.cause
+    return problem.error(f"{subject} {cause}; {problem.fix.format(setting=address.setting)}")
 
 
 def _code_of(error: BaseException, dialect: Dialect) -> str:
@@ -168,9 +170,9 @@ def _find(code: str, message: str) -> _KnownProblem | None:
     if len(code) == 5:
         classes |= {code[:2], code[:3]}
     vague = code in ("0", "3", "1026", "1030", "2013", "SQLITE_ERROR")
-    for fault in _KNOWN_PROBLEMS:
-        if classes.intersection(fault.codes.split()):
-            return fault
-        if vague and any(phrase in message for phrase in fault.phrases):
-            return fault
+    for problem in _KNOWN_PROBLEMS:
+        if classes.intersection(problem.codes.split()):
+            return problem
+        if vague and any(phrase in message for phrase in problem.phrases):
+            return problem
     return None

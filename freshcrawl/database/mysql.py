@@ -9,7 +9,7 @@ from pymysql.constants import CLIENT, ER
 from freshcrawl.database.address import ABANDON_SECONDS, CONNECT_SECONDS, LOCK_SECONDS, DatabaseUrl
 
 # How long a statement may go unanswered, beyond any wait for a lock. A server whose disk is full
-# says nothing, and waits for space.
+# sends no error, and waits for space.
 _ANSWER_SECONDS = 120
 # An ALTER TABLE may have to rebuild millions of rows.
 _DDL_SECONDS = 4 * 3600
@@ -17,6 +17,8 @@ _LOCAL_HOSTS = ("", "localhost", "127.0.0.1", "::1")
 
 
 class _Connection(pymysql.Connection):  # type: ignore[misc]
+    """PyMySQL's connection, with a size check and a time limit for each statement."""
+
     packet_limit = 2**20
     answer_seconds = CONNECT_SECONDS
 
@@ -34,7 +36,7 @@ def connect(address: DatabaseUrl, lock_seconds: int) -> Any:
     connection = _negotiate_tls(address)
     connection.answer_seconds = lock_seconds + _ANSWER_SECONDS
     with connection.cursor() as cursor:
-        # Strict, so that nothing is cut in silence; zero dates stay legal, as WordPress uses them.
+        # Strict, so that nothing is silently truncated; zero dates stay legal, as WordPress uses them.
         cursor.execute(
             "SET sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00', wait_timeout = %s,"
             " lock_wait_timeout = %s, innodb_lock_wait_timeout = %s",

@@ -78,7 +78,7 @@ def test_a_copy_of_a_built_in_profile_reads_the_same_however_it_is_saved(tmp_pat
         ("[category]", "[text]\nescape = '['\n[category]", "text.escape: .*regular expression"),
     ],
 )
-def test_a_mistake_is_named_with_its_file_and_key(tmp_path, old, new, message):
+def test_a_problem_is_named_with_its_file_and_key(tmp_path, old, new, message):
     (path := tmp_path / "mine.toml").write_text(PROFILE.replace(old, new), encoding="utf-8")
     with pytest.raises(ConfigError, match=f"mine.toml: {message}"):
         load_profile(str(path))

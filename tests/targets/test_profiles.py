@@ -147,9 +147,9 @@ def test_a_category_is_chosen_by_id_or_by_default_and_a_wrong_one_is_named(open_
 def test_crawled_text_is_never_the_markup_of_the_cms(open_cms, profile, markup):
     writer = open_cms(profile)
     writer.insert(POST)
-    column, place = writer.layout.column_of("content"), writer.layout.holders_of("content")
+    column, tables = writer.layout.column_of("content"), writer.layout.tables_with("content")
     stored = [
-        row for each in place for row in ask(writer, f"SELECT {column.name} FROM {each.name}")
+        row for each in tables for row in ask(writer, f"SELECT {column.name} FROM {each.name}")
     ]
     assert markup not in stored[0][0]
     assert markup in html.unescape(stored[0][0])
@@ -183,7 +183,7 @@ def test_hash_columns_are_added_beside_the_title_and_the_content(open_cms, profi
     writer.add_hash_columns()
     assert sum(writer.fill_hash_columns()) == 1
     writer.insert(Article("旧的文章！", "<p>旧</p>"))
-    titles = writer.layout.holders_of("title")[0].name
+    titles = writer.layout.tables_with("title")[0].name
     assert ask(writer, f"SELECT title_hash FROM {titles}") == [(title_hash("旧的文章"),)] * 2
     assert writer.layout.column_of("content_hash")
 

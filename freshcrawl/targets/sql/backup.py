@@ -1,4 +1,4 @@
-"""Copies of articles, side rows included, from which they can be put back exactly."""
+"""Backups of articles and their related rows, from which they can be put back exactly."""
 
 import re
 import zlib
@@ -73,7 +73,6 @@ class SqlBackup:
                 )
 
     def save(self, ids: Iterable[int]) -> None:
-        """Copy the articles, and raise CmsError unless the copy equals them value for value."""
         with self._database.locked() as connection:
             for batch in batches(ids):
                 for part, copy in self._copies(connection):
@@ -88,7 +87,6 @@ class SqlBackup:
             )
 
     def restore(self, ids: Iterable[int]) -> list[int]:
-        """Put articles back and return their ids. One whose id is in use stays in the backup."""
         restored: list[int] = []
         with self._database.locked() as connection:
             for batch in batches(ids):

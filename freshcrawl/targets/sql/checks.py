@@ -1,4 +1,4 @@
-"""Whether a CMS is ready to be written to. Nothing here writes."""
+"""The checks of `doctor` for a CMS's database. They are read-only."""
 
 import os
 import secrets
@@ -24,6 +24,8 @@ _NO_CHINESE = ("latin", "ascii", "cp125", "win125")
 
 
 class Level(StrEnum):
+    """How serious a check's result is. Only an error keeps freshcrawl from writing."""
+
     OK = "ok"
     WARNING = "warning"
     ERROR = "error"
@@ -38,23 +40,23 @@ class CheckResult:
     message: str
 
 
-def check_cms(target: CmsConfig) -> list[CheckResult]:
-    """Return what is right and what is wrong, each fault with its fix."""
-    findings: list[CheckResult] = []
+def check_cms(config: CmsConfig) -> list[CheckResult]:
+    """Return the result of each check. A problem comes with its fix."""
+    results: list[CheckResult] = []
     subject = "profile"
     try:
-        profile = load_profile(target.profile)
+        profile = load_profile(config.profile)
         subject = "connection"
-        for finding in _check(target, profile):
-            findings.append(finding)
+        for result in _check(config, profile):
+            results.append(result)
             subject = "tables"
     except FreshcrawlError as error:
-        findings.append(CheckResult(Level.ERROR, subject, str(error)))
-    return findings
+        results.append(CheckResult(Level.ERROR, subject, str(error)))
+    return results
 
 
-def _check(target: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
-    address = target.address
+def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
+    address = config.address
     if address.dialect is Dialect.SQLITE:
         if path := unwritable_path(address):
             problem = "is read-only for this user" if path.exists() else "does not exist"
@@ -67,10 +69,10 @@ def _check(target: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
             elif path is None:
                 yield CheckResult(Level.OK, "connection", f"{address.database} will be made")
             return
-    with Database(target, restart_seconds=0) as database, database.reading() as connection:
+    with Database(config, restart_seconds=0) as database, database.reading() as connection:
         names = table_names(connection)
-        yield CheckResult(Level.OK, "connection", f"{target.label} answers")
-        prefix = profile.prefix if target.prefix is None else target.prefix
+        yield CheckResult(Level.OK, "connection", f"{config.label} answers")
+        prefix = profile.prefix if config.prefix is None else config.prefix
         layout = None
         try:
             layout = bind_layout(connection, profile, prefix)
@@ -105,15 +107,15 @@ def _missing_tables(
 
 
 def _tables(layout: TableLayout) -> Iterator[CheckResult]:
-    listed = ", ".join(place.name for place in layout.places)
-    if not all(place.live.is_transactional for place in layout.places):
+    listed = ", ".join(bound.name for bound in layout.bound_tables)
+    if not all(bound.live.is_transactional for bound in layout.bound_tables):
         listed += " (without transactions, so writes go through freshcrawl_journal)"
     yield CheckResult(Level.OK, "tables", f"found {listed}")
-    for place in layout.places:
-        if place.lacking:
-            problem = f"has no column {' or '.join(place.lacking)}, which is passed over"
-            yield CheckResult(Level.WARNING, "tables", f"{place.name} {problem}; check the profile")
-    if layout.status_place is None:
+    for bound in layout.bound_tables:
+        if bound.lacking:
+            problem = f"has no column {' or '.join(bound.lacking)}, which is passed over"
+            yield CheckResult(Level.WARNING, "tables", f"{bound.name} {problem}; check the profile")
+    if layout.status_table is None:
         problem = "has no status column; add one to use drafts, deferred mode and sweep"
         yield CheckResult(Level.WARNING, "tables", f"{layout.first.name} {problem}")
 
@@ -151,9 +153,9 @@ def _privileges(connection: Connection, layout: TableLayout | None) -> Iterator[
     parts = {part.name: part for part in layout.parts} if layout else {}
     tables: dict[str, list[str]] = {}
     for name, part in parts.items():
-        if lacking := lacking_on(connection, part):
+        if lacking := missing_privileges(connection, part):
             tables.setdefault(", ".join(lacking), []).append(name)
-    if lacking := lacking_for_new_tables(connection):
+    if lacking := missing_create_privileges(connection):
         tables.setdefault(", ".join(lacking), []).append("the freshcrawl_* tables")
     for needed, names in tables.items():
         problem = f"the user lacks {needed} for {', '.join(names)}; grant that"
@@ -164,7 +166,7 @@ _MYSQL_DENIED = (1044, 1142, 1143)
 _POSTGRESQL_DENIED = "42501"
 
 
-def lacking_on(connection: Connection, part: TablePart) -> list[str]:
+def missing_privileges(connection: Connection, part: TablePart) -> list[str]:
     """Return the privileges on a table that the user lacks. EXPLAIN needs them and runs nothing."""
     quote = connection.dialect.identifier_preparer.quote
     table = quote(part.name)
@@ -183,7 +185,7 @@ def lacking_on(connection: Connection, part: TablePart) -> list[str]:
     return lacking
 
 
-def lacking_for_new_tables(connection: Connection) -> list[str]:
+def missing_create_privileges(connection: Connection) -> list[str]:
     """Return the privileges that the user lacks to make and fill the freshcrawl_* tables."""
     if connection.dialect.name == Dialect.SQLITE:
         return []

@@ -1,4 +1,4 @@
-"""The live columns of the CMS's tables, as the database describes them."""
+"""The columns of the CMS's tables, as the database describes them."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ from freshcrawl.database.address import Dialect
 
 
 class ColumnKind(Enum):
+    """A family of SQL types that take the same values."""
+
     INTEGER = auto()
     NUMBER = auto()
     BOOLEAN = auto()
@@ -31,6 +33,8 @@ _KINDS = (
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column's type, limits and defaults."""
+
     name: str
     type: str
     kind: ColumnKind
@@ -41,7 +45,7 @@ class Column:
     # The database computes this column from others, and refuses a value for it.
     is_computed: bool = False
     # The database sets this column to the time of each update.
-    is_stamp: bool = False
+    is_update_time: bool = False
     max_chars: int | None = None
     max_bytes: int | None = None
     # Set only for a charset that lacks some characters.
@@ -56,6 +60,8 @@ class Column:
 
 @dataclass(frozen=True)
 class LiveTable:
+    """A table as it is in the database now."""
+
     name: str
     # By lower-case name.
     columns: dict[str, Column]
@@ -152,7 +158,7 @@ def _mysql_columns(connection: Connection, table: str) -> Iterator[Column]:
             bool(has_default),
             is_serial="auto_increment" in extra,
             is_computed=extra.upper().startswith(("VIRTUAL", "STORED", "PERSISTENT")),
-            is_stamp="on update" in extra.lower(),
+            is_update_time="on update" in extra.lower(),
             max_chars=length if counts_characters else None,
             max_bytes=None if counts_characters else _text_bytes(declared, length),
             charset=None if charset in _WHOLE_CHARSETS else charset,

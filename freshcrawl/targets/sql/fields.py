@@ -1,4 +1,4 @@
-"""Making text fit a column: its charset and its length."""
+"""The value that each column gets for an article: looked up, escaped and cut to fit."""
 
 import html
 import json
@@ -51,14 +51,14 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="ignore").decode()
 
 
-def replace_lacking(text: str, held: frozenset[str], spell: Callable[[str], str]) -> str:
-    """Return `text` with each character that is not among those `held` spelled another way."""
-    lacking = set(text) - held
+def replace_unsupported(text: str, supported: frozenset[str], spell: Callable[[str], str]) -> str:
+    """Return `text` with each character that is not in `supported` replaced by `spell`'s result."""
+    lacking = set(text) - supported
     return text.translate({ord(each): spell(each) for each in lacking}) if lacking else text
 
 
 def escape(text: str, marks: re.Pattern[str] | None) -> str:
-    """Write each match as character references, so that the CMS shows it and does not obey it."""
+    """Write each match as character references, so that the CMS does not run it as markup."""
     return marks.sub(lambda found: entities(found[0]), text) if marks else text
 
 
@@ -111,7 +111,7 @@ def _room(text: str, column: Column, reserved: int) -> int:
 
 
 def _clean_end(html: str, end: int) -> tuple[int, str]:
-    """Move `end` back out of any tag or reference, and return it with the end tags then owed."""
+    """Move `end` back out of any tag or reference, and return it with the missing end tags."""
     open_tags: list[str] = []
     for tag in _TAG.finditer(html):
         if tag.end() > end:
@@ -135,6 +135,8 @@ _KEEP_SECONDS = 60
 
 
 class Lookups:
+    """Finds categories, authors and the site's settings by the profile's queries, with a cache."""
+
     def __init__(self, database: Database, layout: TableLayout) -> None:
         self._database = database
         self._layout = layout
@@ -144,7 +146,7 @@ class Lookups:
     def find(self, kind: str, wanted: str | None = None) -> QueryRow:
         """Return the `category` or `author` with that id or name, or the `site`.
 
-        Raises ConfigError if the CMS has none such.
+        Raises ConfigError if the CMS does not have it.
         """
         if (record := self._match(kind, wanted)) is None:
             self._indexes.pop(kind)  # it may have been added a moment ago
@@ -233,7 +235,7 @@ _REFERENCE = re.compile(r"&#\d+;")
 
 
 def blank(column: Column, now: datetime) -> object:
-    """Return a value for a column that must have one and that the profile gives none."""
+    """Return an empty value for a required column that the profile does not fill."""
     if column.choices:
         return column.choices[0]
     if column.kind is ColumnKind.TIME:
@@ -258,12 +260,12 @@ def _clock_text(moment: datetime) -> str:
 
 
 class TextEncoder:
-    """How one CMS spells text: the way in, and the way back out."""
+    """Converts text to the form that one CMS stores (escapes, charset, length), and back."""
 
     def __init__(self, database: Database, layout: TableLayout) -> None:
         self._database = database
         self._rules = layout.profile.text
-        self._held: dict[str, frozenset[str]] = {}
+        self._supported: dict[str, frozenset[str]] = {}
         title, content = layout.column_of("title"), layout.column_of("content")
         assert title and content, "a profile that lacks them is refused when it is read"
         self._title, self._content = title, content
@@ -324,31 +326,31 @@ class TextEncoder:
         text = storable(text)
         if column.charset is None or text.isascii():
             return text
-        if column.charset not in self._held:
+        if column.charset not in self._supported:
             with self._database.reading() as connection:
-                self._held[column.charset] = characters_of(connection, column.charset)
-        return replace_lacking(text, self._held[column.charset], spell)
+                self._supported[column.charset] = characters_of(connection, column.charset)
+        return replace_unsupported(text, self._supported[column.charset], spell)
 
 
 @dataclass
 class ColumnValues:
-    """One article's fields. `title` and `content` are as they will be stored."""
+    """Fills a profile's placeholders for one article. `title` and `content` are as stored."""
 
     article: Article
     title: str
     content: str
     now: datetime
-    spelling: TextEncoder
+    encoder: TextEncoder
     lookups: Lookups
     id: int | None = None
 
     def value(self, template: ValueTemplate, column: Column) -> Any:
-        """Return what to write in `column`. None means that there is nothing to say."""
+        """Return what to write in `column`, or None if the article has no value for it."""
         value = template.render(lambda field: self._field(field, column))
         if value is None or template.only_field in ("title", "content"):
             return value
         if column.kind is ColumnKind.TEXT:
-            return self.spelling.fit(str(value), column)
+            return self.encoder.fit(str(value), column)
         if column.kind is ColumnKind.INTEGER and not re.fullmatch(r"-?\d+", str(value)):
             if template.only_field == "category":
                 check_category(value, column)
@@ -360,7 +362,7 @@ class ColumnValues:
             case "id":
                 return self.id
             case "title":
-                return self.spelling.fit(self.title, column)
+                return self.encoder.fit(self.title, column)
             case "content":
                 return cut_html(self.content, column)
             case "title_hash":
@@ -368,14 +370,14 @@ class ColumnValues:
             case "content_hash":
                 return hashes.content_hash(self.content)
             case "source_url":
-                return self.spelling.store_url(self.article.url, column)
+                return self.encoder.store_url(self.article.url, column)
             case "summary":
-                return self.spelling.store_text(_summary(self.article.content), column)
+                return self.encoder.store_text(_summary(self.article.content), column)
             case "image":
-                return self.spelling.store_url(_first_image(self.article.content), column)
+                return self.encoder.store_url(_first_image(self.article.content), column)
             case "byline":
                 name = self.article.author or self.lookups.author(None).get("name")
-                return self.spelling.store_text(str(name), column) if name else None
+                return self.encoder.store_text(str(name), column) if name else None
             case "slug":
                 return _slug(self.article.title, self.id)
             case name if name in TIME_PLACEHOLDERS:
@@ -393,15 +395,15 @@ class ColumnValues:
         if value is None:
             return None
         if column.kind is ColumnKind.JSON:
-            return self.spelling.store_json(value, column)
+            return self.encoder.store_json(value, column)
         if name == "cover":
-            text = self.spelling.store_url(value, column)
+            text = self.encoder.store_url(value, column)
         elif isinstance(value, tuple):
-            text = self.spelling.store_list(value, column)
+            text = self.encoder.store_list(value, column)
         elif isinstance(value, str):
-            text = self.spelling.store_text(value, column)
+            text = self.encoder.store_text(value, column)
         else:
-            text = self.spelling.store_json(value, column)
+            text = self.encoder.store_json(value, column)
         return text if text and _takes(column, text) else None
 
     def _looked_up(self, name: str, column: Column) -> object:
@@ -415,7 +417,7 @@ class ColumnValues:
         value = record.get(attribute or "id")
         # Without a query the name is the caller's own text, which may have been crawled.
         if isinstance(value, str) and attribute in ("", "name") and column.kind is ColumnKind.TEXT:
-            return self.spelling.store_text(value, column)
+            return self.encoder.store_text(value, column)
         return value
 
     def _time(self, field: Placeholder, column: Column) -> int | str | None:

@@ -26,15 +26,16 @@ _CREATE = sa.text(
 )
 _ADD = sa.text("INSERT INTO freshcrawl_journal (cms, version, entry) VALUES (:cms, :version, :e)")
 _REMOVE = sa.text("DELETE FROM freshcrawl_journal WHERE id = :id")
-_LEFT = sa.text(
+_ENTRIES = sa.text(
     "SELECT id, version, entry FROM freshcrawl_journal WHERE cms = :cms ORDER BY id DESC"
 )
 
 
 class Journal:
-    """Each `before_` method does nothing for a table that has transactions of its own.
+    """Records how to undo each write to a table with no transactions, and undoes failed ones.
 
-    `is_edited(id, title, content)` says whether the article is whole and holds other text.
+    Call a `before_` method ahead of the write. It does nothing for a table with transactions.
+    `is_edited(id, title, content)` says whether the article is complete and has other text.
     """
 
     def __init__(
@@ -43,21 +44,21 @@ class Journal:
         self._layout = layout
         self._is_edited = is_edited
         self._cms = layout.first.name
-        self._side: Database | None = None
+        self._second_connection: Database | None = None
         if not all(part.live.is_transactional for part in layout.parts):
-            self._side = database.companion()
+            self._second_connection = database.companion()
             database.repair_with(self._repair)
         self._is_created = False
 
     def before_new(
         self, connection: sa.Connection, values: Mapping[str, object], title: str, content: str
     ) -> None:
-        """Note an article whose id is not known yet, by the values of its first row."""
-        if self._side is None:
+        """Record a new article whose id is not known yet, by the values of its first row."""
+        if self._second_connection is None:
             return
         first = self._layout.first
-        floor = connection.scalar(first.highest_id)
-        self._add(connection, first, "new", above=floor, values=values, text=[title, content])
+        highest = connection.scalar(first.highest_id)
+        self._add(connection, first, "new", above=highest, values=values, text=[title, content])
 
     def before_update(
         self,
@@ -75,7 +76,7 @@ class Journal:
     def before_replace(
         self, connection: sa.Connection, part: TablePart, ids: Sequence[int]
     ) -> None:
-        """Note the rows that `part` has for these articles, before any is added or removed."""
+        """Record the rows that `part` has for these articles, before any is added or removed."""
         if part.live.is_transactional:
             return
         rows = connection.execute(part.select, {"ids_": ids}).mappings().all()
@@ -87,41 +88,41 @@ class Journal:
             self._add(connection, part, "rows", ids=[article_id], rows=own)
 
     def before_count(self, connection: sa.Connection) -> None:
-        """Note that a stored count changes first. Any entry leads to counting afresh."""
-        if self._side is not None and self._layout.profile.counts.add:
+        """Add an empty entry before a stored count changes. Undoing any entry recounts."""
+        if self._second_connection is not None and self._layout.profile.counts.add:
             self._add(connection, self._layout.first, "rows", ids=[], rows=[])
 
     def _add(
         self, connection: sa.Connection, part: TablePart, kind: str, **details: object
     ) -> None:
-        assert self._side is not None
+        assert self._second_connection is not None
         entry = {"kind": kind, "part": [part.name, part.key, part.where], **details}
         encoded = json.dumps(entry, default=_encode, ensure_ascii=False)
         values = {"cms": self._cms, "version": VERSION, "e": encoded}
-        with self._side.reading() as side:
+        with self._second_connection.reading() as second:
             if not self._is_created:
-                side.execute(_CREATE)
+                second.execute(_CREATE)
                 self._is_created = True
-            entry_id = side.execute(_ADD, values).lastrowid
+            entry_id = second.execute(_ADD, values).lastrowid
         connection.execute(_REMOVE, {"id": entry_id})
 
     def _repair(self, connection: sa.Connection) -> None:
         self._is_created = self._is_created or "freshcrawl_journal" in table_names(connection)
-        left = connection.execute(_LEFT, {"cms": self._cms}).all() if self._is_created else []
-        for entry_id, version, entry in left:
+        entries = connection.execute(_ENTRIES, {"cms": self._cms}).all() if self._is_created else []
+        for entry_id, version, entry in entries:
             if version > VERSION:
                 raise CmsError(
                     f"freshcrawl_journal has entries of version {version}, and this freshcrawl "
                     f"reads version {VERSION}; upgrade it"
                 )
             self._undo(connection, json.loads(entry, object_hook=_decode))
-            if entry_id == left[-1].id:
+            if entry_id == entries[-1].id:
                 for statement in self._layout.statements(*self._layout.profile.counts.recount):
                     connection.execute(statement)
             connection.execute(_REMOVE, {"id": entry_id})
 
     def _undo(self, connection: sa.Connection, entry: dict[str, Any]) -> None:
-        """Every case may run twice, or for a write that never happened."""
+        """Undo one entry. It is safe to run twice, or for a write that never happened."""
         name, key, where = entry["part"]
         part = TablePart(inspect_table(connection, name), key, where)
         if entry["kind"] == "new":

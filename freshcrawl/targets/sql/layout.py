@@ -1,4 +1,4 @@
-"""One live table's share of an article, and the statements that reach it."""
+"""A profile bound to the tables that one database really has."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,10 +32,11 @@ def untyped(value: object) -> sa.BindParameter[Any]:
 
 @dataclass(frozen=True, eq=False)
 class TablePart:
-    """The rows of `live` whose `key` is an article's id and that match `where`.
+    """The rows of one table that belong to articles, and the statements that read and write them.
 
-    Column names are spelled as the database spells them. Statements are built once, and take the
-    article's id as `id_`, or several as `ids_`.
+    They are the rows of `live` whose `key` is an article's id and that match `where`. Columns are
+    named as the database spells them. Each statement is built once, and takes the article's id
+    as `id_`, or several as `ids_`.
     """
 
     live: LiveTable
@@ -104,7 +105,7 @@ class TablePart:
 
     @cached_property
     def highest_id(self) -> sa.Executable:
-        """Counts every row of the table, articles or not."""
+        """The highest id of any row, whether or not it is an article's."""
         return sa.select(sa.func.coalesce(sa.func.max(self.id), 0))
 
     def equals(self, values: Mapping[str, object]) -> sa.ColumnElement[bool]:
@@ -129,7 +130,7 @@ class Override:
 
 @dataclass(frozen=True)
 class StatusMapping:
-    """A live status column."""
+    """Converts between a table's status column and `PostState`."""
 
     column: Column
     states: StatusColumn
@@ -139,10 +140,13 @@ class StatusMapping:
     def of(cls, live: LiveTable, states: StatusColumn | None) -> "StatusMapping | None":
         if states is None or states.column.lower() not in live.columns:
             return None
-        rules = ((PostState.TRASHED, states.trashed_unless), (PostState.DRAFT, states.draft_unless))
+        conditions = (
+            (PostState.TRASHED, states.trashed_unless),
+            (PostState.DRAFT, states.draft_unless),
+        )
         overrides = tuple(
             Override(live.columns[name.lower()].name, usual, state)
-            for state, unless in rules
+            for state, unless in conditions
             for name, usual in unless.items()
             if name.lower() in live.columns
         )
@@ -164,18 +168,18 @@ class StatusMapping:
         Where states share a value, the one that lists it earliest is read.
         """
         for override, other in zip(self.overrides, others, strict=False):
-            if other is not None and _spelling(other) != _spelling(override.usual):
+            if other is not None and _comparable(other) != _comparable(override.usual):
                 return override.state
-        return self._readings.get(_spelling(value), self.states.other)
+        return self._state_by_value.get(_comparable(value), self.states.other)
 
     @cached_property
-    def _readings(self) -> dict[str, PostState]:
+    def _state_by_value(self) -> dict[str, PostState]:
         ranked = sorted(
-            ((rank, order, _spelling(value)), state)
+            ((rank, order, _comparable(value)), state)
             for order, state in enumerate(PostState)
             for rank, value in enumerate(self.states.values(state))
         )
-        return {spelling: state for (_, _, spelling), state in reversed(ranked)}
+        return {stored: state for (_, _, stored), state in reversed(ranked)}
 
     def _suits(self, value: str | int) -> bool:
         if self.column.choices:
@@ -185,7 +189,7 @@ class StatusMapping:
         return len(str(value)) <= (self.column.max_chars or len(str(value)))
 
 
-def _spelling(value: object) -> str:
+def _comparable(value: object) -> str:
     return str(int(value) if isinstance(value, bool) else value).strip().lower()
 
 
@@ -195,7 +199,7 @@ _ESSENTIAL = ("title", "content", "source_url")
 
 @dataclass(frozen=True, eq=False)
 class BoundTable(TablePart):
-    """A live table that one of the profile's tables keeps its rows in."""
+    """A table of the database that a [[table]] of the profile names, with its columns' values."""
 
     spec: ArticleTable
     # The number in a sharded table's name.
@@ -216,17 +220,17 @@ class BoundTable(TablePart):
 
     @cached_property
     def lacking(self) -> list[str]:
-        """The columns that the profile expects and the table lacks, which are passed over."""
+        """The columns that the profile expects and the table lacks, which are skipped."""
         spec = self.spec
         named = [*spec.insert, *spec.write, *([spec.state.column] if spec.state else [])]
         known = {*self.live.columns, *(name.lower() for name in spec.optional)}
         return [name for name in named if name.lower() not in known]
 
     def column_of(self, field: str) -> Column | None:
-        return self._holders.get(field)
+        return self._columns_by_field.get(field)
 
     @cached_property
-    def _holders(self) -> dict[str | None, Column]:
+    def _columns_by_field(self) -> dict[str | None, Column]:
         columns = [*self.on_update.items(), *self.on_insert.items()]
         return {template.only_field: column for column, template in reversed(columns)}
 
@@ -241,9 +245,11 @@ class BoundTable(TablePart):
 
 @dataclass(frozen=True)
 class TableLayout:
+    """Where one database keeps each part of an article."""
+
     profile: Profile
     prefix: str
-    # For each of the profile's tables, its places. Most have one.
+    # For each [[table]], the tables that it names: one, or its shards and its unpublished table.
     tables: tuple[tuple[BoundTable, ...], ...]
     related: tuple[TablePart, ...]
     # All the tables of the database.
@@ -255,35 +261,37 @@ class TableLayout:
         return self.tables[0][0]
 
     @cached_property
-    def places(self) -> list[BoundTable]:
-        return [place for places in self.tables for place in places]
+    def bound_tables(self) -> list[BoundTable]:
+        return [bound for bound_tables in self.tables for bound in bound_tables]
 
     @cached_property
     def parts(self) -> list[TablePart]:
-        """Every (table, key) that makes up an article, with none inside another."""
+        """All the rows that make up an article. No row is in two parts."""
         whole = {(part.name, part.key) for part in self.related if not part.where}
-        own = [place for place in self.places if (place.name, place.key) not in whole]
+        own = [bound for bound in self.bound_tables if (bound.name, bound.key) not in whole]
         return [*own, *self.related]
 
-    def holders_of(self, field: str) -> list[BoundTable]:
-        """Return the places of the first table that holds this field."""
-        holders = ([each for each in places if each.column_of(field)] for places in self.tables)
-        return next(filter(None, holders), [])
+    def tables_with(self, field: str) -> list[BoundTable]:
+        """Return the tables of the first [[table]] that has a column for this field."""
+        matching = (
+            [each for each in bound_tables if each.column_of(field)] for bound_tables in self.tables
+        )
+        return next(filter(None, matching), [])
 
     def column_of(self, field: str) -> Column | None:
-        return next((place.column_of(field) for place in self.holders_of(field)), None)
+        return next((bound.column_of(field) for bound in self.tables_with(field)), None)
 
     @cached_property
-    def status_place(self) -> BoundTable | None:
-        """The place whose status column is the one to read."""
-        return next((place for place in self.places if place.status), None)
+    def status_table(self) -> BoundTable | None:
+        """The table from which an article's state is read."""
+        return next((bound for bound in self.bound_tables if bound.status), None)
 
     def find(self, name: str) -> list[str]:
         """Return the live tables that a name in the profile stands for."""
         return [found for found, _ in _matching(self.prefix + name, self.names)]
 
     def statements(self, *queries: str | None) -> list[TextClause]:
-        """Return the profile's SQL with its prefix, less any that needs a table the site lacks."""
+        """Return the profile's SQL with its prefix, except what needs a table the site lacks."""
         return [
             text(sql.replace("{prefix}", self.prefix))
             for sql in queries
@@ -344,16 +352,16 @@ def _bound_tables(
             live = inspect_table(connection, name)
             for column in filter(None, map(spec.column_of, _ESSENTIAL)):
                 if column not in spec.optional:
-                    _spelled(live, column)
+                    _column_name(live, column)
             yield BoundTable(live, *_selector(live, spec), spec, shard, wanted != spec.name)
 
 
 def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, tuple[str | int, ...]]]:
-    where = {_spelled(live, name): value for name, value in spec.where.items()}
-    return _spelled(live, spec.key), where
+    where = {_column_name(live, name): value for name, value in spec.where.items()}
+    return _column_name(live, spec.key), where
 
 
-def _spelled(live: LiveTable, name: str) -> str:
+def _column_name(live: LiveTable, name: str) -> str:
     if name.lower() not in live.columns:
         raise CmsError(
             f"The CMS's table {live.name} has no column {name}; add it, or name a profile that "
@@ -362,8 +370,8 @@ def _spelled(live: LiveTable, name: str) -> str:
     return live.columns[name.lower()].name
 
 
-def _missing(table: str, fitting: list[str], prefix: str) -> MissingTable:
+def _missing(table: str, fitting_prefixes: list[str], prefix: str) -> MissingTable:
     fix = "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`"
-    if others := [each for each in fitting if each != prefix]:
+    if others := [each for each in fitting_prefixes if each != prefix]:
         fix = f"the prefix seems wrong, so set FRESHCRAWL_CMS_PREFIX to {' or '.join(others[:3])}"
     return MissingTable(f"The CMS database has no table {table}; {fix}")

@@ -1,4 +1,4 @@
-"""The values that a profile gives to columns: constants, and text with {fields} in it."""
+"""Profiles: the data files that say which tables and columns of a CMS hold an article."""
 
 import re
 import string
@@ -36,6 +36,8 @@ _CLOCKS = ("utc", "local", "unix")
 
 @dataclass(frozen=True)
 class Placeholder:
+    """A {name} or {name:clock} in the value of a column."""
+
     name: str
     # For a time: utc, local or unix. Empty leaves the choice to the column's type.
     clock: str = ""
@@ -43,6 +45,8 @@ class Placeholder:
 
 @dataclass(frozen=True)
 class ValueTemplate:
+    """The value that a profile gives to a column: constants and placeholders, in order."""
+
     pieces: tuple[str | int | Placeholder, ...]
 
     @property
@@ -179,12 +183,12 @@ class ArticleTable(RelatedTable):
 
     def column_of(self, field: str) -> str | None:
         """Return the first column that holds exactly this field."""
-        holders = (
+        matching = (
             column
             for column, value in (self.write | self.insert).items()
             if parse_template(value).only_field == field
         )
-        return next(holders, None)
+        return next(matching, None)
 
 
 class LookupQuery(ConfigModel):
@@ -198,6 +202,8 @@ class LookupQuery(ConfigModel):
 
 
 class SiteQuery(ConfigModel):
+    """The [site] table: the settings of the CMS that {site.NAME} reads."""
+
     # Gives one row. `timezone` or `utc_offset` (in hours) sets the clock of {date:local}.
     query: str | None = None
     fallback: dict[_Name, _Constant] = Field(default_factory=dict)
@@ -213,6 +219,8 @@ class CountStatements(ConfigModel):
 
 
 class TextRules(ConfigModel):
+    """The [text] table: how text is escaped for the CMS, and read back."""
+
     # What the CMS would take for markup, and so is written as character references: in the
     # content, and in titles, summaries and names.
     escape: re.Pattern[str] | None = None
@@ -224,6 +232,8 @@ class TextRules(ConfigModel):
 
 
 class Profile(ConfigModel):
+    """A whole profile file. It is valid only if it has columns for the title and the content."""
+
     format: Annotated[int, Field(le=FORMAT)] = FORMAT
     prefix: Annotated[str, Field(pattern=r"^\w*$")] = ""
     # Make the first table, with the columns of the `article` profile, if it is missing.
@@ -238,7 +248,7 @@ class Profile(ConfigModel):
     text: TextRules = Field(default_factory=TextRules)
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _check_complete(self) -> Self:
         for field in ("title", "content"):
             if not any(table.column_of(field) in table.write for table in self.table):
                 raise ValueError(
@@ -289,5 +299,5 @@ def _read(path: Traversable) -> Profile:
     try:
         return Profile.check(values, str(path))
     except ConfigError as error:
-        # A mistake in the whole file has no key to name.
+        # A problem of the whole file has no key to name.
         raise ConfigError(str(error).replace(f"{path}: : ", f"{path}: ")) from None

@@ -27,12 +27,12 @@ def as_text(value: Any) -> str:
 
 
 class SqlReader:
-    """Sees articles only: no pages, revisions or attachments, and none that lacks a part."""
+    """A `RowReader` of tables. It skips pages, revisions, attachments and incomplete articles."""
 
-    def __init__(self, database: Database, layout: TableLayout, spelling: TextEncoder) -> None:
+    def __init__(self, database: Database, layout: TableLayout, encoder: TextEncoder) -> None:
         self._database = database
         self._layout = layout
-        self._spelling = spelling
+        self._encoder = encoder
         first = layout.first
         is_article = self._is_article(first)
         later = sa.and_(first.id > sa.bindparam("after"), is_article)
@@ -41,9 +41,9 @@ class SqlReader:
         self._count = sa.select(sa.func.count(first.id)).where(later)
         self._highest = sa.select(first.id).where(is_article).order_by(first.id.desc()).limit(1)
         self._selects = [
-            sa.select(place.id.label("id"), *columns).where(place.of_many, self._is_article(place))
-            for place in layout.places
-            if (columns := self._columns(place)) or place is first
+            sa.select(bound.id.label("id"), *columns).where(bound.of_many, self._is_article(bound))
+            for bound in layout.bound_tables
+            if (columns := self._columns(bound)) or bound is first
         ]
 
     def read(self, article_id: int) -> Row | None:
@@ -77,25 +77,25 @@ class SqlReader:
             return connection.scalar(self._highest) or 0
 
     @staticmethod
-    def _is_article(place: BoundTable) -> sa.ColumnElement[bool]:
-        if place.status is None or not place.status.states.ignore:
-            return place.belongs
-        column = place.table.c[place.status.column.name]
-        ignored = [untyped(value) for value in place.status.states.ignore]
-        return sa.and_(place.belongs, sa.or_(column.is_(None), column.not_in(ignored)))
+    def _is_article(bound: BoundTable) -> sa.ColumnElement[bool]:
+        if bound.status is None or not bound.status.states.ignore:
+            return bound.belongs
+        column = bound.table.c[bound.status.column.name]
+        ignored = [untyped(value) for value in bound.status.states.ignore]
+        return sa.and_(bound.belongs, sa.or_(column.is_(None), column.not_in(ignored)))
 
-    def _columns(self, place: BoundTable) -> list[sa.Label[Any]]:
+    def _columns(self, bound: BoundTable) -> list[sa.Label[Any]]:
         columns = {
-            field: place.column_of(field)
+            field: bound.column_of(field)
             for field in _FIELDS
-            if place in self._layout.holders_of(field)
+            if bound in self._layout.tables_with(field)
         }
         names = {field: column.name for field, column in columns.items() if column}
-        source = self._layout.status_place
-        if source and place.spec is source.spec and place.status:
-            names["status"] = place.status.column.name
-            names |= {f"override_{n}": each.column for n, each in enumerate(place.status.overrides)}
-        return [place.table.c[name].label(label) for label, name in names.items()]
+        source = self._layout.status_table
+        if source and bound.spec is source.spec and bound.status:
+            names["status"] = bound.status.column.name
+            names |= {f"override_{n}": each.column for n, each in enumerate(bound.status.overrides)}
+        return [bound.table.c[name].label(label) for label, name in names.items()]
 
     def _read(self, connection: sa.Connection, ids: Sequence[int]) -> list[Row]:
         first, *others = self._selects
@@ -107,13 +107,13 @@ class SqlReader:
         return [self._row(key, found[key]) for key in whole]
 
     def _row(self, article_id: int, stored: dict[str, Any]) -> Row:
-        place = self._layout.status_place
-        status = place.status if place else None
+        bound = self._layout.status_table
+        status = bound.status if bound else None
         others = [value for label, value in stored.items() if label.startswith("override_")]
         return Row(
             article_id,
-            self._spelling.read_title(as_text(stored["title"])),
-            self._spelling.read_content(as_text(stored["content"])),
+            self._encoder.read_title(as_text(stored["title"])),
+            self._encoder.read_content(as_text(stored["content"])),
             as_text(stored.get("source_url")).strip() or None,
             status.state_of(stored.get("status"), others) if status else PostState.PUBLISHED,
         )

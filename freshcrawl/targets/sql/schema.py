@@ -56,35 +56,35 @@ _MAX_INDEX_NAME = 63  # PostgreSQL's limit
 def add_detail_columns(connection: sa.Connection, layout: TableLayout) -> Iterator[str]:
     """Add each missing column that the profile gives to a detail, and yield a name for each."""
     declared = _DETAIL_TYPE.compile(connection.dialect)
-    for place in layout.places:
-        for column in filter(None, map(place.spec.column_of, DETAIL_PLACEHOLDERS)):
-            for table in _with_twins(layout, place):
+    for bound in layout.bound_tables:
+        for column in filter(None, map(bound.spec.column_of, DETAIL_PLACEHOLDERS)):
+            for table in _with_twins(layout, bound):
                 yield from _add_column(connection, table, column, declared)
 
 
 def add_hash_columns(connection: sa.Connection, layout: TableLayout) -> Iterator[str]:
     """Add the hash columns and plain indexes that are missing, and yield a name for each."""
-    for place, _, column in _hash_columns(layout):
-        for table in _with_twins(layout, place):
+    for bound, _, column in _hash_columns(layout):
+        for table in _with_twins(layout, bound):
             yield from _add_column(connection, table, column, "CHAR(32)")
             yield from _add_index(connection, table, column)
 
 
 def fill_hash_columns(connection: sa.Connection, layout: TableLayout, ids: list[int]) -> None:
     """Write those hashes of these articles that are missing or out of date."""
-    for place, field, _ in _hash_columns(layout):
-        _fill(connection, place, field, ids)
+    for bound, field, _ in _hash_columns(layout):
+        _fill(connection, bound, field, ids)
 
 
 def _hash_columns(layout: TableLayout) -> Iterator[tuple[BoundTable, str, str]]:
     for field in _HASH_FUNCTIONS:
-        for place in layout.holders_of(field):
-            if column := place.spec.column_of(f"{field}_hash"):
-                yield place, field, column
+        for bound in layout.tables_with(field):
+            if column := bound.spec.column_of(f"{field}_hash"):
+                yield bound, field, column
 
 
-def _with_twins(layout: TableLayout, place: BoundTable) -> list[str]:
-    return [*(table for twin in place.spec.twins for table in layout.find(twin)), place.name]
+def _with_twins(layout: TableLayout, bound: BoundTable) -> list[str]:
+    return [*(table for twin in bound.spec.twins for table in layout.find(twin)), bound.name]
 
 
 def _add_column(connection: sa.Connection, table: str, column: str, declared: str) -> Iterator[str]:
@@ -107,20 +107,22 @@ def _add_index(connection: sa.Connection, table: str, column: str) -> Iterator[s
         yield f"index {name}"
 
 
-def _fill(connection: sa.Connection, place: BoundTable, field: str, ids: list[int]) -> None:
-    text, digest = place.column_of(field), place.column_of(f"{field}_hash")
+def _fill(connection: sa.Connection, bound: BoundTable, field: str, ids: list[int]) -> None:
+    text, digest = bound.column_of(field), bound.column_of(f"{field}_hash")
     if text is None or digest is None:
         return
-    columns = place.table.c
-    query = sa.select(place.id, columns[text.name], columns[digest.name]).where(place.of_many)
+    columns = bound.table.c
+    query = sa.select(bound.id, columns[text.name], columns[digest.name]).where(bound.of_many)
     changes = [
         {"id_": article_id, digest.name: right}
         for article_id, stored, old in connection.execute(query, {"ids_": ids})
         if (right := _HASH_FUNCTIONS[field](as_text(stored))) != old
     ]
     # Naming such a column keeps MySQL from setting it to the time of this statement.
-    stamps = {
-        each.name: columns[each.name] for each in place.live.columns.values() if each.is_stamp
+    update_times = {
+        each.name: columns[each.name] for each in bound.live.columns.values() if each.is_update_time
     }
     if changes:
-        connection.execute(place.update.values(stamps) if stamps else place.update, changes)
+        connection.execute(
+            bound.update.values(update_times) if update_times else bound.update, changes
+        )

@@ -1,4 +1,4 @@
-"""The statements that write one article across the tables of its layout."""
+"""The target that writes to the tables of a CMS, whatever its profile."""
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ _NEED_ID = frozenset({"id", "slug"})
 
 
 class RowWriter:
-    """Runs inside the critical section, and tells the journal of each write before it is made."""
+    """Writes one article's rows, each after its journal entry. The caller holds the lock."""
 
     def __init__(self, layout: TableLayout, journal: Journal) -> None:
         self._layout = layout
@@ -45,11 +45,11 @@ class RowWriter:
         """Write a new article's rows and return its id, which `fields` may already name."""
         written = self._insert_first(connection, fields, state)
         assert fields.id is not None
-        for places in self._layout.tables[1:]:
-            place = _choose(places, state, written)
-            values = self._new_row(place, fields, state)
-            if not _is_needless(place, values):
-                connection.execute(place.insert, _completed(place, values))
+        for bound_tables in self._layout.tables[1:]:
+            bound = _table_for(bound_tables, state, written)
+            values = self._new_row(bound, fields, state)
+            if not _is_needless(bound, values):
+                connection.execute(bound.insert, _with_blanks(bound, values))
                 written |= values
         return fields.id
 
@@ -59,7 +59,7 @@ class RowWriter:
         first = self._layout.first
         values = self._new_row(first, fields, state)
         self._journal.before_new(connection, values, fields.title, fields.content)
-        row = _completed(first, values)
+        row = _with_blanks(first, values)
         if fields.id is not None:
             connection.execute(first.insert, row)
             return values
@@ -68,20 +68,22 @@ class RowWriter:
         else:
             fields.id = connection.execute(first.insert, row).lastrowid
         if self._after_id:
-            late = {each.name: fields.value(value, each) for each, value in self._after_id.items()}
-            connection.execute(first.update, {"id_": fields.id, **late})
+            with_id = {
+                each.name: fields.value(value, each) for each, value in self._after_id.items()
+            }
+            connection.execute(first.update, {"id_": fields.id, **with_id})
         return values
 
-    def _new_row(self, place: BoundTable, fields: ColumnValues, state: PostState) -> Values:
+    def _new_row(self, bound: BoundTable, fields: ColumnValues, state: PostState) -> Values:
         values = {
             column.name: fields.value(template, column)
-            for column, template in place.on_insert.items()
+            for column, template in bound.on_insert.items()
             if fields.id is not None or column not in self._after_id
         }
-        values |= {name: allowed[0] for name, allowed in place.where.items()}
-        values[place.key] = fields.id
-        if place.status:
-            values[place.status.column.name] = place.status.value_for(state)
+        values |= {name: allowed[0] for name, allowed in bound.where.items()}
+        values[bound.key] = fields.id
+        if bound.status:
+            values[bound.status.column.name] = bound.status.value_for(state)
         return {name: value for name, value in values.items() if value is not None}
 
     def update(
@@ -96,106 +98,106 @@ class RowWriter:
         A column with no new value is left as it is, unless it holds a detail named in `clear`.
         """
         assert fields.id is not None
-        for places in self._layout.tables:
-            for place in places:
+        for bound_tables in self._layout.tables:
+            for bound in bound_tables:
                 values = {
                     column.name: value
-                    for column, template in place.on_update.items()
+                    for column, template in bound.on_update.items()
                     if only is None or only in template.fields
                     if (value := fields.value(template, column)) is not None
                 }
                 emptied = {
                     column.name: None if column.nullable else blank(column, fields.now)
-                    for column, template in place.on_update.items()
+                    for column, template in bound.on_update.items()
                     if template.detail in clear
                 }
                 if not (values or emptied):
                     continue
-                if not self._change(connection, place, fields.id, emptied | values) and values:
-                    self._add_optional_row(connection, place, fields)
+                if not self._change(connection, bound, fields.id, emptied | values) and values:
+                    self._add_optional_row(connection, bound, fields)
 
     def _add_optional_row(
-        self, connection: Connection, place: BoundTable, fields: ColumnValues
+        self, connection: Connection, bound: BoundTable, fields: ColumnValues
     ) -> None:
-        if fields.id is not None and _is_optional(place):
-            self._journal.before_replace(connection, place, [fields.id])
-            values = self._new_row(place, fields, PostState.PUBLISHED)
-            connection.execute(place.insert, _completed(place, values))
+        if fields.id is not None and _is_optional(bound):
+            self._journal.before_replace(connection, bound, [fields.id])
+            values = self._new_row(bound, fields, PostState.PUBLISHED)
+            connection.execute(bound.insert, _with_blanks(bound, values))
 
     def set_state(self, connection: Connection, article_id: int, state: PostState) -> None:
         seen: Values = {}
-        for places in self._layout.tables:
-            for place in places:
-                if place.status and (value := place.status.value_for(state)) is not None:
-                    values: Values = {place.status.column.name: value}
+        for bound_tables in self._layout.tables:
+            for bound in bound_tables:
+                if bound.status and (value := bound.status.value_for(state)) is not None:
+                    values: Values = {bound.status.column.name: value}
                     if state is PostState.PUBLISHED:
-                        values |= {each.column: each.usual for each in place.status.overrides}
-                    self._change(connection, place, article_id, values)
+                        values |= {each.column: each.usual for each in bound.status.overrides}
+                    self._change(connection, bound, article_id, values)
             if any(len(each) > 1 for each in self._layout.tables):
-                seen |= self._settle(connection, places, article_id, state, seen)
+                seen |= self._move_row(connection, bound_tables, article_id, state, seen)
 
-    def _settle(
+    def _move_row(
         self,
         connection: Connection,
-        places: Sequence[BoundTable],
+        bound_tables: Sequence[BoundTable],
         article_id: int,
         state: PostState,
         seen: Values,
     ) -> Values:
-        """Move the article's row to the place for `state`, and return that row."""
+        """Move the article's row to the table for `state`, and return that row."""
         ids = {"ids_": [article_id]}
-        home = _choose(places, state, seen)
-        for place in places:
-            if row := connection.execute(place.select, ids).mappings().first():
-                if place is not home:
-                    self._journal.before_replace(connection, place, [article_id])
-                    self._journal.before_replace(connection, home, [article_id])
-                    shared = {name: row[name] for name in home.stored_columns if name in row}
-                    connection.execute(home.insert, _completed(home, shared))
-                    connection.execute(place.delete, ids)
+        destination = _table_for(bound_tables, state, seen)
+        for bound in bound_tables:
+            if row := connection.execute(bound.select, ids).mappings().first():
+                if bound is not destination:
+                    self._journal.before_replace(connection, bound, [article_id])
+                    self._journal.before_replace(connection, destination, [article_id])
+                    shared = {name: row[name] for name in destination.stored_columns if name in row}
+                    connection.execute(destination.insert, _with_blanks(destination, shared))
+                    connection.execute(bound.delete, ids)
                 return dict(row)
         return {}
 
     def _change(
-        self, connection: Connection, place: BoundTable, article_id: int, values: Values
+        self, connection: Connection, bound: BoundTable, article_id: int, values: Values
     ) -> int:
-        self._journal.before_update(connection, place, article_id, values)
-        return connection.execute(place.update, {"id_": article_id, **values}).rowcount
+        self._journal.before_update(connection, bound, article_id, values)
+        return connection.execute(bound.update, {"id_": article_id, **values}).rowcount
 
 
-def _choose(
-    places: Sequence[BoundTable], state: PostState, earlier: Mapping[str, Any]
+def _table_for(
+    bound_tables: Sequence[BoundTable], state: PostState, earlier: Mapping[str, Any]
 ) -> BoundTable:
-    """Return the place for a row, given the article's rows in the tables before this one."""
-    spec = places[0].spec
+    """Return the table for a row, given the article's rows in the tables before this one."""
+    spec = bound_tables[0].spec
     unpublished = state is not PostState.PUBLISHED and spec.unpublished_name is not None
     name = spec.unpublished_name if unpublished and spec.unpublished_name else spec.name
     column = SHARD.search(name)
     shard = str(earlier.get(column[1])) if column else None
-    for place in places:
-        if (place.for_unpublished, place.shard) == (unpublished, shard):
-            return place
+    for bound in bound_tables:
+        if (bound.for_unpublished, bound.shard) == (unpublished, shard):
+            return bound
     raise CmsError(
         f"The CMS has no table {name} for the value {shard}; "
         "give that column the number of a table that exists, in an earlier [[table]] of the profile"
     )
 
 
-def _is_optional(place: BoundTable) -> bool:
+def _is_optional(bound: BoundTable) -> bool:
     """Whether its row holds only values that an article may lack, as in WordPress's postmeta."""
-    used = {name.partition(".")[0] for each in place.on_insert.values() for name in each.fields}
+    used = {name.partition(".")[0] for each in bound.on_insert.values() for name in each.fields}
     return bool(used) and used <= {"source_url", *DETAIL_PLACEHOLDERS}
 
 
-def _is_needless(place: BoundTable, values: Values) -> bool:
+def _is_needless(bound: BoundTable, values: Values) -> bool:
     """Whether the row is optional, and the article has none of the values that it is for."""
-    columns = (column.name for column, template in place.on_insert.items() if template.fields)
-    return values.keys().isdisjoint(columns) and _is_optional(place)
+    columns = (column.name for column, template in bound.on_insert.items() if template.fields)
+    return values.keys().isdisjoint(columns) and _is_optional(bound)
 
 
-def _completed(place: BoundTable, values: Values) -> Values:
+def _with_blanks(bound: BoundTable, values: Values) -> Values:
     """Add a blank for each column that must have a value and has none."""
-    lacking = [column for column in place.required_columns if column.name not in values]
+    lacking = [column for column in bound.required_columns if column.name not in values]
     if not lacking:
         return values
     now = datetime.now(UTC)
@@ -206,34 +208,34 @@ logger = logging.getLogger(__name__)
 
 
 class SqlTarget:
-    """Writes articles as the database's target describes, by the columns that are live now.
+    """A `Target` that writes to the CMS's own tables, as its profile describes them.
 
-    Each write joins the caller's `database.locked()` block, or else is one of its own. With
-    `create` false, no missing table is made.
+    Each write joins the caller's `database.locked()` block, or else opens one of its own. With
+    `create` false, a missing table is not made.
     """
 
     def __init__(self, database: Database, *, create: bool = True) -> None:
         self.database = database
         self._create = create
         self.refresh()
-        for place in self.layout.places:
-            if place.lacking:
+        for bound in self.layout.bound_tables:
+            if bound.lacking:
                 logger.warning(
                     "The CMS's table %s has no column %s, which is passed over; check the profile",
-                    place.name,
-                    " or ".join(place.lacking),
+                    bound.name,
+                    " or ".join(bound.lacking),
                 )
 
     def refresh(self) -> None:
-        """Look at the live tables again, after they were altered."""
+        """Inspect the tables again, after they were altered."""
         self.layout = layout = _open_layout(self.database, self._create)
-        self._spelling = TextEncoder(self.database, layout)
+        self._encoder = TextEncoder(self.database, layout)
         self._lookups = Lookups(self.database, layout)
         self._url_column = layout.column_of("source_url")
         self._counts = layout.statements(*layout.profile.counts.add)
-        self.rows = SqlReader(self.database, layout, self._spelling)
+        self.rows = SqlReader(self.database, layout, self._encoder)
         self._journal = Journal(self.database, layout, self._is_edited)
-        self._edits = RowWriter(layout, self._journal)
+        self._writer = RowWriter(layout, self._journal)
 
     @property
     def name(self) -> str:
@@ -248,15 +250,14 @@ class SqlTarget:
     def stored_fields(self) -> frozenset[str]:
         used = {
             name.partition(".")[0]
-            for place in self.layout.places
-            for template in place.on_update.values()
+            for bound in self.layout.bound_tables
+            for template in bound.on_update.values()
             for name in template.fields
         }
         return frozenset(field for name, field in DETAIL_PLACEHOLDERS.items() if name in used)
 
     @property
     def reuses_ids(self) -> bool:
-        """Whether the table, left to itself, may give a deleted row's id to a new one."""
         first = self.layout.first
         return first.live.reuses_ids or not first.column(first.key).is_serial
 
@@ -271,49 +272,44 @@ class SqlTarget:
         return SqlBackup(name, self.database, self.layout, self._journal, self._count_restored)
 
     def reads_as(self, state: PostState) -> PostState:
-        """Return the state that a row has once `state` is written: some CMSs know fewer."""
-        status = self.layout.status_place.status if self.layout.status_place else None
+        status = self.layout.status_table.status if self.layout.status_table else None
         value = status.value_for(state) if status else None
         return status.state_of(value) if status and value is not None else PostState.PUBLISHED
 
     def check_names(self, category: str | None, author: str | None) -> None:
-        """Raise ConfigError unless the CMS has that category and that author."""
         found = self._lookups.find("category", category).get("id")
         if category and (column := self.layout.column_of("category")):
             check_category(found, column)
         self._lookups.find("author", author)
 
     def preview(self, article: Article) -> tuple[str, str]:
-        """Return the title and the content that the article's row would be read with."""
         return self._as_read(self._fields(article))
 
     def insert(
         self, article: Article, state: PostState = PostState.PUBLISHED, above: int = 0
     ) -> Row:
-        """Add an article. In a table that `reuses_ids`, its id is higher than `above`."""
         self._check_state(state)
         with self.database.locked() as connection:
             fields = self._fields(article)
             if self.reuses_ids:
                 fields.id = max(above, connection.scalar(self.layout.first.highest_id)) + 1
-            article_id = self._edits.insert(connection, fields, state)
+            article_id = self._writer.insert(connection, fields, state)
             self._count(connection, article_id, int(state is PostState.PUBLISHED), 1)
-        url = self._url_column and self._spelling.store_url(article.url, self._url_column)
+        url = self._url_column and self._encoder.store_url(article.url, self._url_column)
         return Row(article_id, *self._as_read(fields), url or None, self.reads_as(state))
 
     def update(self, article_id: int, article: Article, clear: Collection[str] = ()) -> Row | None:
         with self.database.locked() as connection:
             if self.rows.read(article_id) is None:
                 return None
-            self._edits.update(connection, self._fields(article, article_id), clear=clear)
+            self._writer.update(connection, self._fields(article, article_id), clear=clear)
             return self.rows.read(article_id)
 
     def set_source_url(self, article_id: int, url: str) -> None:
-        """Change an article's URL and nothing else, if the CMS has a place for it."""
         with self.database.locked() as connection:
             if self.stores_url and self.rows.read(article_id):
                 fields = self._fields(Article("", "", url), article_id)
-                self._edits.update(connection, fields, only="source_url")
+                self._writer.update(connection, fields, only="source_url")
 
     def set_state(self, article_id: int, state: PostState) -> None:
         self._check_state(state)
@@ -323,11 +319,10 @@ class SqlTarget:
                 return
             self._journal.before_count(connection)
             self._count(connection, article_id, -(row.state is PostState.PUBLISHED), 0)
-            self._edits.set_state(connection, article_id, state)
+            self._writer.set_state(connection, article_id, state)
             self._count(connection, article_id, int(state is PostState.PUBLISHED), 0)
 
     def delete(self, ids: Iterable[int]) -> None:
-        """Remove articles with their side rows. An id that is no article's is passed over."""
         with self.database.locked() as connection:
             for batch in batches(ids):
                 rows = self.rows.read_many(batch)
@@ -376,17 +371,17 @@ class SqlTarget:
             )
 
     def _fields(self, article: Article, article_id: int | None = None) -> ColumnValues:
-        title = self._spelling.store_title(article.title)
-        content = self._spelling.store_content(article.content)
+        title = self._encoder.store_title(article.title)
+        content = self._encoder.store_content(article.content)
         now = datetime.now(UTC)
-        return ColumnValues(article, title, content, now, self._spelling, self._lookups, article_id)
+        return ColumnValues(article, title, content, now, self._encoder, self._lookups, article_id)
 
     def _as_read(self, fields: ColumnValues) -> tuple[str, str]:
-        return self._spelling.read_title(fields.title), self._spelling.read_content(fields.content)
+        return self._encoder.read_title(fields.title), self._encoder.read_content(fields.content)
 
     def _is_edited(self, article_id: int, title: str, content: str) -> bool:
         row = self.rows.read(article_id)
-        ours = self._spelling.read_title(title), self._spelling.read_content(content)
+        ours = self._encoder.read_title(title), self._encoder.read_content(content)
         return row is not None and (row.title, row.content) != ours
 
     def _check_state(self, state: PostState) -> None:
