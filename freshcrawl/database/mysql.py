@@ -36,7 +36,7 @@ def connect(address: DatabaseUrl, lock_seconds: int) -> Any:
     connection = _negotiate_tls(address)
     connection.answer_seconds = lock_seconds + _ANSWER_SECONDS
     with connection.cursor() as cursor:
-        # Strict, so that nothing is silently truncated; zero dates stay legal, as WordPress uses them.
+        # Strict, so that nothing is silently cut. Zero dates stay legal for WordPress.
         cursor.execute(
             "SET sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00', wait_timeout = %s,"
             " lock_wait_timeout = %s, innodb_lock_wait_timeout = %s",
