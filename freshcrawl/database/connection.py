@@ -172,13 +172,13 @@ class Database:
 
     def __init__(
         self,
-        target: CmsConfig,
+        config: CmsConfig,
         *,
         lock_seconds: int = LOCK_SECONDS,
         restart_seconds: float = RESTART_SECONDS,
     ) -> None:
-        self.target = target
-        self._address = address = target.address
+        self.config = config
+        self._address = address = config.address
         self.dialect = address.dialect
         self._undo_leftovers: Callable[[Connection], None] | None = None
         self._statements = _LOCK_STATEMENTS[address.dialect]
@@ -217,7 +217,7 @@ class Database:
     def companion(self) -> "Database":
         """Return a second connection to the same database, which is closed with this one."""
         if self._companion is None:
-            self._companion = Database(self.target, restart_seconds=0)
+            self._companion = Database(self.config, restart_seconds=0)
         return self._companion
 
     def close(self) -> None:

@@ -35,6 +35,8 @@ MAX_EXTRA_DEPTH = 30  # MariaDB's JSON type refuses 32 levels
 
 _CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
 _PLACEHOLDER = re.compile(r"\{(url|host|title)\}")
+# 2025/1/31 and its like. A date that begins with the day or the month is ambiguous.
+_YEAR_FIRST = re.compile(r"^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 _TAG_SEPARATOR = re.compile("[,，、]")
 # What would end an HTML attribute that a CMS's template prints a URL in.
 _UNSAFE_IN_URL = re.compile(r"""[\s"'<>`\\]""")
@@ -86,7 +88,8 @@ def _date(value: Any) -> datetime | None:
     if isinstance(value, date):
         return value if isinstance(value, datetime) else datetime.combine(value, time())
     try:
-        return datetime.fromisoformat(value.strip()) if value != "" else None
+        text = _YEAR_FIRST.sub(lambda day: "{}-{:0>2}-{:0>2}".format(*day.groups()), value.strip())
+        return datetime.fromisoformat(text) if text else None
     except (AttributeError, TypeError, ValueError):
         raise _UnusableValue("is not a date such as 2025-01-31T08:00:00+08:00") from None
 

@@ -225,7 +225,7 @@ class Catalog:
             return self._stored_facts()
 
     def _check_versions(self, facts: dict[str, int]) -> None:
-        migration.check_versions(facts, self._versions, self.db.target.label)
+        migration.check_versions(facts, self._versions, self.db.config.label)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""

@@ -84,7 +84,7 @@ class SeparateCatalog(Catalog):
             digests = {record.row_id or 0: record.indexed_as for record in latest}
             rows = self.target.rows.read_many(digests)
             if known and latest and not any(digest_of(row) == digests[row.id] for row in rows):
-                catalog = self.db.target.label
+                catalog = self.db.config.label
                 raise ConfigError(_CATALOG_OF_OTHER_CMS(catalog=catalog, cms=config.label))
             self.set_fact("cms", key_of(config.label))
 

@@ -1,4 +1,5 @@
 import io
+import os
 
 import pytest
 
@@ -38,3 +39,14 @@ def test_a_bad_line_harms_no_other(line, reason, monkeypatch):
     first, (number, problem), last = read(b'{"content": "a"}\n\n' + line + b'\n{"content": "b"}')
     assert (first, number, last) == ((1, Article("", "a")), 3, (4, Article("", "b")))
     assert reason in str(problem)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "gbk"])
+def test_a_pipe_gives_each_article_before_the_next_line_is_written(encoding):
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as incoming, os.fdopen(writer, "wb", buffering=0) as outgoing:
+        articles = lines.read_articles(incoming, pytest.fail)
+        # 上 has a line feed's byte in UTF-16, and the first line does not show that GBK follows.
+        for number, content in enumerate(["plain", "上海", "北京"], 1):
+            outgoing.write(f'{{"content": "{content}"}}\n'.encode(encoding))
+            assert next(articles) == (number, Article("", content))

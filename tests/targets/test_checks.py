@@ -80,7 +80,7 @@ def test_a_mariadb_user_is_told_each_privilege_that_is_lacking(mariadb, mariadb_
 def test_a_postgresql_user_is_told_each_privilege_that_is_lacking(postgresql, postgresql_url):
     with Database(CmsConfig(postgresql_url)) as database:
         SqlTarget(database)
-    name = database.target.address.database
+    name = database.config.address.database
     sql(postgresql_url, f"CREATE USER {name} PASSWORD 'pw'")
     sql(postgresql_url, f"GRANT SELECT, UPDATE ON cs_article TO {name}")
     sql(postgresql_url, "REVOKE CREATE ON SCHEMA public FROM PUBLIC")

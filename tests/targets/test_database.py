@@ -160,14 +160,14 @@ def test_a_read_only_user_with_an_odd_password_is_named(server):
     url = server.new_database()
     with Database(CmsConfig(url)) as database:
         SqlTarget(database)
-    user, password = f"reader_{database.target.address.database}", "密p@ss/w#rd?"
+    user, password = f"reader_{database.config.address.database}", "密p@ss/w#rd?"
     if server.scheme == "mysql":
         sql(url, f"CREATE USER {user}@'127.0.0.1' IDENTIFIED BY '{password}'")
         sql(url, f"GRANT SELECT ON cs_article TO {user}@'127.0.0.1'")
     else:
         sql(url, f"CREATE USER {user} PASSWORD '{password}'")
         sql(url, f"GRANT SELECT ON cs_article TO {user}")
-    message = refusal_of(server.url(database.target.address.database, user, password))
+    message = refusal_of(server.url(database.config.address.database, user, password))
     assert "is read-only for this user" in message
     assert password not in message
 

@@ -65,7 +65,7 @@ def crash_during(writer, write):
 def test_a_kill_after_any_statement_leaves_the_tables_as_they_were(mariadb_url, profile, write):
     writer = open_site(mariadb_url, profile)
     with writer.database as database:
-        before = contents(database.target)
+        before = contents(database.config)
         for statements in itertools.count(1):
             try:
                 with killed_after(statements):
@@ -73,22 +73,22 @@ def test_a_kill_after_any_statement_leaves_the_tables_as_they_were(mariadb_url, 
                 break
             except Killed:
                 with database.locked():
-                    assert contents(database.target) == before, f"killed after {statements}"
+                    assert contents(database.config) == before, f"killed after {statements}"
         with database.locked():
             assert statements > 3
-            assert contents(database.target) != before
+            assert contents(database.config) != before
     assert sql(mariadb_url, "SELECT * FROM freshcrawl_journal") == []
 
 
 def test_an_error_undoes_the_writes_at_once(mariadb_url):
     writer = open_site(mariadb_url, "dedecms")
     with writer.database as database:
-        before = contents(database.target)
+        before = contents(database.config)
         with pytest.raises(ZeroDivisionError), database.locked():
             for write in WRITES.values():
                 write(writer)
             raise ZeroDivisionError
-        assert contents(database.target) == before
+        assert contents(database.config) == before
 
 
 @pytest.mark.parametrize(("write", "article_id"), [("update", 1), ("insert", 3)])
@@ -96,7 +96,7 @@ def test_an_edit_made_after_the_crash_is_kept(mariadb_url, write, article_id):
     writer = open_site(mariadb_url, "dedecms")
     crash_during(writer, WRITES[write])
     sql(mariadb_url, "UPDATE dede_archives SET title = '编辑' WHERE id = :id", id=article_id)
-    with Database(writer.database.target) as database:
+    with Database(writer.database.config) as database:
         successor = SqlTarget(database)
         with database.locked():
             assert successor.rows.read(article_id).title == "编辑"

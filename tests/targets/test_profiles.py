@@ -78,12 +78,12 @@ def open_cms(mariadb_url):
 
 
 def ask(writer, statement):
-    return sql(writer.database.target.url, statement)
+    return sql(writer.database.config.url, statement)
 
 
 def shown(writer):
     """Return the published articles, having checked the stored count against them."""
-    profile = writer.database.target.profile
+    profile = writer.database.config.profile
     rows = [(html.unescape(title), *rest) for title, *rest in ask(writer, SHOWN[profile])]
     if profile in COUNTS:
         assert ask(writer, COUNTS[profile]) == [(sum(row[1] == 2 for row in rows),)]
@@ -126,10 +126,10 @@ def test_a_category_is_chosen_by_id_or_by_default_and_a_wrong_one_is_named(open_
     writer.insert(Article("二", "b", published_at=datetime.now(UTC) + timedelta(days=9)))
     assert sorted(row[:3] for row in shown(writer)) == [("一", 2, 1), ("二", 1, 1)]
     assert max(row[3] for row in shown(writer)) <= datetime.now(UTC).timestamp()
-    before = contents(writer.database.target)
+    before = contents(writer.database.config)
     with pytest.raises(ConfigError, match="no category '体育'; choose from 科技, 默认"):
         writer.insert(Article("三", "c", category="体育"))
-    assert contents(writer.database.target) == before
+    assert contents(writer.database.config) == before
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_crawled_text_is_never_the_markup_of_the_cms(open_cms, profile, markup):
 @every_cms
 def test_a_backup_covers_the_side_tables_and_restores_them_exactly(open_cms, profile):
     writer = open_cms(profile)
-    target = writer.database.target
+    target = writer.database.config
     writer.insert(POST)
     with_one = contents(target)
     doomed = [writer.insert(POST).id, writer.insert(POST, PostState.DRAFT).id]

@@ -32,7 +32,7 @@ def database(cms_url):
 
 def existing_table(database, columns="", key=None, title="VARCHAR(200)"):
     sql(
-        database.target.url,
+        database.config.url,
         f"CREATE TABLE cs_article (id {key or SERIAL[database.dialect]}, title {title} NOT NULL,"
         f" content TEXT, source_url VARCHAR(60){columns})",
     )
@@ -44,7 +44,7 @@ def test_an_article_is_read_back_as_it_was_written(database):
     row = writer.insert(POST)
     assert row == Row(1, POST.title, POST.content, POST.url, PostState.PUBLISHED)
     assert writer.rows.read(1) == row
-    assert sql(database.target.url, "SELECT title_hash, content_hash, status FROM cs_article") == [
+    assert sql(database.config.url, "SELECT title_hash, content_hash, status FROM cs_article") == [
         (title_hash(POST.title), content_hash(POST.content), "published")
     ]
 
@@ -55,7 +55,7 @@ def test_times_are_stored_in_utc(database):
     writer.insert(Article("a", "a", published_at=datetime(2024, 5, 1, 7, 30, tzinfo=shanghai)))
     writer.insert(Article("b", "b"))
     dated, undated = sql(
-        database.target.url, "SELECT published_at, created_at FROM cs_article ORDER BY id"
+        database.config.url, "SELECT published_at, created_at FROM cs_article ORDER BY id"
     )
     assert (str(dated[0]), undated[0]) == ("2024-04-30 23:30:00", None)
     created = datetime.fromisoformat(str(dated[1])).replace(tzinfo=UTC)
@@ -113,7 +113,7 @@ def test_an_existing_table_needs_four_columns_and_gets_blanks_for_its_own(databa
         database, ", hits INT NOT NULL, note VARCHAR(9) NOT NULL, seen DATE NOT NULL"
     )
     assert writer.rows.read(writer.insert(POST).id).title == POST.title
-    assert sql(database.target.url, "SELECT hits, note FROM cs_article") == [(0, "")]
+    assert sql(database.config.url, "SELECT hits, note FROM cs_article") == [(0, "")]
     with pytest.raises(ConfigError, match="no status column"):
         writer.insert(POST, PostState.DRAFT)
 
@@ -134,7 +134,7 @@ def test_integer_columns_get_a_numeric_status_and_unix_times(database):
     writer = existing_table(database, ", status SMALLINT NOT NULL, published_at INT")
     writer.insert(Article("a", "a", published_at=datetime(2024, 1, 1, tzinfo=UTC)))
     assert writer.insert(POST, PostState.PENDING).state is PostState.DRAFT
-    assert sql(database.target.url, "SELECT status, published_at FROM cs_article ORDER BY id") == [
+    assert sql(database.config.url, "SELECT status, published_at FROM cs_article ORDER BY id") == [
         (1, 1704067200),
         (0, None),
     ]
@@ -158,7 +158,7 @@ def test_a_long_title_is_cut_and_a_long_url_is_left_out(database):
 def test_a_missing_table_or_column_is_named(database):
     with pytest.raises(MissingTable, match="no table cs_article"):
         SqlTarget(database, create=False)
-    sql(database.target.url, "CREATE TABLE cs_article (id INT, title TEXT, body TEXT)")
+    sql(database.config.url, "CREATE TABLE cs_article (id INT, title TEXT, body TEXT)")
     with pytest.raises(CmsError, match="cs_article has no column content"):
         SqlTarget(database)
 
@@ -177,7 +177,7 @@ def test_a_backup_restores_the_table_exactly(database):
     for number in range(4):
         writer.insert(Article(f"标题{number}", POST.content, POST.url))
     everything = "SELECT * FROM cs_article ORDER BY id"
-    before = sql(database.target.url, everything)
+    before = sql(database.config.url, everything)
     backup = writer.backup("freshcrawl_backup_1")
     backup.create()
     with database.locked():
@@ -187,7 +187,7 @@ def test_a_backup_restores_the_table_exactly(database):
     later = writer.backup("freshcrawl_backup_1")
     assert later.restore(later.ids()) == [2, 3]
     assert later.restore(later.ids()) == []
-    assert sql(database.target.url, everything) == before
+    assert sql(database.config.url, everything) == before
     later.drop()
     assert not later.exists()
 
@@ -196,7 +196,7 @@ def test_a_backup_restores_the_table_exactly(database):
 def test_no_backup_is_made_that_would_miss_rows_deleted_in_cascade(database):
     writer = existing_table(database)
     sql(
-        database.target.url,
+        database.config.url,
         "CREATE TABLE likes (article INT,"
         " FOREIGN KEY (article) REFERENCES cs_article (id) ON DELETE CASCADE)",
     )
@@ -231,7 +231,7 @@ def test_hash_columns_are_added_filled_and_plainly_indexed(database):
     assert sum(writer.fill_hash_columns()) == 1
     writer.insert(POST)
     both = (title_hash(POST.title), content_hash(POST.content))
-    assert sql(database.target.url, "SELECT title_hash, content_hash FROM cs_article") == [both] * 2
+    assert sql(database.config.url, "SELECT title_hash, content_hash FROM cs_article") == [both] * 2
 
 
 def test_filling_the_hashes_leaves_an_automatic_timestamp_alone(mariadb_url):

@@ -185,7 +185,7 @@ class Lookups:
         if kind == "site":
             return {None: records[0] if records else lookup.fallback}
         if records and not {"id", "name"} <= records[0].keys():
-            profile = self._database.target.profile
+            profile = self._database.config.profile
             raise ConfigError(f"{profile}: {kind}.query: should select id and name")
         if not records and lookup.fallback:
             records = [lookup.fallback]

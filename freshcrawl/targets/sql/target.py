@@ -394,8 +394,8 @@ class SqlTarget:
 
 
 def _open_layout(database: Database, create: bool) -> TableLayout:
-    profile = load_profile(database.target.profile)
-    prefix = profile.prefix if database.target.prefix is None else database.target.prefix
+    profile = load_profile(database.config.profile)
+    prefix = profile.prefix if database.config.prefix is None else database.config.prefix
     try:
         with database.reading() as connection:
             return bind_layout(connection, profile, prefix)
