@@ -19,7 +19,7 @@ class MovedCounts(NamedTuple):
     sources: int
     pages: int
     hosts: int
-    notes: int
+    notes: int  # values of stored state
     hours: int
 
 

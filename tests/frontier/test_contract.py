@@ -26,6 +26,7 @@ from freshcrawl.frontier.queue import (
     TokenBucket,
     VisitResult,
 )
+from freshcrawl.messages.problems import HTTP_STATUS, ROBOTS_UNREADABLE
 
 FAST = HostLimits(0, 100)
 LEASE_SECONDS = 30
@@ -454,3 +455,12 @@ def test_hosts_with_equal_pages_take_turns(frontier, weight):
     frontier.add([page(n, host, weight=weight) for host in hosts for n in range(50)], Lane.FREE)
     served = [lease.page.url.split("/")[2] for lease in frontier.lease(lease_request(100)).leases]
     assert all(15 < served.count(host) < 35 for host in hosts)
+
+
+def test_a_problem_keeps_its_code_and_plain_text_stays_as_it_is(frontier):
+    coded = ROBOTS_UNREADABLE(cause=HTTP_STATUS(status="503 服务不可用" * 100))
+    pages = [page("coded", problem=coded), page("plain", problem="HTTP 404 Not Found")]
+    frontier.add(pages, Lane.FREE)
+    read, plain = (frontier.pages([each.id])[0].problem for each in pages)
+    assert (read, plain) == (coded, "HTTP 404 Not Found")
+    assert (read.template, read.arguments["cause"].template) == (ROBOTS_UNREADABLE, HTTP_STATUS)

@@ -14,6 +14,8 @@ _ADD = """articles = articles + (new.kind = 'article'), retired = retired + (new
     failing = failing + (new.failures > 0 AND new.due < 9e999)"""
 _SUBTRACT = _ADD.replace("new.", "old.").replace("+", "-")
 
+# `claims` holds the workers' locks, `allowances` the token buckets, `notes` the stored state and
+# `tallies` the hourly counts.
 _VERSION_1 = (
     """CREATE TABLE pages (
         id INTEGER PRIMARY KEY, source TEXT NOT NULL, host TEXT NOT NULL, section TEXT NOT NULL,
