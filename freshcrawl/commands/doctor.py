@@ -7,11 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.errors import FreshcrawlError, FrontierError
 from freshcrawl.terminal import say, say_json
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
     from freshcrawl.monitor.report import SourceReport
+    from freshcrawl.targets.sql.checks import CheckResult
 
 
 class Command(ToolCommand):
@@ -27,10 +29,9 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> int:
         from freshcrawl.cli import reports as show
-        from freshcrawl.errors import FrontierError
         from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
 
-        checks = check_cms(self.config.cms)
+        checks = [*check_cms(self.config.cms), *self._check_catalog()]
         try:
             reports = self._reports()
         except FrontierError as error:
@@ -51,6 +52,17 @@ class Command(ToolCommand):
                 say(f"{report.state:<9} source {report.name}")
         say(f"\n{count(problems, 'problem')} found." if problems else "\nAll is well.")
         return int(problems > 0)
+
+    def _check_catalog(self) -> "list[CheckResult]":
+        """Check the catalog's own database, if FRESHCRAWL_CATALOG_URL gives it one."""
+        from freshcrawl.gate.gate import check_separate_catalog
+        from freshcrawl.targets.sql.checks import CheckResult, Level
+
+        try:
+            address = check_separate_catalog(self.config.cms)
+        except FreshcrawlError as error:
+            return [CheckResult(Level.ERROR, "catalog", str(error))]
+        return [CheckResult(Level.OK, "catalog", address)] if address else []
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites

@@ -75,6 +75,15 @@ def test_a_source_that_never_yields_is_reported_unless_it_is_paused(project, sit
     assert problems(project) == {"news": []}
 
 
+@pytest.mark.parametrize(("folder", "level"), [(".", "ok"), ("missing", "error")])
+def test_a_catalog_with_a_database_of_its_own_is_checked(project, folder, level):
+    path = project.folder / folder / "catalog.sqlite3"
+    done = project.run("doctor", "--json", "-s", f"FRESHCRAWL_CATALOG_URL=sqlite:///{path}")
+    [check] = [each for each in json.loads(done.stdout)["checks"] if each["subject"] == "catalog"]
+    assert check["level"] == level and "catalog.sqlite3" in check["message"]
+    assert done.returncode == (level == "error") and not path.exists()
+
+
 @pytest.mark.parametrize(
     ("gap", "days", "quiet", "stalled"),
     [(1, 30, 2, False), (1, 30, 6, True), (7, 9, 20, False), (0, 1, 20, False), (0, 1, 40, True)],
