@@ -1,4 +1,4 @@
-"""What reading a page gives."""
+"""The results of reading a page."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,10 +11,10 @@ class ReadingKind(StrEnum):
 
     ARTICLE = "article"
     LIST = "list"  # any sound page that is not an article: home, index, search, login
-    NOT_FOUND = "not_found"  # says so, whatever its status code
+    NOT_FOUND = "not_found"  # says "not found", whatever its status code
     EMPTY = "empty"  # nothing on it, or nothing where the source's content selector points
     BLOCKED = "blocked"  # a captcha or another page meant to stop robots
-    DOWN = "down"  # stands in for every page during maintenance or a fault
+    DOWN = "down"  # shown in place of every page during maintenance or an outage
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Extracted:
     published_at: datetime | None = None  # naive if neither page nor source names a zone
     author: str | None = None
     next_page: str | None = None
-    found_by: Mapping[str, str] = field(default_factory=dict)  # field name to rule, for people
+    found_by: Mapping[str, str] = field(default_factory=dict)  # how each field was found
 
 
 @dataclass(frozen=True, slots=True)

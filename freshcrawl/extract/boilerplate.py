@@ -1,4 +1,8 @@
-"""What an element's tag, class and id say about its part in the page."""
+"""Recognises boilerplate: the menus, advertisements and links that a site puts around an article.
+
+There are three kinds of evidence: an element's tag, class and id; the phrases in a line; and
+teasers, the repeated cards or rows that each link to another page.
+"""
 
 import re
 from collections import Counter
@@ -9,19 +13,19 @@ from freshcrawl.extract.boxes import HEADINGS, Box
 
 
 class Role(IntEnum):
-    """In rising order of how surely an element is not the article's text."""
+    """What an element is for. The higher the value, the less likely it is the article's text."""
 
     BODY = 0
     PLAIN = 1
-    DETAIL = 2  # about the article: its byline, date, tags or counters
-    FURNITURE = 3  # the site's own: menus, advertisements, other articles
+    METADATA = 2  # about the article: its byline, date, tags or counters
+    BOILERPLATE = 3  # the site's own parts: menus, advertisements, other articles
     COMMENTS = 4
 
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[a-f\d]{6,}\b")  # `ad6ed79d` is no advertisement
 _COMMENTS = frozenset("comment comments commentlist disqus respond replies pinglun cmt".split())
-_FURNITURE = frozenset(
+_BOILERPLATE = frozenset(
     "rollover tooltip "
     "ad ads adv advert advertisement advertising adsbygoogle adbox aside banner "
     "breadcrumb breadcrumbs clock consent cookie copyright crumb crumbs cta dfp "
@@ -33,7 +37,7 @@ _FURNITURE = frozenset(
     "statement subscribe subscription taboola ticker toolbar trending tuijian weather "
     "xgyd".split()
 )
-_DETAIL = frozenset(
+_METADATA = frozenset(
     "author bio byline clicks counter credit credits "
     "date dateline hits keywords likes meta "
     "metadata postmeta pubtime rating tags time timestamp tools viewcount views vote".split()
@@ -50,8 +54,8 @@ _BODY_NAME = re.compile(
 _NOT_A_ROLE = re.compile(r"(?:has|with|no|is|tag|category|topic|js-no)[-_]|.*[-_](?:with|has)[-_]")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|font-size\s*:\s*0(?:px)?\s*(?:;|$)", re.I)
 _HIDDEN_CLASSES = frozenset({"sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden"})
-_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "menu", "dialog"})
-_FURNITURE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "dialog"})
+_BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "menu", "dialog"})
+_BOILERPLATE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "dialog"})
 _CHAPTERS = ("chapter", "appendix", "preface")  # DocBook
 _MAX_NAMES = 300  # characters
 
@@ -60,14 +64,14 @@ def role_of(box: Box) -> Role:
     """Return the role that the markup claims for `box`."""
     attrs = box.attrs
     if not attrs or box.is_misnamed:
-        return Role.FURNITURE if box.tag in _FURNITURE_TAGS else Role.PLAIN
+        return Role.BOILERPLATE if box.tag in _BOILERPLATE_TAGS else Role.PLAIN
     if attrs.get("itemprop") == "articleBody":
         return Role.BODY
     aria, classes = attrs.get("role"), attrs.get("class") or ""
     if aria == "note" or "footnote" in classes:
         return Role.PLAIN
-    if box.tag in _FURNITURE_TAGS or aria in _FURNITURE_ROLES:
-        return Role.FURNITURE
+    if box.tag in _BOILERPLATE_TAGS or aria in _BOILERPLATE_ROLES:
+        return Role.BOILERPLATE
     role = _role_named(classes[:_MAX_NAMES])
     if (name := attrs.get("id")) and "." not in name:
         by_id = _role_named(name[:_MAX_NAMES])
@@ -84,10 +88,10 @@ def _role_named(names: str) -> Role:
     words = _words(" ".join(tokens))
     if not words.isdisjoint(_COMMENTS):
         return Role.COMMENTS
-    if not words.isdisjoint(_FURNITURE):
-        return Role.FURNITURE
-    if not words.isdisjoint(_DETAIL):
-        return Role.DETAIL
+    if not words.isdisjoint(_BOILERPLATE):
+        return Role.BOILERPLATE
+    if not words.isdisjoint(_METADATA):
+        return Role.METADATA
     return Role.BODY if _BODY_NAME.search(names) else Role.PLAIN
 
 
@@ -96,14 +100,18 @@ def _words(names: str) -> set[str]:
 
 
 def doubtful_words(box: Box) -> set[str]:
-    """Return the words for which `box` is doubted, unless its markup leaves no room for error.
+    """Return the words in the class and id of `box` that suggest boilerplate but do not prove it.
 
     `sidebar` names a sidebar, but `sidebar-grid` and `newsletter-text` may well hold an article.
     """
-    if box.tag in _FURNITURE_TAGS or box.attrs.get("role") in _FURNITURE_ROLES or is_hidden(box):
+    if (
+        box.tag in _BOILERPLATE_TAGS
+        or box.attrs.get("role") in _BOILERPLATE_ROLES
+        or is_hidden(box)
+    ):
         return set()
     names = f"{box.attrs.get('class') or ''} {box.attrs.get('id') or ''}"[:_MAX_NAMES]
-    words = _words(names) & (_FURNITURE | _DETAIL | _COMMENTS)
+    words = _words(names) & (_BOILERPLATE | _METADATA | _COMMENTS)
     is_plain = not words.isdisjoint(names.lower().split()) or not words.isdisjoint(_NEVER_TEXT)
     return set() if is_plain else words
 
@@ -158,6 +166,7 @@ def is_hidden(box: Box) -> bool:
     return "hidden" in attrs or bool(classes and not _HIDDEN_CLASSES.isdisjoint(classes.split()))
 
 
+# Phrases that sites put in and around articles, in Chinese and English.
 _COUNT = r"\d[\d,.]*[万kw]?\+?"
 _SITE_LINES = (
     r"(?:本文)?原标题\s*[:：]",
@@ -180,15 +189,15 @@ _SITE_LINES = (
     r"(?:tags|tagged|filed under|posted in|advertisement|ad|sponsored|[广廣]告)\s*[:：]",
     r"(?:copyright\s*)?©|copyright\W{1,3}\d{4}",
 )
-# A short line that belongs to the site wherever it stands.
+# A short line that belongs to the site wherever it is.
 SITE_LINE = re.compile(rf"[\W_]{{0,3}}(?:{'|'.join(_SITE_LINES)})", re.I)
-NOTICE = re.compile(
+DISCLAIMER = re.compile(
     r"\W{0,3}(?:免[责責]|特别|版[权權])(?:声明|聲明)\s*[:：】]"
     r"|this document is subject to copyright",
     re.I,
 )
 # The start of a line, or a whole heading, that points to other articles.
-POINTER = re.compile(
+RELATED_LABEL = re.compile(
     r"\W{0,3}(?:related(?: \w+)?|read (?:more|also|next)|also(?: read| on \S+)?"
     r"|see (?:also|more)|watch"
     r"|more(?: (?:from|on|great) [^:]{1,25}| stories)?|don.t miss|recommended(?: \w+){0,2}"
@@ -197,8 +206,8 @@ POINTER = re.compile(
     r"\s*(?:[:：>»】|]|\W*$)",
     re.I,
 )
-# An appeal to the reader, which is the site's when it closes an article and holds a link.
-APPEAL = re.compile(
+# A call to subscribe or follow, which is boilerplate if it ends an article and holds a link.
+CALL_TO_ACTION = re.compile(
     r"\b(?:subscribe (?:to|now|here|for)|sign up (?:for|to|here)|our (?:\w+ ){0,2}newsletters?"
     r"|follow (?:us|him|her|@\w+|\w+ \w+|\w+) on (?:twitter|facebook|instagram)"
     r"|follow (?:us|him|her) @"
@@ -213,7 +222,7 @@ BYLINE = re.compile(
     re.I,
 )
 SENTENCE = re.compile(r"[。！？]|\w{3}[.!?][\"”’)]?$|: [a-z]+ [a-z]+")
-TURN = re.compile(r"\W*(?:[上下]一[页頁]|(?:next|previous) page)\W*", re.I)
+PAGE_TURN = re.compile(r"\W*(?:[上下]一[页頁]|(?:next|previous) page)\W*", re.I)
 _PAGER_WORD = (
     r"[上下前后後]一?[页頁]|[首尾末][页頁]|[余餘]下全文|[阅閱][读讀]全文|全文|本文|分[页頁]|[导導]航"
     r"|[共第页頁]|prev(?:ious)?|next|first|last|pages?|of"
@@ -223,6 +232,7 @@ PAGER = re.compile(rf"(?:[\W\d]|{_PAGER_WORD})*+", re.I)
 PAGING = re.compile(rf"{_PAGER_WORD}|^\W*1\W*2", re.I)
 
 
+# Teasers.
 _MIN_TEASERS = 3  # or two, if they are <article> elements
 # In bytes of text.
 _MAX_PLAIN_TEASER = 900  # one with a linked heading may be a whole post
@@ -243,7 +253,7 @@ def signature(box: Box) -> tuple[str, str]:
 
 
 def teasers_in(box: Box) -> set[Box]:
-    """Return the children of `box` that are alike and each led by a link to another page."""
+    """Return the children of `box` that are alike and each begin with a link to another page."""
     linking = [
         child
         for child in box.children

@@ -1,7 +1,7 @@
-"""A light copy of a page's visible elements, measured so that it can be judged and pruned.
+"""A light copy of a page's visible elements, with the amount of text in each.
 
-Text is weighed in UTF-8 bytes. A Chinese character then counts as three letters, which is about
-what it says, and one set of thresholds serves both languages.
+An amount of text is called a weight, and is in UTF-8 bytes. A Chinese character then counts as
+three letters, which is about the information it carries, so both languages share the thresholds.
 """
 
 from collections.abc import Container, Iterator

@@ -54,7 +54,7 @@ _AUTHOR = re.compile(
 _AUTHOR_NODES = "[rel=author], [itemprop=author], .author, .author-name, .byline, #js_name"
 _DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
 _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
-_MAX_STANDFIRSTS = 2  # sentences that may stand between a headline and its byline
+_MAX_LEAD_SENTENCES = 2  # sentences that may stand between a headline and its byline
 _MAX_BODY_LINES = 5  # a byline inside the container comes early
 _MAX_NODES = 250  # how far from the headline a byline is looked for
 _MAX_DATE_NODES = 30
@@ -70,7 +70,7 @@ class Byline:
         self._container = container
 
     def published(self) -> tuple[datetime, str] | None:
-        for text, rule in self._date_claims():
+        for text, rule in self._date_candidates():
             if date := parse_date(text):
                 return date, rule
         return None
@@ -83,13 +83,13 @@ class Byline:
         return 0 < len(dated) <= 2
 
     def author(self) -> tuple[str, str] | None:
-        for text, rule in self._author_claims():
+        for text, rule in self._author_candidates():
             name = re.sub(r"^(?:by\b|作者)\s*[:：]?\s*", "", tidy(text), flags=re.I)
             if 1 < len(name) <= _MAX_AUTHOR and not re.search(r"://|@|^\d+$", name):
                 return name, rule
         return None
 
-    def _date_claims(self) -> Iterator[tuple[str, str]]:
+    def _date_candidates(self) -> Iterator[tuple[str, str]]:
         doc = self._doc
         yield from self._meta(_PUBLISHED_META)
         if match := _JSON_DATE.search(doc.html):
@@ -98,7 +98,9 @@ class Byline:
             yield date_text(node), "datePublished"
         yield from ((line, "the byline") for line in self._lines if _is_dateline(line))
         yield from self._meta(_OTHER_DATE_META)
-        yield from ((text, "the byline, with the year of a <meta>") for text in self._completed())
+        yield from (
+            (text, "the byline, with the year of a <meta>") for text in self._dates_with_year()
+        )
         yield from ((text, "a date beside the article") for text in self._dates_around())
         yield from ((text, "a date above the headline") for text in self._dates_above())
         for script in doc.tree.tags("script"):
@@ -107,7 +109,7 @@ class Byline:
         if match := _URL_DATE.search(doc.url):
             yield "-".join(match.groups()), "the URL"
 
-    def _completed(self) -> Iterator[str]:
+    def _dates_with_year(self) -> Iterator[str]:
         """Yield the dates in `<meta>` tags that agree with a byline which names no full year."""
         for line in self._lines:
             if day := _YEARLESS.search(line):
@@ -149,7 +151,7 @@ class Byline:
                 yield text
             node = node.parent
 
-    def _author_claims(self) -> Iterator[tuple[str, str]]:
+    def _author_candidates(self) -> Iterator[tuple[str, str]]:
         for line in self._lines:
             if match := _AUTHOR.search(line):
                 yield match[1] or match[2], "the byline"
@@ -173,7 +175,7 @@ class Byline:
             is_sentence = _is_sentence(line)
             sentences += is_sentence
             lines_in_body += in_body
-            if (is_sentence and in_body) or sentences > _MAX_STANDFIRSTS:
+            if (is_sentence and in_body) or sentences > _MAX_LEAD_SENTENCES:
                 break
             if not is_sentence and lines_in_body <= _MAX_BODY_LINES:
                 lines.append(line)

@@ -1,4 +1,4 @@
-"""Tells articles from the pages that only lead to them."""
+"""Decides whether a page is an article, a list, a short news item or an error page."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,9 +7,11 @@ from enum import Enum, auto
 from itertools import takewhile
 from urllib.parse import urlsplit
 
-from freshcrawl.extract import boilerplate
 from freshcrawl.extract.base import ReadingKind
 from freshcrawl.extract.boilerplate import (
+    PAGE_TURN,
+    RELATED_LABEL,
+    SENTENCE,
     Role,
     is_content,
     is_manual_heading,
@@ -22,9 +24,9 @@ from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.titles import title_parts
 
 # All in bytes of text.
-_LONG = 1_200  # an article whatever surrounds it
+_LONG = 1_200  # this much prose is an article, whatever surrounds it
 _SHORT = 50  # a sentence
-_TEASER = 700  # the most that follows each linked heading of a list
+_MAX_TEASER = 700  # the most that follows each linked heading of a list
 
 _HOME = re.compile(r"/?(?:(?:index|default|home)\.\w+)?")
 _LIST_PATH = re.compile(
@@ -43,35 +45,37 @@ _LIST_TITLE = re.compile(
 
 
 class PageGuess(Enum):
-    """How a page looks."""
+    """What a page's content suggests that it is."""
 
     ARTICLE = auto()
     LIST = auto()
-    SPARSE = auto()  # too little text to say; a learned selector may know better
+    SPARSE = auto()  # too little text to tell; a learned selector may decide
 
 
 def is_list(doc: Document, container: Box, dropped: set[Box]) -> bool:
     """Say whether what is kept of `container` is mostly links, or summaries under links."""
-    return container.linked > 0 and _lists(doc, container, *_kept(container, dropped))
+    return container.linked > 0 and _is_mostly_links(
+        doc, container, *_kept_weights(container, dropped)
+    )
 
 
-def _lists(doc: Document, container: Box, weight: int, linked: int) -> bool:
+def _is_mostly_links(doc: Document, container: Box, weight: int, linked: int) -> bool:
     if linked > 0.55 * weight:
         return _sentence_weight(container) < 2 * _LONG  # a long text may also list many links
-    return _is_run_of_summaries(container, weight - linked) and not _is_declared(doc)
+    return _is_run_of_summaries(container, weight - linked) and not _declares_one_date(doc)
 
 
-def _is_declared(doc: Document) -> bool:
+def _declares_one_date(doc: Document) -> bool:
     """Say whether the markup gives the page one date of publication, as a round-up has."""
     return "article:published_time" in doc.meta or doc.html.count("datePublished") == 1
 
 
 def _lines(container: Box) -> Iterator[Box]:
-    """Yield the innermost blocks that have text and are not furniture."""
+    """Yield the innermost blocks that have text and are not boilerplate."""
     stack = [container]
     while stack:
         box = stack.pop()
-        if box.weight and (box is container or role_of(box) < Role.FURNITURE):
+        if box.weight and (box is container or role_of(box) < Role.BOILERPLATE):
             if box.has_blocks:
                 stack += box.children[::-1]
             elif box.is_block:
@@ -99,11 +103,11 @@ def _is_run_of_summaries(container: Box, prose: int) -> bool:
             lead_in += 1
             if lead_in > 1 or line.weight > _LONG / 2:
                 return False
-    is_brief = sum(summaries) > prose / 2 and all(weight < _TEASER for weight in summaries)
+    is_brief = sum(summaries) > prose / 2 and all(weight < _MAX_TEASER for weight in summaries)
     return is_brief and sum(weight > _SHORT / 2 for weight in summaries) >= 2 + lead_in
 
 
-def _kept(box: Box, dropped: set[Box]) -> tuple[int, int]:
+def _kept_weights(box: Box, dropped: set[Box]) -> tuple[int, int]:
     """Return the weight of the text and of the links that are left in `box`."""
     weight, linked = box.weight, box.linked
     stack = box.children[:] if dropped else []
@@ -120,10 +124,10 @@ def guess_page(
     doc: Document, layout: PageLayout, container: Box, dropped: set[Box], title: str, is_dated: bool
 ) -> PageGuess:
     """Judge a page by its container, by what else it shows, and by its address and title."""
-    weight, linked = _kept(container, dropped)
-    if _is_among_teasers(layout, container) or _lists(doc, container, weight, linked):
+    weight, linked = _kept_weights(container, dropped)
+    if _is_among_teasers(layout, container) or _is_mostly_links(doc, container, weight, linked):
         return PageGuess.LIST
-    prose, listed = weight - linked, _listed(layout)
+    prose, listed = weight - linked, _link_weight(layout)
     if is_named_a_list(doc, title):
         stands_alone = prose > _LONG or (is_dated and prose > 3 * _SHORT)
         is_article = stands_alone and prose > 2 * listed
@@ -136,14 +140,14 @@ def guess_page(
     elif is_dated or doc.meta.get("og:type") == "article":
         is_article = True
     else:
-        is_article = _is_short_story(layout, container, dropped, prose, listed)
+        is_article = _is_short_article(layout, container, dropped, prose, listed)
     return PageGuess.ARTICLE if is_article else PageGuess.LIST
 
 
-def _is_short_story(
+def _is_short_article(
     layout: PageLayout, container: Box, dropped: set[Box], prose: int, listed: int
 ) -> bool:
-    """Tell a short story from the words above a list or a form, which are one paragraph."""
+    """Tell a short article from the single paragraph that introduces a list or a form."""
     inside = list(container.walk())
     if container.node and container.node.css_first("input[type=password i]") and prose < 4 * _SHORT:
         return False
@@ -168,21 +172,21 @@ def is_named_a_list(doc: Document, title: str) -> bool:
     return bool(by_url or _LIST_TITLE.fullmatch(title))
 
 
-def _listed(layout: PageLayout) -> int:
-    """Return the weight of the teasers and links that stand in the open, not in furniture."""
+def _link_weight(layout: PageLayout) -> int:
+    """Return the weight of the teasers and links that are outside the boilerplate."""
     total = 0
-    for box, measure in layout.measures.items():
-        if measure.parent is None or layout.measures[measure.parent].trust < 1:
+    for box, score in layout.scores.items():
+        if score.parent is None or layout.scores[score.parent].trust < 1:
             continue
-        if measure.is_teaser:
+        if score.is_teaser:
             total += box.weight
-        elif measure.trust == 1 and (not box.has_blocks or box.tag == "a"):
+        elif score.trust == 1 and (not box.has_blocks or box.tag == "a"):
             total += box.linked if box.linked > 0.5 * box.weight else 0
     return total
 
 
 def _is_among_teasers(layout: PageLayout, container: Box) -> bool:
-    if any(layout.measures[box].is_teaser for box in layout.around(container)):
+    if any(layout.scores[box].is_teaser for box in layout.around(container)):
         return True
     own = sum(box.tag == "p" and box.weight - box.linked > _SHORT for box in container.children)
     if role_of(container) is Role.BODY and own > 2:  # a round-up, with words before and after
@@ -190,14 +194,15 @@ def _is_among_teasers(layout: PageLayout, container: Box) -> bool:
     teased, stack = 0, [container]
     while stack:
         box = stack.pop()
-        if measure := layout.measures.get(box):
-            if measure.is_teaser:
+        if score := layout.scores.get(box):
+            if score.is_teaser:
                 teased += box.weight
-            elif measure.trust >= layout.measures[container].trust:
+            elif score.trust >= layout.scores[container].trust:
                 stack += box.children
-    return teased > 0.6 * container.weight and layout.measures[container].prose < _LONG
+    return teased > 0.6 * container.weight and layout.scores[container].prose < _LONG
 
 
+# Short news items.
 _LONG_TITLE = re.compile(r"(?:\S+ ){3}\S|[^\x00-\u2e7f]{8}")  # four words, or eight characters
 _LIST_ADDRESS = re.compile(r"/(?:(?:index|list|page)[\w-]*(?:\.\w+)?)?$|[?&/]page[=/]\d", re.I)
 _MIN_BELOW = 5  # pages; an article in a folder of its own has at most its later pages there
@@ -205,20 +210,24 @@ _SUMMARY = 50  # bytes of text beside a teaser's link
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
-    """The element around a brief, and the lines in it that are the site's."""
+class ShortNews:
+    """The element around a short news item, and the boilerplate lines in it."""
 
     container: Box
-    others: set[Box]
+    dropped: set[Box]
 
 
-def find_brief(doc: Document, layout: PageLayout, is_dated: bool) -> Brief | None:
-    """Return the sentences that follow the headline, if they are an article."""
+def find_short_news(doc: Document, layout: PageLayout, is_dated: bool) -> ShortNews | None:
+    """Return the few sentences under the headline, if they are an article among many links.
+
+    A section's introduction looks much the same, so the sentences must show more signs of being
+    an article than the page shows of being a list.
+    """
     if layout.headline is None:
         return None
     following = _following(layout, layout.headline)
     lines = list(takewhile(_is_text, following))
-    sentences = [line for line in lines if boilerplate.SENTENCE.search(line.text())]
+    sentences = [line for line in lines if SENTENCE.search(line.text())]
     rest = following[len(lines) :]
     is_contents = is_manual_heading(layout.headline) and any(line.linked for line in rest)
     if not sentences or is_contents:
@@ -228,30 +237,30 @@ def find_brief(doc: Document, layout: PageLayout, is_dated: bool) -> Brief | Non
         len(sentences) > 1,
         is_dated,
         _LONG_TITLE.search(layout.headline.text()) is not None,
-        not rest or boilerplate.POINTER.fullmatch(rest[0].text()) is not None,
+        not rest or RELATED_LABEL.fullmatch(rest[0].text()) is not None,
         container.tag == "article" and container.linked < container.weight / 2,
     )
     if sum(of_an_article) <= _signs_of_a_list(doc, rest):
         return None
-    end = layout.measures[lines[-1]].start
-    after = {box for box, m in layout.measures.items() if m.start > end and not box.has_blocks}
-    return Brief(container, after - {line for line in rest if line.is_bare_paragraph})
+    end = layout.scores[lines[-1]].start
+    after = {box for box, m in layout.scores.items() if m.start > end and not box.has_blocks}
+    return ShortNews(container, after - {line for line in rest if line.is_bare_paragraph})
 
 
 def _around_all(layout: PageLayout, lines: list[Box]) -> Box:
     around_first = layout.around(lines[0])[1:]
     box = next(box for box in layout.around(lines[-1]) if box in around_first)
-    parent = layout.measures[box].parent
+    parent = layout.scores[box].parent
     return parent if parent and box.tag == "section" and is_content(parent) else box
 
 
 def _following(layout: PageLayout, headline: Box) -> list[Box]:
-    """Return the lines after `headline` that stand in the open, or in teasers that do."""
+    """Return the lines after `headline` that are outside the boilerplate, with teasers."""
     start, found = layout.headline_start or 0, []
-    for box, measure in layout.measures.items():
-        if measure.is_teaser or (not box.has_blocks and measure.trust == 1):
-            is_open = measure.parent is not None and layout.measures[measure.parent].trust == 1
-            if is_open and measure.start > start and box is not headline:
+    for box, score in layout.scores.items():
+        if score.is_teaser or (not box.has_blocks and score.trust == 1):
+            is_open = score.parent is not None and layout.scores[score.parent].trust == 1
+            if is_open and score.start > start and box is not headline:
                 found.append(box)
     return found
 
@@ -261,12 +270,12 @@ def _is_text(line: Box) -> bool:
         return False
     if opens_with_title(line):
         return False
-    return not (line.linked and line.tag == "li") and not boilerplate.POINTER.fullmatch(line.text())
+    return not (line.linked and line.tag == "li") and not RELATED_LABEL.fullmatch(line.text())
 
 
 def _signs_of_a_list(doc: Document, rest: list[Box]) -> int:
     summaries = sum(line.weight - line.linked > _SUMMARY for line in rest)
-    has_pager = any(boilerplate.TURN.fullmatch(line.text()) for line in rest[-3:])
+    has_pager = any(PAGE_TURN.fullmatch(line.text()) for line in rest[-3:])
     address = urlsplit(doc.url)._replace(scheme="", netloc="", fragment="").geturl()
     is_folder = _LIST_ADDRESS.search(address) is not None
     is_parent = is_folder and _has_pages_below(doc)
@@ -280,8 +289,9 @@ def _has_pages_below(doc: Document) -> bool:
     return sum(url.startswith(folder) and url != doc.url for url in urls) >= _MIN_BELOW
 
 
-MAX_ERROR_PAGE = 700  # bytes of text; a longer page is an article, perhaps about such notices
-_MAX_UNTITLED_ERROR = 250  # bytes; under a neutral title, only so short a text can be a notice
+# Error pages.
+MAX_ERROR_PAGE = 700  # bytes of text; a longer page is an article, perhaps about errors
+_MAX_UNTITLED_ERROR = 250  # bytes; under a neutral title, only so short a text can be an error
 
 _APOLOGY = (
     r"(?:(?:oops|whoops|sorry|error|http"
@@ -360,7 +370,7 @@ _MAX_HEADING = 80  # characters
 def error_page_kind(
     doc: Document, headline: str, text: str, is_dated: Callable[[], bool]
 ) -> ReadingKind | None:
-    """Return the kind of notice that a page with this headline and main text is, if any."""
+    """Recognise a page that answers 200 but says "not found", "back soon" or "are you human"."""
     size = len(text.encode())
     if size > MAX_ERROR_PAGE:
         return None
@@ -371,14 +381,14 @@ def error_page_kind(
         return ReadingKind.NOT_FOUND
     if any(map(_BLOCKED_TITLE.fullmatch, titles)):
         return ReadingKind.BLOCKED
-    # An announcement of maintenance has a date, and the page that stands in meanwhile has none.
+    # An announcement of maintenance has a date, and the page shown during it has none.
     is_down = _DOWN_TITLE.fullmatch(headline or doc.title) or _DOWN_TEXT.search(text)
     if is_down and not is_dated():
         return ReadingKind.DOWN
     if size > _MAX_UNTITLED_ERROR:
         return None
-    # Under a headline of its own, a text may speak of such notices. One that is a notice says it
-    # as a clause to itself.
+    # An article with its own headline may quote such a phrase, so there the phrase counts only
+    # if it is a whole clause.
     may_quote = _OWN_HEADLINE.search(headline) is not None
     for match in _MISSING_TEXT.finditer(text):
         if not may_quote or _CLAUSE_END.match(text, match.end()):

@@ -1,4 +1,4 @@
-"""A page, parsed once and shared by everything that reads it."""
+"""A page, checked against the limits on markup, parsed once and shared by all its readers."""
 
 import re
 from functools import cached_property
@@ -18,7 +18,7 @@ class Document:
     """The tree of one page. Readers never change it.
 
     `codec` is the page's encoding, in which the queries of its links are sent.
-    Raises Unreadable if `html` is past the limits of `freshcrawl.extract.nesting`.
+    Raises Unreadable if `html` is past the limits of `check_markup`.
     """
 
     def __init__(self, html: str, url: str, codec: str = "utf-8") -> None:
@@ -27,7 +27,7 @@ class Document:
         self.url = url
         self.tree = LexborHTMLParser(html)
         if 'id="S:' in html:
-            _place_streamed(self.tree)
+            _move_streamed_parts(self.tree)
         base = self.tree.css_first("base[href]")
         declared = base and Resolver(url).resolve(base.attrs.sget("href"))
         self.base = declared or url
@@ -65,7 +65,7 @@ class Document:
         return " ".join(node.text().split()) if node else ""
 
 
-def _place_streamed(tree: LexborHTMLParser) -> None:
+def _move_streamed_parts(tree: LexborHTMLParser) -> None:
     """React sends late parts hidden at the end of the page, for a script to put in their places."""
     for part in tree.css('body > div[hidden][id^="S:"]')[:_MAX_STREAMED][::-1]:
         number = (part.id or "")[2:]
@@ -122,7 +122,11 @@ _REACH = 8  # how far down the stack an implied or misnested end tag is looked f
 
 
 def check_markup(html: str) -> None:
-    """Raise Unreadable if parsing `html` would pass a limit."""
+    """Raise Unreadable if parsing `html` would pass a limit.
+
+    An HTML5 parser searches its stack of open elements at most tags, and reopens unclosed
+    formatting elements in every later paragraph, so a small page can cost it minutes or gigabytes.
+    """
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise Unreadable(pages.TOO_MANY_TAGS(limit=MAX_TAGS))
@@ -133,7 +137,7 @@ def check_markup(html: str) -> None:
         if closing:
             stack.close(name.lower())
         elif spans:
-            stack.pass_by(spans.count("</"))
+            stack.count_work(spans.count("</"))
         elif name:
             if len(attributes) > MAX_ATTRIBUTES:
                 _check_attributes(attributes)
@@ -154,8 +158,8 @@ class _OpenElements:
         self._steps = 0
         self._reopened = 0
 
-    def pass_by(self, tags: int) -> None:
-        """Count the work of so many start tags."""
+    def count_work(self, tags: int) -> None:
+        """Count the work that this number of start tags causes."""
         self._steps += tags * len(self._names)
         self._reopened += tags * len(self._unclosed)
         if self._steps > _MAX_STEPS or self._reopened > 2 * MAX_TAGS:
@@ -165,7 +169,7 @@ class _OpenElements:
         names = self._names
         if len(names) > MAX_DEPTH:
             raise Unreadable(pages.TOO_DEEP(limit=MAX_DEPTH))
-        self.pass_by(1)
+        self.count_work(1)
         if name in _VOID or (attributes[-1:] == "/" and "svg" in names[-_REACH:]):
             return
         if name in _CLOSED_BY_NEXT and name in names[-_REACH:]:
@@ -190,7 +194,7 @@ class _OpenElements:
             names.pop()
             return
         self._steps += 10 * len(names)  # a search in Python, not in C
-        self.pass_by(0)
+        self.count_work(0)
         if name in _INLINE:
             if name in names[-_REACH:]:
                 del names[self._last(name)]

@@ -1,4 +1,4 @@
-"""The content selector that the articles of each section agree on."""
+"""Learns the content selector that the articles of each section have in common."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from freshcrawl.extract.document import Document
 
 VERSION = 1
-AGREEMENT = 3  # articles in a row that teach a selector, or that retire one
+AGREEMENT = 3  # articles in a row that must agree to adopt a selector, or disagree to drop it
 MAX_SECTIONS = 500  # for each source; the one unseen for longest is forgotten
 
 # Names with a long number belong to one article (`post-1234`) or to one build of the site.
@@ -41,6 +41,8 @@ def selector_for(node: LexborNode, doc: Document) -> str | None:
 
 @dataclass(slots=True)
 class _Section:
+    """The selector in use with its misses in a row, and a possible successor with its votes."""
+
     selector: str | None = None
     misses: int = 0
     candidate: str | None = None
@@ -48,7 +50,7 @@ class _Section:
 
 
 class LearnedSelectors:
-    """What has been learned about one source. It is a cache: losing it costs a few pages."""
+    """The content selector of each section of a source. A few pages rebuild it if it is lost."""
 
     def __init__(self, stored: Any = None) -> None:
         self._sections: dict[str, _Section] = {}

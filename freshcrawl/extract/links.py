@@ -1,4 +1,4 @@
-"""The links that a page offers a crawler, and the ones that lead nowhere for ever."""
+"""Finds the links on a page, and recognises crawler traps such as endless calendars."""
 
 import re
 from collections import Counter

@@ -42,7 +42,7 @@ _TITLE_SUFFIX = re.compile(r"\s*(?:[(（]\d\d?(?:/\d+)?[)）]|[(（_-]?\s*第\d+
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
+class _PageAddress:
     """A URL as the address of a whole article and a page number, which is 0 where it has none."""
 
     stem: str
@@ -50,7 +50,7 @@ class _Place:
 
 
 @lru_cache(maxsize=1024)
-def _place(url: str) -> _Place:
+def _page_address(url: str) -> _PageAddress:
     path, mark, query = url.partition("?")
     if matches := list(_IN_QUERY.finditer(url)):
         match = matches[-1]
@@ -59,8 +59,8 @@ def _place(url: str) -> _Place:
         match = found
         stem = path[: match.start()] + path[match.end() :] + mark + query
     else:
-        return _Place(url, 0)
-    return _Place(url, 0) if _HOME.fullmatch(stem) else _Place(stem, int(match[1]))
+        return _PageAddress(url, 0)
+    return _PageAddress(url, 0) if _HOME.fullmatch(stem) else _PageAddress(stem, int(match[1]))
 
 
 def _same(first: str, second: str) -> bool:
@@ -95,9 +95,9 @@ def _number_in(label: str) -> int | None:
 
 def next_page(doc: Document) -> str | None:
     """Return the URL of the next page of the article on `doc`, if it has one."""
-    here = _place(doc.url)
+    here = _page_address(doc.url)
     for url, label in _labelled(doc, numbered=True):
-        there = _place(url)
+        there = _page_address(url)
         says_page = _NEXT_PAGE.fullmatch(label) is not None
         if there.number in (1, 2) and _same(there.stem, doc.url):
             # Some systems count from zero, so that `_1` is the second page.
@@ -121,7 +121,7 @@ def _is_paged(url: str, label_says_page: bool) -> bool:
 
 def first_page(doc: Document) -> str | None:
     """Return the URL of the first page, if `doc` is a later page of an article or of a list."""
-    here = _place(doc.url)
+    here = _page_address(doc.url)
     if not here.number:
         return None
     first = None
@@ -133,7 +133,7 @@ def first_page(doc: Document) -> str | None:
                 return url
             if goes_back and _is_paged(doc.url, label_says_page=here.number == 2):
                 return url
-        elif _same((there := _place(url)).stem, here.stem) and there.number < here.number:
+        elif _same((there := _page_address(url)).stem, here.stem) and there.number < here.number:
             if not _is_paged(doc.url, says_page or label.isdigit()):
                 continue
             # `?page=1` is another name for the address that lists link to.

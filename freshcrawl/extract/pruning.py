@@ -2,8 +2,16 @@
 
 from itertools import pairwise
 
-from freshcrawl.extract import boilerplate
 from freshcrawl.extract.boilerplate import (
+    BYLINE,
+    CALL_TO_ACTION,
+    DISCLAIMER,
+    PAGE_TURN,
+    PAGER,
+    PAGING,
+    RELATED_LABEL,
+    SENTENCE,
+    SITE_LINE,
     Role,
     is_caption,
     is_content,
@@ -17,7 +25,7 @@ from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.layout import PageLayout
 
-_MAJOR_SHARE = 0.5  # of the container's text: what holds so much is the article, whatever its name
+_MAJOR_SHARE = 0.5  # of the container's text: a box with more is never dropped
 # In bytes of text.
 _LABEL = 45
 _SHORT_LINE = 160
@@ -28,7 +36,7 @@ _VERBATIM = frozenset({"pre", "code", "table", "blockquote", "dl"})
 _UNPRUNED = _VERBATIM | {"aside", "nav"}  # once kept, these are kept whole
 
 
-def never_content(container: Box, title: str) -> set[Box]:
+def always_dropped(container: Box, title: str) -> set[Box]:
     """Return what is left out even where a source's selector chose the container.
 
     That is hidden text, the pager, the anchors beside headings, and the headline itself.
@@ -57,36 +65,34 @@ def _is_pager(box: Box) -> bool:
     if box.weight > 2 * _SHORT_LINE or box.media or box.tag in HEADINGS:
         return False
     if not box.is_block:
-        return (
-            box.tag == "a" and box.weight < _LABEL and bool(boilerplate.TURN.fullmatch(box.text()))
-        )
+        return box.tag == "a" and box.weight < _LABEL and bool(PAGE_TURN.fullmatch(box.text()))
     if box.weight > _LABEL and box.linked < box.weight / 3:
         return False
     text = box.text()
-    return bool(
-        boilerplate.PAGER.fullmatch(text) and boilerplate.PAGING.search(text)
-    ) and leads_away(box)
+    return bool(PAGER.fullmatch(text) and PAGING.search(text)) and leads_away(box)
 
 
-def furniture(container: Box, layout: PageLayout) -> set[Box]:
-    """Return the site's own elements inside a container that was found with no selector."""
+def find_boilerplate(container: Box, layout: PageLayout) -> set[Box]:
+    """Return the boilerplate inside a container that was found with no selector."""
     return _Pruner(container, layout).dropped
 
 
-def standfirst(container: Box, layout: PageLayout) -> Box | None:
+def lead_paragraph(container: Box, layout: PageLayout) -> Box | None:
     """Return the bare paragraph right under the headline, if `container` begins after it."""
-    measure = layout.measures.get(layout.headline) if layout.headline else None
-    if measure is None or measure.parent is None:
+    score = layout.scores.get(layout.headline) if layout.headline else None
+    if score is None or score.parent is None:
         return None
-    siblings = [box for box in measure.parent.children if box.weight]
+    siblings = [box for box in score.parent.children if box.weight]
     box = next((b for a, b in pairwise(siblings) if a is layout.headline), None)
     if box is None or not box.is_bare_paragraph or _is_byline(box) or _is_site_line(box):
         return None
-    is_before = layout.measures[box].start < layout.measures[container].start
+    is_before = layout.scores[box].start < layout.scores[container].start
     return box if is_before and box.text() not in container.text() else None
 
 
 class _Pruner:
+    """Collects the boilerplate of one container in `dropped`."""
+
     def __init__(self, container: Box, layout: PageLayout) -> None:
         self.dropped: set[Box] = set()
         self._layout = layout
@@ -106,7 +112,7 @@ class _Pruner:
             is_minor = not self._is_major(child)
             follows_label = previous is not None and self._is_label(previous)
             if is_minor and (
-                self._is_furniture(child, box) or (follows_label and _is_links(child))
+                self._is_boilerplate(child, box) or (follows_label and _is_links(child))
             ):
                 self.dropped.add(child)
                 if previous and follows_label:
@@ -117,22 +123,22 @@ class _Pruner:
                 previous = child
 
     def _is_major(self, box: Box) -> bool:
-        measures = self._layout.measures
-        if box in measures:
-            return measures[box].prose > _MAJOR_SHARE * measures[self._container].prose
+        scores = self._layout.scores
+        if box in scores:
+            return scores[box].prose > _MAJOR_SHARE * scores[self._container].prose
         return box.weight > _MAJOR_SHARE * self._container.weight
 
     def _is_label(self, box: Box) -> bool:
         if self._is_manual or box.weight > _LABEL or not box.is_block:
             return False
-        return boilerplate.POINTER.fullmatch(box.text()) is not None
+        return RELATED_LABEL.fullmatch(box.text()) is not None
 
-    def _is_furniture(self, box: Box, parent: Box) -> bool:
+    def _is_boilerplate(self, box: Box, parent: Box) -> bool:
         role = role_of(box)
         if not box.is_block:
             # Inside a sentence, a name such as `date` or `author` marks words of the article.
             in_sentence = not parent.has_blocks and parent.weight - box.weight > 20
-            least = Role.FURNITURE if in_sentence else Role.DETAIL
+            least = Role.BOILERPLATE if in_sentence else Role.METADATA
             if self._is_manual or box.tag == "code":
                 return False
             if parent.tag == "body" and _is_loose_link(box, parent):
@@ -140,20 +146,20 @@ class _Pruner:
             return role >= least or (
                 box.weight > 0 and _is_site_line(box) and _stands_alone(box, parent)
             )
-        if role >= Role.FURNITURE:
+        if role >= Role.BOILERPLATE:
             return role is Role.COMMENTS or not self._is_embedded(box)
-        if role is Role.DETAIL and box.weight < _MAX_NOTICE:
+        if role is Role.METADATA and box.weight < _MAX_NOTICE:
             return not self._is_manual
         if box.tag == "form" or (box.tag == "header" and parent.tag == "body" and box.linked):
             return True
         if self._is_manual or not box.weight:
             return False
-        if self._layout.measures[box].is_teaser and box.tag not in ("li", "tr"):
+        if self._layout.scores[box].is_teaser and box.tag not in ("li", "tr"):
             return box.weight < _MAX_NOTICE and box.weight - box.linked < _MAX_SUMMARY
         return not box.has_blocks and (_is_site_line(box) or self._is_repeated_caption(box, parent))
 
     def _is_embedded(self, box: Box) -> bool:
-        """Say whether a box named like furniture holds a quotation, code or a manual's aside."""
+        """Say whether a box named like boilerplate holds a quotation, code or a manual's aside."""
         if self._is_manual and (box.tag == "aside" or (box.tag == "nav" and not leads_away(box))):
             return True
         return box.tag != "aside" and any(b.tag in ("blockquote", "pre") for b in box.walk())
@@ -167,9 +173,9 @@ class _Pruner:
         return len(self._captions) == count
 
     def _trim_start(self, box: Box) -> bool:
-        """Drop the headline, the little before it and the byline. Say if the text has begun."""
-        measures, lead_in = self._layout.measures, self._layout.headline_start or 0
-        if box not in measures or lead_in - measures[box].start > _MAX_LEAD_IN:
+        """Drop the headline, the labels before it and the byline. Say if the text began."""
+        scores, lead_in = self._layout.scores, self._layout.headline_start or 0
+        if box not in scores or lead_in - scores[box].start > _MAX_LEAD_IN:
             lead_in = 0
         for part in box.parts:
             if isinstance(part, str):
@@ -178,10 +184,10 @@ class _Pruner:
             elif part in self.dropped or not part.weight:
                 continue
             elif part.is_bare_paragraph and is_content(box) and not _is_byline(part):
-                if part in measures and measures[part].start >= lead_in and _is_prose(part):
+                if part in scores and scores[part].start >= lead_in and _is_prose(part):
                     return True
             elif part is self._layout.headline or (
-                part in measures and measures[part].start + part.weight <= lead_in
+                part in scores and scores[part].start + part.weight <= lead_in
             ):
                 self.dropped.add(part)
             elif self._is_manual:
@@ -196,7 +202,7 @@ class _Pruner:
         return False
 
     def _trim_end(self, box: Box) -> None:
-        """Drop the links and appeals that follow the last paragraph, with their headings."""
+        """Drop the links and calls to action after the last paragraph, with their headings."""
         after_links = False
         for part in reversed(box.parts):
             if isinstance(part, str):
@@ -208,7 +214,11 @@ class _Pruner:
                 if part.has_blocks:
                     self._trim_end(part)
                 return
-            elif _is_links(part) or _is_appeal(part) or (after_links and part.tag in HEADINGS):
+            elif (
+                _is_links(part)
+                or _is_call_to_action(part)
+                or (after_links and part.tag in HEADINGS)
+            ):
                 self.dropped.add(part)
                 after_links = True
             else:
@@ -230,23 +240,23 @@ def _is_site_line(box: Box) -> bool:
     if box.weight > _MAX_NOTICE:
         return False
     text = box.text()
-    if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and boilerplate.SITE_LINE.match(text):
+    if box.weight <= _SHORT_LINE and box.tag not in HEADINGS and SITE_LINE.match(text):
         return "。" not in text
     if box.linked > box.weight / 2:
         is_shouted = box.weight > _LABEL / 2 and text.isupper() and text.count(" ") > 2
-        return is_shouted or boilerplate.POINTER.match(text) is not None
-    return boilerplate.NOTICE.match(text) is not None
+        return is_shouted or RELATED_LABEL.match(text) is not None
+    return DISCLAIMER.match(text) is not None
 
 
 def _is_prose(box: Box) -> bool:
-    return box.weight > _SHORT_LINE or boilerplate.SENTENCE.search(box.text()) is not None
+    return box.weight > _SHORT_LINE or SENTENCE.search(box.text()) is not None
 
 
 def _is_byline(box: Box) -> bool:
     if box.weight > _SHORT_LINE or box.media or box.tag in _VERBATIM or box.tag in HEADINGS:
         return False
     text = box.text()
-    return bool(boilerplate.BYLINE.search(text)) and not boilerplate.SENTENCE.search(text)
+    return bool(BYLINE.search(text)) and not SENTENCE.search(text)
 
 
 def _is_links(box: Box) -> bool:
@@ -260,6 +270,6 @@ def _is_dated_links(box: Box) -> bool:
     return len(rows) > 2 and all(row.linked and parse_date(row.text()) for row in rows)
 
 
-def _is_appeal(box: Box) -> bool:
+def _is_call_to_action(box: Box) -> bool:
     is_short = box.weight < _MAX_NOTICE / 2 and box.tag not in _VERBATIM
-    return is_short and box.linked > 0 and boilerplate.APPEAL.search(box.text()) is not None
+    return is_short and box.linked > 0 and CALL_TO_ACTION.search(box.text()) is not None

@@ -11,7 +11,7 @@ from freshcrawl.extract import boxes, classify, paging, pruning
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.bylines import Byline, date_text
-from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_brief
+from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.layout import PageLayout
@@ -29,24 +29,24 @@ class _Body:
     container: Box
     dropped: set[Box]
     rule: str
-    standfirst: Box | None = None  # a paragraph outside the container, which comes first
+    lead_paragraph: Box | None = None  # a paragraph outside the container, which comes first
 
 
 class ArticleReader:
     """Reads the pages of one source.
 
     An article's text depends only on its page and on `rules`, never on what was read before. A
-    learned selector only recognises articles that have too little text to be told on their own.
+    learned selector only recognises articles that have too little text to be recognised otherwise.
     """
 
     def __init__(self, rules: Rules, learned: Any = None) -> None:
         self._rules = rules
-        self._lessons = LearnedSelectors(learned)
+        self._learned = LearnedSelectors(learned)
 
     @property
     def learned(self) -> dict[str, Any]:
         """What the reader has learned, for JSON and for a later reader's constructor."""
-        return self._lessons.stored()
+        return self._learned.stored()
 
     def read(self, doc: Document, *, expect_article: bool = False) -> Reading:
         """Read `doc`. With `expect_article` it is never taken for a list."""
@@ -72,36 +72,36 @@ class ArticleReader:
         layout = PageLayout(boxes.build(doc.tree.body, page.removed), headline.node)
         container = layout.container()
         if container is None or container.node is None:
-            return self._sparse(page, layout, expect_article)
-        dropped = page.not_text(container, layout)
+            return self._read_sparse(page, layout, expect_article)
+        dropped = page.boilerplate(container, layout)
         if not expect_article:
             is_dated = page.byline(container.node).is_dated()
-            look = classify.guess_page(doc, layout, container, dropped, headline.text, is_dated)
-            if look is PageGuess.SPARSE:
-                return self._sparse(page, layout, expect_article)
-            if look is PageGuess.LIST:
-                return page.notice(container) or page.brief(layout) or ReadingKind.LIST
-        learned = self._lessons.observe(section_of(doc.url), doc, container.node)
+            guess = classify.guess_page(doc, layout, container, dropped, headline.text, is_dated)
+            if guess is PageGuess.SPARSE:
+                return self._read_sparse(page, layout, expect_article)
+            if guess is PageGuess.LIST:
+                return page.error_kind(container) or page.short_news(layout) or ReadingKind.LIST
+        learned = self._learned.observe(section_of(doc.url), doc, container.node)
         rule = f"learned selector {learned}" if learned else "the layout"
-        return _Body(container, dropped, rule, pruning.standfirst(container, layout))
+        return _Body(container, dropped, rule, pruning.lead_paragraph(container, layout))
 
-    def _sparse(
+    def _read_sparse(
         self, page: "_Page", layout: PageLayout, expect_article: bool
     ) -> _Body | ReadingKind:
         """Decide on a page with next to no prose, such as a one-line notice or a set of photos."""
-        if found := page.notice(layout.body) or page.brief(layout):
+        if found := page.error_kind(layout.body) or page.short_news(layout):
             return found
-        known = self._lessons.find(section_of(page.doc.url), page.doc)
+        known = self._learned.find(section_of(page.doc.url), page.doc)
         if known and layout.headline and known[0].tag != "body" and not expect_article:
             container = boxes.build(known[0], page.removed)
-            dropped = page.not_text(container, PageLayout(container, page.headline.node))
+            dropped = page.boilerplate(container, PageLayout(container, page.headline.node))
             if not classify.is_list(page.doc, container, dropped):
                 return _Body(container, dropped, f"learned selector {known[1]}")
         return ReadingKind.LIST if page.doc.anchors and not expect_article else ReadingKind.EMPTY
 
 
 class _Page:
-    """One reading in progress: the source's selectors first, and a guess where there is none."""
+    """Extracts the fields of one page, by the source's selectors or else by guessing."""
 
     def __init__(self, doc: Document, rules: Rules) -> None:
         self.doc = doc
@@ -129,23 +129,23 @@ class _Page:
                 container.add(boxes.build(node, self.removed))
         else:
             return None
-        dropped = pruning.never_content(container, self.headline.text)
+        dropped = pruning.always_dropped(container, self.headline.text)
         return _Body(container, dropped, f"selector {selector}")
 
-    def not_text(self, container: Box, layout: PageLayout) -> set[Box]:
-        furniture = pruning.furniture(container, layout)
-        return furniture | pruning.never_content(container, self.headline.text)
+    def boilerplate(self, container: Box, layout: PageLayout) -> set[Box]:
+        found = pruning.find_boilerplate(container, layout)
+        return found | pruning.always_dropped(container, self.headline.text)
 
-    def brief(self, layout: PageLayout) -> _Body | None:
+    def short_news(self, layout: PageLayout) -> _Body | None:
         if classify.is_named_a_list(self.doc, self.headline.text):
             return None
-        brief = find_brief(self.doc, layout, self.byline(None).is_dated())
-        if brief is None:
+        short_news = find_short_news(self.doc, layout, self.byline(None).is_dated())
+        if short_news is None:
             return None
-        dropped = brief.others | self.not_text(brief.container, layout)
-        return _Body(brief.container, dropped, "the sentences under the headline")
+        dropped = short_news.dropped | self.boilerplate(short_news.container, layout)
+        return _Body(short_news.container, dropped, "the sentences under the headline")
 
-    def notice(self, box: Box) -> ReadingKind | None:
+    def error_kind(self, box: Box) -> ReadingKind | None:
         if box.weight - box.linked > MAX_ERROR_PAGE:
             return None
         lines = (b.text() for b in box.walk() if not b.has_blocks and b.is_block and not b.linked)
@@ -159,11 +159,15 @@ class _Page:
         return self._bylines[key]
 
     def reading(self, body: _Body) -> Reading:
-        whole = boxes.joined(body.standfirst, body.container) if body.standfirst else body.container
+        whole = (
+            boxes.joined(body.lead_paragraph, body.container)
+            if body.lead_paragraph
+            else body.container
+        )
         content, text = write(whole, self.doc, body.dropped, self._rules.replace)
         byline = self.byline(body.container.node)
-        if notice := error_page_kind(self.doc, self.headline.text, text, byline.is_dated):
-            return Reading(notice)
+        if error_kind := error_page_kind(self.doc, self.headline.text, text, byline.is_dated):
+            return Reading(error_kind)
         if not text and "src=" not in content:
             return Reading(ReadingKind.EMPTY)
         title = self.headline.text or tidy(text.partition("\n")[0])[:60]
@@ -215,7 +219,7 @@ class _Page:
         return name
 
     def _next_page(self) -> str | None:
-        """A selector that matches nothing is no miss here: most articles have one page."""
+        """A selector that matches nothing is not reported here: most articles have one page."""
         if selector := self._rules.next_page:
             references = filter(None, map(_reference, self._selection.all(selector)))
             urls = (url.partition("#")[0] for url in map(self.doc.resolve, references) if url)

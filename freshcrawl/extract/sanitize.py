@@ -1,4 +1,4 @@
-"""Makes HTML from another site safe to store and to show."""
+"""Writes HTML from another site as tidy, safe HTML and as plain text."""
 
 import re
 from collections.abc import Callable, Container, Mapping
@@ -11,7 +11,7 @@ from freshcrawl.extract import boxes
 from freshcrawl.extract.boxes import BLOCKS, Box
 from freshcrawl.extract.document import Document
 
-# Sanitised HTML has one spelling, with `src` first and `<` escaped in text, so this is exact.
+# Sanitised HTML is always written the same way, with `src` first and `<` escaped in text.
 _IMAGE = re.compile(r'(<img src=")([^"]*)')
 _MARKUP = re.compile(r"<[a-zA-Z/!?]")
 
@@ -47,7 +47,7 @@ def write(
 ) -> tuple[str, str]:
     """Return the sanitised HTML and the text of `container`, less the boxes in `dropped`."""
     html, text = HtmlWriter(doc.resolve, dropped, replace).render(container)
-    # The renderer writes only what is allowed. Safety still rests on a sanitiser made for it.
+    # HtmlWriter writes only allowed markup, but safety depends on nh3, which is made for that.
     return _allowlist().clean(html), text
 
 
@@ -98,7 +98,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufeff]")
 
 
 class HtmlWriter:
-    """Writes one container, less the boxes in `dropped`."""
+    """Writes a container, less the boxes in `dropped`. The same boxes give the same output."""
 
     def __init__(
         self,
@@ -149,7 +149,7 @@ class HtmlWriter:
         return "\n".join(filter(None, blocks))
 
     def _plain_paragraph(self, box: Box) -> str:
-        """A short cut for the commonest block, which gives what the long way would."""
+        """A fast path for the commonest block. It gives the same result as `_element`."""
         text = str(box.parts[0]).strip()
         if self._replace or "  " in text or not text.isprintable():
             return self._element(box, verbatim=False, in_table=False)

@@ -68,27 +68,33 @@ def title_parts(title: str) -> list[str]:
 def find_headline(doc: Document) -> Headline:
     """Return the page's headline. Its text is empty if the page has none."""
     social = doc.meta.get("og:title") or doc.meta.get("twitter:title") or ""
-    claims = [
-        key for claim in (doc.title, social, doc.meta.get("articletitle")) if (key := _key(claim))
+    meta_titles = [
+        key
+        for meta_title in (doc.title, social, doc.meta.get("articletitle"))
+        if (key := _key(meta_title))
     ]
     headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
     only = _only_long([(node, text) for node, text in headings if node.tag == "h1"])
-    best = _best_match([h for h in headings if h[0].tag != "h5"], claims, 0.3)
+    best = _best_match([h for h in headings if h[0].tag != "h5"], meta_titles, 0.3)
     if best and _ORGANISATION.search(best[1]) and not _precedes_date(*best):
         return _above_date(doc, headings) or _agreeing(*best)
-    if best and not (only and best[0].tag != "h1" and _rewords(only.text, best[1], claims)):
+    if best and not (
+        only and best[0].tag != "h1" and _paraphrases(only.text, best[1], meta_titles)
+    ):
         return _agreeing(*best)
     if only:
         return only
     if dated := _above_date(doc, headings):
         return dated
     for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
-        if best := _best_match(list(_candidates(doc, selector)), claims, 0.4):
+        if best := _best_match(list(_candidates(doc, selector)), meta_titles, 0.4):
             return _agreeing(*best)
-    return _last_resort(doc, social, headings)
+    return _fallback_headline(doc, social, headings)
 
 
-def _last_resort(doc: Document, social: str, headings: list[tuple[LexborNode, str]]) -> Headline:
+def _fallback_headline(
+    doc: Document, social: str, headings: list[tuple[LexborNode, str]]
+) -> Headline:
     for node, text in headings:
         if node.tag == "h1":
             return Headline(text, node, "the first <h1>")
@@ -127,11 +133,11 @@ def _main_part(parts: list[str]) -> str:
     return parts[0] if len(parts[0]) > 0.6 * len(longest) else longest
 
 
-def _rewords(first: str, subheading: str, claims: list[str]) -> bool:
+def _paraphrases(first: str, subheading: str, meta_titles: list[str]) -> bool:
     """Say whether `first` says what a subheading says, and so is not the site's name."""
     key, other = _key(first), _key(subheading)
     shared = sum(other[at : at + 3] in key for at in range(len(other) - 2))
-    return shared > 0.35 * len(other) and not any(key in claim for claim in claims)
+    return shared > 0.35 * len(other) and not any(key in meta_title for meta_title in meta_titles)
 
 
 def _key(text: str | None) -> str:
@@ -184,16 +190,16 @@ def _names_the_site(node: LexborNode, doc: Document) -> bool:
 
 
 def _best_match(
-    candidates: list[tuple[LexborNode, str]], claims: list[str], least: float
+    candidates: list[tuple[LexborNode, str]], meta_titles: list[str], least: float
 ) -> tuple[LexborNode, str] | None:
-    """Return the candidate that makes up most of a claimed title, and `least` of it or more."""
+    """Return the candidate that makes up the largest share of a title, `least` or more."""
     best, best_score = None, 0.0
     for node, text in candidates:
         key = _key(text)
-        for claim in claims:
-            if not key or key not in claim:
+        for meta_title in meta_titles:
+            if not key or key not in meta_title:
                 continue
-            share, leads = len(key) / len(claim), claim.startswith(key)
+            share, leads = len(key) / len(meta_title), meta_title.startswith(key)
             # A site's name usually ends the title, and can be longer than the headline.
             score = share + 0.4 * leads + 0.4 * (node.tag == "h1")
             if (

@@ -113,10 +113,10 @@ def test_an_article_is_recognised(name):
     assert read(ARTICLES[name]).kind is ReadingKind.ARTICLE
 
 
-@pytest.mark.parametrize("furniture", ["", NAV + FOOTER])
+@pytest.mark.parametrize("boilerplate", ["", NAV + FOOTER])
 @pytest.mark.parametrize("name", LISTS)
-def test_a_list_is_not_an_article(name, furniture):
-    assert read(page(LISTS[name] + furniture, "Local - Example Gazette")).kind is ReadingKind.LIST
+def test_a_list_is_not_an_article(name, boilerplate):
+    assert read(page(LISTS[name] + boilerplate, "Local - Example Gazette")).kind is ReadingKind.LIST
 
 
 @pytest.mark.parametrize("path", ["/", "/index.html", "/tag/ferry/", "/2024/03/", "/?s=ferry"])

@@ -21,7 +21,7 @@ def test_a_misleading_name_does_not_hide_the_article(attributes):
 
 
 @pytest.mark.parametrize("name", ["sidebar", "sidebar-right", "cookie-notice", "comment-list"])
-def test_furniture_longer_than_the_article_is_still_furniture(name):
+def test_boilerplate_longer_than_the_article_is_still_boilerplate(name):
     html = story(after=f'<div class="{name}">{paragraphs(LONG)}</div>')
     assert article(html).text == "\n".join(ENGLISH)
 
