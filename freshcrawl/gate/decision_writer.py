@@ -50,6 +50,7 @@ class DecisionWriter:
         return verdict
 
     def details_key(self, submission: Submission) -> str:
+        """Return what a record stores of the article's details, once they are written."""
         return submission.details_key(self._target.stored_fields)
 
     def insert(

@@ -208,18 +208,22 @@ def test_of_two_drafts_with_one_text_only_the_first_to_be_published_passes(lite,
 
 
 def test_commit_sees_what_arrived_after_the_steps(gate):
-    case = gate.begin(article(1))
-    assert [gate.find_by_url(case), gate.find_by_hash(case), gate.find_near(case)] == [None] * 3
+    submission = gate.begin(article(1))
+    assert [
+        gate.find_by_url(submission),
+        gate.find_by_hash(submission),
+        gate.find_near(submission),
+    ] == [None] * 3
     with ArticleGate.open(gate.config) as other:
         other.publish(article(1, "mirror", content=reworded(1)))
-    assert outcome(gate.commit(case)) == "duplicate/near"
+    assert outcome(gate.commit(submission)) == "duplicate/near"
 
 
 def test_a_step_that_is_left_out_does_not_judge_but_a_revisit_is_always_known(lite):
     lite.publish(article(1))
-    case = lite.begin(article(1, "mirror", content=reworded(1)))
-    assert lite.find_by_hash(case) is None
-    assert outcome(lite.commit(case)) == "new"
+    submission = lite.begin(article(1, "mirror", content=reworded(1)))
+    assert lite.find_by_hash(submission) is None
+    assert outcome(lite.commit(submission)) == "new"
     assert outcome(lite.commit(lite.begin(article(1)))) == "unchanged/url"
 
 

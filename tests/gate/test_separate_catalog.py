@@ -19,8 +19,10 @@ from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.gate.gate import ArticleGate, check_separate_catalog, in_groups
 from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.sweep import sweep
+from freshcrawl.gate.schema import prefix_for
 from tests.gate.test_gate_races import finish, processes, version
 from tests.support.cli import freshcrawl
+from tests.support.cms_schemas import install
 from tests.support.databases import sql
 from tests.support.gates import column, old_table, outcome, records, run, table
 from tests.support.prose import article, reworded, text
@@ -45,10 +47,10 @@ def files(sqlite_url, tmp_path):
 def work_until_killed(config, committed, work):
     """Do `work`, and die just before or just after the CMS commits its first changed rows."""
     gate = ArticleGate.open(config)
-    transaction = gate.target.transaction
+    transaction, entries = gate.target.transaction, f"{prefix_for(gate.target.name)}_unfinished"
 
     def die_if(is_due):
-        if is_due and sql(config.catalog_url, "SELECT id FROM freshcrawl_cs_article_unfinished"):
+        if is_due and sql(config.catalog_url, f"SELECT id FROM {entries}"):
             os.kill(os.getpid(), signal.SIGKILL)
 
     @contextmanager
@@ -148,6 +150,19 @@ def test_a_killed_cleanup_and_a_killed_undo_lose_no_row(config, committed):
         kill(config, committed, undo)
         undo(gate)
         assert (table(gate), codes(gate)) == (before, ["inherited", "restored", "inherited"])
+
+
+@pytest.mark.slow
+@kills
+def test_a_killed_insert_into_myisam_tables_is_stored_once(mariadb_url, files, committed):
+    config = replace(
+        install(mariadb_url, "wordpress", engine="MyISAM"), catalog_url=files.catalog_url
+    )
+    kill(config, committed, insert_two)
+    with ArticleGate.open(config) as gate:
+        assert gate.target.rows.count() == (2 if committed else 0)
+        insert_two(gate)
+        assert (gate.target.rows.count(), codes(gate)[:2]) == (2, ["no_match"] * 2)
 
 
 @pytest.mark.slow

@@ -21,8 +21,8 @@ languages = pytest.mark.parametrize("chinese", [False, True])
 
 def judge(one, other, sites=Sites.DIFFERENT, titles=("First", "Other"), boilerplate=(), **options):
     prints = Fingerprint(titles[0], one), Fingerprint(titles[1], other)
-    finding = compare(*prints, frozenset(boilerplate), sites, DedupOptions(**options))
-    return "distinct" if finding is None else "copy" if finding.sure else "doubt"
+    evidence = compare(*prints, frozenset(boilerplate), sites, DedupOptions(**options))
+    return "distinct" if evidence is None else "copy" if evidence.sure else "doubt"
 
 
 @languages
