@@ -196,6 +196,7 @@ class Catalog:
     def __init__(self, target: Target, db: Database) -> None:
         self.target = target
         self.db = db
+        self.stored_fields = target.stored_fields  # read once, since every decision needs them
         self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
         self._locked_seconds = 0.0
@@ -376,6 +377,7 @@ class Catalog:
 
     def note_new_fields(self) -> None:
         """Note that the target has new, empty columns, which each article's next visit fills."""
+        self.stored_fields = self.target.stored_fields
         with self.transaction():
             self.run("UPDATE @records SET details_key = '' WHERE details_key IS NULL")
             self._advance()

@@ -118,7 +118,7 @@ class Decider:
 
     @property
     def _details_key(self) -> str:
-        return self._submission.details_key(self._catalog.target.stored_fields)
+        return self._submission.details_key(self._catalog.stored_fields)
 
     def _repeat(self, record: Record) -> Decision:
         match = self._catalog.get(record.match_id)
@@ -148,7 +148,8 @@ class Decider:
 
     def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:
         # Details that were never recorded are no change, or an upgrade would update every row.
-        has_new_details = record.details_key not in (None, self._details_key)
+        is_known = record.details_key is not None and bool(self._catalog.stored_fields)
+        has_new_details = is_known and record.details_key != self._details_key
         # An update writes the text too, so it must not replace an editor's or another source's.
         if has_new_details and digest_of(row) == record.written and self._row_equals(row):
             return _update(record, moves)

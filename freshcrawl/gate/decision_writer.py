@@ -51,7 +51,7 @@ class DecisionWriter:
 
     def details_key(self, submission: Submission) -> str:
         """Return what a record stores of the article's details, once they are written."""
-        return submission.details_key(self._target.stored_fields)
+        return submission.details_key(self._catalog.stored_fields)
 
     def insert(
         self, submission: Submission, finder: DuplicateFinder, own: Record | None, **changes: Any
@@ -161,7 +161,7 @@ class DecisionWriter:
             return self.rewrite(
                 submission, record, details_key=self.details_key(submission), **changes
             )
-        if record.details_key is None and self._target.stored_fields:
+        if record.details_key is None and self._catalog.stored_fields:
             changes["details_key"] = self.details_key(submission)  # later changes count from here
         return self._catalog.change(record, **changes)
 

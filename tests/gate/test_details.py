@@ -67,7 +67,8 @@ def test_new_details_do_not_undo_an_overwrite(lite):
 
 
 def test_details_count_only_once_the_table_has_columns_for_them(sqlite_url):
-    with ArticleGate.open(old_table(sqlite_url, article(1))) as gate:
+    config = old_table(sqlite_url, article(1))
+    with ArticleGate.open(config) as gate, ArticleGate.open(config) as started_earlier:
         gate.publish(article(2, **DETAILS))
         changed = [article(1, **OTHERS), article(2, **OTHERS)]
         assert [gate.publish(each).kind for each in changed] == ["unchanged"] * 2
@@ -75,6 +76,7 @@ def test_details_count_only_once_the_table_has_columns_for_them(sqlite_url):
         gate.catalog.note_new_fields()
         assert [gate.publish(each).kind for each in changed] == ["updated"] * 2
         assert column(gate, "summary") == ["Shorter."] * 2
+        assert started_earlier.publish(changed[0]).kind == "unchanged"
 
 
 def test_the_first_details_after_an_upgrade_are_no_change(lite):

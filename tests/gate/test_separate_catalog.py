@@ -26,6 +26,7 @@ from tests.support.cms_schemas import install
 from tests.support.databases import sql
 from tests.support.gates import column, old_table, outcome, records, run, table
 from tests.support.prose import article, reworded, text
+from tests.support.site import article_html, list_html, paragraphs
 
 USUAL = DedupOptions()
 kills = pytest.mark.parametrize("committed", [False, True], ids=["before_rows", "after_rows"])
@@ -268,3 +269,13 @@ def test_the_commands_use_the_setting(files, tmp_path):
     assert answer("publish", "-", stdin=line)["verdict"] == "duplicate"
     assert answer("review", "--accept", "https://third.example/1")["article_id"] == 3
     assert sql(files.catalog_url, "SELECT COUNT(*) FROM freshcrawl_cs_article_records") == [(3,)]
+
+
+def test_a_crawl_uses_the_setting(project, site):
+    catalog_url = project.env["FRESHCRAWL_CATALOG_URL"] = f"sqlite:///{project.folder}/catalog.db"
+    site.put("/", list_html(["/news/1.html", "/news/2.html"]))
+    for path in ("/news/1.html", "/news/2.html"):
+        site.put(path, article_html("One story at two addresses", paragraphs("the same")))
+    project.crawl(site)
+    verdicts = sql(catalog_url, "SELECT verdict FROM freshcrawl_cs_article_records ORDER BY id")
+    assert (len(project.rows()), verdicts) == (1, [("new",), ("duplicate",)])
