@@ -32,7 +32,11 @@ def measure(workers, options):
         assert crew.stories() == list(range(options.articles))
         assert set(farm.fetches().values()) == {1}, "a page was fetched twice"
     seconds = farm.hits[-1].at - farm.hits[0].at + options.latency
-    return farm.seen() / seconds, 1000 * cpu / farm.seen(), max(hit.company for hit in farm.hits)
+    return (
+        farm.seen() / seconds,
+        1000 * cpu / farm.seen(),
+        max(hit.concurrency for hit in farm.hits),
+    )
 
 
 def children_cpu():
@@ -50,9 +54,12 @@ def main():
     print("workers  pages/s  ÷ first  CPU ms/page  most at one host")
     first = None
     for workers in options.workers:
-        speed, cpu, company = measure(workers, options)
+        speed, cpu, concurrency = measure(workers, options)
         first = first or speed
-        print(f"{workers:7} {speed:8.1f} {speed / first:8.2f} {cpu:12.1f} {company:17}", flush=True)
+        print(
+            f"{workers:7} {speed:8.1f} {speed / first:8.2f} {cpu:12.1f} {concurrency:17}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -76,3 +76,10 @@ def test_each_program_keeps_its_own_name_in_the_checkout(program):
     command = [sys.executable, "-m", program, "crawl", "-h"]
     usage = subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment())
     assert f"  {program} crawl NAME" in usage.decode()
+
+
+def test_a_crawl_warns_if_its_output_file_will_stay_empty(project, site):
+    site.news(1)
+    disabled = '{"scrapy.extensions.feedexport.FeedExporter": null}'
+    done = project.run(*project.crawl_args(site, EXTENSIONS=disabled), "-o", "out.jsonl")
+    assert "FeedExporter extension is not enabled" in done.stderr

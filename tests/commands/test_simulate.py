@@ -14,10 +14,11 @@ def traced(project):
     return project
 
 
+@pytest.mark.slow
 def test_one_policy_gives_the_same_log_each_time_and_a_plot(traced):
     args = ("simulate", "t.jsonl", "--budget", 10, "--policy", "nutch")
     result = traced.json(*args, "--log", "a.jsonl", "--plot", "p.png")
-    traced.run(*args, "--log", "b.jsonl.gz")
+    traced.run(*args, "--log", "b.jsonl.gz", process=True)  # which has another hash seed
     log = (traced.folder / "a.jsonl").read_bytes()
     assert log == gzip.decompress((traced.folder / "b.jsonl.gz").read_bytes())
     visits = [json.loads(line) for line in log.splitlines()]
@@ -33,10 +34,13 @@ def test_without_a_policy_a_table_compares_them_all(traced):
     assert {line.split()[0] for line in table.splitlines()[-len(POLICIES) :]} == set(POLICIES)
 
 
+@pytest.mark.slow
 def test_the_sample_needs_no_file_and_can_be_saved_and_piped_back(project):
     args = ("--policy", "default", "--budget", 10, "--json")
     first = project.run("simulate", "sample", *args, "--save", "s.jsonl").stdout
-    again = project.run("simulate", "-", *args, stdin=(project.folder / "s.jsonl").read_text())
+    again = project.run(
+        "simulate", "-", *args, stdin=(project.folder / "s.jsonl").read_text(), process=True
+    )
     assert again.stdout == first
     assert json.loads(first)["policies"][0]["ratio"] < 0.8
 

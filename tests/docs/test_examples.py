@@ -1,6 +1,6 @@
 """Every page of the manual is followed from top to bottom, in an empty folder.
 
-`sh` blocks are run, with news.example standing for a site on loopback. A `toml` or `python` block
+`sh` blocks are run, with news.example replaced by a site on loopback. A `toml` or `python` block
 whose first line is `# FILE` is saved under that name. `console` blocks need root or another
 machine, and are not run.
 """
@@ -27,15 +27,17 @@ FILE_NAME = re.compile(r"# ([\w/]+\.(?:toml|py))\b")
 EXAMPLE_DATABASE = "mysql://crawler:PASSWORD@127.0.0.1/blog"
 
 
-class Reader:
-    def __init__(self, project, stand_ins):
-        self.project, self.stand_ins = project, stand_ins
+class ManualRunner:
+    """Runs the code blocks of a page. `replacements` maps example values to real ones."""
+
+    def __init__(self, project, replacements):
+        self.project, self.replacements = project, replacements
         path = f"{Path(sys.executable).parent}:{environment()['PATH']}"
         self.env = environment(PATH=path)
         self.servers = []
 
     def follow(self, language, text):
-        for example, real in self.stand_ins.items():
+        for example, real in self.replacements.items():
             text = text.replace(example, real)
         if language in ("toml", "python") and (name := FILE_NAME.match(text)):
             self.save(name[1], text)
@@ -45,14 +47,14 @@ class Reader:
             self.run([sys.executable, "-c", text])
         elif language == "sh":
             for line in text.replace("\\\n", "").splitlines():
-                self.type(re.sub(r"\s+# .*", "", line))
+                self.run_line(re.sub(r"\s+# .*", "", line))
 
     def save(self, name, text):
         path = self.project.write(name, text)
         if name.startswith("seeds/"):
             read_source(path.stem, [path])
         elif name == "freshcrawl.toml":
-            self.type("freshcrawl list")
+            self.run_line("freshcrawl list")
 
     def check_fragment(self, text):
         keys = tomllib.loads(text)
@@ -61,15 +63,15 @@ class Reader:
         else:
             check_source("example", {"start_urls": "news.example", **keys}, "the example")
 
-    def type(self, line):
+    def run_line(self, line):
         if line.startswith("make "):  # its targets install packages; CI itself runs them
             self.run(["bash", "-c", f"{line} --dry-run -C {ROOT}"])
         elif line == "freshcrawl serve":
-            port = self.stand_ins["8765"]
+            port = self.replacements["8765"]
             command = [*line.split(), "--port", port]
             self.servers.append(subprocess.Popen(command, cwd=self.project.folder, env=self.env))
             wait_for_port(int(port))
-            self.type(f"curl http://127.0.0.1:{port}/healthz")
+            self.run_line(f"curl http://127.0.0.1:{port}/healthz")
         elif line.strip():
             self.run(["bash", "-o", "pipefail", "-c", line.replace("curl ", "curl --fail ")])
 
@@ -91,17 +93,17 @@ def test_a_reader_can_follow_the_page(page, project, site, request):
     paths = site.news(4)
     site.put("/2026/1.html", article_html("The first story of the year"))
     site.put("/", list_html([*paths, "/2026/1.html"]))
-    stand_ins = {"https://news.example/": site.url(), "8765": str(free_port())}
+    replacements = {"https://news.example/": site.url(), "8765": str(free_port())}
     if EXAMPLE_DATABASE in text:
-        stand_ins[EXAMPLE_DATABASE] = install(
+        replacements[EXAMPLE_DATABASE] = install(
             request.getfixturevalue("mariadb_url"), "wordpress"
         ).url
-    reader = Reader(project, stand_ins)
+    runner = ManualRunner(project, replacements)
     try:
         for language, block in BLOCK.findall(text):
-            reader.follow(language, block)
+            runner.follow(language, block)
     finally:
-        for server in reader.servers:
+        for server in runner.servers:
             server.terminate()
             server.wait()
 

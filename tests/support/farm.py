@@ -26,7 +26,7 @@ class Hit(NamedTuple):
     at: float
     site: int
     path: str
-    company: int  # requests that the site was answering then, this one included
+    concurrency: int  # how many requests the site was answering then, this one included
 
 
 def story_of(content):

@@ -36,7 +36,7 @@ def test_a_busy_worker_takes_fed_urls_and_skips_bad_ones(crew, redis_server):
         farm.write_source(crew.folder)
         farm.open.clear()
         worker = crew.start(CONCURRENT_REQUESTS=2)
-        wait_until(lambda: farm.hits and farm.hits[-1].company == 2, "a full downloader")
+        wait_until(lambda: farm.hits and farm.hits[-1].concurrency == 2, "a full downloader")
         entries = [orphan(farm, 8), b"\xff\0", "{oops", json.dumps({"url": orphan(farm, 9)})]
         client.lpush("farm:start_urls", *entries)
         wait_until(lambda: not client.exists("farm:start_urls"), "the key to be read")

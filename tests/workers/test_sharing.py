@@ -40,7 +40,7 @@ def test_workers_share_a_crawl_and_a_hosts_concurrency(crew, redis_server):
         crew.finish(*workers)
     assert crew.stories() == list(range(150))
     assert set(farm.fetches().values()) == {1}
-    assert max(hit.company for hit in farm.hits) == 2
+    assert max(hit.concurrency for hit in farm.hits) == 2
     shares = [fetched_by(worker) for worker in workers]
     assert sum(shares) == farm.seen() and sorted(shares)[1] > 0
     assert not (crew.folder / "var" / "frontier.sqlite3").exists()
@@ -53,7 +53,7 @@ def test_the_survivor_finishes_a_killed_workers_pages_in_due_and_in_all(crew, re
             farm.hits.clear()
             farm.open.clear()
             doomed = crew.start(mode=mode, FRESHCRAWL_LEASE_SECONDS=2)
-            wait_until(lambda: farm.hits and farm.hits[-1].company == 4, "four leases")
+            wait_until(lambda: farm.hits and farm.hits[-1].concurrency == 4, "four leases")
             survivor = crew.start(mode=mode)
             joined(redis_server, 2)
             doomed.kill()
@@ -70,7 +70,7 @@ def test_a_worker_that_wakes_after_the_crawl_does_not_begin_it_again(crew):
         farm.write_source(crew.folder)
         farm.open.clear()
         frozen = crew.start(mode="all", FRESHCRAWL_LEASE_SECONDS=1)
-        wait_until(lambda: farm.hits and farm.hits[-1].company == 4, "four leases")
+        wait_until(lambda: farm.hits and farm.hits[-1].concurrency == 4, "four leases")
         frozen.send_signal(signal.SIGSTOP)
         farm.open.set()
         crew.finish(crew.start())
