@@ -197,6 +197,7 @@ class Catalog:
         self.target = target
         self.db = db
         self.stored_fields = target.stored_fields  # read once, since every decision needs them
+        self._label = db.config.label
         self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
         self._locked_seconds = 0.0
@@ -226,7 +227,7 @@ class Catalog:
             return self._stored_facts()
 
     def _check_versions(self, facts: dict[str, int]) -> None:
-        migration.check_versions(facts, self._versions, self.db.config.label)
+        migration.check_versions(facts, self._versions, self._label)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
