@@ -53,4 +53,4 @@ def test_each_count_is_taken_once_as_the_hours_pass(tmp_path):
             frontier.add_hourly_counts(HourlyCounts("a", now // 3600 * 3600, Counts(new=1)))
             figures = activity.read(frontier)
     assert figures.by_source["a"].new == 6
-    assert [tally.new for tally in figures.by_hour.values()] == [2, 2, 1, 1]
+    assert [counts.new for counts in figures.by_hour.values()] == [2, 2, 1, 1]

@@ -1,4 +1,5 @@
 import tomllib
+from urllib.parse import quote
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_changes_land_in_their_tables_in_every_style_of_toml(text):
     assert keys["extract"]["content"] == "main" and "title" not in keys["extract"]
 
 
-def test_a_mistake_is_shown_beside_the_form_with_all_that_was_typed(newcomer, file):
+def test_an_error_is_shown_beside_the_form_with_all_that_was_typed(newcomer, file):
     changes = {"links.articles": "/news/(", "extract.content": "div.new"}
     page = newcomer.submit(page_of(newcomer), "/source/rules", changes)
     assert page.status == 422 and file.read_text() == FILE
@@ -123,3 +124,18 @@ def test_a_source_is_paused_and_resumed(operator):
     assert paused.texts("h1") == ["harbour-post Paused"]
     assert "harbour-post.example" not in operator.get("/schedule").text
     assert operator.submit(paused, "/source/pause").texts("h1") == ["harbour-post Healthy"]
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "part"),
+    [
+        ("start_urls = [", "TOML 格式有误：", "每行的写法应为"),
+        (FILE.replace("h1", "h1["), "extract.title：", "不是有效的 CSS 选择器"),
+        ('start_urls = ["a b"]', "start_urls", "不是有效的网址"),
+    ],
+    ids=["syntax", "selector", "address"],
+)
+def test_an_error_in_a_file_reads_in_chinese(newcomer, file, text, start, part):
+    page = newcomer.get(f"/source?name={quote(file.stem)}&lang=zh")
+    [error] = newcomer.submit(page, "/source/file", {"text": text}).texts(".banner.bad")
+    assert error.startswith(f"未保存。 {start}") and part in error

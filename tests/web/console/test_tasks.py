@@ -80,6 +80,17 @@ def test_a_preview_uses_the_sources_rules_and_stores_nothing(newcomer, tmp_path,
     assert newcomer.get("/articles").select(".empty")
 
 
+def test_the_notes_of_a_preview_read_in_chinese(newcomer, tmp_path, site):
+    site.replies["/a"] = Reply(article_html("A title to see"))
+    write_source(tmp_path, site)
+    with (tmp_path / "seeds" / "news.toml").open("a") as file:
+        file.write('[links]\narticles = ["/news/"]\n')
+    page = newcomer.get("/source?name=news")
+    shown = newcomer.finished(newcomer.submit(page, "/source/preview", {"url": site.url("/a")}))
+    notes = newcomer.get(f"{shown.path}&lang=zh").texts(".banner.warn")
+    assert "采集时不会入库：网址不符合文章网址规则" in notes
+
+
 def test_a_site_that_cannot_be_added_says_why_without_its_password(newcomer):
     url = f"http://me:hunter2@127.0.0.1:{free_port()}/"
     page = newcomer.finished(newcomer.submit(newcomer.get("/"), "/sources/add", {"url": url}))

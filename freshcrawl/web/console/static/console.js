@@ -9,7 +9,7 @@ for (const select of document.querySelectorAll("select[data-submit]")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }
 
-// A form that comes back with a mistake may be far down the page.
+// A form that comes back with an error may be far down the page.
 document.querySelector(".banner[autofocus]")?.closest(".card")?.scrollIntoView();
 
 const isTyping = (event) => event.target.matches("input:not([type=checkbox]), textarea, select");
