@@ -193,7 +193,11 @@ class FrontierScheduler(RunComponent, BaseScheduler):
         return request
 
     def _should_ask(self) -> bool:
-        return self._asked_after_visits != self._status.finished_visits
+        """While articles wait for the gate, ask only on the timer: larger batches use less CPU."""
+        if self._asked_after_visits is None:
+            return True
+        has_news = self._asked_after_visits != self._status.finished_visits
+        return has_news and not self._run.gate.waiting
 
     def _ask_for_leases(self) -> None:
         free = max(self._concurrency - self._tracker.downloading, 1)

@@ -37,6 +37,8 @@ class GateThread:
         self._holder: asyncio.Task[Any] | None = None
         self._unlock: asyncio.Handle | None = None
         self._is_abandoned = False
+        self.waiting = 0
+        """The number of tasks that wait for their turn at the gate."""
         # A daemon thread does not delay the exit. The database rolls its transaction back.
         self._thread = threading.Thread(target=self._serve, name="gate", daemon=True)
         self._thread.start()
@@ -46,7 +48,11 @@ class GateThread:
         if self._unlock and self._holder is asyncio.current_task():
             self._unlock.cancel()
         else:
-            await self._lock.acquire()
+            self.waiting += 1
+            try:
+                await self._lock.acquire()
+            finally:
+                self.waiting -= 1
             self._holder = asyncio.current_task()
         try:
             return await self._call(work)

@@ -63,7 +63,7 @@ class VisitRecorder:
     def record(self, visit: Visit) -> None:
         """Record a visit whose articles are stored, or which has a problem."""
         self._status.count_visit(visit)
-        # If the CMS has failed, the page is not at fault and keeps its place in the queue.
+        # If the CMS has failed, the page does not back off, and keeps its place in the queue.
         is_postponed = visit.postponed or (visit.is_unstored and self._status.failure is not None)
         try:
             if visit.lease is None:

@@ -42,11 +42,11 @@ def text_and_codec(body: bytes, content_type: str | None, forced: str | None) ->
     if codec is None:
         in_page = codec_named(html_body_declared_encoding(body))
         in_header = codec_named(http_content_type_encoding(content_type))
-        # A header is often the server's default and <meta charset=utf-8> the template's, so
-        # neither rules out GBK. Any other <meta> does, as much Windows-1252 is also valid GBK.
-        is_named = in_page and not in_page.startswith("utf")
-        candidates = [in_page] if is_named else [in_header or in_page or "cp1252", "gb18030"]
-        if match := best_decoding(body, [c for c in candidates if c and not c.startswith("utf")]):
+        legacy = [each for each in (in_page, in_header) if each and not each.startswith("utf")]
+        # UTF-8 is the default of templates and ISO-8859-1 that of servers, so a page that names
+        # nothing else may be GBK.
+        may_be_gbk = in_page not in legacy and legacy in ([], ["cp1252"])
+        if match := best_decoding(body, [*legacy, "gb18030"] if may_be_gbk else legacy[:1]):
             return str(match), match.encoding
         codec = in_page or in_header or "utf-8"  # the page has broken bytes
     return body.decode(codec, "replace").removeprefix("\ufeff"), codec

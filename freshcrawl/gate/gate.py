@@ -22,7 +22,7 @@ from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import Match, key_of_url
 from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
-from freshcrawl.gate.submission import Check, Lookups, Submission
+from freshcrawl.gate.submission import Check, LookupCache, Submission
 from freshcrawl.messages import Message, Template, message_of, reasons
 from freshcrawl.targets.sql.target import SqlTarget
 from freshcrawl.wording import one_line
@@ -190,7 +190,7 @@ class ArticleGate:
 
         return self._retrying(attempt)
 
-    def _look_up(self, submission: Submission, find: Callable[[Lookups], _T]) -> _T:
+    def _look_up(self, submission: Submission, find: Callable[[LookupCache], _T]) -> _T:
         def read() -> _T:
             with self.catalog.reading():
                 catalog = self.catalog

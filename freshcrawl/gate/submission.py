@@ -29,7 +29,7 @@ class Check(Enum):
     NEAR = auto()
 
 
-class Lookups:
+class LookupCache:
     """What one revision of the catalog says about an article. Each lookup is made at most once."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Submission:
     options: DedupOptions
     verdict: Verdict | None = None
     checks: set[Check] = field(default_factory=set)
-    lookups: Lookups | None = None
+    lookups: LookupCache | None = None
     """What the steps have found so far, which is valid until the catalog changes."""
 
     @classmethod
@@ -114,11 +114,11 @@ class Submission:
     def article_text(self) -> ArticleText:
         return ArticleText(self.article.title, self.article.content, self.article.url)
 
-    def look_up(self, catalog: Catalog, revision: int) -> Lookups:
+    def look_up(self, catalog: Catalog, revision: int) -> LookupCache:
         """Return the lookups for this revision of the catalog, reusing those of an earlier step."""
         if self.lookups is None or self.lookups.revision != revision:
             aliases = self.article.aliases
-            self.lookups = Lookups(catalog, revision, self.article_text, self.options, aliases)
+            self.lookups = LookupCache(catalog, revision, self.article_text, self.options, aliases)
         return self.lookups
 
     def details_key(self, stored_fields: Collection[str]) -> str:

@@ -1,6 +1,7 @@
 """The outermost spider middleware. It keeps a page's links until its articles are stored."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 from itemadapter import ItemAdapter, is_item
@@ -53,6 +54,9 @@ class CollectorMiddleware(RunComponent):
         if without_url == 1:
             if tracked:
                 tracked.article_url = response.url
+            else:  # another SCHEDULER is in use
+                with suppress(KeyError):
+                    ItemAdapter(first)["url"] = response.url
             yield first
 
     def process_spider_exception(self, response: Response, exception: Exception) -> None:

@@ -3,7 +3,6 @@
 import logging
 from abc import ABC, abstractmethod
 from contextvars import ContextVar
-from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -22,7 +21,7 @@ from freshcrawl.frontier.page import Outcome, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
-from freshcrawl.items import SanitizedHtml, is_article, text_of, url_of
+from freshcrawl.items import ArticleItem, SanitizedHtml, is_article, text_of, url_of
 from freshcrawl.messages import message_of
 from freshcrawl.urls import site_of, url_key
 
@@ -87,7 +86,9 @@ class GatePipeline(RunComponent, ABC):
         raise DropItem(verdict.reason, log_level="DEBUG")
 
     async def _take_step(self, item: ItemAdapter) -> Verdict | None:
-        values = {name: value for name, value in item.items() if name in _ITEM_FIELDS}
+        # Reading a dataclass through the adapter is slow.
+        given = vars(item.item) if type(item.item) is ArticleItem else item
+        values = {name: value for name, value in given.items() if name in _ITEM_FIELDS}
         state = _current.get()
         if state is None or self in state.passed:  # this is the next item
             steps, state = [self], await self._submit(item, values)
@@ -125,7 +126,7 @@ class GatePipeline(RunComponent, ABC):
         is_sanitized = isinstance(values["content"], SanitizedHtml)
         submission = Submission.open(article, self._options[source.name], is_sanitized)
         state = _ItemState(
-            {name: copy(each) for name, each in values.items()}, source.name, submission
+            {name: _snapshot(each) for name, each in values.items()}, source.name, submission
         )
         _current.set(state)
         return state
@@ -145,6 +146,11 @@ class GatePipeline(RunComponent, ABC):
             self._frontier.enqueue([old], tried_before=since)
         else:
             self._discovery.note_new_article(source)
+
+
+def _snapshot(value: Any) -> Any:
+    """Copy a list or a table, which a later pipeline may change in place."""
+    return value.copy() if type(value) in (list, dict, set) else value
 
 
 def _is_first_visit(url: str | None) -> bool:

@@ -24,7 +24,7 @@ _T = TypeVar("_T")
 
 
 class Unusable(Exception):
-    """A page could not be had, or holds no article."""
+    """A page could not be fetched, or holds no article."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.message)
@@ -105,9 +105,9 @@ def run_preview(
         for task in tasks:
             task.cancel()
 
-    looking = type(spider.__name__, (spider,), {"start": start, "closed": stop})
-    looking.__module__ = spider.__module__
-    crawling.crawl(process, process.create_crawler(looking))
+    subclass = type(spider.__name__, (spider,), {"start": start, "closed": stop})
+    subclass.__module__ = spider.__module__
+    crawling.crawl(process, process.create_crawler(subclass))
     if not tasks or not tasks[0].done() or tasks[0].cancelled():
         raise KeyboardInterrupt  # Scrapy took the signal, and has shut down in good order
     return tasks[0].result()

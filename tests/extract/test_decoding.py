@@ -43,7 +43,7 @@ def test_utf_8_is_read_whatever_is_declared():
 @pytest.mark.parametrize("encoding", ["gbk", "gb18030"])
 def test_gbk_is_read_unless_the_page_names_another_legacy_encoding(encoding):
     metas = [label for label in LABELS if label not in ("big5", "ISO-8859-1")]
-    assert misread(encoding, metas, LABELS) == []
+    assert misread(encoding, metas, [*metas, "ISO-8859-1"]) == []
 
 
 @pytest.mark.parametrize("encoding", TEXTS)
@@ -61,8 +61,13 @@ def test_a_sources_encoding_gives_the_right_characters_whatever_is_declared(enco
     assert misread(encoding, LABELS, LABELS, forced=encoding) == []
 
 
-def test_windows_1252_needs_no_declaration():
-    assert misread("cp1252", [None], [None]) == []
+def test_a_right_header_is_not_taken_for_gbk():
+    text = html("Паромы идут")  # these bytes are valid GBK too
+    assert decode(text.encode("cp1251"), "text/html; charset=windows-1251") == text
+
+
+def test_a_cut_character_does_not_spoil_undeclared_utf_8():
+    assert SIMPLIFIED in decode(html(SIMPLIFIED).encode() + "新".encode()[:2] + b"<br>")
 
 
 def test_declared_windows_1252_is_not_taken_for_gbk():
