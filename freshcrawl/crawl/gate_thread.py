@@ -3,10 +3,10 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
-from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from freshcrawl.crawl.problems import Postponed
 from freshcrawl.crawl.status import RunStatus
@@ -32,7 +32,9 @@ class GateThread:
 
     def __init__(self, gate: "ArticleGate", status: RunStatus) -> None:
         self._gate, self._status = gate, status
-        self._calls: SimpleQueue[tuple[Callable[..., Any], Future[Any]] | None] = SimpleQueue()
+        self._calls: SimpleQueue[Callable[..., Any] | None] = SimpleQueue()
+        self._results: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+        self._wake_reactor: Callable[[], object] | None = None
         self._lock = asyncio.Lock()
         self._holder: asyncio.Task[Any] | None = None
         self._unlock: asyncio.Handle | None = None
@@ -72,24 +74,43 @@ class GateThread:
     async def _call(self, work: "Callable[[ArticleGate], _T]") -> _T:
         if self._status.failure:
             raise self._status.failure
-        if not self._is_abandoned:
-            result: Future[_T] = Future()
-            self._calls.put((work, result))
-            with suppress(TimeoutError):
-                return result.result(_BLOCKING_SECONDS)
-            waiting = asyncio.wrap_future(result)
-            while not self._is_abandoned:
+        if self._is_abandoned:
+            raise Postponed(problems.CRAWL_IS_STOPPING())
+        self._calls.put(work)
+        try:
+            value, error = self._results.get(timeout=_BLOCKING_SECONDS)
+        except Empty:
+            await self._wait_for_result()
+            value, error = self._results.get()
+        if error:
+            raise error
+        return cast(_T, value)
+
+    async def _wait_for_result(self) -> None:
+        """Let the reactor run until the call ends. If this raises, no more calls are made."""
+        done = asyncio.Event()
+        self._wake_reactor = partial(asyncio.get_running_loop().call_soon_threadsafe, done.set)
+        try:
+            while self._results.empty():
                 was_stopping = self._status.is_stopping
-                await asyncio.wait([waiting], timeout=_STOP_SECONDS)
-                if waiting.done():
-                    return waiting.result()
-                self._is_abandoned = was_stopping
-        raise Postponed(problems.CRAWL_IS_STOPPING())
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), _STOP_SECONDS)
+                if was_stopping and not done.is_set():
+                    raise Postponed(problems.CRAWL_IS_STOPPING())
+                done.clear()
+        except BaseException:
+            self._is_abandoned = True
+            raise
+        finally:
+            self._wake_reactor = None
 
     def _serve(self) -> None:
-        while call := self._calls.get():
-            work, result = call
+        while work := self._calls.get():
             try:
-                result.set_result(work(self._gate))
+                self._results.put((work(self._gate), None))
             except BaseException as error:
-                result.set_exception(error)
+                self._results.put((None, error))
+            if wake := self._wake_reactor:
+                wake()
+        if self._is_abandoned:
+            self._gate.close()

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -235,6 +235,14 @@ class Database:
         """Yield the connection with no lock and no transaction: each statement sees all commits."""
         with self._using() as nested:
             yield self._current() if nested else self._connected(self._ping)
+
+    def query(self, statement: str, values: Sequence[Any]) -> list[Any]:
+        """Run one statement on the driver's own cursor, as in `reading`, and return its rows."""
+        with self._using() as nested:
+            connection = self._current() if nested else self._connected(self._ping)
+            cursor = connection.connection.cursor()
+            cursor.execute(statement, values)
+            return list(cursor.fetchall()) if cursor.description else []
 
     @contextmanager
     def locked(self) -> Iterator[Connection]:

@@ -200,6 +200,9 @@ _READERS = {each.name: each.metadata["read"] for each in fields(Article) if each
 DETAIL_FIELDS = tuple(each.name for each in fields(Article) if each.metadata.get("detail"))
 
 
+_NO_DETAILS = Article("", "")
+
+
 def read_article(
     values: Mapping[str, Any], timezone: str | None = None
 ) -> tuple[Article, list[str]]:
@@ -243,7 +246,8 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
     if url is not None and not _is_web_address(url):
         raise InvalidArticle("the URL is not an http:// or https:// address")
     content = as_html(_storable(article.content))
-    cleaned, warnings = read_article(article.details())
+    details = article.details()
+    cleaned, warnings = read_article(details) if details else (_NO_DETAILS, [])
     for warning in warnings:
         logger.warning("%s: %s", one_line(url or article.title), warning)
     return replace(

@@ -231,10 +231,7 @@ class Catalog:
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
-        with self.db.reading() as connection:
-            cursor = connection.connection.cursor()
-            cursor.execute(_render(statement, self._prefix, self._mark), values)
-            return list(cursor.fetchall()) if cursor.description else []
+        return self.db.query(_render(statement, self._prefix, self._mark), values)
 
     def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
         """Add rows to one of the tables that have two columns."""

@@ -389,7 +389,7 @@ class ColumnValues:
 
     def _detail(self, placeholder: str, column: Column) -> str | None:
         name, _, key = placeholder.partition(".")
-        value = self.article.details().get(DETAIL_PLACEHOLDERS[name])
+        value = getattr(self.article, DETAIL_PLACEHOLDERS[name]) or None
         if key and value:
             value = value.get(key)
         if value is None:
