@@ -52,11 +52,11 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
         frontier.restore([(page, Outlinks()) for page in pages])
 
         def followed_after(results):
-            hints = FeedDates(frontier, "news")
+            dates = FeedDates(frontier, "news")
             for changed in results:
-                hints.score(changed)
+                dates.add_result(changed)
             return len(
-                FeedDates(frontier, "news").tickets(
+                FeedDates(frontier, "news").entries(
                     PageRecord(0, "news", "https://a.example/"), links
                 )
             )

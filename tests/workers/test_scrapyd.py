@@ -53,7 +53,7 @@ class Scrapyd:
             "[settings]\ndefault = freshcrawl.settings\n"
             f"[deploy]\nurl = http://127.0.0.1:{self.port}/\nproject = freshcrawl\n"
         )
-        self.env = environment(PYTHONPATH="")
+        self.env = environment(PYTHONDONTWRITEBYTECODE=1, PYTHONPATH="")
 
     def ask(self, name, post=False, **fields):
         query = urlencode({"project": "freshcrawl"} | fields, doseq=True)
