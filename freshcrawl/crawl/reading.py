@@ -210,6 +210,11 @@ class PagedArticle:
             published_at=whole.published_at,
             author=whole.author,
             source=self._reader.source.name,
+            tags=list(whole.tags),
+            source_category=whole.source_category,
+            summary=whole.summary,
+            cover=whole.cover,
+            extra=dict(whole.extra),
         )
 
     def _may_follow(self, url: str) -> bool:

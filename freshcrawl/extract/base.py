@@ -28,6 +28,11 @@ class Extracted:
     author: str | None = None
     next_page: str | None = None
     found_by: Mapping[str, str] = field(default_factory=dict)  # how each field was found
+    tags: tuple[str, ...] = ()
+    source_category: str | None = None
+    summary: str | None = None
+    cover: str | None = None
+    extra: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,24 +1,21 @@
 """Reads a page: says what kind it is, and extracts its article."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes, classify, paging, pruning
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind
 from freshcrawl.extract.boxes import Box
-from freshcrawl.extract.bylines import Byline, date_text
 from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
-from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.fields import PageFields
 from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import LearnedSelectors
 from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.sanitize import write
-from freshcrawl.extract.titles import Headline, find_headline, text_of, tidy
+from freshcrawl.extract.titles import tidy
 from freshcrawl.urls import section_of
 
 
@@ -107,16 +104,15 @@ class _Page:
         self.doc = doc
         self._rules = rules
         self._selection = Selection(doc)
-        self._missed: list[str] = []
         self._found_by: dict[str, str] = {}
-        self._bylines: dict[int | None, Byline] = {}
         self.removed = {
             match.mem_id
             for selector in rules.remove
             for match in self._selection.all(selector)
             if not isinstance(match, str)
         }
-        self.headline = self._headline()
+        self._fields = PageFields(doc, rules, self._selection)
+        self.headline, self.byline = self._fields.headline, self._fields.byline
 
     def selected_body(self, selector: str) -> _Body | None:
         matches = self._selection.all(selector)
@@ -152,12 +148,6 @@ class _Page:
         text = "\n".join(lines) or box.text()
         return error_page_kind(self.doc, self.headline.text, text, self.byline(None).is_dated)
 
-    def byline(self, container: LexborNode | None) -> Byline:
-        key = container.mem_id if container else None
-        if key not in self._bylines:
-            self._bylines[key] = Byline(self.doc, self.headline.node, container)
-        return self._bylines[key]
-
     def reading(self, body: _Body) -> Reading:
         whole = (
             boxes.joined(body.lead_paragraph, body.container)
@@ -174,49 +164,11 @@ class _Page:
         for old, new in self._rules.replace:
             title = title.replace(old, new)
         self._found_by.update(title=self.headline.rule, content=body.rule)
-        published, author = self._published(byline), self._author(byline)
         article = Extracted(
-            title.strip(), content, text, published, author, self._next_page(), self._found_by
+            title.strip(), content, text, next_page=self._next_page(), found_by=self._found_by
         )
-        return Reading(ReadingKind.ARTICLE, article, tuple(self._missed))
-
-    def _headline(self) -> Headline:
-        if selector := self._rules.title:
-            for match in self._selection.all(selector):
-                if text := _text(match):
-                    node = None if isinstance(match, str) else match
-                    return Headline(text, node, f"selector {selector}")
-            self._missed.append("title")
-        return find_headline(self.doc)
-
-    def _published(self, byline: Byline) -> datetime | None:
-        found = None
-        if selector := self._rules.published:
-            texts = (
-                m if isinstance(m, str) else date_text(m) for m in self._selection.all(selector)
-            )
-            if date := next(filter(None, map(parse_date, texts)), None):
-                found = date, f"selector {selector}"
-            else:
-                self._missed.append("published")
-        if not (found := found or byline.published()):
-            return None
-        date, self._found_by["published_at"] = found
-        if date.tzinfo is None and self._rules.timezone:
-            return date.replace(tzinfo=ZoneInfo(self._rules.timezone))
-        return date
-
-    def _author(self, byline: Byline) -> str | None:
-        found = None
-        if selector := self._rules.author:
-            if name := next(filter(None, map(_text, self._selection.all(selector))), None):
-                found = name, f"selector {selector}"
-            else:
-                self._missed.append("author")
-        if not (found := found or byline.author()):
-            return None
-        name, self._found_by["author"] = found
-        return name
+        article = self._fields.add_to(article, body.container.node)
+        return Reading(ReadingKind.ARTICLE, article, tuple(self._fields.missed))
 
     def _next_page(self) -> str | None:
         """A selector that matches nothing is not reported here: most articles have one page."""
@@ -229,12 +181,6 @@ class _Page:
         if url:
             self._found_by["next_page"] = f"selector {selector}" if selector else "the pager"
         return url
-
-
-def _text(match: Match) -> str:
-    if isinstance(match, str):
-        return tidy(match)
-    return tidy(match.attrs.sget("content")) if match.tag == "meta" else text_of(match)
 
 
 def _reference(match: Match) -> str | None:
