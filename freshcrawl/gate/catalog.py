@@ -21,7 +21,7 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of
-from freshcrawl.dedup.verdict import Layer, VerdictKind
+from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
 from freshcrawl.messages import Message, decode, encode, reasons
 from freshcrawl.targets.base import PostState, Row, Target
@@ -68,6 +68,8 @@ class Record:
     site: str | None = None
     gone: bool = False
     """The URL last answered 404 or 410."""
+    not_article: bool | None = None
+    """The page has proved to be a list, or some other page that is no article."""
 
     title_key: int | None = None
     body_key: int | None = None
@@ -78,6 +80,8 @@ class Record:
 
     version: int | None = None
     """The `version_of` the text last taken from the source, or of a row as it was found."""
+    markup: int | None = None
+    """The `markup_of` that text, or None if it was not read by this version of freshcrawl."""
     details_key: str | None = None
     """`Submission.details_key` of the details last taken from the source, or None if not known."""
     written: int | None = None
@@ -87,6 +91,7 @@ class Record:
 
     verdict: VerdictKind
     layer: Layer | None = None
+    method: Method | None = None
     match_id: int | None = None
     similarity: float | None = None
     reason: str
@@ -178,7 +183,9 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "layer": Layer,
     "link": DuplicateLink,
     "link_layer": Layer,
+    "method": Method,
     "gone": bool,
+    "not_article": bool,
     "reviewed": bool,
     "reason": lru_cache(maxsize=256)(decode),  # most records share a few reasons
 }
@@ -336,6 +343,13 @@ class Catalog:
         return (
             record if row.state is record.row_state else replace(record, row_state=row.state)
         ), row
+
+    def content_of(self, record: Record, row: Row | None) -> tuple[str, str] | None:
+        """Return the title and the content of a record's row, or of an article with no row yet."""
+        if row is not None:
+            return row.title, row.content
+        held = self.held(record) if record.state is RecordState.OUTSIDE else None
+        return (held.article.title, held.article.content) if held else None
 
     def save(self, record: Record | None, **changes: Any) -> Record:
         """Change a record, or store a new one. Its id is the revision that made it."""

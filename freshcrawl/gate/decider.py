@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from freshcrawl.dedup.article import InvalidArticle
-from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
+from freshcrawl.dedup.verdict import Layer, Method, Verdict, VerdictKind
 from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
@@ -40,6 +40,7 @@ class Decision:
     similarity: float | None = None
     moves: bool = False
     """The match takes the article's URL."""
+    method: Method | None = None
 
     def verdict(self, url: str | None) -> Verdict:
         row_id = self.match.row_id if self.match else None
@@ -53,6 +54,7 @@ class Decision:
             match_id=row_id,
             match_url=self.match.url if self.match else None,
             similarity=self.similarity,
+            method=self.method,
         )
 
 
@@ -125,7 +127,9 @@ class Decider:
         kind, reason = record.verdict, record.reason
         if kind in _OF_OWN_ROW:
             kind, reason = VerdictKind.UNCHANGED, reasons.UNCHANGED_SINCE_OVERWRITE()
-        return Decision(Action.NONE, kind, reason, record.layer, match, record.similarity)
+        return Decision(
+            Action.NONE, kind, reason, record.layer, match, record.similarity, method=record.method
+        )
 
     def _revisit(self, stored: Record, moves: bool) -> Decision:
         if stored.state in TAKEN_DOWN:
@@ -192,6 +196,7 @@ class Decider:
             match.layer,
             record,
             evidence.similarity,
+            method=evidence.method,
         )
         own = self._lookups.own
         if own and own.reviewed and own.match_id == record.id:  # a person rejected it before
@@ -255,7 +260,7 @@ def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict
     decision = Decision(
         Action.NONE, kind, match.why, match.layer, match.record, evidence.similarity
     )
-    return replace(decision.verdict(url), article_id=row_id)
+    return replace(decision.verdict(url), article_id=row_id, method=evidence.method)
 
 
 def _is_original_of(own: Record, other: Record) -> bool:

@@ -187,6 +187,7 @@ def _verdict_fields(decision: Decision) -> dict[str, Any]:
     return {
         "verdict": decision.kind,
         "layer": decision.layer,
+        "method": decision.method,
         "match_id": decision.match.id if decision.match else None,
         "similarity": decision.similarity,
         "reason": decision.reason,

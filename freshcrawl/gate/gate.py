@@ -162,6 +162,19 @@ class ArticleGate:
             return None
         return self.run_locked(lambda: self._mark_gone(key))
 
+    def report_not_article(self, url: str, page_text: str | None = None) -> list[Verdict]:
+        """Note that a page is a list, or with `page_text` some other page that is no article."""
+        key = key_of_url(url)
+        if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
+            return []
+
+        def mark() -> list[Verdict]:
+            for record in self.catalog.among("url_key", [key]) if page_text is None else ():
+                self.catalog.change(record, not_article=True)
+            return []
+
+        return self.run_locked(mark)
+
     def _mark_gone(self, key: int) -> Verdict | None:
         for record in self.catalog.where("url_key = ? AND row_id IS NOT NULL", key):
             self.catalog.change(record, gone=True)

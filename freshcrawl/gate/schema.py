@@ -121,6 +121,12 @@ MIGRATIONS = (
     Migration(
         "schema",
         2,
-        steps=(AddColumn("records", "details_key", Text()), CreateTables(_unfinished_table)),
+        steps=(
+            AddColumn("records", "details_key", Text()),
+            CreateTables(_unfinished_table),
+            AddColumn("records", "method", _WORD),
+            AddColumn("records", "not_article", SmallInteger()),
+            AddColumn("records", "markup", BigInteger()),
+        ),
     ),
 )

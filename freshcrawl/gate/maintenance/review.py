@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from freshcrawl.dedup.verdict import Layer, VerdictKind
+from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
 from freshcrawl.gate.finder import DuplicateFinder, boilerplate_key, key_of_url
@@ -27,6 +27,7 @@ class VerdictEntry:
     source: str | None
     verdict: VerdictKind
     layer: Layer | None
+    method: Method | None
     similarity: float | None
     reason: str
     decided_at: int
@@ -131,6 +132,7 @@ def _entry(record: Record, match: Record | None) -> VerdictEntry:
         source=record.source,
         verdict=record.verdict,
         layer=record.layer,
+        method=record.method,
         similarity=record.similarity,
         reason=record.reason,
         decided_at=record.decided_at,

@@ -125,6 +125,7 @@ class _Sweeper:
         gate = self._gate
         verdict_fields: dict[str, Any] = {
             "layer": match.layer,
+            "method": match.evidence.method,
             "match_id": match.record.id,
             "similarity": match.evidence.similarity,
         }
