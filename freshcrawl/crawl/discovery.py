@@ -61,10 +61,13 @@ class LinkDiscovery:
         weight = (1 - _DAMPING) * visit.source.schedule.weight + inherited
         weight /= 1 + _DEPTH_DISCOUNT * depth
         referrer = visit.final_url
+        is_new = parent.last_fetch is not None
         pages = []
         for id in ids:
-            url, request, anchor, _ = visit.links[id]
-            page = PageRecord(id, parent.source, url, depth, request, referrer, weight)
+            url, request, anchor, *_ = visit.links[id]
+            page = PageRecord(
+                id, parent.source, url, depth, request, referrer, weight, is_new=is_new
+            )
             if anchor and self._keeps_anchors:
                 page.prominent["anchor"] = anchor[:_MAX_ANCHOR_CHARS]
             pages.append(page)

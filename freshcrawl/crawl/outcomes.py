@@ -1,6 +1,8 @@
 """Pure functions that make a page's new record from its old one, a visit and the time."""
 
 from dataclasses import replace
+from datetime import UTC, time
+from zoneinfo import ZoneInfo
 
 from freshcrawl.crawl import backoff
 from freshcrawl.crawl.problems import Problem
@@ -127,11 +129,22 @@ def _observation(
             if old and old.rules_hash == page.last_fetch.rules_hash
             else seen
         )
+    if old is None:
+        seen = seen._replace(published=_published_day(visit), is_new=page.is_new)
     if visit.last_modified and page.last_fetch.reliable_dates and (seen.changed or old is None):
         seen = seen._replace(last_modified=visit.last_modified / backoff.DAY)
     if old and old.digest and seen.changed:
         seen = seen._replace(degree=degree_of_change(old.sketch, page.last_fetch.sketch))
     return seen
+
+
+def _published_day(visit: Visit) -> float | None:
+    """Return when the article was published. A date with no time counts as the end of its day."""
+    date, zone = visit.digest.published_at, visit.source.timezone
+    if date is None:
+        return None
+    date = date if date.tzinfo else date.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
+    return date.timestamp() / backoff.DAY + (date.time() == time())
 
 
 def _unchanged_fetch(old: LastFetch, visit: Visit, now: float) -> LastFetch:

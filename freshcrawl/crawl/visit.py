@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -28,10 +29,11 @@ class Digest:
     White space does not count, and neither do an article's URL, date, author and category.
     """
 
-    __slots__ = ("_items", "_paragraphs", "articles")
+    __slots__ = ("_items", "_paragraphs", "articles", "published_at")
 
     def __init__(self) -> None:
         self.articles = 0
+        self.published_at: datetime | None = None  # of the first article that has a date
         self._items: list[bytes] = []
         self._paragraphs: set[int] = set()
 
@@ -41,6 +43,8 @@ class Digest:
         fields = ItemAdapter(item)
         if is_article(fields):
             self.articles += 1
+            if not self.published_at and (date := fields.get("published_at")):
+                self.published_at = read_article({"published_at": date})[0].published_at
             text = f"{text_of(fields, 'title')}</p>{text_of(fields, 'content')}"
             if given := {name: value for name in DETAIL_FIELDS if (value := fields.get(name))}:
                 details = read_article(given)[0].details()
@@ -79,6 +83,7 @@ class FoundLink(NamedTuple):
     request: str | None = None  # as the frontier stores it
     anchor: str = ""
     date: float = 0.0  # when a feed or a sitemap says that it last changed
+    text_hash: int = 0  # of the title and summary that a list page or a feed shows for it
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,8 @@ class Observation(NamedTuple):
     degree: float | None = None  # the share of the article that changed, 0 to 1
     links: int = 0  # on a list page: its links to articles
     new_links: int = 0  # those of them that the frontier did not know
+    published: float | None = None  # at a first fetch: the article's own date
+    is_new: bool = False  # at a first fetch: the page has appeared since its site was first crawled
 
 
 class History(NamedTuple):

@@ -100,6 +100,7 @@ class PageRecord:
     first_fetched_at: float | None = None
     changes: tuple[float, ...] = ()  # the latest times at which it was found changed
     prominent: dict[str, str] = field(default_factory=dict)  # text by tag, for hot words
+    is_new: bool = False  # its link appeared on a page that had been fetched before
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +170,7 @@ def encode_page(page: PageRecord) -> PageRow:
         "first": page.first_fetched_at,
         "changes": page.changes,
         "prominent": page.prominent,
+        "new": page.is_new,
     }
     return PageRow(
         page.id,
@@ -209,6 +211,7 @@ def decode_page(row: PageRow) -> PageRecord:
         first_fetched_at=detail.get("first"),
         changes=tuple(detail.get("changes", ())),
         prominent=detail.get("prominent", {}),
+        is_new=detail.get("new", False),
     )
 
 
