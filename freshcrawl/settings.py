@@ -43,6 +43,7 @@ DOWNLOADER_MIDDLEWARES = {
     "freshcrawl.middlewares.robots.RobotsMiddleware": 100,
     "freshcrawl.middlewares.encoding.EncodingMiddleware": 540,
     "freshcrawl.middlewares.conditional.ConditionalMiddleware": 560,
+    "freshcrawl.middlewares.identity.IdentityMiddleware": 565,
     "freshcrawl.middlewares.rendering.RenderingMiddleware": 570,
     "freshcrawl.middlewares.forwarding.ForwardingMiddleware": 575,
     "freshcrawl.middlewares.politeness.PolitenessMiddleware": 950,

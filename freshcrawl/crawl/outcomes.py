@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from freshcrawl.crawl import backoff
 from freshcrawl.crawl.problems import Problem
+from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.visit import Visit, degree_of_change
 from freshcrawl.freshness.history import Observation
 from freshcrawl.frontier.page import LastFetch, Outcome, PageKind, PageRecord
@@ -59,6 +60,10 @@ def problem_of(page: PageRecord, visit: Visit) -> Problem | None:
     lost = page.kind is PageKind.ARTICLE and visit.kind is not PageKind.ARTICLE
     if lost and visit.moved:  # sites do this to articles that they have taken down for a while
         return Problem(Outcome.GONE, problems.REDIRECTS_TO_NO_ARTICLE(url=visit.final_url or ""))
+    if lost and Scope(visit.source, this_year=0).is_article(visit.final_url or page.url) is False:
+        # It is skipped once. From then on it is read for its links, like any other such page.
+        excluded = Problem(Outcome.EXCLUDED, problems.NO_LONGER_AN_ARTICLE())
+        return None if page.outcome is Outcome.EXCLUDED else excluded
     if lost and page.failures < _TRIES_FOR_A_LOST_ARTICLE:
         return Problem(Outcome.FAILED, problems.ARTICLE_LOST())
     return None

@@ -21,6 +21,7 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing, read_listing
 from freshcrawl.extract.links import links
 from freshcrawl.extract.reader import ArticleReader
+from freshcrawl.extract.sessions import SessionIds
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import ArticleItem, SanitizedHtml
@@ -53,6 +54,7 @@ class SourceReader:
     def __init__(self, source: Source, learned: Any = None) -> None:
         self.source = source
         self.scope = Scope(source, datetime.now(UTC).year)
+        self.sessions = SessionIds(self.scope.is_on_site)
         self.articles = ArticleReader(source.rules, learned)
         self._zone = ZoneInfo(source.timezone) if source.timezone else UTC
 
@@ -67,7 +69,9 @@ class SourceReader:
             return None
         # A browser hands over text that it has already decoded.
         encoding = "utf-8" if "playwright" in response.flags else self.source.encoding
-        return Document.from_bytes(response.body, response.url, _content_type(response), encoding)
+        doc = Document.from_bytes(response.body, response.url, _content_type(response), encoding)
+        self.sessions.clean(doc, _cookies(response))
+        return doc
 
     def read(self, doc: Document) -> Reading:
         """Read a page as what the source's patterns say it is, or else as what it looks like."""
@@ -99,10 +103,11 @@ class SourceReader:
         """Return a listing's entries. A start URL's may be on any site, as a feed's often are."""
         found = {}
         for entry in listing.entries:
-            id = self.scope.id_of_link(entry.url, is_start, entry.is_sitemap)
+            url = self.sessions.drop(entry.url)
+            id = self.scope.id_of_link(url, is_start, entry.is_sitemap)
             if id is not None:
                 request = _FEED_REQUEST if entry.is_sitemap else None
-                found[id] = FoundLink(entry.url, request, "", self._seconds(entry.date))
+                found[id] = FoundLink(url, request, "", self._seconds(entry.date))
         return found
 
     def _seconds(self, date: datetime | None) -> float:
@@ -151,6 +156,14 @@ class SourceReaders:
         for name, reader in self._readers.items():
             if self._frontier:
                 self._frontier.set_state(name, _LEARNED_STATE, reader.articles.learned)
+
+
+def _cookies(response: Response) -> set[str]:
+    """Return the values of the cookies that a response sets, and of those that were sent for it."""
+    given = [each.partition(b";")[0] for each in response.headers.getlist(b"Set-Cookie")]
+    sent = response.request.headers.get(b"Cookie") if response.request else None
+    pairs = [*given, *(sent or b"").split(b";")]
+    return {pair.partition(b"=")[2].strip().decode("latin-1") for pair in pairs}
 
 
 def _content_type(response: Response) -> str | None:

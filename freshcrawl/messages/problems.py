@@ -27,6 +27,7 @@ ROBOTS_UNREADABLE = Template(
 REDIRECTS_OFF_SITE = Template(
     "redirects_off_site", "it redirects to {host}, which is not in links.hosts"
 )
+NO_LONGER_AN_ARTICLE = Template("no_longer_an_article", "links.articles now leaves it out")
 EXCLUDED_BY_PATTERNS = Template("excluded_by_patterns", "links.deny or links.allow leaves it out")
 NOT_IN_ALLOWED_DOMAINS = Template(
     "not_in_allowed_domains", "it is outside the spider's allowed_domains"

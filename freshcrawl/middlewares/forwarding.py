@@ -24,10 +24,10 @@ _SCRIPTED = re.compile(
 )
 
 
-def as_redirect(crawler: Crawler, request: Request, url: str) -> Request | None:
-    """Return the request that a 302 to `url` would lead to, or None if it would not be followed."""
+def as_redirect(crawler: Crawler, request: Request, url: str, status: int = 302) -> Request | None:
+    """Return the request that a redirect to `url` would lead to, or None if it is not followed."""
     redirects = crawler.get_downloader_middleware(RedirectMiddleware)
-    response = Response(request.url, 302, {"Location": url})
+    response = Response(request.url, status, {"Location": url})
     result = redirects.process_response(request, response) if redirects else None
     return result if isinstance(result, Request) else None
 
