@@ -17,7 +17,9 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from freshcrawl.crawl import outcomes
+from freshcrawl.crawl.feed_store import has_new_feed_fields
 from freshcrawl.crawl.job import Mode
+from freshcrawl.crawl.meta import FEED_FIELDS
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.requests import UnstorableRequest, load_request
 from freshcrawl.crawl.run import Run, RunComponent
@@ -181,11 +183,12 @@ class FrontierScheduler(RunComponent, BaseScheduler):
             return None
         if page.depth == 0:
             request.meta["is_start_request"] = True
-        if page.referrer and page.request is None and self._sends_referrers:
+        is_plain = page.request is None or FEED_FIELDS in request.meta
+        if page.referrer and is_plain and self._sends_referrers:
             request.headers[b"Referer"] = page.referrer
         visit = Visit(source, request, lease, now)
         if page.last_fetch and page.last_fetch.rules_hash == run.rules_hashes[page.source]:
-            visit.expected = page.last_fetch.validators
+            visit.expected = () if has_new_feed_fields(page) else page.last_fetch.validators
             doubted = outcomes.needs_full_fetch(page, now) or run.hosts.has_unreliable_304(page.url)
             # Scripts can change a rendered page while its HTML stays the same.
             visit.conditional = not doubted and request.method == "GET" and not source.render

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 
+from freshcrawl.crawl.feed_store import FEED_REQUEST
 from freshcrawl.crawl.visit import FoundLink, Visit
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageKind, PageRecord
@@ -17,6 +18,7 @@ TRAP_PAGES = 100
 _KNOWN_IDS = 200_000  # about 12 MB
 _DAMPING = 0.85  # PageRank's, for the share of its parent's rank that a new page starts with
 _DEPTH_DISCOUNT = 0.05  # among equals the shallower page goes first
+_FEED_WEIGHT = 1.01  # a feed goes before its articles, which then need no second fetch
 _MAX_ANCHOR_CHARS = 100
 _LINKS_WORTH_COUNTING = 500  # on a longer list the navigation makes no difference
 
@@ -65,8 +67,9 @@ class LinkDiscovery:
         pages = []
         for id in ids:
             url, request, anchor, *_ = visit.links[id]
+            first = _FEED_WEIGHT if request == FEED_REQUEST else 1
             page = PageRecord(
-                id, parent.source, url, depth, request, referrer, weight, is_new=is_new
+                id, parent.source, url, depth, request, referrer, weight * first, is_new=is_new
             )
             if anchor and self._keeps_anchors:
                 page.prominent["anchor"] = anchor[:_MAX_ANCHOR_CHARS]

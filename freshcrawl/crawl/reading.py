@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,7 +11,8 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.meta import FEED, INLINE, SOURCE
+from freshcrawl.crawl.feed_store import FEED_REQUEST, entry_request
+from freshcrawl.crawl.meta import FEED, FEED_FIELDS, INLINE, PAGE_MAXSIZE, SOURCE
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.start_urls import SITE_STATE
@@ -18,6 +20,7 @@ from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.feed_fields import filled, lacking_fields
 from freshcrawl.extract.feeds import Listing, read_listing
 from freshcrawl.extract.links import links
 from freshcrawl.extract.reader import ArticleReader
@@ -37,7 +40,8 @@ PROBLEMS = {
 CONTENT_MISSED = Problem(Outcome.FAILED, problems.CONTENT_SELECTOR_MISSED())
 
 _LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.I)
-_FEED_REQUEST = f'{{"meta":{{"{FEED}":true}}}}'
+_LATER_START = "start"  # the value of FEED for a later page of a start URL's feed
+_LATER_START_REQUEST = f'{{"meta":{{"{FEED}":"{_LATER_START}"}}}}'
 _LEARNED_STATE = "learned"
 _NO_ARTICLE = Reading(ReadingKind.LIST)
 
@@ -60,13 +64,21 @@ class SourceReader:
 
     def listing(self, response: Response) -> Listing | None:
         """Return the entries if the response is a feed or a sitemap."""
-        return read_listing(response.body, response.url, _content_type(response))
+        listing = read_listing(response.body, response.url, _content_type(response))
+        if listing and _meta(response).get(FEED) == _LATER_START:
+            return replace(listing, continues_start=True)
+        return listing
 
     def document(self, response: Response) -> Document | None:
         """Return the parsed page, or None if the response is not a web page."""
         is_html = isinstance(response, HtmlResponse) or _LOOKS_LIKE_HTML.match(response.body)
         if not is_html and response.body.strip():
             return None
+        meta = _meta(response)
+        if FEED in meta and not self.scope.is_on_site(response.url):  # only its feed is wanted
+            return None
+        if len(response.body) > meta.get(PAGE_MAXSIZE, len(response.body)):
+            raise Unreadable(problems.TOO_LARGE())
         # A browser hands over text that it has already decoded.
         encoding = "utf-8" if "playwright" in response.flags else self.source.encoding
         doc = Document.from_bytes(response.body, response.url, _content_type(response), encoding)
@@ -94,19 +106,26 @@ class SourceReader:
         return {} if id is None else {id: FoundLink(url)}
 
     def feed_links(self, urls: list[str]) -> dict[int, FoundLink]:
-        """Return feeds and sitemaps as links, which need not match `links.allow`."""
-        ids = (self.scope.id_of_link(url, False, True) for url in urls)
+        """Return feeds and sitemaps as links, on any host, whatever `links.allow` says."""
+        ids = (self.scope.id_of_link(url, True, True) for url in urls)
         pairs = zip(ids, urls, strict=True)
-        return {id: FoundLink(url, _FEED_REQUEST) for id, url in pairs if id is not None}
+        return {id: FoundLink(url, FEED_REQUEST) for id, url in pairs if id is not None}
 
     def listed_links(self, listing: Listing, is_start: bool) -> dict[int, FoundLink]:
         """Return a listing's entries. A start URL's may be on any site, as a feed's often are."""
         found = {}
+        is_start = is_start or listing.continues_start
+        if (url := listing.next_page) and listing.entries:
+            found = self.feed_links([url])
+            if is_start:
+                found = {id: FoundLink(url, _LATER_START_REQUEST) for id in found}
         for entry in listing.entries:
             url = self.sessions.drop(entry.url)
-            id = self.scope.id_of_link(url, is_start, entry.is_sitemap)
+            id = self.scope.id_of_link(url, is_start or entry.is_sitemap, entry.is_sitemap)
             if id is not None:
-                request = _FEED_REQUEST if entry.is_sitemap else None
+                request = (
+                    FEED_REQUEST if entry.is_sitemap else entry_request(entry.fields, listing.url)
+                )
                 found[id] = FoundLink(url, request, "", self._seconds(entry.date))
         return found
 
@@ -166,6 +185,10 @@ def _cookies(response: Response) -> set[str]:
     return {pair.partition(b"=")[2].strip().decode("latin-1") for pair in pairs}
 
 
+def _meta(response: Response) -> dict[str, Any]:
+    return response.request.meta if response.request else {}
+
+
 def _content_type(response: Response) -> str | None:
     value = response.headers.get(b"Content-Type")
     return value.decode("latin-1") if value else None
@@ -211,7 +234,15 @@ class PagedArticle:
             self.urls.append(response.url)
         return problem_of_reading(reading)
 
+    def lacking(self) -> tuple[str, ...]:
+        """Return the fields that its pages leave for a feed to fill."""
+        return lacking_fields(self._joined())
+
     def whole(self) -> Extracted:
+        given, whole = _meta(self.first).get(FEED_FIELDS), self._joined()
+        return filled(whole, given, self._reader.source.timezone) if given else whole
+
+    def _joined(self) -> Extracted:
         return paging.join(self._parts) if len(self._parts) > 1 else self._parts[0]
 
     def item(self) -> ArticleItem:

@@ -9,6 +9,7 @@ from typing import Any
 from freshcrawl.crawl import outcomes
 from freshcrawl.crawl.backoff import HostMonitor
 from freshcrawl.crawl.discovery import FeedDates, LinkDiscovery
+from freshcrawl.crawl.feed_store import FeedFieldStore
 from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.problems import Postponed, Problem
 from freshcrawl.crawl.schedule import Schedule
@@ -47,6 +48,7 @@ class VisitRecorder:
         self._discovery, self._hosts, self._rules_hashes = discovery, hosts, rules_hashes
         self._stats, self._status = stats, status
         self._feed_dates = {source: FeedDates(frontier, source) for source in rules_hashes}
+        self._feed_fields = FeedFieldStore(frontier)
         self._earliest_due = NEVER
 
     def finish(self, visit: Visit) -> Coroutine[Any, Any, None] | None:
@@ -104,6 +106,7 @@ class VisitRecorder:
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return
         self._discovery.add_to_cache(found)
+        self._feed_fields.update(page, visit)
         after = result.successor or result.page
         self._earliest_due = min(self._earliest_due, after.due)
         self._stats.count_visit(page, after, visit)

@@ -95,6 +95,7 @@ class ParseResult:
     problem: Problem | None = None
     missed: tuple[str, ...] | None = None  # selectors that matched nothing; None if not an article
     prominent: dict[str, str] = field(default_factory=dict)
+    lacking: tuple[str, ...] = ()  # the fields of its article that a feed could fill
 
 
 @dataclass(slots=True, eq=False)

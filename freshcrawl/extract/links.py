@@ -23,7 +23,9 @@ _NOT_PAGES = frozenset(
     "psd py rar rm rmvb rpm rst rtf svg swf tar tgz tif tiff torrent ttf txt wav webm "
     "webp whl wma wmv woff woff2 wps xls xlsx xz zip zst".split()
 )
-_FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml"})
+_FEED_TYPES = frozenset(
+    f"application/{name}" for name in ("rss+xml", "atom+xml", "rdf+xml", "feed+json")
+)
 _REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _REPEATED_RUN = re.compile(r"((?:/[^/]+){2,4})\1(?=/|$)")
 _MONTH = r"(?:0?[1-9]|1[0-2])"
@@ -96,7 +98,8 @@ def feed_links(doc: Document) -> list[str]:
         url = doc.resolve(node.attrs.sget("href"))
         kind = node.attrs.sget("type").partition(";")[0].strip().lower()
         about_comments = re.search(r"comments feed|评论\s*feed", node.attrs.sget("title"), re.I)
-        if url and kind in _FEED_TYPES and "/comments/" not in url and not about_comments:
+        is_feed = kind in _FEED_TYPES or (url or "").endswith("/feed.json")
+        if url and is_feed and "/comments/" not in url and not about_comments:
             found.append(url)
     return list(dict.fromkeys(found))
 

@@ -71,7 +71,7 @@ def find_headline(doc: Document) -> Headline:
     meta_titles = [
         key
         for meta_title in (doc.title, social, doc.meta.get("articletitle"))
-        if (key := _key(meta_title))
+        if (key := match_key(meta_title))
     ]
     headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
     only = _only_long([(node, text) for node, text in headings if node.tag == "h1"])
@@ -135,23 +135,24 @@ def _main_part(parts: list[str]) -> str:
 
 def _paraphrases(first: str, subheading: str, meta_titles: list[str]) -> bool:
     """Say whether `first` says what a subheading says, and so is not the site's name."""
-    key, other = _key(first), _key(subheading)
+    key, other = match_key(first), match_key(subheading)
     shared = sum(other[at : at + 3] in key for at in range(len(other) - 2))
     return shared > 0.35 * len(other) and not any(key in meta_title for meta_title in meta_titles)
 
 
-def _key(text: str | None) -> str:
-    return _NOT_WORD.sub("", (text or "")[: 2 * MAX_TITLE]).casefold()
+def match_key(text: str | None, limit: int = 2 * MAX_TITLE) -> str:
+    """Return the letters and digits among the first `limit` characters, for comparing texts."""
+    return _NOT_WORD.sub("", (text or "")[:limit]).casefold()
 
 
 def _candidates(doc: Document, selector: str) -> Iterator[tuple[LexborNode, str]]:
-    site = _key(doc.meta.get("og:site_name"))
+    site = match_key(doc.meta.get("og:site_name"))
     count = 0
     for node in doc.tree.css(selector):
         if node.tag not in boxes.HEADINGS and not _is_one_line(node):
             continue
         text = text_of(node)
-        if text and not (site and _key(text) == site) and not _names_the_site(node, doc):
+        if text and not (site and match_key(text) == site) and not _names_the_site(node, doc):
             yield node, text
             badge = node.last_child
             if badge and badge.is_element_node and _BADGE.fullmatch(mark := badge.text().strip()):
@@ -195,7 +196,7 @@ def _best_match(
     """Return the candidate that makes up the largest share of a title, `least` or more."""
     best, best_score = None, 0.0
     for node, text in candidates:
-        key = _key(text)
+        key = match_key(text)
         for meta_title in meta_titles:
             if not key or key not in meta_title:
                 continue

@@ -76,6 +76,7 @@ class LastFetch(NamedTuple):
     downloaded_at: float  # when a body last arrived
     not_modified: int = 0  # 304s since then
     reliable_dates: bool = True  # Last-Modified has changed exactly when the article did
+    feed_key: str = ""  # the fields that it lacked, and what a feed gave for them
 
 
 @dataclass(frozen=True, slots=True)

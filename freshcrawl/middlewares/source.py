@@ -14,10 +14,12 @@ from scrapy.http.request import NO_CALLBACK
 from w3lib.http import basic_auth_header
 from w3lib.url import safe_url_string
 
+from freshcrawl import settings
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.meta import FEED, INLINE, REFERRER
+from freshcrawl.crawl.meta import FEED, INLINE, PAGE_MAXSIZE, REFERRER
 from freshcrawl.crawl.problems import Excluded
 from freshcrawl.crawl.scope import Scope
+from freshcrawl.extract import feeds
 from freshcrawl.messages import problems
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import host_of
@@ -48,6 +50,7 @@ class SourceMiddleware:
         source, scope = reader.source, reader.scope
         if request.callback is not NO_CALLBACK and not request.meta.get("is_start_request"):
             _check_scope(request, scope)
+        self._allow_large_sitemap(request)
         if source.proxy:
             request.meta.setdefault("proxy", source.proxy)
         if referrer := request.meta.get(REFERRER):
@@ -59,6 +62,15 @@ class SourceMiddleware:
             self._logins[source.name] = _logins(source)
         if (logins := self._logins[source.name]) and (login := logins.get(_origin(request.url))):
             request.headers[b"Authorization"] = login
+
+    def _allow_large_sitemap(self, request: Request) -> None:
+        """Raise the limit on size to the sitemap protocol's, unless the operator has lowered it."""
+        meta = request.meta
+        if FEED in meta or meta.get("is_start_request") or request.url.endswith((".xml", ".gz")):
+            limit = self._spider.settings.getint("DOWNLOAD_MAXSIZE")
+            if settings.DOWNLOAD_MAXSIZE <= limit < feeds.MAX_BYTES:
+                sizes = dict.fromkeys(("download_maxsize", "download_warnsize"), feeds.MAX_BYTES)
+                meta.update(sizes | {PAGE_MAXSIZE: limit} | meta)
 
     def _note_cookies(self, request: Request) -> None:
         """A source's cookies are added once. The jar keeps them, and the site may renew them."""
@@ -88,7 +100,8 @@ class SourceMiddleware:
 
 def _check_scope(request: Request, scope: Scope) -> None:
     earlier = request.meta.get("redirect_urls")
-    if earlier and scope.is_on_site(earlier[0]) and not scope.is_on_site(request.url):
+    leaves = earlier and scope.is_on_site(earlier[0]) and not scope.is_on_site(request.url)
+    if leaves and FEED not in request.meta:
         raise Excluded(problems.REDIRECTS_OFF_SITE(host=host_of(request.url)))
     needs_no_allow = earlier or FEED in request.meta or INLINE in request.meta
     if scope.is_denied(request.url) if needs_no_allow else not scope.admits(request.url):

@@ -129,7 +129,7 @@ class ArticleSpider(Spider):
     def _next_page_or_article(self, paged: PagedArticle, parsed: ParseResult) -> Iterator[Any]:
         request = paged.next_request()
         if request is None:
-            yield parsed
+            yield replace(parsed, lacking=paged.lacking())
             yield from self._article(paged)
             return
         for id in self.freshcrawl_readers.of(request).link(request.url):

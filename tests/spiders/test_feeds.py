@@ -1,10 +1,12 @@
 """Feeds and sitemaps in a real crawl."""
 
 import gzip
+import json
 
 from freshcrawl.crawl.discovery import FeedDates
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.frontier.page import Outlinks, PageRecord
+from freshcrawl.urls import host_of
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
 
@@ -64,3 +66,60 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
         assert followed_after([]) == 100
         assert 0 < followed_after([False] * 30) < 10
         assert followed_after([True] * 40) == 100
+
+
+def rss(*items):
+    return f"<rss><channel>{''.join(f'<item>{item}</item>' for item in items)}</channel></rss>"
+
+
+def test_a_feed_fills_the_gaps_of_a_page_whichever_comes_first_and_they_stay_filled(project, site):
+    early, late = site.news(2)
+    head = "".join(f'<link rel="alternate" type="application/rss+xml" href="/{n}">' for n in "ab")
+
+    def item(path, summary):
+        return (
+            f"<link>{path}</link><category>Boats</category><description>{summary}</description>"
+            f'<enclosure url="{path}.jpg" type="image/jpeg"/>'
+        )
+
+    def stored():
+        return sorted((r["tags"], r["summary"], r["cover"]) for r in project.rows())
+
+    site.put("/", list_html([early], head))
+    site.put("/a", rss())
+    site.put("/b", rss())
+    project.crawl(site)
+    site.put("/a", rss(item(early, "Why the ferry was late."), item(late, "What repairs cost.")))
+    summary = project.crawl(site, "all").summary
+    assert (summary["new"], summary["updated"]) == (1, 1)
+    filled = [
+        ("Boats", "What repairs cost.", site.url(f"{late}.jpg")),
+        ("Boats", "Why the ferry was late.", site.url(f"{early}.jpg")),
+    ]
+    assert stored() == filled
+
+    site.put("/a", rss())
+    site.put("/b", rss(item(early, "The words of another feed.")))
+    site.put(late, article_html("Story 2", [*paragraphs(site.url(late)), "It has moved on."]))
+    assert project.crawl(site, "all").summary["updated"] == 1
+    assert stored() == filled
+
+
+def test_feeds_on_another_host_and_large_sitemaps_are_read_unless_it_is_private(project, new_site):
+    site, other, private = new_site(), new_site(), new_site()
+    paths = site.news(3)
+    feeds = [other.url("/feed"), other.url("/page"), private.url("/feed")]
+    head = "".join(f'<link rel="alternate" type="application/feed+json" href="{u}">' for u in feeds)
+    site.put("/", list_html(["/about"], head))
+    site.put("/about", list_html(["/"]))
+    other.put("/page", article_html("Not a feed, and not on the source's site"))
+    items = [{"url": site.url(paths[0])}, {"url": other.url("/page2")}]
+    version = "https://jsonfeed.org/version/1.1"
+    other.put("/feed", json.dumps({"version": version, "items": items, "next_url": "/older"}))
+    other.put("/older", rss(f"<link>{site.url(paths[1])}</link>"))
+    site.replies["/robots.txt"] = Reply(f"Sitemap: {other.url('/map')}")
+    other.put("/map", sitemap(site, {paths[2]: ""}) + " " * (16 << 20))
+    project.crawl(site, FRESHCRAWL_ALLOW_PRIVATE=host_of(other.url()))
+    assert sorted(project.urls()) == sorted(map(site.url, paths))
+    assert "/page2" not in [hit.path for hit in other.take_hits()]
+    assert private.take_hits() == []
