@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -22,6 +22,12 @@ from freshcrawl.extract.titles import find_headline
 MAX_PATTERNS = 5
 _ANY = "[^/]+"
 _NOT_A_LIST = r"(?!(?:index|list|page)[\d_.-])"
+_LIST_URL = re.compile(
+    r"/page/\d+/?$|[?&]paged=|/(?:index|list)[_-]?\d[\d_-]*(?:\.\w+|/)$"
+    r"|/(?:tags?|categor(?:y|ies)|sort|fenlei)/[^/]+/?$|//[^/]+(?:/archives)?/20\d\d/\d\d/$"
+)
+# A site gets these as it grows, so a pattern must not match them even if the sample has none.
+_USUAL_LISTS = ("/page/2/", "/page/2", "/tag/news/", "/tags/news/", "/category/news/")
 _MIN_COVERAGE = 0.9  # patterns that miss more of the articles are worse than guessing
 _LENGTH_TOLERANCE = 0.15  # a selector keeps bylines and the like, which guessing leaves out
 _MAX_DATE_TEXT = 120  # characters
@@ -71,6 +77,11 @@ def _masked(segment: str) -> str:
     return re.sub(r"\d+", r"\\d+", re.escape(segment).replace(r"\-", "-"))
 
 
+def is_list_url(url: str) -> bool:
+    """Say whether a URL is spelled as those of numbered lists, tags and categories are."""
+    return _LIST_URL.search(url) is not None
+
+
 def article_patterns(article_urls: Iterable[str], other_urls: Iterable[str]) -> list[str]:
     """Return a few regular expressions that `re.search` finds in the articles' URLs only.
 
@@ -78,6 +89,7 @@ def article_patterns(article_urls: Iterable[str], other_urls: Iterable[str]) -> 
     """
     articles = {url: _pattern_parts(url) for url in article_urls}
     others = [url for url in other_urls if url not in articles]
+    others += [urljoin(url, path) for url in list(articles)[:1] for path in _USUAL_LISTS]
     alike: dict[tuple[int, str, str], list[str]] = defaultdict(list)
     for url, (segments, ending) in articles.items():
         alike[len(segments), segments[-1], ending].append(url)

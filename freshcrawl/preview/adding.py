@@ -1,8 +1,8 @@
 """Writes a source file for a site, from a sample of its pages.
 
-A pattern excludes every article that it misses, and a content selector every page that lacks it,
-though guessing would have read them. So a setting is commented out if the sample
-leaves any doubt about it.
+Patterns and selectors are written as comments, for the operator to turn on. They are inferred from
+what guessing finds, so they gain nothing on the sample. On the rest of the site a pattern would
+exclude every article that it misses, and a selector would turn off the checks that guessing makes.
 """
 
 import json
@@ -21,6 +21,7 @@ from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.extract.base import Extracted, Unreadable
 from freshcrawl.extract.inference import (
     article_patterns,
+    is_list_url,
     matches_any,
     shape_of,
     suggest_rules,
@@ -78,7 +79,7 @@ class Suggestion:
 
     key: str
     value: str | tuple[str, ...]
-    doubt: str | None = None  # why it is written as a comment
+    doubt: str | None = None  # what in the sample speaks against it
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Draft:
     notes: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        """Return the result for `add --json`, less the settings that are commented out."""
+        """Return the result for `add --json`, less the suggestions that are in doubt."""
         patterns, selectors = self.proposal.patterns, self.proposal.selectors
         return {
             "text": self.text,
@@ -186,26 +187,36 @@ def propose(site: SiteSample) -> Proposal:
 
 
 def real_articles(site: SiteSample) -> list[Sample]:
-    """Return the articles, less pages such as "About us", which only fetcher like articles."""
+    """Return the articles, less pages such as "About us", which only look like articles."""
     return [e for e in site.articles if not _ABOUT_THE_SITE.search(urlsplit(e.doc.url).path)]
 
 
 def _patterns(site: SiteSample, articles: Sequence[Sample]) -> Suggestion | None:
-    urls = [each.doc.url for each in articles]
-    patterns = article_patterns(urls, [each.doc.url for each in site.samples if not each.article])
+    urls = [each.doc.url for each in articles if not is_list_url(each.doc.url)]
+    others = [each.doc.url for each in site.samples if not each.article]
+    patterns = article_patterns(urls, [*others, *filter(is_list_url, site.links.values())])
     if not patterns:
         return None
     left_out = [url for url in site.links.values() if not matches_any(patterns, url)]
     doubt = None
-    if len(articles) < MIN_ARTICLES:
+    if len(urls) < MIN_ARTICLES:
         doubt = "too few articles were seen"
     elif missed := next((url for url in urls if not matches_any(patterns, url)), None):
         doubt = f"it misses the article {missed}"
+    elif common := _commoner_kind(left_out, len(site.links) - len(left_out)):
+        doubt = f"it leaves out the site's commonest kind of page, such as {common}"
     elif unknown := _unseen(site, left_out):
         doubt = f"it leaves out pages that were not looked at, such as {unknown}"
     elif sibling := _unmatched_like_article(urls, site, patterns):
         doubt = f"it leaves out {sibling}, which may be an article too"
     return Suggestion("articles", tuple(patterns), doubt)
+
+
+def _commoner_kind(left_out: Sequence[str], matched: int) -> str | None:
+    """Return a URL of a shape that outnumbers the matched URLs, as chapters outnumber books."""
+    shapes = {url: shape_of(url) for url in left_out if not is_list_url(url)}
+    sizes = Counter(shapes.values())
+    return next((url for url, shape in shapes.items() if sizes[shape] > matched), None)
 
 
 def _unseen(site: SiteSample, urls: Sequence[str]) -> str | None:
@@ -276,17 +287,17 @@ def source_text(name: str, site: SiteSample, proposal: Proposal, given: Mapping[
         "",
         f"start_urls = {_toml(start_urls(site))}",
         *found,
-        *_lines([proposal.timezone]),
+        *_lines([proposal.timezone], in_force=True),
         *(f"{key} = {_toml(value)}" for key, value in given.items()),
         '# delay = "2s"  # between two requests',
         "",
         "[links]",
-        "# Only URLs that match `articles` are stored. Without it, a page's looks decide.",
+        "# Articles are recognised without a pattern. With one, only URLs that match are stored.",
         *_lines([proposal.patterns]),
         "# deny = ['/tag/']  # never fetched",
         "",
         "[extract]",
-        '# CSS, or XPath when it starts with "/". A field with no selector is guessed.',
+        '# CSS, or XPath when it starts with "/". Turn one on only if its field is guessed wrong.',
         *_lines(proposal.selectors),
         '# remove = [".ad"]',
         "",
@@ -300,13 +311,13 @@ def source_text(name: str, site: SiteSample, proposal: Proposal, given: Mapping[
     return "\n".join(lines) + "\n"
 
 
-def _lines(suggestions: Sequence[Suggestion | None]) -> list[str]:
+def _lines(suggestions: Sequence[Suggestion | None], in_force: bool = False) -> list[str]:
     lines = []
     for each in filter(None, suggestions):
         setting = f"{each.key} = {_toml(each.value, short=True)}"
-        lines += (
-            [_comment(f"Left off, as {each.doubt}:"), f"# {setting}"] if each.doubt else [setting]
-        )
+        if each.doubt:
+            lines.append(_comment(f"Check this first, as {each.doubt}:"))
+        lines.append(setting if in_force and not each.doubt else f"# {setting}")
     return lines
 
 

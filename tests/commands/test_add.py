@@ -1,6 +1,7 @@
 """`add` writes a source file that does at least as well as none."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -29,7 +30,7 @@ def put_story(site, path):
     site.put(path, article_html(title).replace("</h1>", byline))
 
 
-def test_the_file_has_feeds_pattern_and_selectors_and_a_crawl_runs_it(project, site):
+def test_the_file_has_feeds_and_offers_rules_that_a_crawl_can_run(project, site):
     paths = [f"/news/2024/{number}.html" for number in range(100, 140)]
     for path in paths:
         put_story(site, path)
@@ -45,7 +46,11 @@ def test_the_file_has_feeds_pattern_and_selectors_and_a_crawl_runs_it(project, s
     assert {hit.headers["X-Key"] for hit in site.hits} == {"k"}
     assert len(site.hits) < 20
     assert [path.name for path in project.folder.iterdir()] == ["seeds"]
-    keys = tomllib.loads((project.folder / "seeds/news.toml").read_text("utf-8"))
+    text = (project.folder / "seeds/news.toml").read_text("utf-8")
+    assert (tomllib.loads(text)["links"], tomllib.loads(text)["extract"]) == ({}, {})
+    text = re.sub(r"(?m)^# (?=(?:articles|title|content|published) =)", "", text)
+    project.write("seeds/news.toml", text)
+    keys = tomllib.loads(text)
     assert keys["start_urls"] == [site.url(), site.url("/latest.xml"), site.url("/sitemap.xml")]
     assert keys["links"] == {"articles": [r"/news/\d+/\d+\.html$"]}
     assert set(keys["extract"]) == {"title", "content", "published"}
@@ -72,6 +77,26 @@ def test_rules_stay_off_where_some_kinds_of_page_went_unseen(project, site):
     assert "# articles = [" in found["text"]
     project.crawl("news")
     assert project.urls() == sorted(map(site.url, [*paths, rare]))
+
+
+def test_a_novel_site_gets_its_chapters_though_its_other_pages_have_prose(project, site):
+    books = [f"/book/{number}/" for number in range(1, 5)]
+    chapters = {book: [f"{book}{number}.html" for number in range(101, 104)] for book in books}
+    categories = [f"/xuanhuan/{number}/" for number in range(1, 4)]
+    site.put("/", list_html(categories))
+    for path in categories:
+        site.put(path, article_html(f"玄幻小说{path}", links=books))
+    for book, paths in chapters.items():
+        site.put(book, list_html(paths))
+        for path in paths:
+            site.put(path, article_html(f"第{path[-8:-5]}章 远行{book}"))
+
+    found = json.loads(add(project, site.url(), "--name=novels", "--json").stdout)
+
+    wanted = {site.url(path) for paths in chapters.values() for path in paths}
+    assert all(any(re.search(each, url) for each in found["patterns"] or [""]) for url in wanted)
+    project.crawl("novels")
+    assert wanted <= set(project.urls())
 
 
 def test_a_selector_that_would_keep_what_guessing_drops_stays_off(project, site):
@@ -117,7 +142,7 @@ def test_text_from_the_site_cannot_add_a_key_to_the_file():
     sample = SiteSample("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
     selectors = (Suggestion("title", odd), Suggestion("content", odd, doubt=odd))
     keys = tomllib.loads(source_text("a", sample, Proposal(None, selectors, None), {}))
-    assert (keys["start_urls"][1], keys["extract"]) == (odd, {"title": odd})
+    assert (keys["start_urls"][1], keys["extract"]) == (odd, {})
     assert "proxy" not in keys
 
 

@@ -31,6 +31,11 @@ def test_one_pattern_covers_new_articles_and_no_other_page(seen, unseen):
     assert matched == [*seen, unseen]
 
 
+def test_a_pattern_leaves_out_the_lists_that_the_site_has_yet_to_get():
+    (pattern,) = article_patterns([f"{SITE}/{name}/17/" for name in ("life", "code")], [])
+    assert re.search(pattern, f"{SITE}/code/18/") and not re.search(pattern, f"{SITE}/page/2/")
+
+
 def test_no_pattern_is_given_where_urls_do_not_tell():
     assert article_patterns([f"{SITE}/ferry", f"{SITE}/tides"], [f"{SITE}/local"]) == []
     assert article_patterns([], []) == []
