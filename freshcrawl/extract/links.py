@@ -27,6 +27,10 @@ _FEED_TYPES = frozenset(
     f"application/{name}" for name in ("rss+xml", "atom+xml", "rdf+xml", "feed+json")
 )
 _REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+# The text-only editions of Discuz, PHPWind, vBulletin and Invision forums. They repeat every thread
+# without its pictures, and name no canonical address.
+_TEXT_EDITION_ENDS = ("/archiver/", "/simple/", "/archive/index.php", "/lofiversion/index.php")
+_TEXT_EDITION_NAME = re.compile(r"archiver?|lo-fi version|[无無][图圖]版|文字版", re.I)
 _REPEATED_RUN = re.compile(r"((?:/[^/]+){2,4})\1(?=/|$)")
 _MONTH = r"(?:0?[1-9]|1[0-2])"
 _CALENDAR = re.compile(
@@ -57,8 +61,8 @@ def _is_nofollow(doc: Document) -> bool:
 def links(doc: Document, *, anchors: bool = False) -> list[Link]:
     """Return each page that `doc` links to, once, in order, as an absolute URL with no fragment.
 
-    Links marked nofollow and links to files that are not pages are left out. With `anchors`,
-    each link has the longest text that the page gives it.
+    Links marked nofollow, to files that are not pages and to a forum's text-only edition are left
+    out. With `anchors`, each link has the longest text that the page gives it.
     """
     if _is_nofollow(doc):
         return []
@@ -68,7 +72,7 @@ def links(doc: Document, *, anchors: bool = False) -> list[Link]:
         if reference[0] == "#" or (unwanted and node and node.mem_id in unwanted):
             continue
         url = doc.resolve(reference.partition("#")[0])
-        if url is None or _is_file(url):
+        if url is None or _is_file(url) or _enters_text_edition(url, node):
             continue
         if anchors and node:
             text = " ".join(node.text().split())[:MAX_ANCHOR_LENGTH]
@@ -84,6 +88,12 @@ def _other_references(doc: Document) -> Iterator[tuple[LexborNode | None, str]]:
             yield node, reference
     if "refresh" in doc.meta and (refresh := _REFRESH.match(doc.meta["refresh"])):
         yield None, refresh[1]
+
+
+def _enters_text_edition(url: str, node: LexborNode | None) -> bool:
+    if node is None or not url.endswith(_TEXT_EDITION_ENDS):
+        return False
+    return _TEXT_EDITION_NAME.fullmatch(node.text().strip()) is not None
 
 
 def _is_file(url: str) -> bool:

@@ -97,6 +97,12 @@ def test_only_another_page_is_a_claim(href, claimed):
     assert may_claim_another(html.encode(), url) is bool(claimed)
 
 
+def test_the_link_to_a_forums_text_only_edition_is_not_followed():
+    names = {"archiver/": "Archiver", "simple/": "无图版", "tags/simple/": "simple"}
+    doc = Document("".join(f'<a href="{k}">{v}</a>' for k, v in names.items()), f"{SITE}/forum.php")
+    assert [link.url for link in links(doc)] == [f"{SITE}/tags/simple/"]
+
+
 def test_a_twin_is_the_same_article_only_if_nothing_of_it_is_lost():
     body = paragraphs("twin", 10)
 
