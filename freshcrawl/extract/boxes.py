@@ -5,8 +5,12 @@ three letters, which is about the information it carries, so both languages shar
 """
 
 from collections.abc import Container, Iterator
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
+
+from freshcrawl.extract import code, formulas, media
+from freshcrawl.extract.cloudflare import MASKED_TEXT, unmask
 
 BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt "
@@ -19,7 +23,12 @@ INVISIBLE = frozenset(
     "meta noembed noframes object option script select style svg template textarea title "
     "xml".split()
 )
-_MEDIA = frozenset({"img", "video", "audio"})
+PICTURES = frozenset({"img", "amp-img", "mip-img"})
+FRAMES = frozenset("iframe embed object amp-iframe lite-youtube amp-youtube".split())
+_MEDIA = PICTURES | FRAMES | {"video", "audio"}
+_SKIPPED = INVISIBLE - FRAMES - {"script"}  # a script may be a formula
+_MAY_BE_CODE = frozenset({"pre", "table", "div"})
+_MAX_CAPTION = 150  # bytes of file name, language and buttons around a block of code
 # Highlighters wrap every token of code in a <span>. Those get no box, which halves a manual's.
 _CODE = frozenset({"pre", "code", "dt"})
 # Deeper elements keep their text and lose their markup, which bounds every recursion over boxes.
@@ -28,13 +37,18 @@ _MAX_MERGED = 1_000  # characters of adjacent text made one part; more would be 
 
 
 class Box:
-    """An element. `weight` is all its text, `linked` the part in links, `media` a count."""
+    """An element. `weight` is all its text, `linked` the part in links, `media` a count.
+
+    A block of code is a `pre` whose one part is its text. Only such a box has a `language`, which
+    is empty if the page names none. A formula or a masked address is text in the box around it.
+    """
 
     __slots__ = (
         "attrs",
         "children",
         "has_blocks",
         "is_misnamed",
+        "language",
         "linked",
         "media",
         "node",
@@ -52,6 +66,7 @@ class Box:
         self.weight = self.linked = 0
         self.media = int(tag in _MEDIA)
         self.has_blocks = self.is_misnamed = False
+        self.language: str | None = None
 
     @property
     def is_block(self) -> bool:
@@ -104,15 +119,32 @@ class Box:
             stack += box.children[::-1]
 
 
-def build(node: LexborNode, removed: Container[int] = (), depth: int = 0) -> Box:
+def build(node: LexborNode, removed: Container[int] = ()) -> Box:
     """Copy `node`, less what readers never see and the nodes whose `mem_id` is in `removed`."""
-    box = Box(node.tag or "", node)
+    return _filled(Box(node.tag or "", node), node, removed, 0)
+
+
+def _filled(box: Box, node: LexborNode, removed: Container[int], depth: int) -> Box:
+    tag = box.tag
     if depth >= _MAX_DEPTH:
         _flatten(node, box)
-        return box
-    _fill(box, node, removed, depth)
-    if box.tag == "a" and "href" in box.attrs:
-        box.linked = box.weight
+    elif tag in _MAY_BE_CODE and (lines := _code_in(box, node)):
+        box.tag, box.language = "pre", code.language_of(lines[0])
+        box.add_text(code.text_of_code(lines, removed))
+        # The highlighter's classes, such as `toolbar`, say nothing about the code's role.
+        box.attrs = {name: box.attrs[name] for name in ("style", "hidden") if name in box.attrs}
+        if "enlighter-origin" in (node.attrs.get("class") or ""):  # shown again, highlighted
+            box.attrs["hidden"] = ""
+    elif tag not in FRAMES or tag == "object":
+        _fill(box, node, removed, depth)
+        if tag == "a" and "href" in box.attrs:
+            box.linked = box.weight
+        elif box.has_blocks and _is_code_wrapper(box.attrs.get("class") or ""):
+            _keep_only_code(box)
+        elif not box.parts and box.attrs and tag in BLOCKS and (src := media.picture_in(box.attrs)):
+            picture = Box("img")
+            picture.attrs = {"src": src}
+            box.add(picture)
     return box
 
 
@@ -121,16 +153,85 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
         tag = child.tag
         if tag == "-text":
             box.add_text(child.text_content or "")
-        elif not tag or tag in INVISIBLE or (removed and child.mem_id in removed):
-            continue
-        elif (
-            tag == "span" and box.tag in _CODE and depth < _MAX_DEPTH and "style" not in child.attrs
-        ):
-            _fill(box, child, removed, depth + 1)
-        else:
-            inner = build(child, removed, depth + 1)
-            if tag != "noscript" or (inner.media and not inner.weight):
-                box.add(inner)
+        elif tag and tag not in _SKIPPED and not (removed and child.mem_id in removed):
+            inner = Box(tag, child)
+            attrs = inner.attrs
+            if (attrs or tag in formulas.TAGS) and (text := _as_text(inner, child)) is not None:
+                box.add_text(text)
+            elif tag == "span" and box.tag in _CODE and depth < _MAX_DEPTH and "style" not in attrs:
+                _fill(box, child, removed, depth + 1)
+            elif tag == "noscript":
+                _add_fallback(box, _filled(inner, child, removed, depth + 1))
+            elif tag != "script":
+                box.add(_filled(inner, child, removed, depth + 1))
+
+
+def _as_text(box: Box, node: LexborNode) -> str | None:
+    """Return the text that stands for a formula or a masked address, or None for other boxes."""
+    attrs = box.attrs
+    if MASKED_TEXT in attrs:
+        return unmask(attrs[MASKED_TEXT])
+    if (
+        box.tag in formulas.TAGS
+        or box.tag == "script"
+        or _is_formula(attrs.get("class") or "")
+        or not formulas.ATTRIBUTES.isdisjoint(attrs)
+    ):
+        return formulas.formula_of(node, attrs)
+    return None
+
+
+_is_formula = lru_cache(maxsize=8192)(formulas.CLASS.search)
+_is_code_block = lru_cache(maxsize=8192)(code.BLOCK_CLASS.search)
+_is_code_wrapper = lru_cache(maxsize=8192)(code.WRAPPER_CLASS.search)
+
+
+def _code_in(box: Box, node: LexborNode) -> list[LexborNode]:
+    """Return the nodes that hold the lines, if `box` is a block of code."""
+    if box.tag == "table":
+        return code.numbered_cells(node)
+    is_code = (
+        code.is_code(node) if box.tag == "pre" else _is_code_block(box.attrs.get("class") or "")
+    )
+    if not is_code:
+        return []
+    table = node.css_first("table")
+    return (table and code.numbered_cells(table)) or [node]
+
+
+def _keep_only_code(wrapper: Box) -> None:
+    """Make `wrapper` its one block of code, if all else in it is the highlighter's own."""
+    blocks, other, stack = [], 0, wrapper.children[:]
+    if any(isinstance(part, str) and part.strip() for part in wrapper.parts):
+        return
+    while stack:
+        box = stack.pop()
+        if box.language is not None:
+            blocks.append(box)
+        elif box.tag == "p" or box.tag in HEADINGS or len(blocks) > 1:
+            return
+        elif box.has_blocks and any(inner.language is not None for inner in box.walk()):
+            stack += box.children
+        elif not code.are_line_numbers(box.text()) and "raw" not in (box.attrs.get("class") or ""):
+            other += box.weight
+    if len(blocks) == 1 and other <= _MAX_CAPTION:
+        wrapper.tag, wrapper.language, wrapper.parts = "pre", blocks[0].language, blocks[0].parts
+        wrapper.attrs, wrapper.children, wrapper.has_blocks = blocks[0].attrs, [], False
+        wrapper.weight, wrapper.linked, wrapper.media = blocks[0].weight, 0, 0
+
+
+def _add_fallback(box: Box, noscript: Box) -> None:
+    """Add a `<noscript>` that has only media, in place of the stand-ins just before it."""
+    if noscript.weight or not noscript.media:
+        return
+    real = next(inner for inner in noscript.walk() if inner.tag in _MEDIA)
+    for sibling in box.children[:-4:-1]:
+        if sibling.weight or sibling.tag == "noscript":
+            break
+        for inner in sibling.walk():
+            if inner.tag == real.tag and media.stands_in_for(inner.attrs, real.attrs):
+                inner.attrs = {}
+    box.add(noscript)
 
 
 def _flatten(node: LexborNode, box: Box) -> None:

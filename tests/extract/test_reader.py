@@ -105,7 +105,7 @@ def test_a_manual_keeps_its_code_tables_and_notes():
     )
     found = article(page(NAV + section("syntax", inside, 1) + FOOTER, "Syntax — The Manual 1.0"))
     assert found.title == "Syntax"
-    assert found.content.startswith("<h2>Comments</h2>\n<pre>if x:\n    # why</pre>")
+    assert found.content.startswith("<h2>Comments</h2>\n<pre><code>if x:\n    # why</code></pre>")
     for kept in ("<dt>run()</dt>", "<th>size</th>", "Mind the gap.", "the other chapter"):
         assert kept in found.content
     assert "¶" not in found.content
