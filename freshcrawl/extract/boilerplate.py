@@ -35,20 +35,36 @@ _BOILERPLATE = frozenset(
     "recommended recommendation recommendations related relatedposts share sharebar "
     "sharedaddy shares sharing sidebar signup social sphinxsidebar sponsor sponsored "
     "statement subscribe subscription taboola ticker toolbar trending tuijian weather "
-    "xgyd".split()
+    "xgyd reward donate donation dashang toc eof outdate outdated".split()
 )
 _METADATA = frozenset(
     "author bio byline clicks counter credit credits "
     "date dateline hits keywords likes meta "
-    "metadata postmeta pubtime rating tags time timestamp tools viewcount views vote".split()
+    "metadata postmeta pubtime rating tags time timestamp tools viewcount views vote "
+    "wordcount".split()
 )
 _NEVER_TEXT = _COMMENTS | frozenset(
     "consent cookie copyright disclaimer foot footer modal popup recommend related".split()
 )
 _BODY_NAME = re.compile(
     r"(?:article|entry|post|story|news|main|media|blog)[-_]{0,2}(?:body|content|text)"
-    r"|artibody|trs_editor|zoom|vsb_content",
+    r"|artibody|trs_editor|zoom|vsb_content|article-entry|markdown-body",
     re.I,
+)
+# The names that blogs give to exactly what the author wrote.
+_AUTHORS_TEXT = re.compile(
+    r"(?<!\S)(?:(?:article|entry|post|blog)[-_]{0,2}(?:body|content|text|entry)"
+    r"|e-content|markdown(?:-body)?|prose)(?!\S)",
+    re.I,
+)
+# Names of what sites put into the midst of a text on purpose.
+_INSERTS = frozenset(
+    "ad ads adv advert advertisement adsbygoogle adbox cta dfp guanggao newsletter outbrain promo "
+    "recirc signup sponsored subscribe taboola modal overlay popup rollover tooltip".split()
+)
+_PARTS_OF_NAMES = frozenset(
+    "area article block body box card container content embed entry in inline inner item js link "
+    "mid module people post section slot story text top unit widget wrap wrapper".split()
 )
 # Classes that describe a state or a subject, such as `has-sidebar` and `tag-social-media`.
 _NOT_A_ROLE = re.compile(r"(?:has|with|no|is|tag|category|topic|js-no)[-_]|.*[-_](?:with|has)[-_]")
@@ -56,8 +72,15 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|font-size\s*:\s*0(?:px)?\s*(?:;|
 _HIDDEN_CLASSES = frozenset({"sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden"})
 _BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "menu", "dialog"})
 _BOILERPLATE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "dialog"})
+_PERMALINK = re.compile("[¶#§🔗⚓\u200b\ue000-\uf8ff]")  # icon fonts use the private range
+FILE = re.compile(
+    r"\.(?:pdf|docx?|xlsx?|pptx?|wps|et|ofd|od[tsp]|rtf|txt|csv|zip|rar|7z|gz)(?:$|[?#&\s(（】])"
+    r"|down(?:load|file)\w*(?:\.\w+)?\?|mod=attachment",
+    re.I,
+)
 _CHAPTERS = ("chapter", "appendix", "preface")  # DocBook
 _MAX_NAMES = 300  # characters
+_REACH = 24  # how many elements and spaces away a neighbouring paragraph is looked for
 
 
 def role_of(box: Box) -> Role:
@@ -116,6 +139,75 @@ def doubtful_words(box: Box) -> set[str]:
     return set() if is_plain else words
 
 
+def is_named_an_insert(box: Box) -> bool:
+    """Say whether a class or id calls `box` an advertisement or a pop-up, and nothing else."""
+    names = f"{box.attrs.get('class') or ''} {box.attrs.get('id') or ''}"[:_MAX_NAMES].split()
+    return any(
+        not words.isdisjoint(_INSERTS) and words <= _INSERTS | _BOILERPLATE | _PARTS_OF_NAMES
+        for words in map(_words, names)
+    )
+
+
+def is_named_a_player(box: Box) -> bool:
+    """Say whether `box` is boilerplate only for being called a player."""
+    words = _words(f"{box.attrs.get('class')} {box.attrs.get('id')}"[:_MAX_NAMES])
+    return box.tag not in _BOILERPLATE_TAGS and words & _BOILERPLATE == {"player"}
+
+
+def is_prose_despite_name(box: Box, parent: Box, index: int) -> bool:
+    """Say whether `box`, at `index` in `parent`, is a passage of a text whatever it is named.
+
+    It is if it reads as prose, and has prose before and after it or is named after its heading.
+    """
+    if (
+        box.linked > box.weight / 3
+        or box.tag in _BOILERPLATE_TAGS
+        or box.attrs.get("role") in _BOILERPLATE_ROLES
+    ):
+        return False
+    before = parent.parts[max(0, index - _REACH) : index]
+    after = parent.parts[index + 1 : index + _REACH]
+    is_in_midst = all(any(_is_passage(part, box) for part in side) for side in (before, after))
+    is_placed = _is_named_after_heading(box) or (is_in_midst and not is_named_an_insert(box))
+    return is_placed and _reads_as_prose(box)
+
+
+def _reads_as_prose(box: Box) -> bool:
+    lines = [line for line in box.walk() if line.weight and line.is_block and not line.has_blocks]
+    if any(role_of(line) > Role.PLAIN for line in lines if line is not box):
+        return False  # a comment has an author and a date, and a caption has a credit
+    if box.tag in HEADINGS:
+        return RELATED_LABEL.fullmatch(box.text()) is None and not SITE_LINE.match(box.text())
+    texts = [line.text() for line in lines if line.tag not in HEADINGS and not is_caption(line)]
+    if any(CALL_TO_ACTION.search(text) or RELATED_LABEL.match(text) for text in texts):
+        return False
+    return any(SENTENCE.search(text) and not SITE_LINE.match(text) for text in texts)
+
+
+def _is_named_after_heading(box: Box) -> bool:
+    """Say whether the id is the words of the box's heading, as generators make it."""
+    heading = next((child for child in box.children[:3] if child.tag in HEADINGS), None)
+    if heading is None:
+        return False
+    words = _words((box.attrs.get("id") or "")[:_MAX_NAMES])
+    if len(words) < 2 or words <= _BOILERPLATE | _COMMENTS | _PARTS_OF_NAMES:
+        return False
+    is_label = _role_named(box.attrs.get("class") or "") > Role.PLAIN or "posts" in words
+    return not is_label and words == _words(heading.text())
+
+
+def _is_passage(part: Box | str, like: Box) -> bool:
+    if isinstance(part, str):
+        return SENTENCE.search(part.strip()) is not None
+    if part.tag not in ("p", "pre", "section") or role_of(part) > Role.PLAIN:
+        return False
+    if part.linked >= part.weight / 2:
+        return False
+    if part.tag == "p":
+        return SENTENCE.search(part.text()) is not None or part.weight > _MAX_BEFORE_HEADING
+    return part.tag == "pre" or part.tag == like.tag == "section"
+
+
 def _is_bookmark(box: Box, name: str) -> bool:
     """Say whether the id is made from a heading, as for a manual's section on comments."""
     if box.tag in HEADINGS or box.tag in ("a", "dt"):
@@ -136,9 +228,25 @@ def is_content(box: Box) -> bool:
     return is_landmark(box) or role_of(box) is Role.BODY or box.attrs.get("class") in _CHAPTERS
 
 
+def is_authors_text(box: Box) -> bool:
+    """Say whether the markup claims that `box` holds what the author wrote, and no more."""
+    attrs = box.attrs
+    return attrs.get("itemprop") == "articleBody" or _names_authors_text(attrs.get("class") or "")
+
+
+@lru_cache(maxsize=8192)
+def _names_authors_text(classes: str) -> bool:
+    return _AUTHORS_TEXT.search(classes) is not None
+
+
+def is_file_link(link: Box) -> bool:
+    """Say whether `link` leads to a document or an archive, and not to a page."""
+    return any(FILE.search(text) for text in (link.attrs.get("href") or "", link.text()))
+
+
 def is_permalink(box: Box) -> bool:
     """Say whether `box` is the ¶ or # that manuals put beside a heading."""
-    return box.tag == "a" and box.weight <= 4 and box.text() in ("¶", "#", "§", "🔗", "\u200b")
+    return box.tag == "a" and box.weight <= 4 and _PERMALINK.fullmatch(box.text()) is not None
 
 
 def is_manual_heading(heading: Box) -> bool:
@@ -187,6 +295,17 @@ _SITE_LINES = (
     r"|(?:current|server|local) time:?|now:) .{0,24}\d(?: ?\w{1,7})?\W*$",
     r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d[\d.Z]*$",
     r"(?:tags|tagged|filed under|posted in|advertisement|ad|sponsored|[广廣]告)\s*[:：]",
+    r"(?:(?:本文|全文|文章)?(?:总?字[数數](?:统计|总计)?|共计?|约)\W{0,3}约?\s*\d[\d,.]*\s*[k千万]?\s*个?字?\W*"
+    r"|\d[\d,.]*\s*[k千万]?\s*(?:字|words)\W*|word count\W+\d[\d,.]*k?\W*)?"
+    r"(?:(?:预计|大约)?(?:[阅閱][读讀]|读完)(?:本文|全文|完)?(?:时[长间]|時[長間]|预计|大[约概]|约|需要?|用时|\W)*"
+    r"\d+\s*分[钟鐘]|(?:estimated )?read(?:ing)? time\W+\d+ ?min\w*|\d+[ -]?min\w* read"
+    r"|\d+\s*分[钟鐘](?:阅读|读完))\W*$",
+    rf"(?:本文|全文|文章)?总?字[数數](?:统计|总计)?\W{{0,3}}{_COUNT}\s*字?\W*$"
+    rf"|(?:本文|全文)[共约计\s]+{_COUNT}\s*个?字\W*$|word count\W+{_COUNT}$|{_COUNT} words$",
+    r"(?:(?:本文)?(?:最[后後近]|上次)(?:更新|修改|编辑)(?:于|於|时间|日期)?"
+    r"|last (?:updated|modified|edited)(?: on| at)?)\W{0,3}(?:\w{3,9}\.? )?\d.{0,28}$",
+    r"(?:复制代码|copy code|本文结束.{0,16}|(?:打赏|赞赏)(?:作者|支持)?)\W*$",
+    r"(?:本文|文章)(?:作者|链接|連結|标题)\s*[:：]|post (?:author|link)\s*:",
     r"(?:copyright\s*)?©|copyright\W{1,3}\d{4}",
 )
 # A short line that belongs to the site wherever it is.
@@ -194,6 +313,15 @@ SITE_LINE = re.compile(rf"[\W_]{{0,3}}(?:{'|'.join(_SITE_LINES)})", re.I)
 DISCLAIMER = re.compile(
     r"\W{0,3}(?:免[责責]|特别|版[权權])(?:声明|聲明)\s*[:：】]"
     r"|this document is subject to copyright",
+    re.I,
+)
+# A theme's warning that a post is old. It counts days, so it would change the body daily.
+AGE_WARNING = re.compile(
+    r".{0,24}(?:本文|文章|距离?)(?:最[后後近]|上次)?.{0,6}(?:更新|修改|编辑|发[布表]|写)于?.{0,40}"
+    r"(?:\d\s*[天年月日]|[天年月]前).{0,40}(?:过时|過時|过期|失效|[改变]变|变化|不再适用|时效)"
+    r"|.{0,24}this (?:post|article|page) was (?:last )?(?:updated|modified|written|published)"
+    r".{0,80}(?:out ?dated|out of date|no longer|have changed)"
+    r"|it has been \d+ days since the last update",
     re.I,
 )
 # The start of a line, or a whole heading, that points to other articles.

@@ -27,6 +27,8 @@ PICTURES = frozenset({"img", "amp-img", "mip-img"})
 FRAMES = frozenset("iframe embed object amp-iframe lite-youtube amp-youtube".split())
 _MEDIA = PICTURES | FRAMES | {"video", "audio"}
 _SKIPPED = INVISIBLE - FRAMES - {"script"}  # a script may be a formula
+_TEXT_TAGS = formulas.TAGS | {"script"}
+_TEXT_ATTRIBUTES = formulas.ATTRIBUTES | {MASKED_TEXT}
 _MAY_BE_CODE = frozenset({"pre", "table", "div"})
 _MAX_CAPTION = 150  # bytes of file name, language and buttons around a block of code
 # Highlighters wrap every token of code in a <span>. Those get no box, which halves a manual's.
@@ -60,11 +62,11 @@ class Box:
     def __init__(self, tag: str, node: LexborNode | None = None) -> None:
         self.tag = tag
         self.node = node
-        self.attrs: dict[str, str | None] = node.attributes if node else {}
+        self.attrs: dict[str, str | None] = {} if node is None else node.attributes
         self.parts: list[Box | str] = []
         self.children: list[Box] = []
         self.weight = self.linked = 0
-        self.media = int(tag in _MEDIA)
+        self.media = 1 if tag in _MEDIA else 0
         self.has_blocks = self.is_misnamed = False
         self.language: str | None = None
 
@@ -92,7 +94,8 @@ class Box:
             self.parts[-1] = last + text
         else:
             self.parts.append(text)
-        self.weight += len(text.strip().encode())
+        if not text.isspace():
+            self.weight += len(text.strip().encode())
 
     def text(self) -> str:
         """Return all its text on one line."""
@@ -156,7 +159,13 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
         elif tag and tag not in _SKIPPED and not (removed and child.mem_id in removed):
             inner = Box(tag, child)
             attrs = inner.attrs
-            if (attrs or tag in formulas.TAGS) and (text := _as_text(inner, child)) is not None:
+            may_be_text = tag in _TEXT_TAGS or (
+                attrs
+                and (
+                    _is_formula(attrs.get("class") or "") or not _TEXT_ATTRIBUTES.isdisjoint(attrs)
+                )
+            )
+            if may_be_text and (text := _as_text(inner, child)) is not None:
                 box.add_text(text)
             elif tag == "span" and box.tag in _CODE and depth < _MAX_DEPTH and "style" not in attrs:
                 _fill(box, child, removed, depth + 1)
@@ -168,17 +177,9 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
 
 def _as_text(box: Box, node: LexborNode) -> str | None:
     """Return the text that stands for a formula or a masked address, or None for other boxes."""
-    attrs = box.attrs
-    if MASKED_TEXT in attrs:
-        return unmask(attrs[MASKED_TEXT])
-    if (
-        box.tag in formulas.TAGS
-        or box.tag == "script"
-        or _is_formula(attrs.get("class") or "")
-        or not formulas.ATTRIBUTES.isdisjoint(attrs)
-    ):
-        return formulas.formula_of(node, attrs)
-    return None
+    if MASKED_TEXT in box.attrs:
+        return unmask(box.attrs[MASKED_TEXT])
+    return formulas.formula_of(node, box.attrs)
 
 
 _is_formula = lru_cache(maxsize=8192)(formulas.CLASS.search)
@@ -190,13 +191,9 @@ def _code_in(box: Box, node: LexborNode) -> list[LexborNode]:
     """Return the nodes that hold the lines, if `box` is a block of code."""
     if box.tag == "table":
         return code.numbered_cells(node)
-    is_code = (
-        code.is_code(node) if box.tag == "pre" else _is_code_block(box.attrs.get("class") or "")
-    )
-    if not is_code:
-        return []
-    table = node.css_first("table")
-    return (table and code.numbered_cells(table)) or [node]
+    if box.tag == "pre":
+        return [node] if code.is_code(node) else []
+    return [node] if _is_code_block(box.attrs.get("class") or "") else []
 
 
 def _keep_only_code(wrapper: Box) -> None:

@@ -36,7 +36,7 @@ _LINE_TAGS = frozenset("div p li tr pre section".split())
 _CONTROL_TAGS = frozenset("-comment button caption figcaption script style svg textarea".split())
 BUTTON_LABEL = re.compile(r"\W*(?:(?:复制|複製)(?:代码|代碼)|copy (?:code|to clipboard))\W*", re.I)
 _LANGUAGE = re.compile(
-    r"(?<!\S)(?:(?:language|lang|highlight-source|highlight|src|code-snippet_)[-_:]|brush:\s*"
+    r"(?<!\S)(?:(?:language|lang|enlighter-l|highlight-source|highlight|src|code-snippet_)[-_:]|brush:\s*"
     r"|(?:highlight|hljs|sourceCode|syntaxhighlighter)\s+(?:nogutter\s+)?(?![\w-]*-))([\w+#-]+)"
 )
 _LANGUAGE_ATTRIBUTES = ("data-lang", "data-language", "data-enlighter-language", "lang")
@@ -64,6 +64,8 @@ def is_code(pre: LexborNode) -> bool:
 
 def numbered_cells(table: LexborNode) -> list[LexborNode]:
     """Return the cells with the code, if `table` only puts line numbers beside code."""
+    if not table.css_first("pre, td[class*=code i]"):
+        return []
     cells = []
     for number, row in enumerate(table.css("tr"), 1):
         pair = [cell for cell in row.iter() if cell.tag == "td"]
@@ -83,10 +85,11 @@ def numbered_cells(table: LexborNode) -> list[LexborNode]:
 
 def are_line_numbers(text: str) -> bool:
     """Say whether `text` only counts upwards. Nothing need divide the numbers."""
-    digits = "".join(text.split())
+    numbers = text.split()
+    digits = "".join(numbers)
     if not (digits.isascii() and digits.isdigit()):
         return False
-    for width in range(1, 6):
+    for width in range(1, min(len(numbers[0]), 5) + 1):
         position = 0
         for number in map(str, count(int(digits[:width]))):
             if not digits.startswith(number, position):
@@ -102,7 +105,7 @@ def text_of_code(nodes: list[LexborNode], removed: Container[int]) -> str:
     reader = _LineReader(removed)
     for node in nodes:
         reader.read_line(node, 0)
-    lines = "".join(reader.pieces).replace("\xa0", " ").replace("\u200b", "").split("\n")
+    lines = "".join(reader.pieces).replace("\xa0", " ").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 
@@ -169,10 +172,10 @@ class _LineReader:
 
 def _is_between_lines(space: LexborNode, parent: LexborNode) -> bool:
     """Say whether white space only lays out the markup, and is no part of the code."""
-    if parent.tag in ("span", "code", "pre"):
+    if parent.tag in ("span", "code", "pre") or "\n" not in (space.text_content or ""):
         return False
     beside = (node.tag for node in (space.prev, space.next) if node)
-    return any(tag in _LINE_TAGS or tag in ("td", "ol", "table", "tbody") for tag in beside)
+    return any(tag in _LINE_TAGS or tag in ("br", "td", "ol", "table", "tbody") for tag in beside)
 
 
 def _is_whole_line(code: LexborNode) -> bool:
@@ -182,6 +185,8 @@ def _is_whole_line(code: LexborNode) -> bool:
 
 
 def _is_control(node: LexborNode, attrs: Attributes, part: _Part) -> bool:
+    if "cm-text" in attrs:  # CodeMirror's filling for an empty line
+        return True
     if part is _Part.CONTROL:
         # `line-numbers` and `linenums` also name code that has numbers, and `num` names a token.
         if node.tag == "span" and attrs.get("class") == "num":

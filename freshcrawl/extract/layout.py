@@ -6,6 +6,7 @@ moves up to a parent for as long as that adds more of the same article than of a
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from math import inf
@@ -13,17 +14,21 @@ from math import inf
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boilerplate import (
+    BYLINE,
     SITE_LINE,
     Role,
     doubtful_words,
+    is_authors_text,
     is_content,
     is_hidden,
     is_landmark,
+    is_prose_despite_name,
     role_of,
     signature,
     teasers_in,
 )
 from freshcrawl.extract.boxes import HEADINGS, Box
+from freshcrawl.extract.media import PICTURE
 
 # The factor by which text counts less inside an element of each role.
 TRUST = {Role.METADATA: 0.5, Role.BOILERPLATE: 0.2, Role.COMMENTS: 0.05}
@@ -40,6 +45,7 @@ _MAX_LEFTOVER = 1_200  # a larger container is never dismissed as a footer or th
 _MIN_WHOLE = 2_400  # the least prose for which a container is widened to an ancestor
 _SENTENCE_WEIGHT = 60
 
+_PICTURE_LEVELS = 3  # how far above the headline the pictures of a post with no prose may be
 _PART = 0.4  # a container with less than this share of the prose around it is only a part
 
 
@@ -96,7 +102,7 @@ class BlockScorer:
             return
         teasers = teasers_in(box) if box.linked and len(box.children) > 1 else ()
         position, run, run_linked, own = score.start, 0, 0, 0.0
-        for part in box.parts:
+        for index, part in enumerate(box.parts):
             if isinstance(part, str):
                 run += len(part.strip().encode())
             elif not part.is_block:
@@ -104,15 +110,22 @@ class BlockScorer:
             elif part.weight:
                 own += _prose(run, run_linked)
                 position, run, run_linked = position + run, 0, 0
-                self._score_block(part, self._new_score(part, box, position, part in teasers))
+                inner = self._new_score(part, box, index, position, part in teasers)
+                self._score_block(part, inner)
                 position += part.weight
         if box.linked < box.weight:
             self._add_up(box, score, (own + _prose(run, run_linked)) * score.trust)
 
-    def _new_score(self, box: Box, parent: Box, start: int, is_teaser: bool) -> BlockScore:
+    def _new_score(
+        self, box: Box, parent: Box, index: int, start: int, is_teaser: bool
+    ) -> BlockScore:
         score = BlockScore(parent, start, self.scores[parent].trust)
         if box not in self.above_headline:
-            role = Role.BOILERPLATE if is_hidden(box) else role_of(box)
+            role = role_of(box)
+            if is_hidden(box):
+                role = Role.BOILERPLATE
+            elif role in TRUST and score.trust == 1 and is_prose_despite_name(box, parent, index):
+                box.is_misnamed, role = True, Role.PLAIN
             score.is_teaser = is_teaser
             if is_teaser or role in TRUST:
                 trust = _TEASER_TRUST if is_teaser else TRUST[role]
@@ -206,6 +219,11 @@ class PageLayout:
             (b for b in scored if is_landmark(b) and self.scores[b].prose > _SENTENCE_WEIGHT),
             None,
         )
+        self.own_body = self._named_body()
+        """The one element that the markup names as the text, however little it has.
+
+        Once `container` has found no prose, it may instead be the pictures under the headline.
+        """
 
     def container(self) -> Box | None:
         """Return the element that holds the article, or None if the page has no prose."""
@@ -216,7 +234,87 @@ class PageLayout:
                 if rank > best:
                     start, best = box, rank
         container = start and self._widened(self._grow(self._unwrapped(start)))
-        return None if container is None or self._is_leftover(container) else container
+        if container and self._is_leftover(container):
+            container = None
+        if self.own_body is None and (container is None or self._is_aside(container)):
+            self.own_body = self._pictures()
+        if self.own_body and (container is None or self._is_better(self.own_body, container)):
+            return self.own_body
+        return container
+
+    def _named_body(self) -> Box | None:
+        found = list(islice(self._named_bodies(self.body), 2))
+        if len(found) != 1:
+            return None
+        box, parent = found[0]
+        if box not in self.scores:  # it has only pictures
+            around = self.scores[parent]
+            self.scores[box] = BlockScore(parent, self.headline_start or around.start, around.trust)
+        elif self.scores[box].start + box.weight <= (self.headline_start or 0):
+            return None
+        return box
+
+    def _named_bodies(self, parent: Box) -> Iterator[tuple[Box, Box]]:
+        """Yield the innermost boxes named as the author's text, each with its parent."""
+        for box in parent.children:
+            score = self.scores.get(box)
+            if score is None:
+                if box.media and box.attrs and self._is_named_body(box, parent):
+                    yield box, parent
+            elif score.trust == 1 and box.tag not in FLOW:
+                inner = list(islice(self._named_bodies(box), 2)) if box.has_blocks else []
+                if box.attrs and self._is_named_body(box, parent):
+                    named = sum(found.weight for found, _ in inner)
+                    is_wrapper = inner and (
+                        box in self._scorer.above_headline or named > box.weight / 2
+                    )
+                    inner = inner if is_wrapper else [(box, parent)]
+                yield from inner
+
+    def _is_named_body(self, box: Box, parent: Box) -> bool:
+        """`content` names any part of a page, but beside an article's headline it is the text."""
+        is_beside = parent.tag == "article" and parent in self._scorer.above_headline
+        classes = box.attrs.get("class") or ""
+        return is_authors_text(box) or (is_beside and "content" in classes.split())
+
+    def _pictures(self) -> Box | None:
+        """Return the block of pictures or players that follows the headline and its byline."""
+        for inner, outer in islice(pairwise(self._scorer.above_headline), _PICTURE_LEVELS):
+            for box in outer.children[outer.children.index(inner) + 1 :]:
+                if role_of(box) in TRUST or is_hidden(box) or outer not in self.scores:
+                    continue
+                if box.media and box.weight <= _SENTENCE_WEIGHT and not _links_to_pages(box):
+                    if BYLINE.search(box.text()):  # the picture is the author's
+                        continue
+                    self.scores.setdefault(box, BlockScore(outer, self.headline_start or 0, 1.0))
+                    return box
+                if box.weight > 2 * _SENTENCE_WEIGHT:
+                    return None
+        return None
+
+    def _is_aside(self, box: Box) -> bool:
+        """Say whether `box` is boilerplate, has no sentence, or is a little outside `<article>`."""
+        score = self.scores[box]
+        article = next((b for b in self._scorer.above_headline if b.tag == "article"), None)
+        is_outside = article is not None and article not in self.around(box)
+        return score.trust < 1 or score.prose < (_MIN_MISNAMED / 2 if is_outside else _LABEL_WEIGHT)
+
+    def _is_better(self, named: Box, found: Box) -> bool:
+        """Say whether the body that the markup names is the article, and not the one `found`."""
+        score, around_named = self.scores[found], self.around(named)
+        if found in around_named:
+            parent = self.scores[named].parent
+            has_more = parent and any(
+                box.is_bare_paragraph and not _is_counter(box) for box in parent.children
+            )
+            return not has_more and score.prose - self.scores[named].prose < _MIN_MISNAMED
+        around_found = self.around(found)
+        if named in around_found:
+            return any(box.tag in FLOW and box not in around_found for box in named.children)
+        above = self._scorer.above_headline
+        shared = next((box for box in above if box in around_named), None)
+        is_farther = shared is not None and shared not in around_found
+        return score.trust < 1 or score.prose < (_MIN_WHOLE if is_farther else _MIN_MISNAMED / 2)
 
     def around(self, box: Box) -> list[Box]:
         """Return `box` and the blocks around it, innermost first."""
@@ -308,6 +406,12 @@ class PageLayout:
         is_section = inner.tag == "section" or signature(inner)[1] in ("section", "sect")
         has_heading = any(child.tag in HEADINGS for child in outer.children)
         return is_section and has_heading and outer.tag != "body"
+
+
+def _links_to_pages(box: Box) -> bool:
+    """Say whether `box` has a link to anything but a larger picture."""
+    references = (inner.attrs.get("href") for inner in box.walk() if inner.tag == "a")
+    return any(href and not PICTURE.fullmatch(href) for href in references)
 
 
 def _ends_with_paragraph(box: Box) -> bool:

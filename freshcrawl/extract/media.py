@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(
     r"|placeholder|spacer|spinner|transparent)(?:[-_]\w{1,9})?\.(?:gif|png|svg|jpg|webp)(?:\?|$)",
     re.I,
 )
-_PICTURE = re.compile(r"\S+\.(?:jpe?g|png|gif|webp|avif)(?:[?!@]\S*)?", re.I)
+PICTURE = re.compile(r"\S+\.(?:jpe?g|png|gif|webp|avif)(?:[?!@]\S*)?", re.I)
 _BACKGROUND = re.compile(r"background(?:-image)?\s*:\s*url\(\s*['\"]?([^'\")]+)")
 _SIZE_AND_TYPE = re.compile(r"(?:[-_]\d+x\d+|_[a-z]{1,2})?(?:\.\w+)?$")
 _WIDGET = re.compile(
@@ -87,7 +87,7 @@ def addresses(attrs: Attributes) -> Iterator[str]:
             yield value
     for name, other in attrs.items():  # every script for lazy loading has a name of its own
         is_known = name in ("alt", "title", "src") or name.startswith("on")
-        if other and not is_known and _PICTURE.fullmatch(other) and not is_placeholder(other):
+        if other and not is_known and PICTURE.fullmatch(other) and not is_placeholder(other):
             yield other
     yield from stand_ins
 
@@ -97,7 +97,7 @@ def picture_in(attrs: Attributes) -> str | None:
     background = _BACKGROUND.search(attrs.get("style") or "")
     names = ("data-bg", "data-background", "data-src", "data-original")
     references = (*map(attrs.get, names), background and background[1])
-    return next((found for found in references if found and _PICTURE.fullmatch(found)), None)
+    return next((found for found in references if found and PICTURE.fullmatch(found)), None)
 
 
 def stands_in_for(attrs: Attributes, real: Attributes) -> bool:
@@ -111,6 +111,4 @@ def stands_in_for(attrs: Attributes, real: Attributes) -> bool:
 def _file_name(reference: str) -> str:
     path, _, query = reference.partition("?")
     name = path.rpartition("/")[2]
-    return (
-        _SIZE_AND_TYPE.sub("", name[-200:], count=1) if _PICTURE.fullmatch(name) else name + query
-    )
+    return _SIZE_AND_TYPE.sub("", name[-200:], count=1) if PICTURE.fullmatch(name) else name + query

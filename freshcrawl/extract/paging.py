@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from freshcrawl.extract import notes
 from freshcrawl.extract.base import Extracted
 from freshcrawl.extract.document import Document
 
@@ -38,6 +39,9 @@ _PREVIOUS_PAGE = re.compile(r"[上前]一?[页頁]|prev(?:ious)?page")
 _ONWARD = ("next", "continue", "continuereading", "")
 _BACK = ("prev", "previous")
 _PAGE_LABEL = re.compile(r"(?:第|page)?(\d+)(?:[页頁]|of\d+)?")
+_MID_SENTENCE = re.compile(r"[，。]|\b(?:the|an?|of|to|and|in|by|with|for|that)$")
+_CAPTION = re.compile(r"^图|[摄攝]$|供图$|^[一二三四五六七八九十\d]+[、.]")
+_GOES_ON = re.compile(r"(?![一二三四五六七八九十\d]+、|第.{1,4}[章节条])\w.*[，。！？.]")
 _TITLE_SUFFIX = re.compile(r"\s*(?:[(（]\d\d?(?:/\d+)?[)）]|[(（_-]?\s*第\d+[页頁][)）]?)$")
 
 
@@ -144,15 +148,41 @@ def first_page(doc: Document) -> str | None:
     return first
 
 
+def _is_cut(content: str, text: str, page: Extracted) -> bool:
+    """Say whether `page` goes on with a sentence that the pages before it left unfinished."""
+    last, following = text.rpartition("\n")[2], page.text.partition("\n")[0]
+    ends_in_text = content.endswith("</p>") and not content.endswith("></p>")
+    if not (ends_in_text and last and following and re.match("<p>[^<]", page.content)):
+        return False
+    if last[-1] in ",，、":
+        return True
+    if not last[-1].isalnum():
+        return False
+    if following[0].islower() or following[0] in "，。、；":
+        return True
+    # With no lower case to go by, the line must be prose: a caption has no full stop either.
+    is_prose = _MID_SENTENCE.search(last) is not None and not _CAPTION.search(last)
+    return is_prose and _GOES_ON.match(following) is not None
+
+
 def join(parts: Sequence[Extracted]) -> Extracted:
     """Return one article from its pages, given in order. A page that repeats one is left out."""
     pages = list({part.content: part for part in parts}.values())
     first = parts[0]
+    content, text = pages[0].content, pages[0].text
+    for number, page in enumerate(pages[1:], 2):
+        more = notes.on_page(page.content, number)
+        if _is_cut(content, text, page):
+            space = " " if text[-1].isascii() and page.text[0].isascii() else ""
+            content = content.removesuffix("</p>") + space + more.removeprefix("<p>")
+            text += space + page.text
+        else:
+            content, text = f"{content}\n{more}", "\n".join(filter(None, (text, page.text)))
     return replace(
         first,
         title=_TITLE_SUFFIX.sub("", first.title) if len(pages) > 1 else first.title,
-        content="\n".join(page.content for page in pages),
-        text="\n".join(page.text for page in pages if page.text),
+        content=content,
+        text=text,
         published_at=next((part.published_at for part in parts if part.published_at), None),
         author=next((part.author for part in parts if part.author), None),
         next_page=None,

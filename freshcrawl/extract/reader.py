@@ -5,7 +5,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from freshcrawl.extract import boxes, classify, paging, pruning
+from freshcrawl.extract import appendices, boxes, classify, paging, pruning
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
@@ -71,7 +71,7 @@ class ArticleReader:
         if container is None or container.node is None:
             return self._read_sparse(page, layout, expect_article)
         dropped = page.boilerplate(container, layout)
-        if not expect_article:
+        if not (expect_article or page.is_named_post(container, layout)):
             is_dated = page.byline(container.node).is_dated()
             guess = classify.guess_page(doc, layout, container, dropped, headline.text, is_dated)
             if guess is PageGuess.SPARSE:
@@ -132,6 +132,15 @@ class _Page:
         found = pruning.find_boilerplate(container, layout)
         return found | pruning.always_dropped(container, self.headline.text)
 
+    def is_named_post(self, container: Box, layout: PageLayout) -> bool:
+        """Say whether a dated page names its own body, which may then be links or one picture."""
+        return (
+            container is layout.own_body
+            and layout.headline is not None
+            and not classify.is_named_a_list(self.doc, self.headline.text)
+            and self.byline(container.node).is_dated()
+        )
+
     def short_news(self, layout: PageLayout) -> _Body | None:
         if classify.is_named_a_list(self.doc, self.headline.text):
             return None
@@ -154,7 +163,12 @@ class _Page:
             if body.lead_paragraph
             else body.container
         )
-        content, text = write(whole, self.doc, body.dropped, self._rules.replace)
+        dropped = body.dropped
+        if body.container.node and not self._rules.content:
+            whole, dropped = appendices.add(
+                whole, body.container.node, dropped, self.doc, self.removed
+            )
+        content, text = write(whole, self.doc, dropped, self._rules.replace, self._rules.players)
         byline = self.byline(body.container.node)
         if error_kind := error_page_kind(self.doc, self.headline.text, text, byline.is_dated):
             return Reading(error_kind)

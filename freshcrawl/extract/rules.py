@@ -34,6 +34,7 @@ class Rules:
     remove: tuple[str, ...] = ()
     timezone: str | None = None  # an IANA name, for dates that name no zone
     replace: tuple[tuple[str, str], ...] = ()  # plain text, in the title and the body
+    players: tuple[str, ...] = ()  # hosts whose frames stay, beside the well-known ones
 
 
 Match = LexborNode | str

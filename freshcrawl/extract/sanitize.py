@@ -198,9 +198,9 @@ class HtmlWriter:
         if not self._ids or not (name := self._ids.get(box)):
             return html
         tag = _RENAMED.get(box.tag, box.tag)
-        if tag != "br" and (start := re.match(rf"<{re.escape(tag)}\b[^>]*", html)):
-            if ' id="' not in start[0]:
-                return f'{start[0]} id="{name}"{html[start.end() :]}'
+        start = re.match(rf"<{re.escape(tag)}\b[^>]*", html)
+        if start and tag != "br" and ' id="' not in start[0]:
+            return f'{start[0]} id="{name}"{html[start.end() :]}'
         tag = "div" if box.is_block and not verbatim else "span"
         return f'<{tag} id="{name}">{html}</{tag}>'
 
@@ -251,9 +251,8 @@ class HtmlWriter:
         written = ""
         for name in ATTRIBUTES.get(tag, ()):
             value = box.attrs.get(name)
-            if name == "href":
-                if not (value := self._href(box, value or "")):
-                    return ""
+            if name == "href" and not (value := self._href(box, value or "")):
+                return ""
             if value and name not in ("src", "controls", "allowfullscreen"):
                 written += f' {name}="{escape(_CONTROL.sub("", " ".join(value.split())))}"'
         return written

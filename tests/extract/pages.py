@@ -54,3 +54,8 @@ def article(html, url=URL, **rules):
     reading = read(html, url, **rules)
     assert reading.article, reading.kind
     return reading.article
+
+
+def masked(text, key=0x5A):
+    """Return `text` as Cloudflare masks it."""
+    return bytes([key, *(byte ^ key for byte in text.encode())]).hex()

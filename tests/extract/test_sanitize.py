@@ -5,8 +5,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
+from freshcrawl.extract.media import SANDBOX
 from freshcrawl.extract.sanitize import image_urls, replace_images, sanitize
-from tests.extract.pages import paragraphs, read, story
+from tests.extract.pages import masked, paragraphs, read, story
 
 BASE = "https://news.example/a/b.html"
 PHOTO = '<img src="https://news.example/a/big.jpg">'
@@ -64,8 +65,14 @@ def test_images_are_listed_and_moved():
     assert image_urls(replace_images(content, {first: '/up/"1".jpg'})) == ['/up/"1".jpg', second]
 
 
-TAGS = "a img p div script style iframe svg math noscript template table td form video pre base"
-NAMES = ["href", "src", "data-src", "srcset", "onerror", "ONCLICK", "style", "title", "xlink:href"]
+TAGS = (
+    "a img p div script style iframe svg math noscript template table td form video pre base code "
+    "embed object lite-youtube picture source annotation mi mtext mjx-container span sup li h2"
+)
+NAMES = [
+    *"href src data-src srcset onerror ONCLICK style title xlink:href srcdoc sandbox id".split(),
+    *"name class data-lang data-tex alttext data-cfemail data videoid data-bg type width".split(),
+]
 VALUES = [
     "javascript:go()",
     " JaVa\tScRiPt:go()",
@@ -80,15 +87,37 @@ VALUES = [
     "</noscript><img src=x onerror=go()>",
     "http://[",
     "mailto:a@b.example",
+    "n",
+    "math/tex",
+    "katex",
+    "language-x' onclick='go()",
+    "x&quot; onclick=&quot;go()",
+    masked("<script>go()</script>"),
+    "/cdn-cgi/l/email-protection#" + masked('" onclick="go()'),
+    "http://www.youtube.com/embed/x",
+    "https://www.youtube.com.b.example/embed/x",
+    "https://www.youtube.com@b.example/embed/x",
+    "https://www.youtube.com/embed/../redirect",
 ]
-tags = st.sampled_from(TAGS.split(" "))
+tags, names, values = map(st.sampled_from, (TAGS.split(" "), NAMES, VALUES))
 markup = st.lists(
-    st.builds('<{} {}="{}">'.format, tags, st.sampled_from(NAMES), st.sampled_from(VALUES))
+    st.builds('<{} {}="{}">'.format, tags, names, values)
+    | st.builds('<iframe src="{}" {}="{}"></iframe>'.format, values, names, values)
+    | st.builds('<a href="#{0}">1</a><{1} id="{0}">text'.format, values, tags)
     | st.builds("</{}>".format, tags)
     | st.sampled_from(["<!--", "-->", "<![CDATA[", "<", "text", "&lt;script&gt;"])
     | st.text(max_size=4),
     max_size=15,
 ).map("".join)
+
+
+UNSAFE = ("script", "style", "svg", "math", "form", "base", "embed", "object")
+SAFE = {
+    "href": r"https?://|mailto:|#note-[\w-]*$",
+    "src": "https?://",
+    "id": r"note-[\w-]*$",
+    "class": r"language-[\w+#-]+$",
+}
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -97,14 +126,24 @@ def test_no_script_handler_or_odd_url_survives(html):
     found = read(story(paragraphs() + html), expect_article=True).article
     for content in (sanitize(html, BASE), found.content if found else ""):
         for node in LexborHTMLParser(content).css("body *"):
-            assert node.tag not in ("script", "style", "iframe", "svg", "math", "form", "base")
+            assert node.tag not in UNSAFE
             for name, value in node.attributes.items():
-                assert not name.startswith("on") and name != "style"
-                assert name not in ("href", "src") or re.match("https?://|mailto:", value)
+                assert not name.startswith("on") and name not in ("style", "srcdoc", "name")
+                assert re.match(SAFE.get(name, ""), value or "")
+            if node.tag == "iframe":
+                assert node.attributes["src"] == "https://www.youtube.com/embed/x"
+                assert node.attributes["sandbox"] == SANDBOX and "top-navigation" not in SANDBOX
 
 
 LAYOUT = "<p> </p> <div> </div> <pre> </pre> <b> </b> <ul> <li> <br> <hr> <img/src=a.png> word"
-spaced = st.lists(st.sampled_from([*LAYOUT.split(), " ", "\n", "\t", "\xa0", "\u3000"]), max_size=9)
+PIECES = [
+    *LAYOUT.split(),
+    *(" ", "\n", "\t", "\xa0", "\u3000", "<code>", "</code>", "<math><mi>x</mi></math>"),
+    *('<a href="#n">1</a>', '<p id="n">', '<a name="n"></a>', '<div id="n">', '<li id="n">'),
+    '<iframe src="//player.vimeo.com/video/1"></iframe>',
+    '<iframe src="//maps.example/1"></iframe>',
+]
+spaced = st.lists(st.sampled_from(PIECES), max_size=9)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
