@@ -136,6 +136,12 @@ def _site_host(text: str) -> str:
     return host_of(start_url(text.strip().removeprefix("*."))).removeprefix("www.")
 
 
+def _player(text: str) -> str:
+    """Return a player's host, with the start of its path if `text` has one."""
+    parts = urlsplit(start_url(text.strip().removeprefix("*.")))
+    return (parts.hostname or "").removeprefix("www.") + parts.path
+
+
 def _header_text(text: str) -> str:
     if re.search(r"[\r\n\0]", text):
         raise ValueError(_LINE_BREAK())
@@ -158,6 +164,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 Interval = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Proxy = Annotated[str, AfterValidator(_proxy)]
 SiteHost = Annotated[str, AfterValidator(_site_host)]
+Player = Annotated[str, AfterValidator(_player)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderText = Annotated[Text, AfterValidator(_header_text)]
 
@@ -231,6 +238,7 @@ class ExtractTable(_SourceTable):
     author: Selector | None = None
     next_page: Selector | None = None
     remove: Several[Selector] = ()
+    players: Several[Player] = ()
     replace: Annotated[
         tuple[tuple[str, Text], ...], BeforeValidator(_pairs), AfterValidator(_nonempty_keys)
     ] = ()

@@ -24,7 +24,7 @@ WRAPPER_CLASS = re.compile(
     re.I,
 )
 _CONTROL_CLASS = re.compile(
-    r"gutter|line[-_]?(?:no|num|index)|numbering|(?:^|[-_])(?:lnt?|gl|nums?)$|ln-numbers"
+    r"gutter|line[-_]?(?:no|num|index)|numbering|^(?:lnt?|gl)$|[-_]nums?$|ln-numbers"
     r"|toolbar|^(?:tools|bar)$|copy(?!right)|button|btn|code[-_]*(?:head|lang|title)"
     r"|^CodeMirror-(?:measure|cursors)",
     re.I,
@@ -45,6 +45,7 @@ _NO_LANGUAGE = frozenset(
     "chroma code default fallback generic highlight hljs none notranslate null plain plaintext "
     "rouge text txt undefined wrap wrapper en zh zh-cn".split()
 )
+_MAX_LABEL = 100  # characters on a toolbar
 _MAX_WRAPPERS = 7  # elements between the code and the one that names its language
 _MAX_DEPTH = 40  # deeper elements are read as plain text
 
@@ -188,12 +189,10 @@ def _is_control(node: LexborNode, attrs: Attributes, part: _Part) -> bool:
     if "cm-text" in attrs:  # CodeMirror's filling for an empty line
         return True
     if part is _Part.CONTROL:
-        # `line-numbers` and `linenums` also name code that has numbers, and `num` names a token.
-        if node.tag == "span" and attrs.get("class") == "num":
-            return False
+        # `line-numbers` and `copyable` may also name an element around the code.
         text = node.text().strip()
         if not re.search("line|gutter|num", attrs.get("class") or "", re.I):
-            return node.tag not in ("code", "pre")
+            return len(text) <= _MAX_LABEL and not node.css_first("code, pre")
         return not text or "".join(text.split()).isdigit()
     if style := attrs.get("style"):
         if _CONTROL_STYLE.search(style):

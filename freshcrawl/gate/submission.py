@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, credited, tidy
@@ -98,10 +98,17 @@ class Submission:
     """What the steps have found so far, which is valid until the catalog changes."""
 
     @classmethod
-    def open(cls, article: Article, options: DedupOptions, is_sanitized: bool) -> Self:
+    def open(
+        cls,
+        article: Article,
+        options: DedupOptions,
+        is_sanitized: bool,
+        players: tuple[str, ...] = (),
+    ) -> Self:
         """Clean an article. If it is invalid, the submission has the verdict `rejected`."""
+        sanitize = None if is_sanitized else partial(sanitized, players=players)
         try:
-            submission = cls(tidy(article, None if is_sanitized else sanitized), options)
+            submission = cls(tidy(article, sanitize), options)
             if is_blank(submission.article_text.content, submission.article_text.text):
                 raise InvalidArticle(_BLANK())
         except InvalidArticle as invalid:
@@ -160,12 +167,12 @@ class Submission:
         return replace(article, title=title, content=credited(article))
 
 
-def sanitized(content: str, url: str) -> str:
+def sanitized(content: str, url: str, players: tuple[str, ...] = ()) -> str:
     """Sanitise HTML. The imports are here because a crawl of unchanged pages needs neither."""
     from freshcrawl.extract.base import Unreadable
     from freshcrawl.extract.sanitize import sanitize
 
     try:
-        return sanitize(content, url)
+        return sanitize(content, url, players)
     except Unreadable as error:
         raise InvalidArticle(message_of(error)) from None

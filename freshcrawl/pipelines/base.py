@@ -124,7 +124,8 @@ class GatePipeline(RunComponent, ABC):
             credit=source.cms.credit,
         )
         is_sanitized = isinstance(values["content"], SanitizedHtml)
-        submission = Submission.open(article, self._options[source.name], is_sanitized)
+        options, players = self._options[source.name], source.extract.players
+        submission = Submission.open(article, options, is_sanitized, players)
         state = _ItemState(
             {name: _snapshot(each) for name, each in values.items()}, source.name, submission
         )

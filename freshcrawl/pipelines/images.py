@@ -58,7 +58,9 @@ class ImagesPipeline(RunComponent):
         page = article_url(fields) or ""
         if not isinstance(fields["content"], SanitizedHtml):
             try:
-                html = sanitize(text_of(fields, "content", "\n") or "", page)
+                html = sanitize(
+                    text_of(fields, "content", "\n") or "", page, source.extract.players
+                )
             except Unreadable:
                 return item  # the gate rejects it, and says why
             fields["content"] = SanitizedHtml(html)

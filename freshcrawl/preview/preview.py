@@ -185,7 +185,7 @@ def _refined(
     whole = paged.whole()
     content, text, found_by = whole.content, whole.text, dict(whole.found_by)
     if not isinstance(item.content, SanitizedHtml):
-        content = sanitize(article.content, paged.first.url)
+        content = sanitize(article.content, paged.first.url, fetcher.reader.source.extract.players)
         text = "\n".join(line for line in text_of(content).splitlines() if line.strip())
     if author := fetcher.reader.source.cms.author:
         found_by["author"] = "cms.author"

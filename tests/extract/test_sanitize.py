@@ -69,10 +69,10 @@ TAGS = (
     "a img p div script style iframe svg math noscript template table td form video pre base code "
     "embed object lite-youtube picture source annotation mi mtext mjx-container span sup li h2"
 )
-NAMES = [
-    *"href src data-src srcset onerror ONCLICK style title xlink:href srcdoc sandbox id".split(),
-    *"name class data-lang data-tex alttext data-cfemail data videoid data-bg type width".split(),
-]
+NAMES = (
+    "href src data-src srcset onerror ONCLICK style title xlink:href srcdoc sandbox id "
+    "name class data-lang data-tex alttext data-cfemail data videoid data-bg type width"
+)
 VALUES = [
     "javascript:go()",
     " JaVa\tScRiPt:go()",
@@ -99,7 +99,7 @@ VALUES = [
     "https://www.youtube.com@b.example/embed/x",
     "https://www.youtube.com/embed/../redirect",
 ]
-tags, names, values = map(st.sampled_from, (TAGS.split(" "), NAMES, VALUES))
+tags, names, values = map(st.sampled_from, (TAGS.split(" "), NAMES.split(" "), VALUES))
 markup = st.lists(
     st.builds('<{} {}="{}">'.format, tags, names, values)
     | st.builds('<iframe src="{}" {}="{}"></iframe>'.format, values, names, values)
