@@ -33,14 +33,14 @@ def _request(fields: Mapping[str, Any]) -> str:
     return f"{_PREFIX}{json.dumps(fields, separators=(',', ':'), sort_keys=True)}}}}}"
 
 
-def _fields(request: str | None) -> dict[str, Any]:
+def feed_fields_of(request: str | None) -> dict[str, Any]:
     has_fields = request and request.startswith(_PREFIX)
     return json.loads(request)["meta"][FEED_FIELDS] if request and has_fields else {}
 
 
 def feed_key(lacking: Iterable[str], request: str | None) -> str:
     """Return which fields a page lacks, as bits, and a hash of what its feed gave for them."""
-    names, fields = sorted(lacking), _fields(request)
+    names, fields = sorted(lacking), feed_fields_of(request)
     bits = sum(1 << FEED_FIELD_NAMES.index(name) for name in names)
     given = [(name, fields[name]) for name in names if name in fields]
     return f"{bits}:{crc32(json.dumps(given).encode()) if given else ''}" if bits else ""
@@ -77,9 +77,9 @@ class FeedFieldStore:
         given = {
             id: fields
             for id, link in visit.links.items()
-            if link.request and (fields := _fields(link.request))
+            if link.request and (fields := feed_fields_of(link.request))
         }
-        if visit.redirected_from and visit.final_url and (fields := _fields(page.request)):
+        if visit.redirected_from and visit.final_url and (fields := feed_fields_of(page.request)):
             given[page_id(page.source, url_key(visit.final_url))] = fields
         if page.id in self._changed:
             self._changed.remove(page.id)
@@ -91,7 +91,7 @@ class FeedFieldStore:
     def _store(self, pages: list[PageRecord], given: dict[int, dict[str, Any]]) -> None:
         changed = []
         for page in pages:
-            old = _fields(page.request)
+            old = feed_fields_of(page.request)
             is_spiders_own = page.request and not old
             if not is_spiders_own and (new := _merged(old, given[page.id])) != old:
                 changed.append(replace(page, request=_request(new)))

@@ -13,9 +13,11 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from freshcrawl.crawl.meta import INLINE, SOURCE
+from freshcrawl.crawl.feed_store import feed_fields_of
+from freshcrawl.crawl.meta import FEED_FIELDS, INLINE, SOURCE
 from freshcrawl.crawl.problems import Postponed
 from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.crawl.run import find_run
 from freshcrawl.extract import canonical
 from freshcrawl.extract.base import Extracted, Unreadable
 from freshcrawl.extract.canonical import ArticleHeading
@@ -61,8 +63,16 @@ class IdentityMiddleware:
                 meta = request.meta
                 meta["redirect_urls"] = [*meta.get("redirect_urls", ()), response.url]
                 meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), _PERMANENT]
+                self._take_feed_fields(request, reader, named.url)
                 return named.replace(request=request)
         return response
+
+    def _take_feed_fields(self, request: Request, reader: SourceReader, url: str) -> None:
+        """Read a canonical page as its own visit would, or its row would lose what a feed gave."""
+        run = find_run(self._crawler)
+        for page in run.frontier.pages(list(reader.link(url))) if run else ():
+            if fields := feed_fields_of(page.request):
+                request.meta[FEED_FIELDS] = fields
 
     async def _believed_page(self, reader: SourceReader, response: Response) -> Response | None:
         """Return the page that a response names as canonical, if it is the same article."""

@@ -59,6 +59,16 @@ def test_a_row_that_was_stored_at_a_twin_moves_but_not_between_two_that_disagree
     assert rows == {site.url("/1.html"): id, site.url("/a.html"): 3 - id}
 
 
+def test_a_twin_that_is_met_later_leaves_what_the_feed_gave(project, site):
+    item = f"<item><link>{site.url('/1.html')}</link><category>Ferries</category></item>"
+    site.put("/rss", f"<rss><channel>{item}</channel></rss>")
+    site.put("/1.html", article_html("The ferry returns", links=["/amp/1.html"]))
+    site.put("/amp/1.html", claiming("/1.html", "The ferry returns"))
+    project.write("seeds/news.toml", f'start_urls = ["{site.url("/rss")}"]')
+    summary = project.crawl("news").summary
+    assert (summary["new"], summary["updated"]) == (1, 0)
+
+
 def test_session_ids_make_no_pages_and_stored_ones_are_retired(project, site):
     paths = ["/2026/101.html", "/view.php?t=7", "/story.php?sid=123"]
 
