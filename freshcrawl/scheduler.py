@@ -187,8 +187,9 @@ class FrontierScheduler(RunComponent, BaseScheduler):
         if page.referrer and is_plain and self._sends_referrers:
             request.headers[b"Referer"] = page.referrer
         visit = Visit(source, request, lease, now)
-        if page.last_fetch and page.last_fetch.rules_hash == run.rules_hashes[page.source]:
-            visit.expected = () if has_new_feed_fields(page) else page.last_fetch.validators
+        last = None if run.judge.is_outdated(page) else page.last_fetch
+        if last and last.rules_hash == run.rules_hashes[page.source]:
+            visit.expected = () if has_new_feed_fields(page) else last.validators
             doubted = outcomes.needs_full_fetch(page, now) or run.hosts.has_unreliable_304(page.url)
             # Scripts can change a rendered page while its HTML stays the same.
             visit.conditional = not doubted and request.method == "GET" and not source.render

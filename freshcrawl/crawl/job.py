@@ -16,6 +16,8 @@ from freshcrawl.messages import located, message_of
 from freshcrawl.wording import one_line
 
 PAUSED_STATE = "paused"  # a source has this state in the frontier while it is paused
+# Raise this in a release that reads pages better. Each stored page is then read afresh.
+_READER_VERSION = 2
 
 
 class Mode(StrEnum):
@@ -78,7 +80,8 @@ class Job:
         """Return a hash of how each source is read. A page read under another is read again."""
         hashes = {}
         for name, source in self.sources.items():
-            text = "\n".join([source.reading_rules(), self.code, *map(str, context)])
+            parts = [_READER_VERSION, source.reading_rules(), self.code, *context]
+            text = "\n".join(map(str, parts))
             hashes[name] = hashlib.sha256(text.encode()).hexdigest()[:12]
         return hashes
 

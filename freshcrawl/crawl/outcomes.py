@@ -9,9 +9,11 @@ from freshcrawl.crawl.feed_store import feed_key, has_new_feed_fields
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.visit import Visit, degree_of_change
+from freshcrawl.extract.site import PageFacts
 from freshcrawl.freshness.history import Observation
 from freshcrawl.frontier.page import LastFetch, Outcome, PageKind, PageRecord
 from freshcrawl.messages import problems
+from freshcrawl.urls import url_key
 
 KEPT_CHANGES = 64
 # A 304 is believed this many times in a row, and up to twice as many. The number depends on the
@@ -58,6 +60,8 @@ def problem_of(page: PageRecord, visit: Visit) -> Problem | None:
     """Return why a visit did not succeed. A maintenance page in an article's place is one cause."""
     if visit.problem or visit.unchanged:
         return visit.problem
+    if visit.is_no_article or (visit.parsed and visit.parsed.waits):
+        return None
     lost = page.kind is PageKind.ARTICLE and visit.kind is not PageKind.ARTICLE
     if lost and visit.moved:  # sites do this to articles that they have taken down for a while
         return Problem(Outcome.GONE, problems.REDIRECTS_TO_NO_ARTICLE(url=visit.final_url or ""))
@@ -73,6 +77,31 @@ def problem_of(page: PageRecord, visit: Visit) -> Problem | None:
 def is_article_gone(page: PageRecord, visit: Visit) -> bool:
     problem = problem_of(page, visit) if page.kind is PageKind.ARTICLE else None
     return problem is not None and problem.outcome is Outcome.GONE
+
+
+def proves_no_article(page: PageRecord, visit: Visit, rules_hash: str) -> bool:
+    """Whether a row that was made of this page is wrong.
+
+    An article that turns into a list under the same rules is more likely a fault of the site.
+    """
+    parsed = visit.parsed
+    if parsed is None or parsed.other_text is not None:
+        return parsed is not None
+    has_new_rules = page.last_fetch is None or page.last_fetch.rules_hash != rules_hash
+    is_elsewhere = page.kind is PageKind.ARTICLE and not _is_at_own_url(page, visit)
+    return parsed.is_list and has_new_rules and not (visit.problem or parsed.waits or is_elsewhere)
+
+
+def _is_at_own_url(page: PageRecord, visit: Visit) -> bool:
+    return url_key(visit.final_url or page.url).rstrip("/") == url_key(page.url).rstrip("/")
+
+
+def while_waiting(page: PageRecord, facts: PageFacts | None, now: float) -> PageRecord:
+    """Return a doubtful page as if it had not been fetched. Its verdict will queue it again."""
+    outcome = None if page.failures else page.outcome
+    return replace(
+        page, facts=facts, due=now + backoff.DAY, outcome=outcome, problem="", failures=0
+    )
 
 
 def after_problem(page: PageRecord, problem: Problem, now: float) -> PageRecord:
@@ -122,6 +151,7 @@ def after_fetch(
         last_fetch=last,
         first_fetched_at=page.first_fetched_at or now,
         changes=(*page.changes, now)[-KEPT_CHANGES:] if changed else page.changes,
+        facts=visit.parsed.facts if visit.parsed else page.facts,
         prominent=page.prominent | visit.parsed.prominent if visit.parsed else page.prominent,
     )
     return fetched, _observation(old, fetched, visit, new_links)

@@ -38,6 +38,7 @@ PROBLEMS = {
     ReadingKind.DOWN: Problem(Outcome.FAILED, problems.SAYS_OUT_OF_SERVICE()),
 }
 CONTENT_MISSED = Problem(Outcome.FAILED, problems.CONTENT_SELECTOR_MISSED())
+BARRIER = Problem(Outcome.FAILED, problems.BARRIER())
 
 _LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.I)
 _LATER_START = "start"  # the value of FEED for a later page of a start URL's feed
@@ -49,7 +50,7 @@ _NO_ARTICLE = Reading(ReadingKind.LIST)
 def problem_of_reading(reading: Reading) -> Problem | None:
     if reading.kind is ReadingKind.EMPTY and "content" in reading.missed:
         return CONTENT_MISSED
-    return PROBLEMS.get(reading.kind)
+    return BARRIER if reading.is_barrier else PROBLEMS.get(reading.kind)
 
 
 class SourceReader:
@@ -91,7 +92,9 @@ class SourceReader:
         if is_article is False and doc.anchors:
             return _NO_ARTICLE
         reading = self.articles.read(doc, expect_article=bool(is_article))
-        return _NO_ARTICLE if is_article is False and reading.article else reading
+        return (
+            _NO_ARTICLE if is_article is False and (reading.article or reading.doubt) else reading
+        )
 
     def page_links(self, doc: Document, anchors: bool) -> dict[int, FoundLink]:
         id_of, found = self.scope.id_of_link, {}

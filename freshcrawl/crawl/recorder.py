@@ -2,26 +2,31 @@
 
 import logging
 from array import array
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from freshcrawl.crawl import outcomes
 from freshcrawl.crawl.backoff import HostMonitor
 from freshcrawl.crawl.discovery import FeedDates, LinkDiscovery
 from freshcrawl.crawl.feed_store import FeedFieldStore
 from freshcrawl.crawl.gate_thread import GateThread
+from freshcrawl.crawl.judge import SiteJudge
 from freshcrawl.crawl.problems import Postponed, Problem
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.crawl.stats import CrawlStats
 from freshcrawl.crawl.status import RunStatus
 from freshcrawl.crawl.visit import Visit
+from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, Lease, VisitResult
 from freshcrawl.messages import problems
 from freshcrawl.urls import url_key
+
+if TYPE_CHECKING:
+    from freshcrawl.gate.gate import ArticleGate
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +44,7 @@ class VisitRecorder:
         gate: GateThread,
         schedule: Schedule,
         discovery: LinkDiscovery,
+        judge: SiteJudge,
         hosts: HostMonitor,
         stats: CrawlStats,
         status: RunStatus,
@@ -46,19 +52,26 @@ class VisitRecorder:
     ) -> None:
         self._frontier, self._gate, self._schedule = frontier, gate, schedule
         self._discovery, self._hosts, self._rules_hashes = discovery, hosts, rules_hashes
-        self._stats, self._status = stats, status
+        self._stats, self._status, self._judge = stats, status, judge
         self._feed_dates = {source: FeedDates(frontier, source) for source in rules_hashes}
         self._feed_fields = FeedFieldStore(frontier)
         self._earliest_due = NEVER
 
     def finish(self, visit: Visit) -> Coroutine[Any, Any, None] | None:
-        """Record a visit now, or return a coroutine that first tells the gate of a 404."""
-        if (
-            visit.lease
-            and not visit.postponed
-            and outcomes.is_article_gone(visit.lease.page, visit)
-        ):
-            return self._report_gone_and_record(visit.lease.page, visit)
+        """Record a visit now, or return a coroutine that first tells the gate what it found."""
+        if visit.lease and not visit.postponed:
+            page = visit.lease.page
+            if outcomes.is_article_gone(page, visit):
+                # After the report, a copy of the article at a new URL can take over its row.
+                return self._report_and_record(visit, lambda gate: [gate.report_gone(page.url)])
+            if visit.parsed and outcomes.proves_no_article(
+                page, visit, self._rules_hashes[page.source]
+            ):
+                visit.is_no_article = True
+                url, text = visit.final_url or page.url, visit.parsed.other_text
+                return self._report_and_record(
+                    visit, lambda gate: gate.report_not_article(url, text)
+                )
         self.record(visit)
         return None
 
@@ -82,11 +95,12 @@ class VisitRecorder:
         due, self._earliest_due = self._earliest_due, NEVER
         return due
 
-    async def _report_gone_and_record(self, page: PageRecord, visit: Visit) -> None:
-        """After the report, a copy of the article at a new URL can take over its row."""
+    async def _report_and_record(
+        self, visit: Visit, report: "Callable[[ArticleGate], Sequence[Verdict | None]]"
+    ) -> None:
         try:
-            if verdict := await self._gate.call(lambda gate: gate.report_gone(page.url)):
-                self._stats.count_verdict(page.source, verdict)
+            for verdict in filter(None, await self._gate.call(report)):
+                self._stats.count_verdict(visit.source.name, verdict)
         except Postponed:
             visit.postponed = True
         except FreshcrawlError as error:
@@ -98,8 +112,11 @@ class VisitRecorder:
         page, now = lease.page, self._frontier.now()
         problem = outcomes.problem_of(page, visit)
         found = self._discovery.new_pages(page, visit) if visit.links else []
+        waiting = visit.parsed if visit.parsed and visit.parsed.waits and not problem else None
         if problem:
             result = VisitResult(self._back_off(page, problem, now), found=found)
+        elif waiting:
+            result = VisitResult(outcomes.while_waiting(page, waiting.facts, now), found=found)
         else:
             result = self._result_of_fetch(page, visit, found, now)
         if not self._frontier.record(lease, result):
@@ -109,7 +126,9 @@ class VisitRecorder:
         self._feed_fields.update(page, visit)
         after = result.successor or result.page
         self._earliest_due = min(self._earliest_due, after.due)
-        self._stats.count_visit(page, after, visit)
+        self._judge.note_record(page, after, bool(found))
+        if not waiting:  # it is counted when it has its verdict
+            self._stats.count_visit(page, after, visit)
         self._hosts.add_result(page.url, problem, visit.began_at)
         if lease.lane is Lane.HINTED and not problem:
             self._feed_dates[page.source].add_result(after.outcome is Outcome.CHANGED)

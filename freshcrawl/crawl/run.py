@@ -14,7 +14,8 @@ from freshcrawl.config.stores import open_frontier
 from freshcrawl.crawl.backoff import HostMonitor
 from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.gate_thread import GateThread
-from freshcrawl.crawl.job import Job
+from freshcrawl.crawl.job import Job, Mode
+from freshcrawl.crawl.judge import SiteJudge
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
 from freshcrawl.crawl.requests import RequestRouter
@@ -80,11 +81,13 @@ class Run:
         self.hosts = HostMonitor(frontier)
         self.start_urls = StartUrls(frontier, job, self.stats)
         self.discovery = LinkDiscovery(frontier, keeps_anchors=has_hot_words)
+        self.judge = SiteJudge(frontier, is_watching=job.mode is Mode.WATCH)
         self.recorder = VisitRecorder(
             frontier,
             self.gate,
             self.schedule,
             self.discovery,
+            self.judge,
             self.hosts,
             self.stats,
             self.status,

@@ -14,6 +14,7 @@ from scrapy import Request
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.dedup.article import DETAIL_FIELDS, read_article
+from freshcrawl.extract.site import PageFacts
 from freshcrawl.frontier.page import Outcome, PageKind, Validators
 from freshcrawl.frontier.queue import Lease
 from freshcrawl.items import is_article, text_of
@@ -96,6 +97,14 @@ class ParseResult:
     missed: tuple[str, ...] | None = None  # selectors that matched nothing; None if not an article
     prominent: dict[str, str] = field(default_factory=dict)
     lacking: tuple[str, ...] = ()  # the fields of its article that a feed could fill
+    facts: PageFacts | None = None
+    is_list: bool = False  # it was read as a web page, and lists others
+    other_text: str | None = None  # the text of a page that is neither an article nor a list
+
+    @property
+    def waits(self) -> bool:
+        """Whether the page's kind is left open until the rest of its site is read."""
+        return bool(self.facts and self.facts.doubt and self.facts.is_kept is None)
 
 
 @dataclass(slots=True, eq=False)
@@ -134,6 +143,7 @@ class Visit:
 
     problem: Problem | None = None
     postponed: bool = False
+    is_no_article: bool = False  # the gate was told so, and an earlier article is not missed
     open_requests: int = 0
 
     def fail(self, problem: Problem) -> None:

@@ -42,7 +42,7 @@ class LeaseBuffer:
 
     def __init__(self, run: Run, order: PageOrder) -> None:
         self._frontier, self._schedule, self._mode = run.frontier, run.schedule, run.job.mode
-        self._order = order
+        self._order, self._judge = order, run.judge
         self._all_limits = self._limits = run.host_limits  # `_limits` leaves out paused sources
         self._batches = 0
         self._began_at = 0.0
@@ -81,7 +81,9 @@ class LeaseBuffer:
         self._batches += bool(batch.leases)
         self.waits_for_host = batch.paused_for is not None
         self.leases.extend(batch.leases)
-        return 0.0 if len(batch.leases) == limit else self._wait_after(batch)
+        if len(batch.leases) == limit or self._judge.advance(self._limits, batch.busy):
+            return 0.0
+        return self._wait_after(batch)
 
     def _waiting_pages(self, due_by: float) -> Iterator[list[PageRecord]]:
         each = (self._frontier.waiting(source, due_by, _BATCH) for source in list(self._limits))

@@ -17,6 +17,15 @@ class ReadingKind(StrEnum):
     DOWN = "down"  # shown in place of every page during maintenance or an outage
 
 
+class Doubt(StrEnum):
+    """Why a page's kind depends on the rest of its site. The frontier stores these values."""
+
+    STANDING = "standing"  # it is named or linked like About or Privacy Policy
+    UNDATED = "undated"  # nothing sets it apart from a standing page, or from a manual's page
+    DETACHED = "detached"  # its short text may be one that the site repeats
+    THIN = "thin"  # it has a headline, and too little prose to be an article by itself
+
+
 @dataclass(frozen=True, slots=True)
 class Extracted:
     """An article, or one page of it."""
@@ -43,6 +52,9 @@ class Reading:
     article: Extracted | None = None
     # The fields of `Rules` whose selectors matched nothing on a page that holds an article.
     missed: tuple[str, ...] = ()
+    doubt: Doubt | None = None  # `kind` is then the best guess from this page alone
+    candidate: Extracted | None = None  # the article of a doubtful page that is guessed a list
+    is_barrier: bool = False  # a consent form, a login, a paywall or a password box
 
 
 class Unreadable(Exception):

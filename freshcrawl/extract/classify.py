@@ -26,7 +26,7 @@ from freshcrawl.extract.titles import title_parts
 # All in bytes of text.
 _LONG = 1_200  # this much prose is an article, whatever surrounds it
 _SHORT = 50  # a sentence
-_MAX_TEASER = 700  # the most that follows each linked heading of a list
+MAX_TEASER = 700  # the most that follows each linked heading of a list
 
 _HOME = re.compile(r"/?(?:(?:index|default|home)\.\w+)?")
 _LIST_PATH = re.compile(
@@ -36,7 +36,7 @@ _LIST_PATH = re.compile(
     re.I,
 )
 _LIST_QUERY = re.compile(r"(?:^|&)(?:s|q|wd|keywords?|query|tag|cat)=", re.I)
-_LIST_TITLE = re.compile(
+LIST_TITLE = re.compile(
     r"(?:search(?: results?\b.*)?|(?:log|sign) ?(?:in|up)|register|archives?|index|site ?map"
     r"|(?:tag|category|archives?|author):.*|(?:posts|articles) (?:tagged|by|in)\b.*"
     r"|(?:站内)?搜索|.{0,20}搜索结果|(?:用户|会员)?(?:登录|注册)|(?:标签|分类|归档)[:：].*|.{0,8}列表|首页)",
@@ -103,7 +103,7 @@ def _is_run_of_summaries(container: Box, prose: int) -> bool:
             lead_in += 1
             if lead_in > 1 or line.weight > _LONG / 2:
                 return False
-    is_brief = sum(summaries) > prose / 2 and all(weight < _MAX_TEASER for weight in summaries)
+    is_brief = sum(summaries) > prose / 2 and all(weight < MAX_TEASER for weight in summaries)
     return is_brief and sum(weight > _SHORT / 2 for weight in summaries) >= 2 + lead_in
 
 
@@ -169,7 +169,7 @@ def is_named_a_list(doc: Document, title: str) -> bool:
     parts = urlsplit(doc.url)
     is_home = not parts.query and _HOME.fullmatch(parts.path)
     by_url = is_home or _LIST_PATH.search(parts.path) or _LIST_QUERY.search(parts.query)
-    return bool(by_url or _LIST_TITLE.fullmatch(title))
+    return bool(by_url or LIST_TITLE.fullmatch(title))
 
 
 def _link_weight(layout: PageLayout) -> int:
@@ -203,7 +203,7 @@ def _is_among_teasers(layout: PageLayout, container: Box) -> bool:
 
 
 # Short news items.
-_LONG_TITLE = re.compile(r"(?:\S+ ){3}\S|[^\x00-\u2e7f]{8}")  # four words, or eight characters
+LONG_TITLE = re.compile(r"(?:\S+ ){3}\S|[^\x00-\u2e7f]{8}")  # four words, or eight characters
 _LIST_ADDRESS = re.compile(r"/(?:(?:index|list|page)[\w-]*(?:\.\w+)?)?$|[?&/]page[=/]\d", re.I)
 _MIN_BELOW = 5  # pages; an article in a folder of its own has at most its later pages there
 _SUMMARY = 50  # bytes of text beside a teaser's link
@@ -236,7 +236,7 @@ def find_short_news(doc: Document, layout: PageLayout, is_dated: bool) -> ShortN
     of_an_article = (
         len(sentences) > 1,
         is_dated,
-        _LONG_TITLE.search(layout.headline.text()) is not None,
+        LONG_TITLE.search(layout.headline.text()) is not None,
         not rest or RELATED_LABEL.fullmatch(rest[0].text()) is not None,
         container.tag == "article" and container.linked < container.weight / 2,
     )

@@ -5,8 +5,9 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from freshcrawl.extract import appendices, boxes, classify, paging, pruning
-from freshcrawl.extract.base import Extracted, Reading, ReadingKind
+from freshcrawl.extract import appendices, barriers, boxes, classify, paging, pruning
+from freshcrawl.extract.base import Doubt, Extracted, Reading, ReadingKind
+from freshcrawl.extract.boilerplate import Role, role_of
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
 from freshcrawl.extract.document import Document
@@ -15,6 +16,7 @@ from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import LearnedSelectors
 from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.sanitize import write
+from freshcrawl.extract.signs import MAX_REPEATED, PageSigns, is_post_metadata
 from freshcrawl.extract.titles import tidy
 from freshcrawl.urls import section_of
 
@@ -27,6 +29,7 @@ class _Body:
     dropped: set[Box]
     rule: str
     lead_paragraph: Box | None = None  # a paragraph outside the container, which comes first
+    is_thin: bool = False  # it is an article only if the site's other pages say so
 
 
 class ArticleReader:
@@ -49,14 +52,20 @@ class ArticleReader:
         """Read `doc`. With `expect_article` it is never taken for a list."""
         page = _Page(doc, self._rules)
         if self._rules.content and (body := page.selected_body(self._rules.content)):
-            if not expect_article and classify.is_list(doc, body.container, body.dropped):
+            if not expect_article and page.is_selected_list(body):
                 return Reading(ReadingKind.LIST)
-            return page.reading(body)
+            return page.reading(body, may_doubt=not expect_article)
         found = self._guess(page, expect_article)
         if isinstance(found, ReadingKind):
             is_miss = self._rules.content and expect_article and found is ReadingKind.EMPTY
             return Reading(found, missed=("content",) if is_miss else ())
-        reading = page.reading(found)
+        reading = page.reading(found, may_doubt=not expect_article)
+        if found.is_thin:
+            if reading.article is None or self._rules.content:
+                return Reading(ReadingKind.LIST, is_barrier=reading.is_barrier)
+            if reading.doubt is Doubt.STANDING:
+                return Reading(ReadingKind.LIST)
+            return Reading(ReadingKind.LIST, doubt=Doubt.THIN, candidate=reading.article)
         if self._rules.content and reading.article:
             # Guessing instead would hide the broken selector, and rewrite rows that were right.
             return Reading(ReadingKind.EMPTY, missed=("content", *reading.missed))
@@ -67,7 +76,22 @@ class ArticleReader:
         if doc.tree.body is None:  # a frameset
             return ReadingKind.EMPTY if expect_article else ReadingKind.LIST
         layout = PageLayout(boxes.build(doc.tree.body, page.removed), headline.node)
+        if not expect_article and page.signs.declares_list():
+            return page.error_kind(layout.body) or ReadingKind.LIST
         container = layout.container()
+        if container and not expect_article and page.signs.quotes_another_page(layout, container):
+            return page.error_kind(container) or ReadingKind.LIST
+        found = self._by_prose(page, layout, container, expect_article)
+        if isinstance(found, _Body):
+            return page.own_body_instead(layout, found, expect_article) or found
+        if found in (ReadingKind.LIST, ReadingKind.EMPTY):
+            return page.short_post(layout, expect_article) or page.barrier(container) or found
+        return found
+
+    def _by_prose(
+        self, page: "_Page", layout: PageLayout, container: Box | None, expect_article: bool
+    ) -> _Body | ReadingKind:
+        doc, headline = page.doc, page.headline
         if container is None or container.node is None:
             return self._read_sparse(page, layout, expect_article)
         dropped = page.boilerplate(container, layout)
@@ -113,6 +137,7 @@ class _Page:
         }
         self._fields = PageFields(doc, rules, self._selection)
         self.headline, self.byline = self._fields.headline, self._fields.byline
+        self.signs = PageSigns(doc, self.headline)
 
     def selected_body(self, selector: str) -> _Body | None:
         matches = self._selection.all(selector)
@@ -127,6 +152,54 @@ class _Page:
             return None
         dropped = pruning.always_dropped(container, self.headline.text)
         return _Body(container, dropped, f"selector {selector}")
+
+    def is_selected_list(self, body: _Body) -> bool:
+        """A content selector also matches the whole posts that a list shows."""
+        if self.signs.declares_post:
+            return False
+        return self.signs.declares_list() or classify.is_list(
+            self.doc, body.container, body.dropped
+        )
+
+    def short_post(self, layout: PageLayout, expect_article: bool) -> _Body | None:
+        """Return what stands under the headline of a page that has too little prose to tell."""
+        signs = self.signs
+        found = signs.post_body(layout) if signs.may_be_post else None
+        if found is None:
+            return None
+        container, is_named = found
+        is_sure = expect_article or signs.declares_post
+        if not (is_sure and is_named) and signs.is_mostly_site_links(container):
+            return None
+        dropped = pruning.always_dropped(container, self.headline.text)
+        if not is_named:
+            dropped |= {box for box in container.children if is_post_metadata(box, layout)}
+        return _Body(container, dropped, "what follows the headline", is_thin=not is_sure)
+
+    def own_body_instead(
+        self, layout: PageLayout, body: _Body, expect_article: bool
+    ) -> _Body | None:
+        """Return a short post's own body, if a longer text of the site's was taken for it."""
+        taken = body.container
+        is_short = taken.weight <= MAX_REPEATED and taken in layout.scores
+        found = self.signs.post_body(layout) if is_short and self.signs.may_be_post else None
+        if found is None or taken in found[0].walk() or found[0] in taken.walk():
+            return None
+        own, is_named = found
+        articles = (box for box in layout.around(layout.headline or taken) if box.tag == "article")
+        is_outside = any(box not in layout.around(taken) for box in articles)
+        is_better_named = role_of(own) is Role.BODY and role_of(taken) is not Role.BODY
+        if (is_outside and (is_named or own.media)) or (
+            is_better_named and self.signs.declares_post
+        ):
+            return self.short_post(layout, expect_article)
+        return None
+
+    def barrier(self, container: Box | None) -> _Body | None:
+        """Return the text of a page that is no article, if it stands in front of one."""
+        if container and barriers.hides_article(self.doc, self.headline.text, container):
+            return _Body(container, set(), "the layout")
+        return None
 
     def boilerplate(self, container: Box, layout: PageLayout) -> set[Box]:
         found = pruning.find_boilerplate(container, layout)
@@ -157,7 +230,9 @@ class _Page:
         text = "\n".join(lines) or box.text()
         return error_page_kind(self.doc, self.headline.text, text, self.byline(None).is_dated)
 
-    def reading(self, body: _Body) -> Reading:
+    def reading(self, body: _Body, *, may_doubt: bool) -> Reading:
+        if barriers.hides_article(self.doc, self.headline.text, body.container):
+            return Reading(ReadingKind.LIST, is_barrier=True)
         whole = (
             boxes.joined(body.lead_paragraph, body.container)
             if body.lead_paragraph
@@ -182,7 +257,9 @@ class _Page:
             title.strip(), content, text, next_page=self._next_page(), found_by=self._found_by
         )
         article = self._fields.add_to(article, body.container.node)
-        return Reading(ReadingKind.ARTICLE, article, tuple(self._fields.missed))
+        is_dated = article.published_at is not None
+        doubt = self.signs.doubt(body.container, is_dated) if may_doubt else None
+        return Reading(ReadingKind.ARTICLE, article, tuple(self._fields.missed), doubt)
 
     def _next_page(self) -> str | None:
         """A selector that matches nothing is not reported here: most articles have one page."""

@@ -13,6 +13,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from freshcrawl import messages
+from freshcrawl.extract.site import PageFacts
 from freshcrawl.urls import host_of, section_of
 
 NEVER = math.inf
@@ -102,6 +103,7 @@ class PageRecord:
     changes: tuple[float, ...] = ()  # the latest times at which it was found changed
     prominent: dict[str, str] = field(default_factory=dict)  # text by tag, for hot words
     is_new: bool = False  # its link appeared on a page that had been fetched before
+    facts: PageFacts | None = None  # by which its site's doubtful pages are judged
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,6 +174,7 @@ def encode_page(page: PageRecord) -> PageRow:
         "changes": page.changes,
         "prominent": page.prominent,
         "new": page.is_new,
+        "facts": page.facts,
     }
     return PageRow(
         page.id,
@@ -213,6 +216,7 @@ def decode_page(row: PageRow) -> PageRecord:
         changes=tuple(detail.get("changes", ())),
         prominent=detail.get("prominent", {}),
         is_new=detail.get("new", False),
+        facts=PageFacts(*detail["facts"]) if "facts" in detail else None,
     )
 
 

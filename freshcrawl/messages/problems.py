@@ -59,6 +59,9 @@ SAYS_OUT_OF_SERVICE = Template(
 )
 EMPTY_PAGE = Template("empty_page", "the page is empty, or needs JavaScript (render = true)")
 CAPTCHA = Template("captcha", "the site answered with a captcha or a robot check")
+BARRIER = Template(
+    "barrier", "a consent form, a login, a paywall or a password box stands in front of the article"
+)
 CONTENT_SELECTOR_MISSED = Template(
     "content_selector_missed", "the selector extract.content matches nothing"
 )

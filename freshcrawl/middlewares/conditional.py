@@ -26,11 +26,14 @@ class ConditionalMiddleware(RunComponent):
 
     def __init__(self, crawler: Crawler, run: Run) -> None:
         self._crawler, self._tracker, self._now = crawler, run.tracker, run.frontier.now
+        self._judge = run.judge
 
-    def process_request(self, request: Request) -> None:
+    def process_request(self, request: Request) -> Response | None:
         tracked = self._tracker.find(request)
         if tracked is None or not tracked.is_main:
-            return
+            return None
+        if kept := self._judge.take_response(request.url):  # the page has waited for its verdict
+            return kept
         # Validators belong to one URL, and a redirect copies the headers to the next.
         request.headers.pop(_ETAG, None)
         request.headers.pop(_DATE, None)
@@ -41,6 +44,7 @@ class ConditionalMiddleware(RunComponent):
                 if value is not None:
                     request.headers[name] = value.encode("latin-1")
                     tracked.sent_validators = True
+        return None
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         tracked = self._tracker.find(request)

@@ -48,6 +48,11 @@ LOOKS_LIKE_LIST = Template(
     "preview.looks_like_list",
     "a crawl would take it for a list page, unless links.articles matches its URL",
 )
+DEPENDS_ON_SITE = Template(
+    "preview.depends_on_site",
+    "one page cannot show whether this is a post, so a crawl decides after it has read the rest "
+    "of the site; a pattern in links.articles would settle it",
+)
 FIRST_PAGES_ONLY = Template("preview.first_pages_only", "only its first {limit} pages are shown")
 LATER_PAGE_FAILED = Template("preview.later_page_failed", "its later page {url} failed: {problem}")
 LATER_PAGE_LEFT_OUT = Template(
@@ -144,7 +149,10 @@ def _notes(reader: SourceReader, doc: Document) -> list[str]:
         return [NOT_STORED()]
     if first := paging.first_page(doc):
         return [IS_LATER_PAGE(url=first)]
-    if reader.read(doc).kind is ReadingKind.LIST:
+    reading = reader.read(doc)
+    if reading.doubt:
+        return [DEPENDS_ON_SITE()]
+    if reading.kind is ReadingKind.LIST:
         return [LOOKS_LIKE_LIST()]
     return []
 

@@ -20,9 +20,11 @@ from freshcrawl.crawl.run import Run, find_run
 from freshcrawl.crawl.tracker import request_being_scraped
 from freshcrawl.crawl.visit import ParseResult
 from freshcrawl.extract import paging
-from freshcrawl.extract.base import ReadingKind, Unreadable
+from freshcrawl.extract.barriers import is_sign_in_address, visible_text
+from freshcrawl.extract.base import Reading, ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.links import feed_links
+from freshcrawl.extract.site import PageFacts
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
 from freshcrawl.messages import message_of
@@ -82,7 +84,9 @@ class ArticleSpider(Spider):
                 self.freshcrawl_readers.load_site(reader, site_of(response.url))
         try:
             if listing := reader.listing(response):
-                yield ParseResult(PageKind.LIST, reader.listed_links(listing, is_start))
+                facts = PageFacts.of_listing(response.url, listing.is_feed)
+                links = reader.listed_links(listing, is_start)
+                yield ParseResult(PageKind.LIST, links, facts=facts)
             elif doc := reader.document(response):
                 yield from self._parse_page(reader, doc, response, is_start)
             else:
@@ -93,23 +97,48 @@ class ArticleSpider(Spider):
     def _parse_page(
         self, reader: SourceReader, doc: Document, response: Response, is_start: bool
     ) -> Iterator[Any]:
-        reading = reader.read(doc)
+        reading = _as_asked(reader.read(doc), response)
         missed = reading.missed if reading.article or reading.missed else None
         problem = problem_of_reading(reading)
         # A home page that scripts build may still announce a feed, and robots.txt a sitemap.
-        if problem and not reading.missed and not (is_start and reading.kind is ReadingKind.EMPTY):
+        may_have_links = reading.is_barrier or (is_start and reading.kind is ReadingKind.EMPTY)
+        if problem and not reading.missed and not may_have_links:
             yield ParseResult(PageKind.OTHER, problem=problem)
             return
         parsed = self._parse_links(reader, doc, response, is_start)
         parsed = replace(parsed, problem=problem, missed=missed)
-        if reading.article is None:
-            yield parsed
+        article = reading.article or reading.candidate
+        if reading.is_barrier:
+            yield replace(parsed, other_text=visible_text(doc))
+        elif article is None:
+            yield replace(parsed, is_list=reader.scope.is_article(doc.url) is None)
         elif first := paging.first_page(doc):
             yield replace(parsed, kind=PageKind.OTHER, links=parsed.links | reader.link(first))
         else:
-            yield from self._next_page_or_article(
-                PagedArticle(reader, response, reading.article), parsed
-            )
+            facts = self._judged(reading, response, is_start)
+            parsed = replace(parsed, facts=facts)
+            if not facts.doubt or facts.is_kept:
+                yield from self._next_page_or_article(
+                    PagedArticle(reader, response, article), parsed
+                )
+            elif parsed.waits or reading.article is None:
+                yield replace(parsed, is_list=True)
+            else:
+                yield replace(parsed, other_text=visible_text(doc))
+
+    def _judged(self, reading: Reading, response: Response, is_start: bool) -> PageFacts:
+        """Return a page's facts, with the verdict if it is doubtful and has one yet."""
+        facts, tracked = PageFacts.of(reading), request_being_scraped()
+        if not facts.doubt:
+            return facts
+        lease = tracked.visit.lease if tracked and tracked.is_main else None
+        if self._run is None or lease is None or (is_start and reading.article):
+            # Nothing is known of the site, or the user has asked for this very page.
+            return facts._replace(doubt=None) if reading.article else facts._replace(is_kept=False)
+        is_kept = self._run.judge.verdict(lease.page, facts)
+        if is_kept is None:
+            self._run.judge.hold(lease.page, response)
+        return facts._replace(is_kept=is_kept)
 
     def _parse_links(
         self, reader: SourceReader, doc: Document, response: Response, is_start: bool
@@ -161,6 +190,15 @@ class ArticleSpider(Spider):
     def _save_learned(self) -> None:
         if self._run and not self._run.status.failure:
             self.freshcrawl_readers.save()
+
+
+def _as_asked(reading: Reading, response: Response) -> Reading:
+    """A login page is a barrier only to a request for another page."""
+    if is_sign_in_address(_asked_url(response)):
+        return replace(reading, is_barrier=False)
+    if is_sign_in_address(response.url) and not (reading.article and reading.article.published_at):
+        return Reading(ReadingKind.LIST, is_barrier=True)
+    return reading
 
 
 def _asked_url(response: Response) -> str:
