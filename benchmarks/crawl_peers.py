@@ -1,10 +1,11 @@
 """The crawlers that `benchmarks.crawl` measures freshcrawl against, as a Scrapy user writes them.
 
-python -m benchmarks.crawl_peers plain|redis|trafilatura URL DATABASE [REDIS_URL]
+python -m benchmarks.crawl_peers plain|redis|trafilatura|whole URL DATABASE [REDIS_URL]
 """
 
 import sqlite3
 import sys
+from urllib.parse import urlsplit
 
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.linkextractors import LinkExtractor
@@ -16,12 +17,15 @@ class SqlitePipeline:
         self.db = sqlite3.connect(sys.argv[3])
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute(
-            "CREATE TABLE cs_article (id INTEGER PRIMARY KEY, source_url, title, content)"
+            "CREATE TABLE cs_article (id INTEGER PRIMARY KEY, source_url, title, content, "
+            "published_at, tags, source_category)"
         )
 
     def process_item(self, item):
         with self.db:
-            self.db.execute("INSERT INTO cs_article VALUES (NULL, :url, :title, :content)", item)
+            names = ("url", "title", "content", "date", "tags", "category")
+            values = [item.get(name) for name in names]
+            self.db.execute("INSERT INTO cs_article VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
         return item
 
 
@@ -47,6 +51,27 @@ class TrafilaturaSpider(SelectorSpider):
         return found and {"url": response.url, "title": found.title, "content": found.text}
 
 
+class WholeArticleSpider(SelectorSpider):
+    """Stores HTML with its pictures and links, and the fields that a CMS needs."""
+
+    def parse_article(self, response):
+        import trafilatura
+        from trafilatura.htmlprocessing import build_html_output
+
+        kept = {"include_images": True, "include_links": True, "include_formatting": True}
+        found = trafilatura.bare_extraction(
+            response.text, url=response.url, fast=True, with_metadata=True, **kept
+        )
+        return found and {
+            "url": response.url,
+            "title": found.title,
+            "content": build_html_output(found),
+            "date": found.date,
+            "tags": ",".join(found.tags or ()),
+            "category": ",".join(found.categories or ()),
+        }
+
+
 def main():
     kind, url = sys.argv[1:3]
     settings = {
@@ -64,7 +89,10 @@ def main():
             "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
         }
     process = AsyncCrawlerProcess(settings)
-    process.crawl(TrafilaturaSpider if kind == "trafilatura" else SelectorSpider, start_urls=[url])
+    spider = {"trafilatura": TrafilaturaSpider, "whole": WholeArticleSpider}.get(kind)
+    process.crawl(
+        spider or SelectorSpider, start_urls=[url], allowed_domains=[urlsplit(url).hostname]
+    )
     process.start()
 
 

@@ -7,7 +7,6 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import appendices, barriers, boxes, classify, paging, pruning
 from freshcrawl.extract.base import Doubt, Extracted, Reading, ReadingKind
-from freshcrawl.extract.boilerplate import Role, role_of
 from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
 from freshcrawl.extract.document import Document
@@ -16,7 +15,7 @@ from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import LearnedSelectors
 from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.sanitize import write
-from freshcrawl.extract.signs import MAX_REPEATED, PageSigns, is_post_metadata
+from freshcrawl.extract.signs import PageSigns, is_outside_post, is_post_metadata
 from freshcrawl.extract.titles import tidy
 from freshcrawl.urls import section_of
 
@@ -81,9 +80,9 @@ class ArticleReader:
         container = layout.container()
         if container and not expect_article and page.signs.quotes_another_page(layout, container):
             return page.error_kind(container) or ReadingKind.LIST
+        if container and is_outside_post(container, layout):
+            container = layout.own_body
         found = self._by_prose(page, layout, container, expect_article)
-        if isinstance(found, _Body):
-            return page.own_body_instead(layout, found, expect_article) or found
         if found in (ReadingKind.LIST, ReadingKind.EMPTY):
             return page.short_post(layout, expect_article) or page.barrier(container) or found
         return found
@@ -175,25 +174,6 @@ class _Page:
         if not is_named:
             dropped |= {box for box in container.children if is_post_metadata(box, layout)}
         return _Body(container, dropped, "what follows the headline", is_thin=not is_sure)
-
-    def own_body_instead(
-        self, layout: PageLayout, body: _Body, expect_article: bool
-    ) -> _Body | None:
-        """Return a short post's own body, if a longer text of the site's was taken for it."""
-        taken = body.container
-        is_short = taken.weight <= MAX_REPEATED and taken in layout.scores
-        found = self.signs.post_body(layout) if is_short and self.signs.may_be_post else None
-        if found is None or taken in found[0].walk() or found[0] in taken.walk():
-            return None
-        own, is_named = found
-        articles = (box for box in layout.around(layout.headline or taken) if box.tag == "article")
-        is_outside = any(box not in layout.around(taken) for box in articles)
-        is_better_named = role_of(own) is Role.BODY and role_of(taken) is not Role.BODY
-        if (is_outside and (is_named or own.media)) or (
-            is_better_named and self.signs.declares_post
-        ):
-            return self.short_post(layout, expect_article)
-        return None
 
     def barrier(self, container: Box | None) -> _Body | None:
         """Return the text of a page that is no article, if it stands in front of one."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 from freshcrawl.extract.base import Doubt
-from freshcrawl.extract.boilerplate import BYLINE, Role, is_hidden, role_of, teasers_in
+from freshcrawl.extract.boilerplate import BYLINE, Role, is_hidden, role_of
 from freshcrawl.extract.boxes import HEADINGS, Box
 from freshcrawl.extract.classify import LIST_TITLE, LONG_TITLE, MAX_TEASER, is_named_a_list
 from freshcrawl.extract.document import Document
@@ -16,7 +16,7 @@ from freshcrawl.extract.titles import Headline, title_parts
 # All in bytes of text.
 _SENTENCE = 30
 _MAX_BYLINE = 400  # between a title and its text
-MAX_REPEATED = 1_200  # the longest text that is taken for a part of the site's template
+_MAX_REPEATED = 1_200  # the longest text that is taken for a part of the site's template
 _MAX_MENU_LABEL = 24
 
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+/?)?")
@@ -32,7 +32,6 @@ _LIST_CLASSES = frozenset({"archive", "search-results"})
 _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:BlogPosting|\w*Article)"')
 _DATED_ADDRESS = re.compile(r"/(?:19|20)\d\d/\d\d?/\d\d?/(?!page/|index\.)[^/]")
 _TITLE_CLASS = re.compile(r"title|headline", re.I)
-_BODY_CLASS = re.compile(r"(?:^|[\s_-])(?:content|entry|prose|markdown(?:-body)?)(?:\s|$)", re.I)
 _STANDING_NAME = re.compile(
     r"about(?:[ _-]?(?:me|us|(?:this|the)[ _-](?:site|blog)))?|contact(?:[ _-]?(?:me|us))?"
     r"|(?:privacy|cookies?)(?:[ _-](?:policy|notice|statement))?|disclaimer|imprint|impressum"
@@ -127,18 +126,17 @@ class PageSigns:
 
         It is found without counting prose, as a post may be a picture, a line or a few links.
         """
-        if layout.headline not in layout.scores or layout.headline is None:
+        if layout.own_body:
+            return layout.own_body, True
+        if layout.headline is None or layout.headline not in layout.scores:
             return None
-        around, plain = layout.around(layout.headline), None
-        for inner, outer in pairwise(around):
-            for sibling in outer.children[outer.children.index(inner) + 1 :]:
-                if named := _named_body(sibling):
-                    return named, True
-                if plain is None and _is_plain_content(sibling):
-                    plain = outer if sibling.tag in ("p", "img", "figure") else sibling
+        for inner, outer in pairwise(layout.around(layout.headline)):
+            following = outer.children[outer.children.index(inner) + 1 :]
+            if first := next(filter(_is_plain_content, following), None):
+                return outer if first.tag in ("p", "img", "figure") else first, False
             if outer.tag in ("article", "main"):
                 break
-        return (plain, False) if plain else None
+        return None
 
     def is_mostly_site_links(self, box: Box) -> bool:
         links = [a for a in box.walk() if a.tag == "a" and self._other_page(a)]
@@ -173,7 +171,7 @@ class PageSigns:
         return bool(key) and (key in _key(doc.title) or key in _key(doc.meta.get("og:title", "")))
 
     def _is_title_link(self, line: Box, layout: PageLayout) -> bool:
-        if line.linked < 0.7 * line.weight or layout.scores[line].trust < 0.5:
+        if line.linked <= 0.7 * line.weight or layout.scores[line].trust < 0.5:
             return False
         link = max((box for box in line.walk() if box.tag == "a"), key=lambda box: box.linked)
         names = f"{line.attrs.get('class')} {link.attrs.get('class')}"
@@ -211,11 +209,11 @@ class PageSigns:
     def _is_detached(self, container: Box) -> bool:
         """Say whether a short text is apart from the headline, as a site's own blurb would be."""
         node, headline = container.node, self._headline.node
-        if container.weight > MAX_REPEATED or node is None or role_of(container) is Role.BODY:
+        if container.weight > _MAX_REPEATED or node is None or role_of(container) is Role.BODY:
             return False
         while headline is not None and headline.mem_id != node.mem_id:
             if headline.tag != "article" and node.parent and headline.mem_id == node.parent.mem_id:
-                return container.weight < MAX_REPEATED / 3
+                return container.weight < _MAX_REPEATED / 3
             if headline.tag == "article":
                 return not any(each.mem_id == node.mem_id for each in headline.traverse())
             headline = headline.parent
@@ -238,17 +236,13 @@ def _is_prose(line: Box) -> bool:
     return is_text and not (line.weight < 4 * _SENTENCE and BYLINE.search(line.text()))
 
 
-def _named_body(box: Box) -> Box | None:
-    """Return the first element in `box` that the markup names as an article's text."""
-    role = role_of(box)
-    if role > Role.PLAIN or is_hidden(box) or box.tag in HEADINGS:
-        return None
-    if role is Role.BODY or _BODY_CLASS.search(box.attrs.get("class") or ""):
-        inner = (child for child in box.children if role_of(child) is Role.BODY)
-        return box if role is Role.BODY else next(inner, box)
-    if box.linked and teasers_in(box):
-        return None
-    return next(filter(None, map(_named_body, box.children)), None)
+def is_outside_post(container: Box, layout: PageLayout) -> bool:
+    """Say whether a short text lies outside the `<article>` that has the headline and a body."""
+    if layout.own_body is None or container.weight > _MAX_REPEATED:
+        return False
+    articles = [box for box in layout.around(layout.own_body) if box.tag == "article"]
+    has_headline = articles and any(box is layout.headline for box in articles[0].walk())
+    return bool(has_headline) and articles[0] not in layout.around(container)
 
 
 def is_post_metadata(box: Box, layout: PageLayout) -> bool:
