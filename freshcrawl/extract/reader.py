@@ -15,7 +15,7 @@ from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import LearnedSelectors
 from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.sanitize import write
-from freshcrawl.extract.signs import PageSigns, is_outside_post, is_post_metadata
+from freshcrawl.extract.signs import PageSigns, is_post_metadata
 from freshcrawl.extract.titles import tidy
 from freshcrawl.urls import section_of
 
@@ -80,8 +80,9 @@ class ArticleReader:
         container = layout.container()
         if container and not expect_article and page.signs.quotes_another_page(layout, container):
             return page.error_kind(container) or ReadingKind.LIST
-        if container and is_outside_post(container, layout):
-            container = layout.own_body
+        is_outside = container and page.signs.is_outside_post(layout, container)
+        if is_outside and (post := page.short_post(layout, expect_article)):
+            return post
         found = self._by_prose(page, layout, container, expect_article)
         if found in (ReadingKind.LIST, ReadingKind.EMPTY):
             return page.short_post(layout, expect_article) or page.barrier(container) or found

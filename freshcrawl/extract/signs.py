@@ -126,10 +126,10 @@ class PageSigns:
 
         It is found without counting prose, as a post may be a picture, a line or a few links.
         """
-        if layout.own_body:
-            return layout.own_body, True
         if layout.headline is None or layout.headline not in layout.scores:
             return None
+        if layout.own_body:
+            return layout.own_body, True
         for inner, outer in pairwise(layout.around(layout.headline)):
             following = outer.children[outer.children.index(inner) + 1 :]
             if first := next(filter(_is_plain_content, following), None):
@@ -137,6 +137,18 @@ class PageSigns:
             if outer.tag in ("article", "main"):
                 break
         return None
+
+    def is_outside_post(self, layout: PageLayout, container: Box) -> bool:
+        """Say whether a short text lies outside an `<article>` that has a headline and a body."""
+        if container.weight > _MAX_REPEATED or not (found := self.post_body(layout)):
+            return False
+        own, is_named = found
+        article = next(
+            (box for box in layout.around(layout.headline or own) if box.tag == "article"), None
+        )
+        if article is None or article in layout.around(container):
+            return False
+        return (is_named or own.media > 0) and own in article.walk()
 
     def is_mostly_site_links(self, box: Box) -> bool:
         links = [a for a in box.walk() if a.tag == "a" and self._other_page(a)]
@@ -234,15 +246,6 @@ def _key(text: str) -> str:
 def _is_prose(line: Box) -> bool:
     is_text = line.tag not in HEADINGS and line.weight - line.linked > _SENTENCE
     return is_text and not (line.weight < 4 * _SENTENCE and BYLINE.search(line.text()))
-
-
-def is_outside_post(container: Box, layout: PageLayout) -> bool:
-    """Say whether a short text lies outside the `<article>` that has the headline and a body."""
-    if layout.own_body is None or container.weight > _MAX_REPEATED:
-        return False
-    articles = [box for box in layout.around(layout.own_body) if box.tag == "article"]
-    has_headline = articles and any(box is layout.headline for box in articles[0].walk())
-    return bool(has_headline) and articles[0] not in layout.around(container)
 
 
 def is_post_metadata(box: Box, layout: PageLayout) -> bool:
