@@ -199,7 +199,7 @@ class _Page:
         if classify.is_named_a_list(self.doc, self.headline.text):
             return None
         short_news = find_short_news(self.doc, layout, self.byline(None).is_dated())
-        if short_news is None:
+        if short_news is None or self.signs.is_outside_post(layout, short_news.container):
             return None
         dropped = short_news.dropped | self.boilerplate(short_news.container, layout)
         return _Body(short_news.container, dropped, "the sentences under the headline")
