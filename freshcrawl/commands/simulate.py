@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 DAY = 86400
 PLOTTED_BUDGETS = (0.125, 0.25, 0.5)  # as shares of the budget, which is the curve's last point
+SHORT_TRACE_DAYS = 70  # ten weekly visits
 IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 
 
@@ -34,7 +35,7 @@ class Command(ToolCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
         add("trace", metavar="TRACE", help="a file, - for standard input, sample or recorded")
-        add("--budget", help="revisits a day (default: one a week for each page)")
+        add("--budget", help="revisits a day (default: what a crawl with no budget spends)")
         add("--policy", metavar="NAME", help="the policy to replay (default: compare them all)")
         add("--log", type=Path, metavar="FILE", help="write each revisit of the policy or default")
         add("--plot", type=Path, metavar="FILE", help="draw staleness against budget")
@@ -55,7 +56,9 @@ class Command(ToolCommand):
         if opts.save:
             _write(opts.save, (f"{line}\n".encode() for line in trace_lines(trace)))
         shares = (1.0, *PLOTTED_BUDGETS) if opts.plot else (1.0,)
-        trials = [Trial(name, budget * share) for share in shares for name in names]
+        # A plot compares the policies at equal budgets, and so does a trace too short for a week.
+        is_set = bool(opts.budget or opts.plot) or trace.horizon < SHORT_TRACE_DAYS
+        trials = [Trial(name, budget * share, is_set) for share in shares for name in names]
         with progress("Simulating") as report:
             results = run_trials(trace, trials, report)
         if opts.log:
@@ -176,6 +179,8 @@ def _say_table(trace: "Trace", results: "list[TrialResult]") -> None:
         f"{duration(trace.horizon * DAY)}. A budget of {round(budget, 2):,.12g} a day "
         f"is about one visit to each page in {revisit}.\n"
     )
+    if not results[0].trial.is_budget_set and results[0].trial.policy == "default":
+        say("With no --budget, `default` spends what the pages need, which may be more or less.\n")
     rows = (
         (
             policy,

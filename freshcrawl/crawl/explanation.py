@@ -1,15 +1,16 @@
 """Explains when a page is due and why, as figures and as sentences."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
 
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.schedule import Schedule
-from freshcrawl.freshness import lists
-from freshcrawl.freshness.history import History
+from freshcrawl.freshness import aging, lists
+from freshcrawl.freshness.history import UNKNOWN_AGE, History
+from freshcrawl.freshness.plan import Plan, site_of_section
 from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import NEVER, PageKind, PageRecord
@@ -19,6 +20,8 @@ from freshcrawl.wording import count, duration, one_line
 _NOTABLE_RATIO = 1.5  # a rate or weight within this factor of the average is called average
 _NOTABLE_EDIT_CHANCE = 0.01  # a smaller chance of a mass edit is not worth a sentence
 _SHOWN_CHANGES = 3
+_FEW_EARLY_EDITS = 0.1  # for each article; a site with fewer "seldom" edits
+_MOST = 0.75  # of the early edits come in the time in which a site "usually" edits
 
 TWO_SENTENCES = Template("explain_two_sentences", "{first} {second}")
 NOT_FETCHED = Template(
@@ -73,6 +76,31 @@ NEW_LIST = Template(
     "explain_new_list",
     "It is a new list page, visited often until its rate of new articles is known.",
 )
+PAUSED = Template(
+    "explain_paused", "Its source is paused, so it is not fetched until the source is resumed."
+)
+PUBLISHED = Template("explain_published", "It was published {age} ago; {habit}.")
+APPEARED = Template("explain_appeared", "It appeared on the site {age} ago; {habit}.")
+TOO_OLD = Template("explain_too_old", "corrections are rare at that age")
+HABIT_UNKNOWN = Template(
+    "explain_habit_unknown", "until more is known of this site, it is treated as a news site"
+)
+SELDOM_EDITS = Template("explain_seldom_edits", "this site seldom edits its new articles")
+# By the days in which most early edits come.
+USUALLY_EDITS = {
+    1 / 24: Template("explain_edits_first_hour", "this site usually edits in the first hour"),
+    1.0: Template("explain_edits_first_day", "this site usually edits in the first day"),
+    7.0: Template("explain_edits_first_week", "this site usually edits in the first week"),
+    math.inf: Template("explain_edits_for_weeks", "this site goes on editing for weeks"),
+}
+WHILE_YOUNG = Template(
+    "explain_while_young",
+    "So it is checked {interval} after its last fetch, and less often as it gets older.",
+)
+BY_NEED = Template(
+    "explain_by_need",
+    "It gets a visit every {interval}. No budget is set, so visits follow how often pages change.",
+)
 RATE_AND_WEIGHT = Template("explain_rate_and_weight", "{rate}, and {weight}.")
 # The two clauses of that sentence, for a page below, near and above the average.
 RATE_CLAUSES = (
@@ -102,6 +130,8 @@ class Explanation:
     rate: float | None = None  # changes a day; for a list page, new links a day
     chance_changed: float | None = None
     interval_seconds: float | None = None
+    age_reason: Message | None = None  # if its youth is what sets the interval
+    is_paused: bool = False
 
     def as_json(self) -> dict[str, Any]:
         page, history = self.page, self.history
@@ -112,11 +142,13 @@ class Explanation:
             "policy": self.policy,
             "due_at": _iso(page.due or self.now),
             "is_due": page.due <= self.now,
+            "paused": self.is_paused,
             "reason": self.reason,
             "interval_seconds": self.interval_seconds,
             "weight": page.weight,
             "rate_per_day": self.rate,
             "chance_changed": self.chance_changed,
+            "published_at": _iso(_published(history)),
             "first_fetched_at": _iso(page.first_fetched_at),
             "last_fetched_at": _iso(history.fetched * DAY if history else None),
             "visits": history.visits if history else 0,
@@ -144,6 +176,8 @@ class Explanation:
         due = self.page.due
         if due == NEVER:
             return "never"
+        if self.is_paused:
+            return f"not until you run `freshcrawl resume {self.page.source}`"
         if due <= self.now:
             return "now, so the next crawl fetches it as the budget allows"
         return f"in {duration(due - self.now)}, at {_iso(due)}"
@@ -162,17 +196,58 @@ class Explanation:
 
 
 def explain(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
+    why = _explain_if_running(page, schedule, now)
+    if page.source not in schedule.paused_sources:
+        return why
+    return replace(why, reason=TWO_SENTENCES(first=PAUSED(), second=why.reason), is_paused=True)
+
+
+def _explain_if_running(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
     failure = _failure_reason(page)
     if page.history is None:
         return Explanation(page, now, schedule.policy_name, failure or NOT_FETCHED())
     timer, info = schedule.timer, schedule.page_info(page)
     history = History.from_bytes(page.history)
     interval = timer.interval(info, history)
-    reason = failure or _schedule_reason(page, schedule, history, interval)
-    rate, chance = timer.rate(info, history), timer.chance_changed(info, history, now / DAY)
+    age = _age_sentence(timer, info, history, now)
+    age_reason = age if interval * _NOTABLE_RATIO < timer.interval_if_old(info, history) else None
+    if age_reason:
+        reason = TWO_SENTENCES(
+            first=age_reason, second=WHILE_YOUNG(interval=duration(interval * DAY))
+        )
+    else:
+        reason = _schedule_reason(page, schedule, history, interval)
+        reason = TWO_SENTENCES(first=age, second=reason) if age else reason
+    rate = timer.rate(info, history, max(now / DAY - history.fetched, 0.0))
+    estimates = (rate, timer.chance_changed(info, history, now / DAY), interval * DAY)
     return Explanation(
-        page, now, schedule.policy_name, reason, history, rate, chance, interval * DAY
+        page, now, schedule.policy_name, failure or reason, history, *estimates, age_reason
     )
+
+
+def _published(history: History | None) -> float | None:
+    return (history.born - history.first_age) * DAY if history and history.has_own_date else None
+
+
+def _age_sentence(
+    timer: RevisitTimer, info: PageInfo, history: History, now: float
+) -> Message | None:
+    if not timer.policy.follows_age or info.is_list or history.first_age >= UNKNOWN_AGE:
+        return None
+    age = max(now / DAY - history.born, 0.0) + history.first_age
+    habit = _habit(timer.plan, info.section) if age < aging.OLD_AGE else TOO_OLD()
+    return (PUBLISHED if history.has_own_date else APPEARED)(age=duration(age * DAY), habit=habit)
+
+
+def _habit(plan: Plan, section: str) -> Message:
+    """Say when the articles of a section are edited."""
+    if site_of_section(section) not in plan.learned_sites:
+        return HABIT_UNKNOWN()
+    curve = plan.age_curve(section)
+    if sum(curve) < _FEW_EARLY_EDITS:
+        return SELDOM_EDITS()
+    days = next(d for d in USUALLY_EDITS if aging.edits_within(curve, d) >= _MOST * sum(curve))
+    return USUALLY_EDITS[days]()
 
 
 def _failure_reason(page: PageRecord) -> Message | None:
@@ -190,15 +265,13 @@ def _schedule_reason(
 ) -> Message:
     timer, info, plan = schedule.timer, schedule.page_info(page), schedule.plan
     within_budget = WITHIN_DERIVED_BUDGET if plan.budget_is_derived else WITHIN_BUDGET
-    sentences = [
-        within_budget(
-            policy=schedule.policy_name,
-            interval=duration(interval * DAY),
-            budget=_figure(plan.budget),
-            n=plan.pages or 1,
-        ),
-        _interval_reason(timer, info, history, interval),
-    ]
+    every = duration(interval * DAY)
+    if plan.budget_is_derived and timer.policy.follows_age:
+        first = BY_NEED(interval=every)
+    else:
+        budget, pages = _figure(plan.budget), plan.pages or 1
+        first = within_budget(policy=schedule.policy_name, interval=every, budget=budget, n=pages)
+    sentences = [first, _interval_reason(timer, info, history, interval)]
     if (chance := timer.edit_chance(info, history)) >= _NOTABLE_EDIT_CHANCE:
         sentences.append(MASS_EDIT(chance=chance))
     elif not history.visits:

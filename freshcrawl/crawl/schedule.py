@@ -1,11 +1,12 @@
 """Applying a job's revisit policy and plan to the frontier's pages."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
 from freshcrawl.config.source import ScheduleTable
 from freshcrawl.crawl.backoff import DAY
+from freshcrawl.crawl.job import PAUSED_STATE
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.plan import Plan
@@ -34,6 +35,7 @@ class Schedule:
         self.job, self.revisits, self.policy_name, self.budget = job, revisits, policy, budget
         self.timer = RevisitTimer(load_policy(policy), None, budget)
         self.plan_note: dict[str, Any] = {}
+        self.paused_sources: Collection[str] = ()  # read by `stored` only, for explanations
 
     @classmethod
     def stored(cls, frontier: Frontier, source: str) -> Self:
@@ -48,6 +50,7 @@ class Schedule:
             schedule = cls(job, revisits, "default", budget)
             schedule.policy_name = f"default (standing in for {policy})"
         schedule.load_plan(frontier)
+        schedule.paused_sources = frontier.sources_with_state([source], PAUSED_STATE)
         return schedule
 
     def save_settings(self, frontier: Frontier) -> None:
@@ -86,9 +89,12 @@ class Schedule:
 
     def page_info(self, page: PageRecord) -> PageInfo:
         is_list = page.kind is PageKind.LIST
-        return PageInfo(
-            page.id, section_of(page.url), page.weight, is_list, *self.limits(page.source)
-        )
+        weight = page.weight
+        # A new article has no rank until the next plan, and its first hours cannot wait for that.
+        is_unranked = (page.first_fetched_at or 0.0) > self.plan.made * DAY
+        if page.is_new and is_unranked and not is_list and self.timer.policy.follows_age:
+            weight = max(weight, self.revisits[page.source].weight)
+        return PageInfo(page.id, section_of(page.url), weight, is_list, *self.limits(page.source))
 
     def observe(self, page: PageRecord, seen: Observation) -> PageRecord:
         """Return a fetched page with this fetch in its history, and its next due time."""

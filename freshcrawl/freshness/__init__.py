@@ -12,5 +12,6 @@ The terms used here:
 - section: a host and the first folder of a path, such as `news.example/sport`.
 - threshold: the weighted freshness that a fetch must gain for its page to be due.
 - follow-up: a change that comes soon after another, such as a correction.
+- early edit: a change that an article gets because it is young. See `aging`.
 - mass edit: many pages of one site changing at about the same moment.
 """

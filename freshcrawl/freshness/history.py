@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from freshcrawl.errors import FrontierError
 
-VERSION = 1
+VERSION = 2
+UNKNOWN_AGE = 36_500.0  # days; a page whose age is not known counts as old
 
 
 class Observation(NamedTuple):
@@ -35,8 +36,8 @@ class History(NamedTuple):
     # Evidence for the change model (see `model`). All four decay with age.
     hits: float = 0.0  # changes attributed to the page's steady rate
     watched: float = 0.0  # the days of observation in which they were found
-    echoes: float = 0.0  # changes attributed to the change before them: follow-ups
-    echo_chances: float = 0.0  # the follow-ups expected at a follow-up strength of 1
+    follow_ups: float = 0.0  # changes attributed to the change before them: follow-ups
+    expected_follow_ups: float = 0.0  # the follow-ups expected at a follow-up strength of 1
     # Plain sums for `estimators` and the published policies.
     quiet: float = 0.0  # the total length of the gaps that ended without a change
     changed_squares: float = 0.0  # the sum of the squares of the other gaps
@@ -51,24 +52,42 @@ class History(NamedTuple):
     # The number that `Policy.remember` returned.
     memo: float = 0.0
     memo_owner: int = 0  # checksum of the name of the policy that wrote `memo`
+    # Version 2 added the rest, for `aging`.
+    first_age: float = UNKNOWN_AGE  # the article's age at the first fetch
+    has_own_date: bool = False  # that age comes from its date of publication
+    early_0: float = 0.0  # changes attributed to its youth, on each of `aging.SCALES`
+    early_1: float = 0.0
+    early_2: float = 0.0
+    early_3: float = 0.0
+    early_4: float = 0.0
+
+    @property
+    def early_edits(self) -> tuple[float, ...]:
+        return self[_EARLY_START:]
 
     def to_bytes(self) -> bytes:
         return _RECORD.pack(VERSION, *self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "History":
-        check_record(data)
-        return cls._make(_RECORD.unpack(data)[1:])
+        return cls._make(_RECORD.unpack(current_record(data))[1:])
 
 
 # One struct code for each field. Timestamps need doubles: days since 1970, to the microsecond.
-FIELD_CODES = "dddf?II" + "f" * 15 + "H"
+_VERSION_1_CODES = "dddf?II" + "f" * 15 + "H"
+FIELD_CODES = _VERSION_1_CODES + "f?" + "f" * 5
 _RECORD = struct.Struct("<B" + FIELD_CODES)
 RECORD_BYTES = _RECORD.size
+_VERSION_1_BYTES = struct.calcsize("<B" + _VERSION_1_CODES)
+_ADDED_IN_VERSION_2 = History(0, 0, 0).to_bytes()[_VERSION_1_BYTES:]
+_EARLY_START = History._fields.index("early_0")
+EARLY_FIELDS = History._fields[_EARLY_START:]
 
 
-def check_record(data: bytes) -> None:
-    """Raise a FrontierError unless this version of freshcrawl can read a stored history."""
+def current_record(data: bytes) -> bytes:
+    """Return a stored history in the current version, or raise a FrontierError."""
+    if len(data) == _VERSION_1_BYTES and data[0] == 1:
+        return bytes([VERSION]) + data[1:] + _ADDED_IN_VERSION_2
     if data[:1] and data[0] > VERSION:
         raise FrontierError(
             f"the frontier holds page histories of version {data[0]}, and this freshcrawl reads "
@@ -76,3 +95,4 @@ def check_record(data: bytes) -> None:
         )
     if len(data) != RECORD_BYTES:
         raise FrontierError("the frontier holds a damaged page history; delete it and crawl again")
+    return data

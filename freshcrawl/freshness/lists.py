@@ -4,7 +4,7 @@ import math
 
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, exp, expm1, larger, log1p, smaller, sqrt
-from freshcrawl.freshness.plan import USUAL_REVISIT, Plan
+from freshcrawl.freshness.plan import NEWS_THRESHOLD, USUAL_REVISIT, Plan
 from freshcrawl.freshness.policy import Page
 
 RECENT_LINKS = 30.0  # the rate comes from this many latest new links, so it is within 20%
@@ -16,7 +16,6 @@ MAX_WAIT_RATIO = 2.0  # no wait is longer than this × the time since the first 
 SAFE_DEVIATIONS = 4.0  # standard deviations of margin in the new links during one wait
 # A list first fetched at night or on a Sunday will get busier, so a new list gets an extra margin.
 NEW_LIST_MARGIN, NEW_LIST_DAYS = 2.0, 2.0
-USUAL_THRESHOLD = 0.05  # with no budget, 5 hours for a list of weight 1 with one new link a day
 URGENCY = 100.0  # thresholds; a list about to lose articles goes before any ordinary revisit
 
 
@@ -91,7 +90,7 @@ def urgency(page: Page, plan: Plan, age: float) -> float:
 
 def needed_wait(page: Page, plan: Plan) -> float:
     """Return a list's interval when no budget is set. It does not depend on the articles."""
-    timely = sqrt(USUAL_THRESHOLD / (arrival_rate(page.history, plan) * page.weight))
+    timely = sqrt(NEWS_THRESHOLD / (arrival_rate(page.history, plan) * page.weight))
     return smaller(smaller(timely, USUAL_REVISIT), safe_wait(page.history, plan))
 
 

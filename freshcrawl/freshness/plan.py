@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from freshcrawl.errors import FrontierError
+from freshcrawl.freshness.aging import NEWS_CURVE, Curve
 
-VERSION = 1
+VERSION = 2
 SECOND = 1 / 86400
 USUAL_REVISIT = 7.0  # days; the mean revisit when no budget is set
 USUAL_SHORTEST = 300 * SECOND
@@ -22,6 +23,14 @@ FIRST_LIKENESS = 0.5  # until there is evidence; the pages of a real section dif
 FEWEST_REVISITS = 20  # in one plan's lifetime; fewer give too little evidence for a new one
 MIN_SAVED = 2.0  # tokens; with room for only one, every wait would waste some
 FIRST_PAGES = 100  # the size assumed of a collection that has not been counted yet
+MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads every few seconds
+# The default policy's threshold with no budget: a page of which nothing is known is visited weekly.
+USUAL_THRESHOLD = USUAL_REVISIT / PRIOR_REVISITS / 2
+# The threshold with no budget for new articles and their early edits, which cost few visits. A list
+# of weight 1 with one new link a day is then visited every 5 hours.
+NEWS_THRESHOLD = 0.05
+ARCHIVE_REVISITS = 16.0  # the default policy's LONGEST_REVISITS with no budget
+_VERSION_1_KEYS = {"echo": "follow_up_strength", "suspects": "due_after_edits"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ def site_of_section(section: str) -> str:
 class Plan:
     """The few numbers that let each page be scheduled without looking at the others.
 
-    The field names are the keys of the stored JSON, so they cannot be changed.
+    The field names are the keys of the stored JSON, so a change of one needs a new version.
     """
 
     policy: str
@@ -68,7 +77,7 @@ class Plan:
     pages: int
     rate: float  # steady changes a day of a typical page
     likeness: float = FIRST_LIKENESS  # a section's rate counts as this many of a page's changes
-    echo: float = FIRST_FOLLOW_UP_STRENGTH  # the mean follow-up strength; see `model`
+    follow_up_strength: float = FIRST_FOLLOW_UP_STRENGTH  # the mean follow-up strength; see `model`
     stretch: float = 1.0  # scales all intervals to the budget; see `threshold`
     unit: float = 1.0  # days in one unit of a user's policy, so that its stretch is near 1 too
     pace: float = 1.0  # planned revisits ÷ actual revisits; corrects a steady error
@@ -76,7 +85,10 @@ class Plan:
     freshness: float = 1.0  # estimated share of the weight whose copy was current when made
     section_rates: dict[str, float] = field(default_factory=dict)  # by section, and by site
     edits: tuple[MassEdit, ...] = ()
-    suspects: int = 0  # pages that are due only because of those edits
+    due_after_edits: int = 0  # pages that are due only because of those edits
+    age_curves: dict[str, Curve] = field(default_factory=dict)  # by section, and by site
+    learned_sites: tuple[str, ...] = ()  # those whose curve owes more to evidence than to the prior
+    longest_revisits: float = LONGEST_REVISITS
 
     @classmethod
     def first(cls, policy: str, budget: float | None, now: float = 0.0) -> "Plan":
@@ -101,12 +113,17 @@ class Plan:
         return self.rate * (self.stretch * self.revisit) ** 2 / 2
 
     @cached_property
+    def early_threshold(self) -> float:
+        """The threshold for what a fetch gains by finding an early edit."""
+        return NEWS_THRESHOLD if self.budget_is_derived else self.threshold
+
+    @cached_property
     def shortest(self) -> float:
         return min(USUAL_SHORTEST, self.revisit * SHORTEST_SHARE)
 
     @cached_property
     def longest(self) -> float:
-        return LONGEST_REVISITS * self.revisit
+        return self.longest_revisits * self.revisit
 
     @cached_property
     def memory(self) -> float:
@@ -130,6 +147,11 @@ class Plan:
         rates = self.section_rates
         return rates.get(section) or rates.get(site_of_section(section), self.rate)
 
+    def age_curve(self, section: str) -> Curve:
+        """Return a section's curve of early edits, or else its site's, or else that of news."""
+        curves = self.age_curves
+        return curves.get(section) or curves.get(site_of_section(section), NEWS_CURVE)
+
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})
 
@@ -144,7 +166,10 @@ class Plan:
                     f"version {VERSION}; upgrade freshcrawl"
                 )
             edits = tuple(MassEdit(**edit) for edit in values.pop("edits"))
-            return cls(**values, edits=edits)
+            curves = {name: tuple(curve) for name, curve in values.pop("age_curves", {}).items()}
+            values = {_VERSION_1_KEYS.get(key, key): value for key, value in values.items()}
+            learned = tuple(values.pop("learned_sites", ()))
+            return cls(**values, edits=edits, age_curves=curves, learned_sites=learned)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise FrontierError(
                 "the frontier holds a damaged plan; delete it and crawl again"

@@ -1,7 +1,7 @@
 """Making a plan for all pages at once. `make_plan` is the entry point.
 
-It estimates the rates of the sections, looks for mass edits, finds the threshold at which the
-intervals spend the budget, and gives every page its due time and value.
+It estimates the rates and age curves of the sections, looks for mass edits, finds the threshold at
+which the intervals spend the budget, and gives every page its due time and value.
 """
 
 import math
@@ -11,14 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from freshcrawl.freshness import lists, timing
+from freshcrawl.freshness import aging, lists, timing
+from freshcrawl.freshness.age_curves import YoungArticles, with_age_curves
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.mass_edits import find_mass_edits
 from freshcrawl.freshness.plan import (
+    ARCHIVE_REVISITS,
     FIRST_FOLLOW_UP_STRENGTH,
     FIRST_LIKENESS,
+    MAX_NAMED,
     PRIOR_REVISITS,
     USUAL_REVISIT,
+    USUAL_THRESHOLD,
     Plan,
 )
 from freshcrawl.freshness.policies import BasePolicy
@@ -43,7 +47,6 @@ PRIOR_CHANCES = 50.0  # FIRST_FOLLOW_UP_STRENGTH counts as this much evidence
 MAX_FOLLOW_UP_STRENGTH = 0.5  # more would only take the place of the steady rates of busy pages
 LIKENESS_RANGE = (0.4, 2.0)
 CHANCE_VARIANCE = 0.6  # a count's variance ÷ its mean; under 1, as `hits` adds up fractions
-MAX_NAMED = 2000  # sections, and sites, in a plan, which every worker reads every few seconds
 COLD_ROUNDS = 5  # of the fixed-point iteration, when no earlier plan gives it a start
 
 
@@ -78,10 +81,20 @@ class PageArrays:
             runs += [(rows[at : at + BLOCK_ROWS], True) for at in range(0, len(rows), BLOCK_ROWS)]
         self._blocks = [self._block(plan, section_rates, *run) for run in runs]
         self._stretch = 0.0
-        self._intervals: Any = None  # at that stretch
+        self._intervals: Any = None  # at that stretch, as if every page were old
+        self._young = YoungArticles(plan, table, policy.follows_age)
+        numbers: Any = table.numbers[self._young.rows].astype(float)
+        self._young_weights: Any = np.maximum(numbers[:, 0], timing.MIN_WEIGHT)
+        self._young_shortest = timing.interval_limits(plan, numbers[:, 2], numbers[:, 3])[0]
 
     def rates(self) -> Floats:
         return self._column(lambda block: block.page.rate)
+
+    def recent_rates(self) -> Floats:
+        """Return the rates with the early edits that were expected before the latest fetch."""
+        rates = self.rates()
+        rates[self._young.rows] += self._young.last_rates()
+        return rates
 
     def unit(self, plan: Plan) -> float:
         """Return the factor that makes the policy's median interval the mean revisit."""
@@ -105,6 +118,25 @@ class PageArrays:
         intervals = self.intervals(plan)
         return self._column(lambda b: timing.due_time(b.page, intervals[b.rows], b.limits[0]))
 
+    def early_due(self, plan: Plan) -> Floats:
+        """Return the due times, with those of young articles brought forward."""
+        due, young = self.due(plan), self._young
+        intervals = timing.early_interval(
+            plan,
+            self.intervals(plan)[young.rows],
+            young.remaining,
+            self._young_weights * aging.worth(young.ages),
+            self._young_shortest,
+        )
+        fetched = self._table.histories["fetched"][young.rows]
+        due[young.rows] = np.minimum(due[young.rows], fetched + intervals)
+        return due
+
+    def early_visits(self, plan: Plan) -> float:
+        """Return the revisits a day that young articles need on top of `intervals`."""
+        intervals = self.intervals(plan)[self._young.rows]
+        return self._young.extra_visits(plan, intervals, self._young_weights, self._young_shortest)
+
     def advanced_due(self, due: Any, edit_chance: Any) -> Floats:
         return self._column(
             lambda b: timing.advanced_due_time(
@@ -117,7 +149,12 @@ class PageArrays:
             columns = (column[block.rows] for column in (self.intervals(plan), at, edit_chance))
             return timing.fetch_value(self.policy, block.page, plan, block.as_list, *columns).total
 
-        return self._column(value)
+        values, young = self._column(value), self._young
+        ages = np.maximum((at - self._table.histories["fetched"])[young.rows], 0.0)
+        values[young.rows] += timing.early_value(
+            plan, young.remaining, self._young_weights * aging.worth(young.ages), ages
+        )
+        return values
 
     def needed_budget(self, plan: Plan) -> float:
         """Return the revisits a day for a visit a week, and for what list pages need."""
@@ -137,6 +174,8 @@ class PageArrays:
         """Estimate the share of the articles' weight whose copy is current."""
         ages = np.maximum(now - self._table.histories["fetched"], 0.0)
         current = np.exp(-self.rates() * ages) * (1 - edit_chance)
+        early: Any = ages[self._young.rows]
+        current[self._young.rows] *= 1 - aging.chance_within(self._young.remaining, early)
         weights = np.where(self._table.is_list, 0.0, self._table.numbers[:, 0])
         total = weights.sum(dtype=float)
         return float((weights * current).sum() / total) if total else 1.0
@@ -186,7 +225,12 @@ def make_plan(
     plan = Plan.first(policy.name, budget, now)
     if not len(table):
         return PlanResult(plan, np.empty(0), np.empty(0))
-    plan, section_rates = _estimate_section_rates(replace(plan, pages=len(table)), table, previous)
+    plan, section_rates = _estimate_section_rates(
+        replace(plan, pages=len(table)), table, previous, policy.follows_age
+    )
+    plan = with_age_curves(plan, table)
+    if spends_by_need := budget is None and policy.follows_age:
+        plan = replace(plan, longest_revisits=ARCHIVE_REVISITS)
     pages = PageArrays(policy, table, plan, section_rates)
     if budget is None:
         plan = replace(plan, budget=pages.needed_budget(plan))
@@ -194,12 +238,23 @@ def make_plan(
     if not table.is_list.all():
         plan = replace(plan, usual_rate=float(rates.mean(where=~table.is_list)))
     if policy.follows_edits:
-        edits, edit_chance = find_mass_edits(plan, table, rates)
+        edits, edit_chance = find_mass_edits(plan, table, pages.recent_rates())
         plan = replace(plan, edits=edits)
-    plan = _fitted_to_budget(plan, pages, previous, balance)
-    due, suspects = _due_times(plan, pages, edit_chance, balance)
-    plan = replace(plan, suspects=suspects, freshness=pages.freshness(now, edit_chance))
+    if spends_by_need:
+        plan = _fitted_to_pages(plan, pages)
+    else:
+        plan = _fitted_to_budget(plan, pages, previous, balance)
+    due, due_after_edits = _due_times(plan, pages, edit_chance, balance)
+    plan = replace(
+        plan, due_after_edits=due_after_edits, freshness=pages.freshness(now, edit_chance)
+    )
     return PlanResult(plan, due, pages.values(plan, np.maximum(due, now), edit_chance))
+
+
+def _fitted_to_pages(plan: Plan, pages: PageArrays) -> Plan:
+    """Return the plan with the usual threshold, and with what that spends as its budget."""
+    plan = replace(plan, stretch=plan.stretch * math.sqrt(USUAL_THRESHOLD / plan.threshold))
+    return replace(plan, budget=float(np.sum(1 / pages.intervals(plan))) + pages.early_visits(plan))
 
 
 def _fitted_to_budget(plan: Plan, pages: PageArrays, previous: Plan | None, balance: float) -> Plan:
@@ -220,8 +275,11 @@ def _fitted_to_budget(plan: Plan, pages: PageArrays, previous: Plan | None, bala
         goal, pace = _spending_goal(plan, previous, savings, pages.policy.follows_edits)
         plan = replace(plan, pace=pace)
 
+    # Counting the early visits is slow, so they are counted once and scaled like other visits.
+    early = pages.early_visits(plan) * plan.stretch
+
     def spending(stretch: float) -> float:
-        return float(np.sum(1 / pages.intervals(replace(plan, stretch=stretch))))
+        return float(np.sum(1 / pages.intervals(replace(plan, stretch=stretch)))) + early / stretch
 
     return replace(plan, stretch=_solve_stretch(spending, goal, plan))
 
@@ -234,12 +292,12 @@ def _due_times(
     plan: Plan, pages: PageArrays, edit_chance: Floats, balance: float
 ) -> tuple[Floats, int]:
     """Return the due times, and the number of pages that only a mass edit makes due."""
-    usual = pages.due(plan)
+    usual = pages.early_due(plan)
     due = pages.advanced_due(usual, edit_chance) if plan.edits else usual
-    suspects = np.count_nonzero((due <= plan.made) & (usual > plan.made + plan.lifetime))
+    due_after_edits = np.count_nonzero((due <= plan.made) & (usual > plan.made + plan.lifetime))
     if not plan.budget_is_derived:
         _spend_overflow(plan, pages, due, balance)
-    return due, int(suspects)
+    return due, int(due_after_edits)
 
 
 def _spend_overflow(plan: Plan, pages: PageArrays, due: Floats, balance: float) -> None:
@@ -299,7 +357,7 @@ def _within(value: float, limits: tuple[float, float]) -> float:
 
 
 def _estimate_section_rates(
-    plan: Plan, table: PageTable, previous: Plan | None
+    plan: Plan, table: PageTable, previous: Plan | None, follows_age: bool
 ) -> tuple[Plan, Floats]:
     """Return the plan with its rates and follow-up strength, and the rates by section code."""
     histories, articles = table.histories, ~table.is_list
@@ -310,8 +368,12 @@ def _estimate_section_rates(
     guess = 1 / (PRIOR_REVISITS * plan.revisit)
     known = previous if previous and previous.pages else None
     rates = np.array([known.section_rate(name) if known else guess for name in table.sections])
+    rate = known.rate if known else guess
     for _ in range(1 if known else COLD_ROUNDS):
-        rate, site_rates, rates = _refine_rates(table, hits, watched, rates, guess)
+        # Without its early edits an archive may have no change at all. Then the guess must count
+        # as little as any other page does, or the rate would swing from plan to plan.
+        guessed_pages = rate / (rate + guess) if follows_age else 1.0
+        rate, site_rates, rates = _refine_rates(table, hits, watched, rates, guess, guessed_pages)
     pages = np.bincount(table.codes)
     sites = np.bincount(table.section_sites, pages)
     named = _rates_of_largest(table.sites, sites, site_rates) | _rates_of_largest(
@@ -320,13 +382,13 @@ def _estimate_section_rates(
     plan = replace(plan, rate=rate, section_rates=named)
     rates = np.array([plan.section_rate(name) for name in table.sections])
     follow_ups = (
-        histories["echoes"].sum(dtype=float, where=articles)
+        histories["follow_ups"].sum(dtype=float, where=articles)
         + FIRST_FOLLOW_UP_STRENGTH * PRIOR_CHANCES
     )
-    chances = histories["echo_chances"].sum(dtype=float, where=articles) + PRIOR_CHANCES
+    chances = histories["expected_follow_ups"].sum(dtype=float, where=articles) + PRIOR_CHANCES
     strength = min(float(follow_ups / chances), MAX_FOLLOW_UP_STRENGTH)
     likeness = _likeness(hits, watched * rates[table.codes])
-    return replace(plan, likeness=likeness, echo=strength), rates
+    return replace(plan, likeness=likeness, follow_up_strength=strength), rates
 
 
 def _rates_of_largest(codes: dict[str, int], pages: Any, rates: Floats) -> dict[str, float]:
@@ -346,14 +408,14 @@ def _likeness(hits: Any, expected: Any) -> float:
 
 
 def _refine_rates(
-    table: PageTable, hits: Any, watched: Any, rates: Floats, guess: float
+    table: PageTable, hits: Any, watched: Any, rates: Floats, guess: float, guessed_pages: float
 ) -> tuple[float, Floats, Floats]:
     """Improve the rates of all, of sites and of sections. No page counts as more than one."""
     codes, sites = table.codes, table.section_sites
     days = watched + 1 / rates[codes]
     seen = np.bincount(codes, hits / days, len(rates))
     pages = np.bincount(codes, watched / days, len(rates))
-    rate = float((seen.sum() + guess) / (pages.sum() + 1))
+    rate = float((seen.sum() + guess * guessed_pages) / (pages.sum() + guessed_pages))
     site_rates = (np.bincount(sites, seen) + PARENT_PAGES * rate) / (
         np.bincount(sites, pages) + PARENT_PAGES
     )

@@ -24,6 +24,7 @@ class BasePolicy(Policy):
     name = ""
     knows_lists = True  # `lists` schedules the list pages, not this policy
     follows_edits = False  # reserves some of the budget for the pages that a mass edit changed
+    follows_age = False  # visits young articles sooner; with no budget, spends as pages need
     remembers = False  # overrides `remember`
     own_units = False  # its intervals may be in any unit
 
@@ -69,6 +70,7 @@ class Default(BasePolicy):
 
     name = "default"
     follows_edits = True
+    follows_age = True
 
     def wait(self, page: Page, plan: Plan) -> float:
         """Solve V = threshold by Newton's method on the logarithms, where V is nearly straight."""

@@ -1,4 +1,4 @@
-"""All fetched pages as NumPy columns, which take about 120 bytes a page."""
+"""All fetched pages as NumPy columns, which take about 150 bytes a page."""
 
 from array import array
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from freshcrawl.freshness.history import FIELD_CODES, RECORD_BYTES, History, check_record
+from freshcrawl.freshness.history import FIELD_CODES, RECORD_BYTES, History, current_record
 from freshcrawl.freshness.plan import site_of_section
 
 Floats = NDArray[np.float64]
@@ -35,7 +35,6 @@ class PageTable:
     def extend(self, rows: Iterable[Row]) -> None:
         sections = self.sections
         for page_id, section, weight, is_list, shortest, longest, history in rows:
-            check_record(history)
             self._ids.append(page_id)
             if section not in sections:
                 sections[section] = len(sections)
@@ -44,7 +43,7 @@ class PageTable:
                 )
             self._codes.append(sections[section])
             self._numbers.extend((weight, is_list, shortest or 0.0, longest or 0.0))
-            self._histories += history
+            self._histories += current_record(history)
 
     def set_history(self, row: int, history: History) -> None:
         self._histories[row * RECORD_BYTES : (row + 1) * RECORD_BYTES] = history.to_bytes()

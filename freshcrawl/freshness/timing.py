@@ -7,7 +7,7 @@ import math
 import zlib
 from typing import NamedTuple
 
-from freshcrawl.freshness import lists, model
+from freshcrawl.freshness import aging, lists, model
 from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, larger, log1p, smaller
 from freshcrawl.freshness.model import first_history, next_history
@@ -36,7 +36,7 @@ class FetchValue(NamedTuple):
     weight: float  # the page's importance: its PageRank, its source's weight and hot words
     freshness_gain: float  # the days of freshness that a fetch gains; 0 if the policy has no model
     minimum: float  # grows while the page is overdue, so that no page waits for ever
-    bonus: float  # for a list page about to lose articles, or a page that a mass edit may have hit
+    bonus: float  # for a list page about to lose articles, a young article, or a mass edit's pages
 
     @property
     def total(self) -> float:
@@ -72,6 +72,22 @@ def due_time(page: Page, interval: float, shortest: float) -> float:
     return page.history.fetched + either(page.history.visits == 0, first, interval)
 
 
+def early_interval(
+    plan: Plan, interval: float, remaining: aging.Curve, weight: float, shortest: float
+) -> float:
+    """Return a young article's interval, from the one that it would have if it were old.
+
+    Here and in `early_value`, the weight includes `aging.worth`.
+    """
+    return larger(aging.shortened(interval, remaining, plan.early_threshold / weight), shortest)
+
+
+def early_value(plan: Plan, remaining: aging.Curve, weight: float, age: float) -> float:
+    """Return what a young article would lose by waiting, `age` days after its latest fetch."""
+    # A waiting page keeps its place until the next plan, so look that far ahead.
+    return weight * aging.chance_within(remaining, age) * (age / 2 + plan.lifetime)
+
+
 def advanced_due_time(page: Page, due: float, shortest: float, edit_chance: float) -> float:
     """Advance a due time by the days that the page's own rate needs to reach `edit_chance`."""
     return larger(
@@ -99,6 +115,10 @@ def fetch_value(
     return FetchValue(page.weight, gain, minimum, urgency + page.weight * edit_chance * interval)
 
 
+def _early_weight(info: PageInfo, history: History) -> float:
+    return max(info.weight, MIN_WEIGHT) * aging.worth(aging.age_at_fetch(history))
+
+
 def memo_owner(policy: BasePolicy) -> int:
     """Return the checksum that marks a history's memo as written by this policy."""
     return zlib.crc32(policy.name.encode()) & 0xFFFF
@@ -122,7 +142,7 @@ class RevisitTimer:
         self._new_pages = self._revisits = 0
         self._alarm = 0.0
         batch = max(SMALLEST_ROUND, ROUND_SHARE * self.plan.pages)
-        self._max_revisits = batch if self.plan.suspects > batch else math.inf
+        self._max_revisits = batch if self.plan.due_after_edits > batch else math.inf
 
     def needs_new_plan(self, now: float) -> bool:
         """Tell whether time, new pages, new settings or a mass edit have outdated the plan."""
@@ -138,26 +158,41 @@ class RevisitTimer:
         """Return the page's history with one more fetch."""
         if history is None:
             self._new_pages += 1
-            return first_history(seen)
+            return first_history(seen, self.policy.follows_age)
         self._revisits += 1
         edit_chance = self.edit_chance(info, history) if seen.changed else 0.0
         if self.policy.follows_edits and not info.is_list:
             self._watch_for_edits(info, history, seen)
+        rate = self.plan.section_rate(info.section)
+        remaining = self._remaining_edits(info, history) if seen.changed else ()
         history = next_history(
-            history, seen, self.plan, self.plan.section_rate(info.section), edit_chance
+            history, seen, self.plan, rate, edit_chance, remaining, self.policy.follows_age
         )
         if self.policy.remembers:
             memo = self.policy.remember(self._view(info, history), seen)
-            return History._make((*history[:-2], memo, self._owner))
+            return history._replace(memo=memo, memo_owner=self._owner)
         return history
 
     def due(self, info: PageInfo, history: History) -> float:
         """Return when a page that was just fetched falls due."""
         page, limits = self._view(info, history), self.limits(info)
         interval = revisit_interval(self.policy, page, self.plan, self._as_list(info), limits)
-        return due_time(page, interval, limits[0])
+        due = due_time(page, interval, limits[0])
+        if remaining := self.early_edits(info, history):
+            early = early_interval(
+                self.plan, interval, remaining, _early_weight(info, history), limits[0]
+            )
+            return min(due, history.fetched + early)
+        return due
 
     def interval(self, info: PageInfo, history: History) -> float:
+        interval = self.interval_if_old(info, history)
+        if remaining := self.early_edits(info, history):
+            weight = _early_weight(info, history)
+            return early_interval(self.plan, interval, remaining, weight, self.limits(info)[0])
+        return interval
+
+    def interval_if_old(self, info: PageInfo, history: History) -> float:
         page, limits = self._view(info, history), self.limits(info)
         return revisit_interval(self.policy, page, self.plan, self._as_list(info), limits)
 
@@ -165,7 +200,17 @@ class RevisitTimer:
         page, as_list = self._view(info, history), self._as_list(info)
         interval = revisit_interval(self.policy, page, self.plan, as_list, self.limits(info))
         edit_chance = self.edit_chance(info, history)
-        return fetch_value(self.policy, page, self.plan, as_list, interval, now, edit_chance)
+        value = fetch_value(self.policy, page, self.plan, as_list, interval, now, edit_chance)
+        if remaining := self.early_edits(info, history):
+            early = early_value(
+                self.plan, remaining, _early_weight(info, history), max(now - history.fetched, 0.0)
+            )
+            return value._replace(bonus=value.bonus + early)
+        return value
+
+    def early_edits(self, info: PageInfo, history: History) -> aging.Curve:
+        """Return the early edits that the policy still expects: none for an old page."""
+        return self._remaining_edits(info, history) if self.policy.follows_age else ()
 
     def limits(self, info: PageInfo) -> tuple[float, float]:
         """Return the page's shortest and longest interval."""
@@ -173,11 +218,12 @@ class RevisitTimer:
             return self._usual_limits
         return interval_limits(self.plan, info.shortest or 0.0, info.longest or 0.0)
 
-    def rate(self, info: PageInfo, history: History) -> float:
-        """Return the estimated changes a day, or for a list page its new links a day."""
+    def rate(self, info: PageInfo, history: History, days: float = 0.0) -> float:
+        """Return the changes a day, `days` after the latest fetch; for a list, its new links."""
         if info.is_list:
             return lists.arrival_rate(history, self.plan)
-        return self._view(info, history).rate
+        early = aging.rate_after(self.early_edits(info, history), days)
+        return self._view(info, history).rate + early
 
     def edit_chance(self, info: PageInfo, history: History) -> float:
         """Return the chance that a mass edit has touched the page since its latest fetch."""
@@ -188,7 +234,9 @@ class RevisitTimer:
         return 0.0 if info.is_list else 1 - untouched
 
     def chance_changed(self, info: PageInfo, history: History, now: float) -> float:
-        expected = self.rate(info, history) * max(now - history.fetched, 0.0)
+        days = max(now - history.fetched, 0.0)
+        expected = self.rate(info, history, math.inf) * days
+        expected += aging.edits_within(self.early_edits(info, history), days)
         return 1 - math.exp(-expected) * (1 - self.edit_chance(info, history))
 
     def _watch_for_edits(self, info: PageInfo, history: History, seen: Observation) -> None:
@@ -198,6 +246,11 @@ class RevisitTimer:
             self._outdated |= self._alarm > ALARM_LEVEL
         elif self._alarm:
             self._alarm = max(0.0, self._alarm + _QUIET_EVIDENCE)
+
+    def _remaining_edits(self, info: PageInfo, history: History) -> aging.Curve:
+        if info.is_list or not aging.is_young(history):
+            return ()
+        return aging.remaining_edits(history, self.plan.age_curve(info.section))
 
     def _as_list(self, info: PageInfo) -> bool:
         return info.is_list and self.policy.knows_lists

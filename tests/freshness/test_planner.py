@@ -12,7 +12,7 @@ from freshcrawl.freshness.table import PageTable
 from freshcrawl.freshness.timing import RevisitTimer
 from tests.freshness.poisson import PAGE, change_times, visited, weekly_timer
 
-DEFAULT = load_policy("default")
+DEFAULT, MLE = load_policy("default"), load_policy("mle")
 
 
 def table_of(pages):
@@ -60,19 +60,21 @@ def test_blocks_do_not_change_the_result(monkeypatch):
     assert make_plan(DEFAULT, table_of(pages), 50, 140).due == pytest.approx(whole.due)
 
 
-def test_a_derived_budget_is_a_visit_a_week_plus_what_limits_ask_for():
-    assert make_plan(DEFAULT, table_of(MIXED), None, 140).plan.budget == pytest.approx(200 / 7)
+def test_another_policys_derived_budget_is_a_visit_a_week_plus_what_limits_ask_for():
+    assert make_plan(MLE, table_of(MIXED), None, 140).plan.budget == pytest.approx(200 / 7)
     hourly = [(PAGE._replace(longest=1 / 24), MIXED[0][1])]
-    budget = make_plan(DEFAULT, table_of(MIXED + hourly), None, 140).plan.budget
+    budget = make_plan(MLE, table_of(MIXED + hourly), None, 140).plan.budget
     assert budget == pytest.approx(200 / 7 + 24)
 
 
-def test_busy_list_pages_add_to_a_derived_budget_and_take_nothing_from_articles():
+@pytest.mark.parametrize("policy", [DEFAULT, MLE])
+def test_busy_list_pages_add_to_a_derived_budget_and_take_nothing_from_articles(policy):
+    alone = make_plan(policy, table_of(MIXED), None, 140).plan.budget
     busy = MIXED[0][1]._replace(links=20, arrivals=30, listened=0.1, peak=300)
     lists = [(PAGE._replace(is_list=True, weight=9), busy)] * 20
-    made = make_plan(DEFAULT, table_of(MIXED + lists), None, 140)
+    made = make_plan(policy, table_of(MIXED + lists), None, 140)
     assert made.plan.budget > 1000
-    assert np.sum(1 / (made.due[:200] - 140)) == pytest.approx(200 / 7, rel=0.02)
+    assert np.sum(1 / (made.due[:200] - 140)) == pytest.approx(alone, rel=0.02)
 
 
 def test_five_minutes_is_the_shortest_interval_unless_the_budget_needs_less():
@@ -126,7 +128,7 @@ def test_independent_changes_are_not_taken_for_a_mass_edit():
 
 def test_a_run_of_unexpected_changes_asks_for_a_new_plan():
     pages, made = after_an_edit(True, set())
-    timer = RevisitTimer(DEFAULT, replace(made.plan, suspects=0), 30)
+    timer = RevisitTimer(DEFAULT, replace(made.plan, due_after_edits=0), 30)
     alarms = []
     for info, history in pages[1:5]:
         timer.observe(info, history, Observation(141.2, True, 141.15))

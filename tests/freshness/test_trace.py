@@ -76,10 +76,12 @@ def test_damaged_or_oversized_gzip_is_refused(monkeypatch):
 
 
 def test_recorded_changes_become_a_trace_from_where_each_record_is_whole():
-    whole = RecordedPage("u1", "a/x", 2, History(100, 130, 110, changes=1), (110,))
-    cut = RecordedPage("u2", "b/", 1, History(101, 125, 124, changes=70), (120, 122, 124))
+    whole = RecordedPage("u1", "a/x", 2, History(100, 130, 110, changes=1, first_age=3), (110,))
+    cut = RecordedPage(
+        "u2", "b/", 1, History(101, 125, 124, changes=70, first_age=0), (120, 122, 124)
+    )
     pages = (
-        TracedPage("u1", (10,), 2, "x", site="a"),
-        TracedPage("u2", (22, 24), 1, "", 20, site="b"),
+        TracedPage("u1", (10,), 2, "x", site="a", published=-3),
+        TracedPage("u2", (22, 24), 1, "", 20, site="b", published=1),
     )
     assert recorded_trace([whole, cut]) == Trace(30, pages, dated=False)

@@ -23,6 +23,7 @@ class Trial(NamedTuple):
 
     policy: str
     budget: float
+    is_budget_set: bool = True  # if not, a policy that can spends what the pages need
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def _run_in_parallel(
 def _run(
     trace: Trace, trial: Trial, keep_log: bool, progress: Progress | None = None
 ) -> TrialResult:
-    log = simulate(trace, load_policy(trial.policy), trial.budget, progress)
+    policy = load_policy(trial.policy)
+    budget = trial.budget if trial.is_budget_set or not policy.follows_age else None
+    log = simulate(trace, policy, budget, progress)
     return TrialResult(trial, Scorer(trace).score(log, trial.budget), log if keep_log else None)
 
 
@@ -92,7 +95,7 @@ def draw(results: Sequence[TrialResult], image_format: str) -> bytes:
     curves: dict[str, list[tuple[float, float]]] = {}
     baseline: dict[float, float] = {}
     for result in sorted(results, key=lambda result: result.trial.budget):
-        policy, budget = result.trial
+        policy, budget, _ = result.trial
         curves.setdefault(policy, []).append((budget, result.score.staleness))
         baseline.setdefault(budget, result.score.round_robin)
     figure = Figure(figsize=(8, 5), layout="constrained")

@@ -42,7 +42,7 @@ def page_id(name: str) -> int:
 
 
 def simulate(
-    trace: Trace, policy: BasePolicy, budget: float, progress: Progress | None = None
+    trace: Trace, policy: BasePolicy, budget: float | None, progress: Progress | None = None
 ) -> RevisitLog:
     """Replay a trace. The policy learns of a page when it appears, and then only by fetches."""
     pages = trace.pages
@@ -52,13 +52,11 @@ def simulate(
         page = pages[number]
         count = bisect_right(page.changes, now)
         changed, seen[number] = count > seen[number], count
-        if not trace.dated:
-            return Observation(now, changed)
-        if count:
-            return Observation(now, changed, page.changes[count - 1])
-        return Observation(
-            now, changed, page.born if page.prev_change is None else page.prev_change
-        )
+        before = page.born if page.prev_change is None else page.prev_change
+        modified = (page.changes[count - 1] if count else before) if trace.dated else None
+        if now > page.born:
+            return Observation(now, changed, modified)
+        return Observation(now, changed, modified, published=page.published, is_new=page.born > 0)
 
     crawl = SimulatedCrawl(policy, budget, fetch, progress)
     for number in sorted(range(len(pages)), key=lambda n: pages[n].born):
@@ -73,7 +71,11 @@ class SimulatedCrawl:
     """Does in memory what the frontier and the scheduler do. It is not told when it will end."""
 
     def __init__(
-        self, policy: BasePolicy, budget: float, fetch: Fetch, progress: Progress | None = None
+        self,
+        policy: BasePolicy,
+        budget: float | None,
+        fetch: Fetch,
+        progress: Progress | None = None,
     ) -> None:
         self.log = RevisitLog()
         self.now = 0.0
@@ -110,7 +112,7 @@ class SimulatedCrawl:
     def _take(self) -> int | None:
         """Return the most valuable page that is due, if there is a token for it."""
         waiting, ready, now = self._waiting, self._ready, self.now
-        if self._balance < 1:
+        if self._budget and self._balance < 1:
             return None
         while waiting and waiting[0][0] <= now:
             row = heapq.heappop(waiting)[1]
@@ -123,7 +125,7 @@ class SimulatedCrawl:
     def _sleep(self, limit: float) -> None:
         """Move on to when a page is due and there is a token for it, or to `limit`."""
         bucket = self.timer.plan.bucket
-        token = self.now + bucket.wait(self._balance)
+        token = self.now + (bucket.wait(self._balance) if self._budget else 0.0)
         due = self.now if self._ready else self._waiting[0][0] if self._waiting else limit
         then = min(max(token, due), limit)
         self._balance = bucket.refilled(self._balance, then - self.now)

@@ -48,6 +48,7 @@ class TracedPage:
     born: float = 0.0
     prev_change: float | None = None  # the latest change before `born`; None means `born`
     site: str = ""
+    published: float | None = None  # the date that the article shows
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ def trace_lines(trace: Trace) -> Iterator[str]:
             "group": page.section,
         }
         times = {"born": page.born, "prev_change": page.prev_change, "changes": page.changes}
+        if page.published is not None:
+            times["published"] = page.published
         yield json.dumps(values | times)
 
 
@@ -154,7 +157,7 @@ def _page(values: dict[str, Any], horizon: float) -> TracedPage:
     changes = tuple(_number(at, "each change", born, horizon) for at in values["changes"])
     if changes != tuple(sorted(changes)):
         raise _BadLine("changes should be in ascending order")
-    before = values.get("prev_change")
+    before, published = values.get("prev_change"), values.get("published")
     return TracedPage(
         _name(values["page"], "page"),
         changes,
@@ -163,6 +166,7 @@ def _page(values: dict[str, Any], horizon: float) -> TracedPage:
         born,
         None if before is None else _number(before, "prev_change", -MAX_NUMBER, born),
         _name(values.get("site", ""), "site"),
+        None if published is None else _number(published, "published", -MAX_NUMBER, MAX_NUMBER),
     )
 
 
@@ -213,7 +217,8 @@ def _traced(page: RecordedPage, start: float) -> TracedPage:
     born = _known_from(page)
     changes = tuple(sorted(at - start for at in page.changes if at > born))
     site, section = site_of_section(page.section), page.section.partition("/")[2]
-    return TracedPage(page.url, changes, page.weight, section, born - start, None, site)
+    published = page.history.born - page.history.first_age - start
+    return TracedPage(page.url, changes, page.weight, section, born - start, None, site, published)
 
 
 def sample_trace() -> Trace:

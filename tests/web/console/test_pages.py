@@ -131,6 +131,15 @@ def test_one_refused_decision_stops_no_other_and_is_reported(operator):
     assert "stands for 2 more" in answer.text and held(operator) == 1
 
 
+def test_the_schedule_and_its_pages_say_that_a_source_is_paused(operator):
+    operator.submit(operator.get("/source?name=harbour-post"), "/source/pause")
+    try:
+        assert "harbour-post is paused" in operator.get("/schedule").text
+        assert "Its source is paused" in operator.get("/schedule?url=harbour-post.example/").text
+    finally:
+        operator.submit(operator.get("/source?name=harbour-post"), "/source/pause")
+
+
 def test_the_schedule_lists_the_soonest_first_and_shows_a_pages_history(operator):
     page = operator.get("/schedule?source=harbour-post")
     times = [each.get("title") for each in page.select("td time")]

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from freshcrawl.config.source import start_url
 from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.explanation import Explanation, explain
+from freshcrawl.crawl.job import PAUSED_STATE
 from freshcrawl.crawl.schedule import FRESHNESS_NOTE, Schedule
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.counts import Counts
@@ -125,6 +126,7 @@ def show_schedule(request: ConsoleRequest) -> Response:
         query=query,
         source=source,
         sources=sorted(page_counts),
+        paused=sorted(request.frontier.sources_with_state(chosen, PAUSED_STATE)),
         page_counts=[page_counts[name] for name in chosen],
         due=list(zip(due, _explanations(request, (each.page for each in due)), strict=True)),
     )
