@@ -53,8 +53,8 @@ _BODY_NAME = re.compile(
 )
 # The names that blogs give to exactly what the author wrote.
 _AUTHORS_TEXT = re.compile(
-    r"(?<!\S)(?:(?:article|entry|post|blog)[-_]{0,2}(?:body|content|text|entry)"
-    r"|e-content|markdown(?:-body)?|prose)(?!\S)",
+    r"(?<!\S)(?:(?:article|entry|post|blog)[-_]{0,2}(?:body|content|text|entry|style)"
+    r"|e-content|(?:\w+-)?markdown-body|markdown|prose)(?!\S)",
     re.I,
 )
 # Names of what sites put into the midst of a text on purpose.
@@ -75,7 +75,7 @@ _BOILERPLATE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "b
 _PERMALINK = re.compile("[¶#§🔗⚓\u200b\ue000-\uf8ff]")  # icon fonts use the private range
 FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|wps|et|ofd|od[tsp]|rtf|txt|csv|zip|rar|7z|gz)(?:$|[?#&\s(（】])"
-    r"|down(?:load|file)\w*(?:\.\w+)?\?|mod=attachment",
+    r"|down(?:load|file)\w{0,20}(?:\.\w{1,8})?\?|mod=attachment",
     re.I,
 )
 _CHAPTERS = ("chapter", "appendix", "preface")  # DocBook
@@ -149,9 +149,9 @@ def is_named_an_insert(box: Box) -> bool:
 
 
 def is_named_a_player(box: Box) -> bool:
-    """Say whether `box` is boilerplate only for being called a player."""
+    """Say whether `box` is boilerplate only for being called a player or a social embed."""
     words = _words(f"{box.attrs.get('class')} {box.attrs.get('id')}"[:_MAX_NAMES])
-    return box.tag not in _BOILERPLATE_TAGS and words & _BOILERPLATE == {"player"}
+    return box.tag not in _BOILERPLATE_TAGS and words & _BOILERPLATE <= {"player", "social"}
 
 
 def is_prose_despite_name(box: Box, parent: Box, index: int) -> bool:
@@ -231,12 +231,13 @@ def is_content(box: Box) -> bool:
 def is_authors_text(box: Box) -> bool:
     """Say whether the markup claims that `box` holds what the author wrote, and no more."""
     attrs = box.attrs
-    return attrs.get("itemprop") == "articleBody" or _names_authors_text(attrs.get("class") or "")
+    names = f"{attrs.get('class')} {attrs.get('id')}"[:_MAX_NAMES]
+    return attrs.get("itemprop") == "articleBody" or _names_authors_text(names)
 
 
 @lru_cache(maxsize=8192)
-def _names_authors_text(classes: str) -> bool:
-    return _AUTHORS_TEXT.search(classes) is not None
+def _names_authors_text(names: str) -> bool:
+    return _AUTHORS_TEXT.search(names) is not None
 
 
 def is_file_link(link: Box) -> bool:
@@ -271,7 +272,12 @@ def is_hidden(box: Box) -> bool:
         # A font size of 0 around other elements only closes the gaps between them.
         return match[0][0] in "dD" or not box.children
     classes = attrs.get("class")
-    return "hidden" in attrs or bool(classes and not _HIDDEN_CLASSES.isdisjoint(classes.split()))
+    return "hidden" in attrs or bool(classes and _names_hidden(classes[:_MAX_NAMES]))
+
+
+@lru_cache(maxsize=8192)
+def _names_hidden(classes: str) -> bool:
+    return not _HIDDEN_CLASSES.isdisjoint(classes.split())
 
 
 # Phrases that sites put in and around articles, in Chinese and English.
@@ -284,6 +290,7 @@ _SITE_LINES = (
     r"(?:(?:打印本[页文]|关闭窗口|返回顶部|返回列表|[广廣]告|分享|收藏|纠错)\W*)+$",
     r"扫一扫在手机|(?:当前|现在)时间\s*[:：]|版权所有|\+1$",
     rf"(?:阅读|閱讀|浏览|瀏覽|点击|點擊|访问|人气|评论)(?:量|次?[数數])?\W{{0,3}}{_COUNT}\s*[次人]?\W*$",
+    r"(?:阅读|浏览|点击|访问)(?:量|次?数)\W*$",  # a script fills in the number
     rf"{_COUNT}\s*[次人](?:阅读|浏览|点击)\W*$",
     r"(?:advert(?:isement)?|sponsored|share(?: this\b.{0,12})?|like this(?: story\?.{0,30})?"
     r"|loading|comments)\W*$",
@@ -298,7 +305,7 @@ _SITE_LINES = (
     r"(?:(?:本文|全文|文章)?(?:总?字[数數](?:统计|总计)?|共计?|约)\W{0,3}约?\s*\d[\d,.]*\s*[k千万]?\s*个?字?\W*"
     r"|\d[\d,.]*\s*[k千万]?\s*(?:字|words)\W*|word count\W+\d[\d,.]*k?\W*)?"
     r"(?:(?:预计|大约)?(?:[阅閱][读讀]|读完)(?:本文|全文|完)?(?:时[长间]|時[長間]|预计|大[约概]|约|需要?|用时|\W)*"
-    r"\d+\s*分[钟鐘]|(?:estimated )?read(?:ing)? time\W+\d+ ?min\w*|\d+[ -]?min\w* read"
+    r"\d+\s*分[钟鐘]?|(?:estimated )?read(?:ing)? time\W+\d+ ?min\w*|\d+[ -]?min\w* read"
     r"|\d+\s*分[钟鐘](?:阅读|读完))\W*$",
     rf"(?:本文|全文|文章)?总?字[数數](?:统计|总计)?\W{{0,3}}{_COUNT}\s*字?\W*$"
     rf"|(?:本文|全文)[共约计\s]+{_COUNT}\s*个?字\W*$|word count\W+{_COUNT}$|{_COUNT} words$",
@@ -317,7 +324,7 @@ DISCLAIMER = re.compile(
 )
 # A theme's warning that a post is old. It counts days, so it would change the body daily.
 AGE_WARNING = re.compile(
-    r".{0,24}(?:本文|文章|距离?)(?:最[后後近]|上次)?.{0,6}(?:更新|修改|编辑|发[布表]|写)于?.{0,40}"
+    r".{0,24}(?:本文|文章).{0,8}(?:更新|修改|编辑|发[布表]|写).{0,40}"
     r"(?:\d\s*[天年月日]|[天年月]前).{0,40}(?:过时|過時|过期|失效|[改变]变|变化|不再适用|时效)"
     r"|.{0,24}this (?:post|article|page) was (?:last )?(?:updated|modified|written|published)"
     r".{0,80}(?:out ?dated|out of date|no longer|have changed)"

@@ -142,6 +142,10 @@ def _filled(box: Box, node: LexborNode, removed: Container[int], depth: int) -> 
         _fill(box, node, removed, depth)
         if tag == "a" and "href" in box.attrs:
             box.linked = box.weight
+        elif tag in _MEDIA:
+            # All else that a video holds is only shown in place of it.
+            box.children = [inner for inner in box.children if inner.tag in ("source", "embed")]
+            box.parts, box.has_blocks, box.weight, box.linked = [*box.children], False, 0, 0
         elif box.has_blocks and _is_code_wrapper(box.attrs.get("class") or ""):
             _keep_only_code(box)
         elif not box.parts and box.attrs and tag in BLOCKS and (src := media.picture_in(box.attrs)):
@@ -167,7 +171,12 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
             )
             if may_be_text and (text := _as_text(inner, child)) is not None:
                 box.add_text(text)
-            elif tag == "span" and box.tag in _CODE and depth < _MAX_DEPTH and "style" not in attrs:
+            elif (
+                tag == "span"
+                and box.tag in _CODE
+                and depth < _MAX_DEPTH
+                and attrs.keys() <= {"class"}
+            ):
                 _fill(box, child, removed, depth + 1)
             elif tag == "noscript":
                 _add_fallback(box, _filled(inner, child, removed, depth + 1))

@@ -60,7 +60,9 @@ def is_code(pre: LexborNode) -> bool:
     """Say whether a `<pre>` is code, and not laid-out text whose links and pictures matter."""
     if pre.css_first("code") or language_of(pre):
         return True
-    return not pre.css_first(f"a[href]:not([{MASKED_TEXT}]), img, b, strong, i, em, u")
+    return not pre.css_first(
+        f"a[href]:not([{MASKED_TEXT}]), img, video, audio, iframe, b, strong, i, em, u"
+    )
 
 
 def numbered_cells(table: LexborNode) -> list[LexborNode]:
@@ -153,7 +155,10 @@ class _LineReader:
     def _read_element(self, node: LexborNode, depth: int) -> None:
         attrs, tag = node.attributes, node.tag
         part = _part_named(attrs.get("class") or "")
-        if MASKED_TEXT in attrs:
+        is_token = part is _Part.TOKEN and tag == "span" and len(attrs) == ("class" in attrs)
+        if is_token and (only := node.first_child) and only.is_text_node and only.next is None:
+            self._add(only.text_content or "")  # most of a block, so it skips the checks below
+        elif MASKED_TEXT in attrs:
             self._add(unmask(attrs[MASKED_TEXT]))
         elif depth > _MAX_DEPTH:
             self._add(node.text())

@@ -15,7 +15,7 @@ CLASS = re.compile(r"(?<!\S)(?:katex(?:-display)?|MathJax\w*|mwe-math-element)(?
 ATTRIBUTES = frozenset({"data-tex", "data-latex", "data-formula", "data-math"})
 
 _SOURCES = ("data-tex", "data-latex", "data-formula", "data-math", "alttext")
-_COMMENT = re.compile(r"(?<!\\)%.*\n")
+_COMMENT = re.compile(r"(?<!\\)%.{0,200}\n")
 _DELIMITED = re.compile(r"\$\$?(.*?)\$\$?|\\[(\[](.*)\\[)\]]", re.S)
 _GLYPH = re.compile(r"mjx-c([0-9A-F]{2,5})\b")
 _HEIGHT = re.compile(r"translate\([^,)]*,\s*(-?\d+)")

@@ -15,11 +15,13 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boilerplate import (
     BYLINE,
+    SENTENCE,
     SITE_LINE,
     Role,
     doubtful_words,
     is_authors_text,
     is_content,
+    is_file_link,
     is_hidden,
     is_landmark,
     is_prose_despite_name,
@@ -222,7 +224,7 @@ class PageLayout:
         self.own_body = self._named_body()
         """The one element that the markup names as the text, however little it has.
 
-        Once `container` has found no prose, it may instead be the pictures under the headline.
+        Once `container` has found no prose, it may be the media or files under the headline.
         """
 
     def container(self) -> Box | None:
@@ -237,7 +239,7 @@ class PageLayout:
         if container and self._is_leftover(container):
             container = None
         if self.own_body is None and (container is None or self._is_aside(container)):
-            self.own_body = self._pictures()
+            self.own_body = self._media_or_files()
         if self.own_body and (container is None or self._is_better(self.own_body, container)):
             return self.own_body
         return container
@@ -277,14 +279,15 @@ class PageLayout:
         classes = box.attrs.get("class") or ""
         return is_authors_text(box) or (is_beside and "content" in classes.split())
 
-    def _pictures(self) -> Box | None:
-        """Return the block of pictures or players that follows the headline and its byline."""
+    def _media_or_files(self) -> Box | None:
+        """Return the pictures, players or files that follow the headline and its byline."""
         for inner, outer in islice(pairwise(self._scorer.above_headline), _PICTURE_LEVELS):
             for box in outer.children[outer.children.index(inner) + 1 :]:
                 if role_of(box) in TRUST or is_hidden(box) or outer not in self.scores:
                     continue
-                if box.media and box.weight <= _SENTENCE_WEIGHT and not _links_to_pages(box):
-                    if BYLINE.search(box.text()):  # the picture is the author's
+                is_bare = box.weight - box.linked <= _SENTENCE_WEIGHT
+                if (box.media or box.linked) and is_bare and not _links_to_pages(box):
+                    if box.media and BYLINE.search(box.text()):  # the picture is the author's
                         continue
                     self.scores.setdefault(box, BlockScore(outer, self.headline_start or 0, 1.0))
                     return box
@@ -295,6 +298,8 @@ class PageLayout:
     def _is_aside(self, box: Box) -> bool:
         """Say whether `box` is boilerplate, has no sentence, or is a little outside `<article>`."""
         score = self.scores[box]
+        if box.weight < 2 * _SENTENCE_WEIGHT and not SENTENCE.search(box.text()):
+            return True
         article = next((b for b in self._scorer.above_headline if b.tag == "article"), None)
         is_outside = article is not None and article not in self.around(box)
         return score.trust < 1 or score.prose < (_MIN_MISNAMED / 2 if is_outside else _LABEL_WEIGHT)
@@ -409,9 +414,9 @@ class PageLayout:
 
 
 def _links_to_pages(box: Box) -> bool:
-    """Say whether `box` has a link to anything but a larger picture."""
-    references = (inner.attrs.get("href") for inner in box.walk() if inner.tag == "a")
-    return any(href and not PICTURE.fullmatch(href) for href in references)
+    """Say whether `box` has a link to anything but a file or a larger picture."""
+    links = (inner for inner in box.walk() if inner.tag == "a" and inner.attrs.get("href"))
+    return not all(PICTURE.fullmatch(a.attrs["href"] or "") or is_file_link(a) for a in links)
 
 
 def _ends_with_paragraph(box: Box) -> bool:

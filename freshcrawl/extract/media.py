@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(
     r"|placeholder|spacer|spinner|transparent)(?:[-_]\w{1,9})?\.(?:gif|png|svg|jpg|webp)(?:\?|$)",
     re.I,
 )
-PICTURE = re.compile(r"\S+\.(?:jpe?g|png|gif|webp|avif)(?:[?!@]\S*)?", re.I)
+PICTURE = re.compile(r"\S{1,2000}\.(?:jpe?g|png|gif|webp|avif)(?:[?!@]\S{0,2000})?", re.I)
 _BACKGROUND = re.compile(r"background(?:-image)?\s*:\s*url\(\s*['\"]?([^'\")]+)")
 _SIZE_AND_TYPE = re.compile(r"(?:[-_]\d+x\d+|_[a-z]{1,2})?(?:\.\w+)?$")
 _WIDGET = re.compile(

@@ -41,8 +41,7 @@ def targets_in(box: Box, dropped: Container[Box] = ()) -> dict[str, Box]:
             for name in (inner.attrs.get("id"), inner.tag == "a" and inner.attrs.get("name")):
                 if name:
                     found.setdefault(unquote(name), inner)
-            if not (inner.media and not inner.weight):  # a video's sources are not written
-                stack += inner.children[::-1]
+            stack += inner.children[::-1]
     return found
 
 

@@ -8,7 +8,7 @@ from html import escape, unescape
 import nh3
 
 from freshcrawl.extract import boxes, media, notes
-from freshcrawl.extract.boxes import BLOCKS, FRAMES, PICTURES, Box
+from freshcrawl.extract.boxes import BLOCKS, FRAMES, HEADINGS, PICTURES, Box
 from freshcrawl.extract.cloudflare import MASKED_LINK, unmask
 from freshcrawl.extract.document import Document
 
@@ -98,6 +98,7 @@ ATTRIBUTES = {
     "video": ("src", "controls"),
 }
 _RENAMED = {"tt": "code", "strike": "s"} | dict.fromkeys(PICTURES, "img")
+_BLOCK_START = re.compile(rf"<(?:{'|'.join(BLOCKS)})\b")
 _KEPT_EMPTY = frozenset({"td", "th", "hr"})
 _TABLE_PARTS = frozenset("caption tbody td tfoot th thead tr".split())
 _SPACE = re.compile(r"[ \t\r\n\f]{2,}|[\t\r\n\f]")
@@ -159,7 +160,7 @@ class HtmlWriter:
         if verbatim or not (wrap or box.is_block):
             return "".join(run)
         blocks.append(self._end_line(run, mark, wrap))
-        return "\n".join(filter(None, blocks))
+        return "\n".join(filter(None, blocks)) if wrap else _joined(blocks)
 
     def _plain_paragraph(self, box: Box) -> str:
         """A fast path for the commonest block. It gives the same result as `_element`."""
@@ -225,7 +226,7 @@ class HtmlWriter:
             return self._frame(box)
         if tag == "picture":
             return self._picture(box)
-        if (tag in _TABLE_PARTS and not in_table) or (tag == "p" and box.has_blocks):
+        if (tag in _TABLE_PARTS and not in_table) or (box.has_blocks and _cannot_nest(box)):
             tag = "div"
         is_kept = tag in TAGS and tag != "div" and not (box.has_blocks and tag not in BLOCKS)
         wrap = box.is_block and not is_kept
@@ -240,8 +241,8 @@ class HtmlWriter:
         if not is_kept or not (inner.strip() or tag in _KEPT_EMPTY):
             return inner
         attributes = self._attributes(box, tag) if box.attrs else ""
-        if tag == "pre" and not _MARKUP.search(inner):  # its markup is gone, so it is plain code
-            lines = inner.replace("\xa0", " ").split("\n")
+        if tag == "pre" and not _MARKUP.search(plain := inner.replace("<br>", "\n")):
+            lines = plain.replace("\xa0", " ").split("\n")
             inner = "<code>{}</code>".format("\n".join(map(str.rstrip, lines)).strip("\n"))
         if tag == "a" and not attributes:
             return inner
@@ -304,3 +305,21 @@ class HtmlWriter:
             return f'<{tag} src="{escape(url)}" controls=""></{tag}>'
         self._last_image = url
         return f'<img src="{escape(url)}"{self._attributes(box, tag)}>'
+
+
+def _joined(pieces: list[str]) -> str:
+    """Join blocks and lines of loose text. Two such lines had an empty block between them."""
+    joined: list[str] = []
+    was_loose = False
+    for piece in filter(None, pieces):
+        is_loose = not _BLOCK_START.match(piece)
+        joined += ("<br>" if is_loose and was_loose else "\n", piece)
+        was_loose = is_loose
+    return "".join(joined[1:])
+
+
+def _cannot_nest(box: Box) -> bool:
+    """Say whether a parser would end `box` at a block in it, and so read the result otherwise."""
+    return box.tag == "p" or (
+        box.tag in HEADINGS and sum(b.tag in HEADINGS for b in box.walk()) > 1
+    )

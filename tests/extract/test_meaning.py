@@ -195,6 +195,12 @@ def test_a_post_that_is_only_a_picture_is_a_post(name):
     assert article(html).content == '<p><img src="https://news.example/a.jpg"></p>'
 
 
+def test_a_notice_that_is_only_a_file_is_a_post():
+    byline = '<div class="info">发布时间：2024-03-05 来源：市交通运输局</div>'
+    html = story('附件：<a href="/f/1.pdf">关于渡轮复航的通知</a>', byline)
+    assert article(html).text == "附件：关于渡轮复航的通知"
+
+
 def test_a_short_post_gives_its_own_body():
     link = '<p><a href="https://tides.example/">Tide tables for the whole coast</a></p>'
     for body in ("<p>Back soon</p>", f"<h2>References</h2>\n{link}"):
@@ -251,6 +257,7 @@ def test_words_in_a_name_delete_no_prose(name):
         "<p>本文共 1,200 字，预计阅读时间 4 分钟。</p>",
         "<div>字数统计：1.2k</div>",
         "<p>5 min read</p>",
+        "<div>阅读时长: 5 分</div><div>阅读次数: <span></span></div>",
         "<p>Last updated on March 5, 2024</p>",
         "<blockquote>本文最后更新于 312 天前，其中的信息可能已经过时。</blockquote>",
         '<p>Contents</p><ul><li><a href="#a">Repairs</a><li><a href="#b">Fares</a></ul>',

@@ -105,13 +105,17 @@ def test_every_item_type_is_published_and_other_items_pass_by(project, site):
 
 def test_several_articles_with_no_url_on_one_page_stay_apart_and_are_sanitised(project, site):
     texts = [f"<p onclick='x()'>{paragraphs(n)[0]}<script>x()</script></p>" for n in range(3)]
-    site.put("/", json.dumps(texts), Content_Type="application/json")
+    frames = "<iframe src=http://tv.example/1></iframe><iframe src=http://b.example/1></iframe>"
+    site.put("/", json.dumps([text + frames for text in texts]), Content_Type="application/json")
     install(
         project,
         site,
         """
+    from freshcrawl.config.source import Source
+
     class Own(scrapy.Spider):
         name, start_urls = "own", [START]
+        freshcrawl_sources = [Source(name="own", extract={"players": "https://www.TV.example"})]
 
         def parse(self, response):
             for text in response.json():
@@ -119,7 +123,10 @@ def test_several_articles_with_no_url_on_one_page_stay_apart_and_are_sanitised(p
     """,
     )
     assert project.crawl("own").summary["new"] == 3
-    assert not any("x()" in row["content"] for row in project.rows())
+    for row in project.rows():
+        assert "x()" not in row["content"]
+        assert '<iframe src="https://tv.example/1"' in row["content"]
+        assert '<a href="http://b.example/1">' in row["content"]
 
 
 def test_a_login_runs_first_every_time_and_posts_are_pages_of_their_own(project, site):

@@ -169,6 +169,7 @@ FIELDSETS = {
         FormField("extract.next_page", example="a.next"),
         FormField("timezone", example="Asia/Shanghai"),
         FormField("extract.remove", InputType.LINES, ".ad"),
+        FormField("extract.players", InputType.LINES, "video.example"),
     ),
     "dedup": (
         *(

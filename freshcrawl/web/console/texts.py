@@ -247,6 +247,7 @@ _TEMPLATES = (
     Template("field.extract_author", "Author"),
     Template("field.extract_next_page", "Next page"),
     Template("field.extract_remove", "Remove from the content"),
+    Template("field.extract_players", "More sites whose players are kept"),
     Template("field.timezone", "Time zone"),
     Template("field.dedup_url", "Same URL"),
     Template("field.dedup_title", "Same title"),
