@@ -236,6 +236,11 @@ class ExtractTable(_SourceTable):
     content: Selector | None = None
     published: Selector | None = None
     author: Selector | None = None
+    tags: Selector | None = None
+    category: Selector | None = None
+    summary: Selector | None = None
+    cover: Selector | None = None
+    fields: dict[str, Selector] = Field(default_factory=dict)
     next_page: Selector | None = None
     remove: Several[Selector] = ()
     players: Several[Player] = ()

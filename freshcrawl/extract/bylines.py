@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, time
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.boxes import BLOCKS, INVISIBLE
-from freshcrawl.extract.dates import parse_date
+from freshcrawl.extract.dates import labelled_dates, parse_date
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.surroundings import ancestry, is_about_others
 from freshcrawl.extract.titles import text_of, tidy
 
 _PUBLISHED_META = ("article:published_time", "datepublished", "og:published_time")
@@ -41,10 +42,22 @@ _LABELLED = re.compile(
     r"(?:发布|發布|發佈|发表|發表|发稿)(?:时间|時間|日期|于|於)|published|posted", re.I
 )
 _NOT_PUBLISHED = re.compile(
-    r"^\W*(?:last )?(?:updated|modified)|\b(?:generated|rendered|server time)\b"
-    r"|今天是|当前时间|现在时间|today is|time now",
+    r"\b(?:generated|rendered|server time)\b|今天是|当前时间|现在时间|today is|time now|注册时间",
     re.I,
 )
+# What stands before a date that is not that of publication. A notice also says when it was signed.
+_UPDATED = re.compile(
+    r"(?:updated?|modified|edited|revised|更新|修改|编辑于|成文|生效|截止|有效期)"
+    r"(?: on| at|时间|時間|日期|于|於|至)?\W*$",
+    re.I,
+)
+_UPDATE_MARK = re.compile(r"update|modif", re.I)
+_PUBLISH_MARK = re.compile(r"publish|creat|entry-date", re.I)
+_TOOLTIP = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:+Z. -]+")
+_EITHER_ORDER = re.compile(r"(?<![\d.])\d\d?[./-]\d\d?[./-]\d{4}")
+_URL_MONTH = re.compile(r"/((?:19|20)\d\d)[/-]?(0[1-9]|1[0-2])/")
+_MONTH_FIRST_LANGUAGE = re.compile(r"en[-_](?:us|ph|ca)|zh|ja|ko", re.I)
+_DAY_FIRST_HOST = re.compile(r"//[^/]+\.(?:uk|au|nz|ie|in|za|sg)[:/]")
 _YEARLESS = re.compile(r"(?<![\d-])(?:\d\d-)?(\d\d?)[-月](\d\d?)(?!\d)")
 _CLOCK = re.compile(r"clock|\bnow\b|today|current|server", re.I)
 _AUTHOR = re.compile(
@@ -68,12 +81,81 @@ class Byline:
         self._doc = doc
         self._start = headline or container
         self._container = container
+        self._headline = headline
 
     def published(self) -> tuple[datetime, str] | None:
+        """Return the first date that agrees with the URL's, or else the first, or else the URL's.
+
+        The date of an update is the last resort.
+        """
+        first = update = None
+        in_url = self._url_date
         for text, rule in self._date_candidates():
-            if date := parse_date(text):
-                return date, rule
-        return None
+            dates = self._dates(text)
+            if (
+                date := next((d for label, d in dates if not _UPDATED.search(label)), None)
+            ) is None:
+                update = update or (dates and (dates[0][1], f"{rule}, as the date of an update"))
+                continue
+            date = next((d for label, d in dates if _LABELLED.search(label[-20:])), date)
+            if in_url is None or abs((date.date() - in_url.date()).days) <= 1:
+                return self._with_time(date), rule
+            first = first or (date, rule)
+        return first or (in_url and (in_url, "the URL")) or update or None
+
+    def read_date(self, text: str) -> datetime | None:
+        """Return the first date in `text`, with day and month in the page's order."""
+        return next((date for _, date in self._dates(text)), None)
+
+    def _dates(self, text: str) -> list[tuple[str, datetime]]:
+        if not _EITHER_ORDER.search(text):
+            return list(labelled_dates(text))
+        readings = [list(labelled_dates(text, day_first)) for day_first in (True, False)]
+        for known in self._known_days():
+            agreeing = [r for r in readings if any(str(d).startswith(known) for _, d in r)]
+            if len(agreeing) == 1:
+                return agreeing[0]
+        return list(labelled_dates(text, self._writes_day_first()))
+
+    def _known_days(self) -> Iterator[str]:
+        """Yield the days, and then the month, that the URL and the metadata name beyond doubt."""
+        if self._url_date:
+            yield str(self._url_date.date())
+        yield from (text[:10] for text in self._doc.meta.values() if re.match(r"\d{4}-\d\d-", text))
+        if month := _URL_MONTH.search(self._doc.url):
+            yield "-".join(month.groups())
+
+    def _writes_day_first(self) -> bool | None:
+        root, meta = self._doc.tree.root, self._doc.meta
+        names = (
+            root and root.attrs.get("lang"),
+            meta.get("og:locale"),
+            meta.get("content-language"),
+        )
+        language = max((name or "" for name in names), key=len).strip()
+        if language.lower() in ("", "en"):
+            return True if _DAY_FIRST_HOST.search(self._doc.url) else None
+        return None if _MONTH_FIRST_LANGUAGE.match(language) else True
+
+    @cached_property
+    def _url_date(self) -> datetime | None:
+        match = _URL_DATE.search(self._doc.url)
+        return parse_date("-".join(match.groups())) if match else None
+
+    def _with_time(self, date: datetime) -> datetime:
+        """Add the time of day, if the date has none and the byline or a `<meta>` tag has it."""
+        if date.time() != time():
+            return date
+        metas = (text for text, _ in self._meta([*_PUBLISHED_META, *_OTHER_DATE_META]))
+        for text in (*self._lines, *metas):
+            for label, other in self._dates(text) if ":" in text or "：" in text else ():
+                if (
+                    other.date() == date.date()
+                    and other.time() != time()
+                    and not _UPDATED.search(label)
+                ):
+                    return other
+        return date
 
     def is_dated(self) -> bool:
         """Say whether the page gives one date for itself, where a list gives one for each link."""
@@ -94,7 +176,8 @@ class Byline:
         yield from self._meta(_PUBLISHED_META)
         if match := _JSON_DATE.search(doc.html):
             yield match[1], "JSON-LD datePublished"
-        for node in doc.tree.css("[itemprop~=datePublished], time[pubdate]")[:1]:
+        marked = doc.tree.css("[itemprop~=datePublished], time[pubdate], .dt-published")
+        for node in islice(filterfalse(self._is_elsewhere, marked[:_MAX_DATE_NODES]), 1):
             yield date_text(node), "datePublished"
         yield from ((line, "the byline") for line in self._lines if _is_dateline(line))
         yield from self._meta(_OTHER_DATE_META)
@@ -106,8 +189,16 @@ class Byline:
         for script in doc.tree.tags("script"):
             if match := _SCRIPT_DATE.search(script.text()):
                 yield match[1], "a script's variable"
-        if match := _URL_DATE.search(doc.url):
-            yield "-".join(match.groups()), "the URL"
+
+    def _is_elsewhere(self, node: LexborNode) -> bool:
+        """Say whether an element is in a sidebar, a comment or another article."""
+        own = ancestry(self._start) | ancestry(self._container)
+        above: LexborNode | None = node
+        while above is not None and above.mem_id not in own:
+            if above.tag in ("aside", "nav", "article") or is_about_others(above):
+                return self._start is not None
+            above = above.parent
+        return False
 
     def _dates_with_year(self) -> Iterator[str]:
         """Yield the dates in `<meta>` tags that agree with a byline which names no full year."""
@@ -124,7 +215,9 @@ class Byline:
                 return
             nodes = scope.css(_DATE_NODES)
             texts = [
-                date_text(node) for node in nodes[:_MAX_DATE_NODES] if not _is_aside(node, scope)
+                _labelled_text(node)
+                for node in nodes[:_MAX_DATE_NODES]
+                if not (_is_aside(node, scope) or self._is_elsewhere(node))
             ]
             texts = [text for text in texts if _is_dateline(text) and parse_date(text)]
             if len(set(map(parse_date, texts))) <= 2:  # more are those of a list of other articles
@@ -136,6 +229,10 @@ class Byline:
                     and _is_dateline(line)
                 ):
                     yield line[label.end() :][:40]
+            if scope.mem_id != (self._container or scope).mem_id:
+                footers = scope.css("[class*=meta], [class*=info]")[:_MAX_DATE_NODES]
+                lines = (n.text(separator=" ") for n in footers if not self._is_elsewhere(n))
+                yield from (line for line in lines if self._url_date and _is_dateline(line))
             scope = scope.parent
 
     def _dates_above(self) -> Iterator[str]:
@@ -171,7 +268,12 @@ class Byline:
         """The short lines between the headline and the article's first sentences."""
         lines: list[str] = []
         sentences = lines_in_body = 0
+        title = " ".join(self._headline.text(deep=False).split()) if self._headline else ""
+        if self._headline and not title:
+            title = " ".join(self._headline.text(separator=" ").split())
         for line, in_body in _lines_after(self._start, self._container):
+            if title and line.startswith(title):
+                line, title = line.removeprefix(title), ""  # a date in a headline is its subject
             is_sentence = _is_sentence(line)
             sentences += is_sentence
             lines_in_body += in_body
@@ -191,8 +293,10 @@ def _lines_after(
     for node in _following(start):
         if node.is_text_node:
             line += f"{node.text_content} "
-        elif node.tag == "time" and (stamp := node.attrs.get("datetime")):
-            line += f"{stamp} "
+        elif node.tag == "time" and node.attrs.get("datetime"):
+            line += f"{_labelled_text(node)} "
+        elif node.tag in ("span", "abbr") and _TOOLTIP.fullmatch(stamp := node.attrs.sget("title")):
+            line += f"{stamp} "  # forums show "3 天前", with the date as its tooltip
         elif node.tag in BLOCKS:
             if line.strip():
                 yield " ".join(line.split(maxsplit=_MAX_LINE)), in_body
@@ -205,6 +309,13 @@ def date_text(node: LexborNode) -> str:
     """Return the most exact form in which `node` gives a date."""
     attrs = node.attrs
     return attrs.get("datetime") or attrs.get("content") or node.text(separator=" ")
+
+
+def _labelled_text(node: LexborNode) -> str:
+    """Return `date_text`, after the word "updated" if the markup says that it is an update's."""
+    marks = f"{node.attrs.get('class')} {node.attrs.get('itemprop')}"
+    is_update = _UPDATE_MARK.search(marks) and not _PUBLISH_MARK.search(marks)
+    return f"updated {date_text(node)}" if is_update else date_text(node)
 
 
 def _is_sentence(line: str) -> bool:
@@ -247,6 +358,8 @@ def _following(start: LexborNode | None) -> Iterator[LexborNode]:
         if node is None:
             return
         is_closed = node.is_text_node or _is_skipped(node) or _lists_dated_links(node)
+        # The text of a <time> repeats its stamp, and would lose the mark of an update.
+        is_closed = is_closed or (node.tag == "time" and _labelled_text(node).startswith("upd"))
         child = None if is_closed else node.first_child
         while child is None and node is not None and node.tag not in ("article", "main"):
             child, node = node.next, node.parent

@@ -1,7 +1,8 @@
 """A source's rules for extraction, and running their CSS and XPath selectors on a page."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -30,6 +31,11 @@ class Rules:
     content: str | None = None
     published: str | None = None
     author: str | None = None
+    tags: str | None = None
+    category: str | None = None
+    summary: str | None = None
+    cover: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)  # selectors for `extra`
     next_page: str | None = None
     remove: tuple[str, ...] = ()
     timezone: str | None = None  # an IANA name, for dates that name no zone

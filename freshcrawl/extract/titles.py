@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
@@ -22,6 +23,7 @@ _SEPARATOR = re.compile(
 _NOT_WORD = re.compile(r"[\W_]+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _NAMED_TITLE = "[class*=tit i], [id*=tit i], [class*=headline i], [itemprop=headline]"
+_POST_TITLE = "[class*=title]:is([class*=post], [class*=article], [class*=entry])"
 _BADGE = re.compile(r"\[.{1,8}\]|\d{1,6}|原创|独家|置顶")  # an edit link, a count or a label
 _OWN_HEADING = "article h1, main h1, body > h1, article > h2:first-child"
 # Offices, schools and companies often give every page their own name as its <title>.
@@ -65,6 +67,13 @@ def title_parts(title: str) -> list[str]:
     return [part for part in _SEPARATOR.split(title[: 2 * MAX_TITLE]) if part]
 
 
+def site_names(doc: Document, headline: str) -> list[str]:
+    """Return the `match_key` of each name that the page gives its site or its section."""
+    names = [*title_parts(doc.title), doc.meta.get("og:site_name"), doc.meta.get("sitename")]
+    own = match_key(headline)
+    return [key for key in map(match_key, names) if key and key not in own]
+
+
 def find_headline(doc: Document) -> Headline:
     """Return the page's headline. Its text is empty if the page has none."""
     social = doc.meta.get("og:title") or doc.meta.get("twitter:title") or ""
@@ -76,10 +85,15 @@ def find_headline(doc: Document) -> Headline:
     headings = list(_candidates(doc, "h1, h2, h3, h4, h5"))
     only = _only_long([(node, text) for node, text in headings if node.tag == "h1"])
     best = _best_match([h for h in headings if h[0].tag != "h5"], meta_titles, 0.3)
+    if (best is None or not _is_whole(best[1], doc.title)) and (
+        named := _named_headline(doc, best[1] if best else "")
+    ):
+        return named
     if best and _ORGANISATION.search(best[1]) and not _precedes_date(*best):
         return _above_date(doc, headings) or _agreeing(*best)
-    if best and not (
-        only and best[0].tag != "h1" and _paraphrases(only.text, best[1], meta_titles)
+    if best and (
+        best[0].css_matches(_POST_TITLE)
+        or not (only and best[0].tag != "h1" and _paraphrases(only.text, best[1], meta_titles))
     ):
         return _agreeing(*best)
     if only:
@@ -90,6 +104,27 @@ def find_headline(doc: Document) -> Headline:
         if best := _best_match(list(_candidates(doc, selector)), meta_titles, 0.4):
             return _agreeing(*best)
     return _fallback_headline(doc, social, headings)
+
+
+def _is_whole(text: str, title: str) -> bool:
+    """Say whether `text` is one or more whole parts of a `<title>`."""
+    key, parts = match_key(text), list(map(match_key, title_parts(title)))
+    starts = (at for at, part in enumerate(parts) if key.startswith(part))
+    return any(key in accumulate(parts[at:]) for at in starts)
+
+
+def _named_headline(doc: Document, heading: str) -> Headline | None:
+    """Return a post's title that is no heading, so that a heading of its body does not win."""
+    found = [each for each in _candidates(doc, _POST_TITLE) if not each[0].css_matches("a *, a")]
+    for node, text in found:
+        key = match_key(text)
+        if match_key(heading) in key and text != heading and _is_whole(text, doc.title):
+            return _agreeing(node, text)
+    if not heading and len(found) == 1 and found[0][0].tag not in boxes.HEADINGS:
+        node, text = found[0]
+        if _precedes_date(node, text, shortest=0):
+            return Headline(text, node, "the only title above a date")
+    return None
 
 
 def _fallback_headline(
@@ -164,15 +199,15 @@ def _candidates(doc: Document, selector: str) -> Iterator[tuple[LexborNode, str]
 
 def _is_one_line(node: LexborNode) -> bool:
     return all(child.tag in ("br", "i", "em") for child in node.iter()) and (
-        3 < len(node.text(deep=False).strip()) < MAX_TITLE
+        1 < len(node.text(deep=False).strip()) < MAX_TITLE
     )
 
 
-def _precedes_date(node: LexborNode, text: str) -> bool:
+def _precedes_date(node: LexborNode, text: str, shortest: int = _LONG_HEADING) -> bool:
     after = node.next
     while after is not None and not after.is_element_node:
         after = after.next
-    if after is None or len(text.encode()) < _LONG_HEADING or node.css_first("a[href]"):
+    if after is None or len(text.encode()) < shortest or node.css_first("a[href]"):
         return False
     line = " ".join(after.text().split())
     return len(line) < _MAX_BYLINE and parse_date(line) is not None

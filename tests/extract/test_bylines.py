@@ -1,7 +1,7 @@
 import pytest
 
 from freshcrawl.extract.dates import parse_date
-from tests.extract.pages import ENGLISH, article, paragraphs, story
+from tests.extract.pages import ENGLISH, TITLE, article, paragraphs, story
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,17 @@ from tests.extract.pages import ENGLISH, article, paragraphs, story
         ("2024-03-05 25:61", "2024-03-05T00:00:00"),
         ("05.03.2024", "2024-03-05T00:00:00"),
         ("03/05/2024", "2024-03-05T00:00:00"),
+        ("Mon Jan 05 10:00:00 CST 2026", "2026-01-05T10:00:00"),
+        ("Mon Jan 05 10:00:00 +0800 2026", "2026-01-05T10:00:00+08:00"),
+        ("Mon, 05 Jan 26 08:00:00 GMT", "2026-01-05T08:00:00+00:00"),
+        ("二〇二六年一月五日", "2026-01-05T00:00:00"),
+        ("二○二六年十二月二十日", "2026-12-20T00:00:00"),
+        ("2026年1月5日 中午12:30", "2026-01-05T12:30:00"),
+        ("2026年1月5日 中午1:30", "2026-01-05T13:30:00"),
+        ("2026年1月5日 凌晨1:30", "2026-01-05T01:30:00"),
+        ("2026年1月5日（周一）晚上8点5分", "2026-01-05T20:05:00"),
+        ("十一月 5, 2026 3:20 下午", "2026-11-05T15:20:00"),
+        ("9:15 pm, 5 January 2026", "2026-01-05T21:15:00"),
         ("20240305", "2024-03-05T00:00:00"),
         ("1709605200000", "2024-03-05T02:20:00+00:00"),
     ],
@@ -68,6 +79,57 @@ def test_the_date_may_stand_above_the_headline():
 def test_the_url_gives_the_date_as_a_last_resort():
     found = article(story(), "https://news.example/2024/03/05/ferry/")
     assert (found.published_at.day, found.found_by["published_at"]) == (5, "the URL")
+
+
+@pytest.mark.parametrize(
+    ("language", "path", "head", "month"),
+    [
+        ("en-GB", "/budget.html", "", 11),
+        ("fr", "/budget.html", "", 11),
+        ("en-US", "/budget.html", "", 4),
+        ("en-US", "/politics/20261104/4332/budget.html", "", 11),
+        ("en-GB", "/2026/04/budget.html", "", 4),
+        ("en", "/budget.html", '<meta name="revised" content="2026-11-04">', 11),
+    ],
+)
+def test_other_evidence_says_whether_the_day_comes_first(language, path, head, month):
+    html = story(byline="<p>04/11/2026 09:15</p>", head=head)
+    html = html.replace("<html>", f'<html lang="{language}">')
+    date = article(html, f"https://news.example{path}").published_at
+    assert (date.month, date.hour, date.minute) == (month, 9, 15)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"byline": "<p>更新于 2024-04-09 | 发表于 2024-03-05 10:20</p>"},
+        {"byline": "<p>成文日期：2024-03-01</p><p>2024-03-05 10:20</p>"},
+        {"byline": '<time class="updated" datetime="2024-04-09">x</time> 2024-03-05 10:20'},
+        {"byline": '<p>发表于 <span title="2024-3-5 10:20:00">3 天前</span></p>'},
+        {
+            "byline": "<p>2024-03-05 10:20</p>",
+            "head": '<script>{"datePublished":"2024-03-05"}</script>',
+        },
+        {
+            "byline": "<p>2024-03-05 10:20</p>",
+            "after": '<aside><time itemprop="datePublished">2024-04-09</time></aside>',
+        },
+    ],
+)
+def test_the_date_is_that_of_the_article_s_own_publication_with_its_time(parts):
+    assert article(story(**parts)).published_at.isoformat() == "2024-03-05T10:20:00"
+
+
+def test_a_date_in_the_headline_is_not_the_article_s():
+    html = story(byline="<p>5 March 2024</p>").replace(TITLE, "Ferry times from 01/04/2024")
+    assert article(html).published_at.isoformat() == "2024-03-05T00:00:00"
+
+
+def test_the_url_chooses_among_dates_and_an_update_is_the_last_resort():
+    url, head = "https://news.example/2024/03/05/ferry/", '<meta name="date" content="2024-03-05">'
+    assert article(story(byline="<p>2024-04-09</p>", head=head), url).published_at.month == 3
+    updated = story(byline="<p>更新时间：2024-04-09</p>")
+    assert (article(updated, url).published_at.month, article(updated).published_at.month) == (3, 4)
 
 
 def test_the_source_s_zone_applies_only_where_the_page_names_none():
