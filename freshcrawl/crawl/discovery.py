@@ -1,13 +1,12 @@
-"""Which of a page's links to queue: the new ones, and those that a feed says have changed."""
+"""Which of a page's links are new, and may become pages."""
 
 import logging
 from collections import Counter
 
 from freshcrawl.crawl.feed_store import FEED_REQUEST
-from freshcrawl.crawl.visit import FoundLink, Visit
+from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageKind, PageRecord
-from freshcrawl.frontier.queue import Lane, QueueEntry
 
 logger = logging.getLogger(__name__)
 
@@ -103,45 +102,3 @@ class LinkDiscovery:
         if len(ids) > _LINKS_WORTH_COUNTING:
             return len(ids)
         return len(ids) - sum(page.kind is PageKind.LIST for page in self._frontier.pages(ids))
-
-
-_DATES_STATE = "hints"
-_DECAY = 0.98  # each new result leaves this much of the old ones: about the last 50 count
-_FULL_TRUST = 0.5  # dates that are right this often beat any forecast, and are all followed
-_LEAST_SHARE = 0.02  # followed however wrong they were, so that a repaired site is noticed
-_BATCH = 2000
-
-
-class FeedDates:
-    """Follows the dates in one source's feeds and sitemaps, as far as they have been right."""
-
-    def __init__(self, frontier: Frontier, source: str) -> None:
-        self._frontier, self._source = frontier, source
-        self._right, self._total = map(float, frontier.get_state(source, _DATES_STATE) or (0, 0))
-        self._credit = 0.0
-
-    def add_result(self, changed: bool) -> None:
-        self._right = self._right * _DECAY + changed
-        self._total = self._total * _DECAY + 1
-        self._frontier.set_state(self._source, _DATES_STATE, (self._right, self._total))
-
-    def entries(self, listing: PageRecord, links: dict[int, FoundLink]) -> list[QueueEntry]:
-        """Return queue entries for the known pages that a listing newly says have changed."""
-        old = self._frontier.links(listing.id)
-        before = dict(zip(old.ids, old.dates, strict=False))
-        ids = [id for id, link in links.items() if link.date > before.get(id, 0)]
-        entries = []
-        for start in range(0, len(ids), _BATCH):
-            for page in self._frontier.pages(ids[start : start + _BATCH]):
-                # A changed date counts in any time zone. A first date is compared with our clock.
-                has_changed = before.get(page.id) or links[page.id].date >= int(page.tried_at)
-                if page.tried_at and has_changed and self._is_followed():
-                    entries.append(QueueEntry(page.id, Lane.HINTED, page.weight))
-        return entries
-
-    def _is_followed(self) -> bool:
-        trust = (self._right + 2) / (self._total + 2)
-        self._credit += max(min(trust / _FULL_TRUST, 1.0) ** 2, _LEAST_SHARE)
-        followed = self._credit >= 1
-        self._credit -= followed
-        return bool(followed)

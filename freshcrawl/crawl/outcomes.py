@@ -169,7 +169,7 @@ def _observation(
             if old and old.rules_hash == page.last_fetch.rules_hash
             else seen
         )
-    if old is None:
+    if page.history is None:
         seen = seen._replace(published=_published_day(visit), is_new=page.is_new)
     if visit.last_modified and page.last_fetch.reliable_dates and (seen.changed or old is None):
         seen = seen._replace(last_modified=visit.last_modified / backoff.DAY)

@@ -25,6 +25,7 @@ from freshcrawl.extract.feeds import Listing, read_listing
 from freshcrawl.extract.links import links
 from freshcrawl.extract.reader import ArticleReader
 from freshcrawl.extract.sessions import SessionIds
+from freshcrawl.extract.teasers import teaser_hashes
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import ArticleItem, SanitizedHtml
@@ -51,6 +52,15 @@ def problem_of_reading(reading: Reading) -> Problem | None:
     if reading.kind is ReadingKind.EMPTY and "content" in reading.missed:
         return CONTENT_MISSED
     return BARRIER if reading.is_barrier else PROBLEMS.get(reading.kind)
+
+
+def with_teasers(found: dict[int, FoundLink], doc: Document) -> dict[int, FoundLink]:
+    """Return a list page's links, each with a hash of the title and summary shown for it."""
+    hashes = teaser_hashes(doc)
+    return {
+        id: link._replace(teaser_hash=hashes[link.url]) if link.url in hashes else link
+        for id, link in found.items()
+    }
 
 
 class SourceReader:
@@ -129,7 +139,9 @@ class SourceReader:
                 request = (
                     FEED_REQUEST if entry.is_sitemap else entry_request(entry.fields, listing.url)
                 )
-                found[id] = FoundLink(url, request, "", self._seconds(entry.date))
+                found[id] = FoundLink(
+                    url, request, "", self._seconds(entry.date), entry.teaser_hash
+                )
         return found
 
     def _seconds(self, date: datetime | None) -> float:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from freshcrawl.crawl import outcomes
 from freshcrawl.crawl.backoff import HostMonitor
-from freshcrawl.crawl.discovery import FeedDates, LinkDiscovery
+from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.feed_store import FeedFieldStore
 from freshcrawl.crawl.gate_thread import GateThread
+from freshcrawl.crawl.hints import ChangeHints, outlinks_with_hints
 from freshcrawl.crawl.judge import SiteJudge
 from freshcrawl.crawl.problems import Postponed, Problem
 from freshcrawl.crawl.schedule import Schedule
@@ -53,7 +54,7 @@ class VisitRecorder:
         self._frontier, self._gate, self._schedule = frontier, gate, schedule
         self._discovery, self._hosts, self._rules_hashes = discovery, hosts, rules_hashes
         self._stats, self._status, self._judge = stats, status, judge
-        self._feed_dates = {source: FeedDates(frontier, source) for source in rules_hashes}
+        self._hints = {source: ChangeHints(frontier, source) for source in rules_hashes}
         self._feed_fields = FeedFieldStore(frontier)
         self._earliest_due = NEVER
 
@@ -131,7 +132,7 @@ class VisitRecorder:
             self._stats.count_visit(page, after, visit)
         self._hosts.add_result(page.url, problem, visit.began_at)
         if lease.lane is Lane.HINTED and not problem:
-            self._feed_dates[page.source].add_result(after.outcome is Outcome.CHANGED)
+            self._hints[page.source].add_result(page.id, after.outcome is Outcome.CHANGED)
 
     def _record_unleased(self, visit: Visit) -> None:
         parent = PageRecord(0, visit.source.name, visit.request.url)
@@ -172,15 +173,14 @@ class VisitRecorder:
         return result
 
     def _outlinks(self, page: PageRecord, visit: Visit) -> Outlinks:
-        """Return the links to store, and queue the pages that their dates say have changed."""
-        ids = array("q", visit.links)
-        if page.kind is not PageKind.LIST or not any(each.date for each in visit.links.values()):
-            return Outlinks(ids)
-        entries = self._feed_dates[page.source].entries(page, visit.links)
-        self._frontier.enqueue(
-            entries, tried_before=min(visit.began_at, self._status.fetch_once_since)
-        )
-        return Outlinks(ids, array("d", (link.date for link in visit.links.values())))
+        """Return the links to store, and queue the pages that a listing shows to have changed."""
+        if page.kind is not PageKind.LIST:
+            return Outlinks(array("q", visit.links))
+        if entries := self._hints[page.source].entries(page, visit.links):
+            self._frontier.enqueue(
+                entries, tried_before=min(visit.began_at, self._status.fetch_once_since)
+            )
+        return outlinks_with_hints(visit.links)
 
 
 def _moved_to(url: str, result: VisitResult) -> VisitResult:

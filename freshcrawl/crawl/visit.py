@@ -84,7 +84,7 @@ class FoundLink(NamedTuple):
     request: str | None = None  # as the frontier stores it
     anchor: str = ""
     date: float = 0.0  # when a feed or a sitemap says that it last changed
-    text_hash: int = 0  # of the title and summary that a list page or a feed shows for it
+    teaser_hash: int = 0  # of the title and summary that a list page or a feed shows for it
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.decoding import decode
 from freshcrawl.extract.summaries import plain_summary
+from freshcrawl.extract.teasers import teaser_hash
 from freshcrawl.extract.titles import tidy
 from freshcrawl.messages import pages
 
@@ -49,7 +50,8 @@ _SUMMARIES = ("summary", "description")
 _AUTHORS = ("creator", "name", "author")
 _IMAGES = ("enclosure", "link", "media:thumbnail", "media:content", "itunes:image")
 _SITEMAP_ELEMENTS = frozenset(_ADDRESSES + _DATES)
-_FEED_ELEMENTS = _SITEMAP_ELEMENTS | {*_SUMMARIES, *_AUTHORS, *_IMAGES, "category", "subject"}
+_TEASER = ("title", *_SUMMARIES)
+_FEED_ELEMENTS = _SITEMAP_ELEMENTS | {*_TEASER, *_AUTHORS, *_IMAGES, "category", "subject"}
 _FOREIGN = frozenset({"image", "video", "media", "xhtml", "itunes"})
 # Atom's <source> describes the feed that an entry was copied from.
 _SKIPPED = frozenset({"source", "contributor", "content", "encoded"})
@@ -70,6 +72,7 @@ class FeedEntry:
     date: datetime | None = None
     is_sitemap: bool = False
     fields: Mapping[str, Any] = field(default_factory=dict)  # of its article, as JSON holds them
+    teaser_hash: int = field(default=0, compare=False)  # of its title and summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +172,8 @@ def _json_entry(item: Any, feed: Any, resolver: Resolver) -> FeedEntry | None:
         _string(item, "summary"),
         _address(resolver, _string(item, "image") or _string(item, "banner_image")),
     )
-    return FeedEntry(url, changed or published, fields=fields)
+    teaser = teaser_hash(_string(item, "title") + _string(item, "summary"))
+    return FeedEntry(url, changed or published, False, fields, teaser)
 
 
 def _string(table: Any, key: str) -> str:
@@ -263,7 +267,8 @@ class _XmlScanner:
         if url is None:
             return None
         fields = _xml_fields(entry) if self.is_feed else {}
-        return FeedEntry(url, _first_date(entry, _DATES), is_sitemap, fields)
+        teaser = "".join(each.text for each in _elements(entry, _TEASER))
+        return FeedEntry(url, _first_date(entry, _DATES), is_sitemap, fields, teaser_hash(teaser))
 
 
 def _attributes(text: str) -> dict[str, str]:

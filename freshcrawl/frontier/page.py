@@ -112,6 +112,8 @@ class Outlinks:
 
     ids: "array[int]" = field(default_factory=lambda: array("q"))
     dates: "array[float]" = field(default_factory=lambda: array("d"))  # empty, or 0 for no date
+    # Empty, or a hash of the title and summary that are shown for each page; 0 for none.
+    teasers: "array[int]" = field(default_factory=lambda: array("I"))
 
     @classmethod
     def to(cls, *ids: int) -> "Outlinks":
@@ -224,13 +226,16 @@ def _decode_last_fetch(validators: list[list[Any]], *rest: Any) -> LastFetch:
     return LastFetch(tuple(Validators(*each) for each in validators), *rest)
 
 
-def encode_links(links: Outlinks) -> tuple[bytes, bytes]:
-    """Return the ids as little-endian int64 and the dates as little-endian float64."""
-    return _little_endian(links.ids[:]).tobytes(), _little_endian(links.dates[:]).tobytes()
+def encode_links(links: Outlinks) -> tuple[bytes, ...]:
+    """Return the ids as int64, the dates as float64 and the teasers as uint32, little-endian."""
+    columns: list[array[Any]] = [links.ids, links.dates, links.teasers]
+    return tuple(_little_endian(column[:]).tobytes() for column in columns)
 
 
-def decode_links(ids: bytes, dates: bytes) -> Outlinks:
-    return Outlinks(_little_endian(array("q", ids)), _little_endian(array("d", dates)))
+def decode_links(ids: bytes, dates: bytes, teasers: bytes = b"") -> Outlinks:
+    """Version 1 stored no teasers."""
+    columns: list[array[Any]] = [array("q", ids), array("d", dates), array("I", teasers)]
+    return Outlinks(*map(_little_endian, columns))
 
 
 def _little_endian(numbers: "array[Any]") -> "array[Any]":

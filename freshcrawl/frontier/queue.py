@@ -13,7 +13,7 @@ class Lane(IntEnum):
 
     URGENT = 0  # a start URL, or a page that this run needs an answer from
     FREE = 1  # a new page, or any page in a batch crawl
-    HINTED = 2  # a feed or a sitemap says that it changed
+    HINTED = 2  # a list page, a feed or a sitemap shows that it changed
     DUE = 3
 
     @property

@@ -15,7 +15,13 @@ from freshcrawl.config.seeds import check_source
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.meta import SITEMAPS, SOURCE
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, problem_of_error
-from freshcrawl.crawl.reading import PagedArticle, SourceReader, SourceReaders, problem_of_reading
+from freshcrawl.crawl.reading import (
+    PagedArticle,
+    SourceReader,
+    SourceReaders,
+    problem_of_reading,
+    with_teasers,
+)
 from freshcrawl.crawl.run import Run, find_run
 from freshcrawl.crawl.tracker import request_being_scraped
 from freshcrawl.crawl.visit import ParseResult
@@ -107,6 +113,8 @@ class ArticleSpider(Spider):
             return
         parsed = self._parse_links(reader, doc, response, is_start)
         parsed = replace(parsed, problem=problem, missed=missed)
+        if reading.article is None:
+            parsed = replace(parsed, links=with_teasers(parsed.links, doc))
         article = reading.article or reading.candidate
         if reading.is_barrier:
             yield replace(parsed, other_text=visible_text(doc))

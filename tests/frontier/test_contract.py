@@ -109,7 +109,7 @@ def test_every_field_of_a_result_is_kept(frontier, connect, clock):
         changes=(6.5, 7.5),
         prominent={"title": "标题"},
     )
-    links = Outlinks(array("q", [2**63 - 1, 1]), array("d", [0, 17.5]))
+    links = Outlinks(array("q", [2**63 - 1, 1]), array("d", [0, 17.5]), array("I", [2**32 - 1, 0]))
     assert frontier.record(lease, VisitResult(visited, links, [page("found")]))
     reader = connect()
     assert reader.pages([visited.id, 404]) == [visited]

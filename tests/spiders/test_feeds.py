@@ -3,9 +3,9 @@
 import gzip
 import json
 
-from freshcrawl.crawl.discovery import FeedDates
+from freshcrawl.crawl.hints import ChangeHints, outlinks_with_hints
 from freshcrawl.crawl.visit import FoundLink
-from freshcrawl.frontier.page import Outlinks, PageRecord
+from freshcrawl.frontier.page import Outlinks, PageKind, PageRecord
 from freshcrawl.urls import host_of
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
@@ -54,11 +54,11 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
         frontier.restore([(page, Outlinks()) for page in pages])
 
         def followed_after(results):
-            dates = FeedDates(frontier, "news")
+            dates = ChangeHints(frontier, "news")
             for changed in results:
-                dates.add_result(changed)
+                dates.add_result(1, changed)
             return len(
-                FeedDates(frontier, "news").entries(
+                ChangeHints(frontier, "news").entries(
                     PageRecord(0, "news", "https://a.example/"), links
                 )
             )
@@ -66,6 +66,48 @@ def test_dates_that_prove_wrong_are_mostly_ignored_until_they_prove_right(projec
         assert followed_after([]) == 100
         assert 0 < followed_after([False] * 30) < 10
         assert followed_after([True] * 40) == 100
+
+
+def test_teasers_that_prove_wrong_are_mostly_ignored_and_dates_are_still_followed(project):
+    (project.folder / "var").mkdir()
+    home = PageRecord(0, "news", "https://a.example/")
+    pages = [
+        PageRecord(id, "news", f"https://a.example/{id}", kind=PageKind.ARTICLE, tried_at=5)
+        for id in range(1, 101)
+    ]
+
+    def links(**shown):
+        return {page.id: FoundLink(page.url, **shown) for page in pages}
+
+    with project.frontier() as frontier:
+        frontier.restore([(page, Outlinks()) for page in pages])
+        frontier.restore([(home, outlinks_with_hints(links(teaser_hash=1)))])
+        assert ChangeHints(frontier, "news").entries(home, links(teaser_hash=1)) == []
+        assert len(ChangeHints(frontier, "news").entries(home, links(teaser_hash=2))) == 100
+        hints = ChangeHints(frontier, "news")
+        for page in pages:
+            hints.add_result(page.id, changed=False)
+        assert 0 < len(hints.entries(home, links(teaser_hash=3))) < 10
+        assert len(hints.entries(home, links(date=9))) == 100
+
+
+def test_a_changed_title_on_a_list_or_summary_in_a_feed_brings_that_fetch_forward(project, site):
+    paths = site.news(4)
+    home = list_html(paths[:2], '<link rel="alternate" type="application/rss+xml" href="/rss">')
+    feed = rss(
+        *(f"<link>{path}</link><description>About {path} […]</description>" for path in paths)
+    )
+    site.put("/", home)
+    site.put("/rss", feed)
+    project.write("seeds/news.toml", f'start_urls = ["{site.url()}", "{site.url("/rss")}"]')
+    project.crawl("news")
+    for path in paths:
+        site.put(path, article_html(f"Corrected {path}", paragraphs(site.url(path))))
+    site.put("/", home.replace(f"Read the story at {paths[0]}", "A corrected headline"))
+    site.put("/rss", feed.replace(f"About {paths[3]}", f"About the corrected {paths[3]}"))
+    site.take_hits()
+    assert project.crawl("news").summary["updated"] == 2
+    assert {hit.path for hit in site.take_hits()} == {"/", "/rss", paths[0], paths[3]}
 
 
 def rss(*items):

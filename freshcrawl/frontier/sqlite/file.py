@@ -69,7 +69,8 @@ _VERSION_1 = (
 # Released steps never change: a new format is a new step.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     _VERSION_1,
-    (),  # 2: a page's problem may be a code with arguments; stored sentences stay as they are
+    # 2: also, a page's problem may be a code with arguments; stored sentences stay as they are.
+    ("ALTER TABLE links ADD COLUMN teasers BLOB NOT NULL DEFAULT x''",),
 )
 
 

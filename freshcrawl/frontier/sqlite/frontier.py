@@ -309,7 +309,7 @@ class SqliteFrontier(Frontier):
         return [decode_page(PageRow._make(row)) for row in rows]
 
     def links(self, id: int) -> Outlinks:
-        rows = self._file.read("SELECT ids, dates FROM links WHERE id = ?", id)
+        rows = self._file.read("SELECT ids, dates, teasers FROM links WHERE id = ?", id)
         return decode_links(*rows[0]) if rows else Outlinks()
 
     def waiting(self, source: str, due_by: float, batch: int) -> Iterator[list[PageRecord]]:
@@ -438,6 +438,6 @@ def _queue(
 
 def _set_links(db: sqlite3.Connection, id: int, links: Outlinks) -> None:
     if links.ids:
-        db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (id, *encode_links(links)))
+        db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", (id, *encode_links(links)))
     else:
         db.execute("DELETE FROM links WHERE id = ?", (id,))
