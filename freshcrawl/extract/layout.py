@@ -291,7 +291,7 @@ class PageLayout:
                         continue
                     self.scores.setdefault(box, BlockScore(outer, self.headline_start or 0, 1.0))
                     return box
-                if box.weight > 2 * _SENTENCE_WEIGHT:
+                if box.weight > 2 * _SENTENCE_WEIGHT or SENTENCE.search(box.text()):
                     return None
         return None
 

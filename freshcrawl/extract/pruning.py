@@ -212,7 +212,17 @@ class _Pruner:
             return False
         if self._layout.scores[box].is_teaser and box.tag not in ("li", "tr"):
             return box.weight < _MAX_NOTICE and box.weight - box.linked < _MAX_SUMMARY
-        return not box.has_blocks and (_is_site_line(box) or self._is_repeated_caption(box, parent))
+        if box.has_blocks:
+            return False
+        if _is_site_line(box):
+            return not (self._is_in_midst(box) and DISCLAIMER.match(box.text()))
+        return self._is_repeated_caption(box, parent)
+
+    def _is_in_midst(self, box: Box) -> bool:
+        """Say whether the author wrote more after `box`, so that it is no closing notice."""
+        scores, container = self._layout.scores, self._container
+        after = scores[container].start + container.weight - scores[box].start - box.weight
+        return self._is_own_body and after > _MAX_NOTICE / 2
 
     def _is_embedded(self, box: Box) -> bool:
         """Say whether a box named like boilerplate holds a quotation, code or a manual's aside."""

@@ -201,6 +201,19 @@ def test_a_notice_that_is_only_a_file_is_a_post():
     assert article(html).text == "附件：关于渡轮复航的通知"
 
 
+def test_a_notice_of_one_sentence_keeps_it_before_its_file():
+    files = '<div>附件：<a href="/f/1.pdf">名单</a></div>'
+    html = page(
+        f'{NAV}<div><h1>{TITLE}</h1>{DATE}<div id="zoom"><p>详见附件。</p></div>{files}</div>'
+    )
+    assert article(html).text == "详见附件。\n附件：名单"
+
+
+def test_the_authors_own_disclaimer_stays():
+    text = paragraphs(["免责声明：后果自负。", *CHINESE, *ENGLISH])
+    assert article(post(f'<div class="post-body">{text}</div>')).content == text.strip()
+
+
 def test_a_short_post_gives_its_own_body():
     link = '<p><a href="https://tides.example/">Tide tables for the whole coast</a></p>'
     for body in ("<p>Back soon</p>", f"<h2>References</h2>\n{link}"):
