@@ -132,6 +132,11 @@ def check_markup(html: str) -> None:
         raise Unreadable(pages.TOO_MANY_TAGS(limit=MAX_TAGS))
     if tags <= MAX_DEPTH and len(html) <= _SMALL_PAGE:
         return
+    if tags <= 2 * MAX_DEPTH and tags - html.count("</") <= MAX_DEPTH:  # too few to nest deeply
+        for *_, attributes in _TOKEN.findall(html):
+            if len(attributes) > MAX_ATTRIBUTES:
+                _check_attributes(attributes)
+        return
     stack = _OpenElements()
     for _, spans, closing, name, attributes in _TOKEN.findall(html):
         if closing:
