@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
+from selectolax.lexbor import LexborNode
+
 from freshcrawl.extract.base import Doubt
 from freshcrawl.extract.boilerplate import BYLINE, Role, is_hidden, role_of
 from freshcrawl.extract.boxes import HEADINGS, Box
@@ -19,14 +21,17 @@ _MAX_BYLINE = 400  # between a title and its text
 _MAX_REPEATED = 1_200  # the longest text that is taken for a part of the site's template
 _MAX_MENU_LABEL = 24
 
+_MIN_HOME_LINKS = 5  # a home page with fewer is a site of one page
+
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+/?)?")
 _LIST_ADDRESS = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|series)(?:/(?!\d+\.)|$)"
     r"|/page[/_-]?\d+/?(?:index\.\w+)?$|/index[_-]?\d{1,3}\.\w+$"
-    r"|(?:^|/archives?|/index\.php)/(?:19|20)\d\d(?:/\d\d){1,2}/?(?:index\.\w+)?$"
+    r"|(?:^|/archives?|/index\.php)/(?:19|20)\d\d(?:/\d\d){0,2}/?(?:index\.\w+)?$"
     r"|/(?:index\.php)?\?(?:paged|cat|tag|author|m)=[^&]*(?:&paged=\d+)?$",
     re.I,
 )
+_BELOW_SECTION = re.compile(r"/(?:category|series|authors?)/[^/]+/(?!page/)")  # may be a post
 # WordPress puts these classes on <body> in every theme, and other systems have copied them.
 _LIST_CLASSES = frozenset({"archive", "search-results"})
 _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:BlogPosting|\w*Article)"')
@@ -42,6 +47,7 @@ _STANDING_NAME = re.compile(
     r"|(?:服务|使用)条款|用户协议|(?:个人|公司)简介|广告(?:服务|合作)|网站地图",
     re.I,
 )
+_TITLE_LINKS = "h1 a, h2 a, h3 a, a[class*=title], [class*=title] > a, a:has(h1, h2, h3)"
 _MENU_LINKS = "nav a, footer a, [class*=menu] a, [class*=navbar] a, #nav a, #menu a"
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -64,7 +70,7 @@ class PageSigns:
     def declares_post(self) -> bool:
         """Whether the markup or the address says that the page is one dated post."""
         doc = self._doc
-        if not self.has_own_headline or self._looks_like_list_address:
+        if not self.may_be_post:
             return False
         if "article:published_time" in doc.meta or "single-post" in self._classes:
             return True
@@ -85,8 +91,12 @@ class PageSigns:
             return False
         if any(map(LIST_TITLE.fullmatch, title_parts(self._doc.title)[:1])):
             return True
+        if not self.has_own_headline:
+            return "article:published_time" not in meta or self._has_title_links()
+        if _BELOW_SECTION.search(self._address) or "single" in classes:
+            return False
         is_site = meta.get("og:type", "article") != "article"
-        return "article:published_time" not in meta and (is_site or not self.has_own_headline)
+        return (is_site and "article:published_time" not in meta) or self._has_title_links()
 
     def quotes_another_page(self, layout: PageLayout, container: Box) -> bool:
         """Say whether the text stands under a title that links to another page of the site."""
@@ -99,7 +109,8 @@ class PageSigns:
         before = [
             box
             for box, score in scores.items()
-            if not box.has_blocks and start - _MAX_BYLINE < score.start + box.weight <= start
+            if (box.tag == "a" or not box.has_blocks)
+            and start - _MAX_BYLINE < score.start + box.weight <= start
         ]
         title = next((box for box in before[::-1] if self._is_title_link(box, layout)), None)
         if title is None:
@@ -151,7 +162,9 @@ class PageSigns:
         return (is_named or own.media > 0) and own in article.walk()
 
     def is_mostly_site_links(self, box: Box) -> bool:
-        links = [a for a in box.walk() if a.tag == "a" and self._other_page(a)]
+        links = {a for a in box.walk() if a.tag == "a" and self._other_page(a)}
+        if any(link in links for item in box.walk() if item.tag == "li" for link in item.children):
+            return True  # a table of contents
         pictured = sum(link.media for link in links)
         return sum(link.weight for link in links) > box.weight / 3 or pictured > box.media / 2
 
@@ -161,6 +174,8 @@ class PageSigns:
         has_number = any(map(str.isdigit, self._address))
         if "page" in self._classes and any(name.startswith("page-id-") for name in self._classes):
             return Doubt.STANDING
+        if _HOME.fullmatch(self._address) and len(self._doc.anchors) >= _MIN_HOME_LINKS:
+            return Doubt.HOME
         is_titled = _STANDING_NAME.fullmatch(self._headline.text.strip("。.!！ ")) is not None
         if is_titled and not (is_dated and has_number):
             return Doubt.STANDING
@@ -182,18 +197,23 @@ class PageSigns:
         key, doc = _key(text), self._doc
         return bool(key) and (key in _key(doc.title) or key in _key(doc.meta.get("og:title", "")))
 
+    def _has_title_links(self) -> bool:
+        links = (node for node in self._doc.tree.css(_TITLE_LINKS) if not _is_beside(node))
+        return any(self._leads_to_post(Box("a", node)) for node in links)
+
+    def _leads_to_post(self, link: Box) -> bool:
+        address = self._other_page(link)
+        return not (address is None or _HOME.fullmatch(address) or _LIST_ADDRESS.search(address))
+
     def _is_title_link(self, line: Box, layout: PageLayout) -> bool:
         if line.linked <= 0.7 * line.weight or layout.scores[line].trust < 0.5:
             return False
         link = max((box for box in line.walk() if box.tag == "a"), key=lambda box: box.linked)
         names = f"{line.attrs.get('class')} {link.attrs.get('class')}"
-        if line.tag not in HEADINGS and not _TITLE_CLASS.search(names):
-            return False
-        address = self._other_page(link)
-        if address is None or _HOME.fullmatch(address) or _LIST_ADDRESS.search(address):
+        if not (any(box.tag in HEADINGS for box in line.walk()) or _TITLE_CLASS.search(names)):
             return False
         # A post's title may link to another of its addresses. Then <title> has the same words.
-        return not self._is_in_title(link.text())
+        return self._leads_to_post(link) and not self._is_in_title(link.text())
 
     def _other_page(self, link: Box) -> str | None:
         """Return the address of the page of this site that `link` leads to, unless it is this."""
@@ -237,6 +257,16 @@ def _address(url: str) -> str:
     parts = urlsplit(url)
     path = unquote(parts.path).removesuffix("index.html").rstrip("/") or "/"
     return f"{path}?{parts.query}" if parts.query else path
+
+
+def _is_beside(node: LexborNode) -> bool:
+    """Say whether `node` is in a sidebar or a menu."""
+    above = node.parent
+    while above is not None and above.tag != "body":
+        if role_of(Box(above.tag or "", above)) >= Role.BOILERPLATE:
+            return True
+        above = above.parent
+    return False
 
 
 def _key(text: str) -> str:

@@ -85,11 +85,10 @@ class SiteEvidence:
         }
 
     def _is_article(self, id: int, family: str, facts: PageFacts, has_dated_posts: bool) -> bool:
-        if facts.doubt == Doubt.STANDING:
+        if facts.doubt in (Doubt.HOME, Doubt.STANDING):
             return not has_dated_posts
         if facts.doubt == Doubt.DETACHED or id in self.listed:
             return True
         dated, undated = self._dated[family], self._undated[family]
-        if facts.doubt == Doubt.THIN:
-            return (facts.is_dated or dated > 0) and dated + undated >= _MIN_FAMILY
-        return not has_dated_posts or dated > 0 or undated > MAX_STANDING_PAGES
+        holds_articles = not has_dated_posts or dated > 0 or undated > MAX_STANDING_PAGES
+        return holds_articles and (facts.doubt != Doubt.THIN or dated + undated >= _MIN_FAMILY)

@@ -103,6 +103,9 @@ def find_headline(doc: Document) -> Headline:
     for selector in (_NAMED_TITLE, "h5, h6, strong, b, font, td, p, span, div"):
         if best := _best_match(list(_candidates(doc, selector)), meta_titles, 0.4):
             return _agreeing(*best)
+    for node, text in _candidates(doc, _NAMED_TITLE):  # a short title before a long site name
+        if _is_whole(text, doc.title) and _precedes_date(node, text, shortest=0):
+            return _agreeing(node, text)
     return _fallback_headline(doc, social, headings)
 
 

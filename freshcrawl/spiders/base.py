@@ -27,7 +27,7 @@ from freshcrawl.crawl.tracker import request_being_scraped
 from freshcrawl.crawl.visit import ParseResult
 from freshcrawl.extract import paging
 from freshcrawl.extract.barriers import is_sign_in_address, visible_text
-from freshcrawl.extract.base import Reading, ReadingKind, Unreadable
+from freshcrawl.extract.base import Doubt, Reading, ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.links import feed_links
 from freshcrawl.extract.site import PageFacts
@@ -140,7 +140,8 @@ class ArticleSpider(Spider):
         if not facts.doubt:
             return facts
         lease = tracked.visit.lease if tracked and tracked.is_main else None
-        if self._run is None or lease is None or (is_start and reading.article):
+        is_wanted = is_start and reading.article and reading.doubt is not Doubt.HOME
+        if self._run is None or lease is None or is_wanted:
             # Nothing is known of the site, or the user has asked for this very page.
             return facts._replace(doubt=None) if reading.article else facts._replace(is_kept=False)
         is_kept = self._run.judge.verdict(lease.page, facts)

@@ -31,6 +31,7 @@ QUOTING = {
     "one whole post": f"<article><h2>{LINK}</h2><p>2024-03-05</p><div>{WHOLE}</div></article>",
     "one whole post under a heading": f"<h1>Local</h1><div><h2>{LINK}</h2><div>{WHOLE}</div></div>",
     "the link is the headline": f"<article><h1>{LINK}</h1><div>{WHOLE}</div></article>",
+    "a link around a heading": f'<div><a href="/a/"><h2>{TITLE}</h2></a><div>{WHOLE}</div></div>',
     "a title that is no heading": f'<div><p class="title">{LINK}</p><div>{WHOLE}</div></div>',
 }
 
@@ -107,6 +108,33 @@ def test_a_page_that_may_be_a_standing_page_is_doubtful(path, title, head, doubt
     html = page(f"{NAV}<article><h1>{title}</h1>{WHOLE}</article>", title, head)
     assert read(html, SITE + path).doubt is doubt
     assert read(html, SITE + path, expect_article=True).doubt is None
+
+
+def test_a_home_page_with_a_long_text_is_doubtful_unless_it_is_the_whole_site():
+    text = f"<article><h1>{TITLE}</h1>{WHOLE}</article>"
+    assert read(page(NAV * 2 + text), f"{SITE}/").doubt is Doubt.HOME
+    assert read(page(text), f"{SITE}/").doubt is None
+
+
+def test_a_numbered_page_with_a_title_link_is_a_list_under_the_sites_name():
+    post = f'<a class="post-title" href="/a/">{TITLE}</a><div>{WHOLE}</div>'
+    html = page(f'<h1>Gazette</h1><img src="/top.jpg"><div>{post}</div>', "Gazette")
+    assert read(html, f"{SITE}/page/2/").kind is ReadingKind.LIST
+
+
+def test_a_post_may_lie_below_its_category():
+    html = story(WHOLE, head='<meta property="og:type" content="website">')
+    assert read(html, f"{SITE}/category/town/ferry-returns/").article
+    assert not read(html, f"{SITE}/category/town/").article
+
+
+def test_a_one_line_notice_with_a_short_title_is_an_article():
+    body = (
+        '<div><div class="tit">停水通知</div><div>发布时间：2026-03-16 09:30</div>'
+        '<div id="zoom"><p>城东片区明日停水，请提前储水。</p></div></div>'
+    )
+    found = read(page(NAV + body, "停水通知_某某县人民政府")).article
+    assert (found.title, found.text) == ("停水通知", "城东片区明日停水，请提前储水。")
 
 
 COOKIES = paragraphs(

@@ -47,6 +47,7 @@ def test_a_manual_beside_a_blog_is_kept():
 
 def test_a_thin_page_is_a_post_in_a_family_of_posts():
     assert kept(POSTS | {"/posts/photo/": THIN, "/gallery/": THIN}) == {"/posts/photo/"}
+    assert "/posts/photo/" in kept(several(2, "/posts/{}/", UNDATED) | {"/posts/photo/": THIN})
 
 
 def test_a_text_under_three_titles_is_the_sites_own():

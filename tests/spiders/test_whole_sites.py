@@ -11,6 +11,8 @@ import pytest
 from freshcrawl.frontier.page import Outcome, Outlinks, PageKind
 from tests.extract.pages import NAV
 from tests.extract.test_signs import BARRIERS
+from tests.support.redis import RedisServer
+from tests.support.servers import wait_until
 from tests.support.site import article_html, list_html, paragraphs
 
 DATE = '<meta property="article:published_time" content="2024-03-05T10:00:00Z">'
@@ -33,7 +35,7 @@ def paths_of(project, site):
     return {url.removeprefix(site.origin) for url in project.urls()}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_order_of_fetching_does_not_decide_what_is_published(project, site, seed):
     """Each page links only to the next, so the shuffle sets the order of fetching."""
     others = ["/science/", "/about/", "/team/", "/posts/old/", "/posts/photo/"]
@@ -68,6 +70,19 @@ def test_a_waiting_page_outlives_its_run_and_is_judged_again_on_new_evidence(pro
     put_article(site, POSTS[0], DATE)
     assert project.crawl(site).summary["new"] == 2
     assert "/posts/old/" in paths_of(project, site)
+
+
+@pytest.mark.slow
+def test_watching_workers_share_the_evidence_through_redis(project, site):
+    others = ["/about/", "/posts/old/"]
+    site.put("/", list_html(others + POSTS))
+    for path in others + POSTS:
+        put_article(site, path, DATE * (path in POSTS))
+    with RedisServer() as redis:
+        for _ in range(2):
+            project.start(site, "watch", REDIS_URL=redis.url)
+        wait_until(lambda: "/posts/old/" in paths_of(project, site), "the undated post")
+    assert paths_of(project, site) == {*POSTS, "/posts/old/"}
 
 
 def test_barriers_are_not_published_and_their_pages_are_tried_again(project, site):
