@@ -54,6 +54,7 @@ _UPDATED = re.compile(
 _UPDATE_MARK = re.compile(r"update|modif", re.I)
 _PUBLISH_MARK = re.compile(r"publish|creat|entry-date", re.I)
 _TOOLTIP = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:+Z. -]+")
+_YEAR_FIRST = re.compile(r"\d{4}[-/年].{3,20}")
 _EITHER_ORDER = re.compile(r"(?<![\d.])\d\d?[./-]\d\d?[./-]\d{4}")
 _URL_MONTH = re.compile(r"/((?:19|20)\d\d)[/-]?(0[1-9]|1[0-2])/")
 _MONTH_FIRST_LANGUAGE = re.compile(r"en[-_](?:us|ph|ca)|zh|ja|ko", re.I)
@@ -64,7 +65,8 @@ _AUTHOR = re.compile(
     r"(?:作者|记者|記者|撰文|撰稿)\s*[:：/]\s*([^\s:：|/,，)）]{2,20})(?![^\s:：]*[:：])"
     r"|(?:^|[|·] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
 )
-_AUTHOR_NODES = "[rel=author], [itemprop=author], .author, .author-name, .byline, #js_name"
+_AUTHOR_NODES = "[rel=author], [itemprop=author], .author, [class*=author-name], .byline, #js_name"
+_MEMBER = re.compile(r"mod=space&uid=\d+$|space-uid-\d+")  # on a Discuz forum
 _DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
 _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
 _MAX_LEAD_SENTENCES = 2  # sentences that may stand between a headline and its byline
@@ -179,7 +181,8 @@ class Byline:
         marked = doc.tree.css("[itemprop~=datePublished], time[pubdate], .dt-published")
         for node in islice(filterfalse(self._is_elsewhere, marked[:_MAX_DATE_NODES]), 1):
             yield date_text(node), "datePublished"
-        yield from ((line, "the byline") for line in self._lines if _is_dateline(line))
+        lines = sorted(filter(_is_dateline, self._lines), key=lambda x: not _LABELLED.search(x))
+        yield from ((line, "the byline") for line in lines)
         yield from self._meta(_OTHER_DATE_META)
         yield from (
             (text, "the byline, with the year of a <meta>") for text in self._dates_with_year()
@@ -255,9 +258,15 @@ class Byline:
         if match := _JSON_AUTHOR.search(self._doc.html):
             with suppress(ValueError):
                 yield json.loads(match[1]).encode(errors="ignore").decode(), "JSON-LD author"
-        yield from self._meta(_AUTHOR_META)
+        # Some programs name their own makers as the author of every page.
+        program = self._doc.meta.get("generator", "").partition(" ")[0]
+        metas = self._meta(_AUTHOR_META)
+        yield from (each for each in metas if not (program and each[0].startswith(program)))
         if node := self._doc.tree.css_first(_AUTHOR_NODES):
             yield text_of(node), "an element marked as the author"
+        for node in _following(self._start) if "uid" in self._doc.html else ():
+            if node.tag == "a" and _MEMBER.search(node.attrs.sget("href")):
+                yield text_of(node), "a link to a member's page"
 
     def _meta(self, names: tuple[str, ...] | list[str]) -> Iterator[tuple[str, str]]:
         meta = self._doc.meta
@@ -308,7 +317,12 @@ def _lines_after(
 def date_text(node: LexborNode) -> str:
     """Return the most exact form in which `node` gives a date."""
     attrs = node.attrs
-    return attrs.get("datetime") or attrs.get("content") or node.text(separator=" ")
+    stamp, text = attrs.get("datetime") or attrs.get("content"), node.text(separator=" ")
+    # Some themes print a fixed stamp, or the time of the site's last build, behind the true date.
+    if stamp and (shown := _YEAR_FIRST.fullmatch(text.strip())) and shown[0][:7] != stamp[:7]:
+        stated, seen = parse_date(stamp), parse_date(text)
+        return text if stated and seen and abs((stated.date() - seen.date()).days) > 1 else stamp
+    return stamp or text
 
 
 def _labelled_text(node: LexborNode) -> str:

@@ -15,7 +15,7 @@ _SOURCES = ("data-src", "data-original", "data-lazy-src", "src", "content", "pos
 _MIN_WIDTH = 150  # pixels
 _SITE_PICTURE = re.compile(
     r"(?<![a-z])(?:\w*logo|(?:gr)?avatars?|(?:fav)?icons?|default|placeholder|blank|loading|qrcode"
-    r"|no-?(?:pic|image)|defaultpic|touxiang|themes?|templets|emoji)(?![a-z])|\.ico$",
+    r"|no-?(?:pic|image)|defaultpic|author|touxiang|themes?|templets|emoji)(?![a-z])|\.ico$",
     re.I,
 )
 # A common name in a site's top folder of pictures. The same name beside an article is its own.

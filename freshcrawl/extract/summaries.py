@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from freshcrawl.extract.boxes import BLOCKS
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.metadata import LinkedData
 from freshcrawl.extract.surroundings import Surroundings
@@ -28,6 +29,7 @@ _LABEL = re.compile(
     r"^\W*(?:(?:内容|文章|本文)?(?:摘要|提要|导读|導讀|导语|简介)|核心提示|summary|abstract)\s*[:：】\]]\s*",
     re.I,
 )
+_SENTENCE = re.compile(r"[，。！？]|(?:[^\W\d]+ ){5}")  # and not a line of counts
 _WORDPRESS_FOOTER = re.compile(r"\s*The post .{1,300} (?:appeared first|first appeared) on .*$")
 _CUT = re.compile(
     r"\[(?:…|\.\.\.)\]$|(?:…|\.\.\.)\s*(?:continue reading|read more|继续阅读|阅读全文)", re.I
@@ -63,8 +65,11 @@ def find_summary(
 ) -> tuple[str, str] | None:
     """Return the summary of the article whose body is `text`, and the rule that found it."""
     shown = list(_shown(around))
+    if shown:  # a summary above the body may have become its first paragraph
+        lines, summaries = text.split("\n", 3), {summary for summary, _ in shown}
+        text = "\n".join(line for line in lines if plain_summary(line) not in summaries)
     for summary, is_labelled in shown:
-        if is_labelled:
+        if is_labelled and is_written(summary, title, text):
             return summary, "the summary above the article"
     meta, is_article = doc.meta, doc.meta.get("og:type") == "article"
     # The flag says whether its place declares it to be the article's, and not the site's.
@@ -82,7 +87,7 @@ def find_summary(
         seen.add(given)
         summary = plain_summary(given)
         is_shown = any(summary == each for each, _ in shown)
-        if not is_written(summary, title, "" if is_shown else text):
+        if not is_written(summary, title, text):
             continue
         is_own = is_declared or _is_related(summary, f"{title} {text[:_MAX_TEXT]}")
         if is_own and (is_shown or not _describes_the_site(summary, doc, title, text)):
@@ -93,13 +98,20 @@ def find_summary(
 def _shown(around: Surroundings) -> Iterator[tuple[str, bool]]:
     """Yield what is marked as a summary under the headline, and whether a label says so."""
     for element in around.elements[around.headline + 1 : around.body_start + 3]:
-        is_marked = "summary" in element.roles
-        if is_marked or (element.tag in ("p", "div") and element.node.first_child):
-            line = element.node.text()[:_MAX_MARKUP].strip()
-            is_labelled = _LABEL.match(line) is not None
-            is_line = (is_marked or is_labelled) and len(element.node.css("p, div, time")) <= 2
-            if is_line and len((summary := plain_summary(line)).encode()) > 2 * _MIN_SUMMARY:
-                yield summary, is_labelled and not summary.endswith(("...", "…"))
+        node, is_marked = element.node, "summary" in element.roles
+        if not is_marked and (element.tag not in ("p", "div") or not _begins_with_label(node)):
+            continue
+        if node.css_first("time, h1") is None:
+            summary = plain_summary(node.text())
+            if _SENTENCE.search(summary) and len(summary.encode()) > 2 * _MIN_SUMMARY:
+                yield summary, _begins_with_label(node)
+
+
+def _begins_with_label(node: LexborNode) -> bool:
+    parts = (part for part in node.iter(include_text=True) if not part.is_empty_text_node)
+    first = next(parts, None)
+    is_inline = first is not None and first.tag not in BLOCKS
+    return is_inline and _LABEL.match(node.text()[:40].strip()) is not None
 
 
 def _is_related(summary: str, prose: str) -> bool:

@@ -18,7 +18,7 @@ _ROLES = {
     "own": "post article entry single meta metas postmeta arc art news p",
     "tags": "tag tags taglist tagcloud keyword keywords hashtag hashtags biaoqian",
     "category": "cat cats cate cates category categories fenlei lanmu folder",
-    "summary": "summary excerpt abstract standfirst dek subtitle zhaiyao daodu",
+    "summary": "summary excerpt abstract standfirst dek subtitle zhaiyao daodu intro",
     "cover": "cover featured feature thumbnail hero",
     "column": "sidebar side aside widget widgets menu menus nav navbar drawer footer foot share",
     "other": "related relate recommend recommended comment comments prev previous next prenext "
@@ -31,7 +31,7 @@ _NEVER = frozenset(
     "script style svg noscript template select button pre code blockquote dialog iframe".split()
 )
 _FRAME = frozenset({"aside", "nav", "header", "footer"})
-_PROSE = frozenset("table h1 h2 h3 h4 h5 h6".split())
+_PROSE = frozenset("table h1 h2 h3 h4".split())
 
 
 class Nearby(NamedTuple):
@@ -102,13 +102,22 @@ class Surroundings:
                 roles = _roles(f"{names[:_MAX_LINE]} {attributes.get('itemprop') or ''}")
                 if _is_foreign(node, tag, roles, context, is_inside):
                     continue
-                context |= roles | {"list"} if tag == "li" else roles
+                if roles or tag == "li":
+                    context |= roles | {"list"} if tag == "li" else roles
             if id == self._headline_id:
                 self.headline = len(elements)
             if id == self._body_id:
                 self.body_start, context = len(elements), context | {"body"}
                 stack.append((None, context, False))
             elements.append(Nearby(node, tag, roles, context, is_inside))
+            if (
+                "body" in context
+                and not roles
+                and id not in path
+                and tag == "p"
+                and not node.css_first("a, img")
+            ):
+                continue  # prose
             children = [child for child in node.iter() if child.is_element_node]
             if id == self._body_id and len(children) > 2 * _EDGE:
                 middle = [child for child in children[_EDGE:-_EDGE] if child.mem_id in path]

@@ -40,9 +40,10 @@ _LABEL = re.compile(
     r")\s*(?P<colon>[:：])?\s*$",
     re.I,
 )
-_PLAIN_TAGS = re.compile(
-    r"\s*(?:标签|標籤|关键[词字]|關鍵[詞字]|tags|keywords)\s*[:：]([^:：。]+)", re.I
-)
+_PLAIN = r"(?:^|\|)\s*(?:{})\s*[:：]\s*([^:：。|\s][^:：。|]{{0,150}})(?:$|\|)"
+_PLAIN_TAGS = re.compile(_PLAIN.format("标签|標籤|关键[词字]|關鍵[詞字]|tags|keywords"), re.I)
+_PLAIN_CATEGORY = re.compile(_PLAIN.format("(?:所属)?(?:分[类類]|[栏欄]目)|category"), re.I)
+_ACTION = re.compile(r"纠错|打印|关闭|收藏|分享|举报|打赏|编辑|share|print|edit", re.I)
 _NO_NAME = re.compile(
     r"(?:无|暂无|没有)(?:标签|分类)?|none|no tags?|untagged|更多|more|[\W_]*"
     r"|_\S+|category: .*",
@@ -103,8 +104,8 @@ class Taxonomy:
         title, site = match_key(self._title), site_names(self._doc, self._title)
         for names, rule in self._category_candidates():
             for name in (term_name(name.partition(", ")[0]) for name in names):
-                key = match_key(name.removesuffix("..."))
-                is_title = key == title or (len(key) > 10 and title.startswith(key))
+                key, is_cut = match_key(name), name.endswith(("...", "…"))
+                is_title = key == title or (is_cut and title.startswith(key))
                 is_site = key in site[-1:] or re.fullmatch(r"[\w.-]+\.(?:com|org|cn)", name)
                 if name and not (is_title or is_site or _NO_SECTION.fullmatch(name)):
                     return name, rule
@@ -182,8 +183,8 @@ class Taxonomy:
             if element.tag == "a":
                 in_link = node
             elif not _may_be_plain_term(element, in_link):
-                if element.tag in ("p", "div", "span") and (names := _plain_tags(node)):
-                    rows.append(_Row("tags", element, index, index, True, [*names]))
+                for plain_kind, names in _plain_terms(node):
+                    rows.append(_Row(plain_kind, element, index, index, True, [*names]))
                 continue
             is_next = row is not None and index - row.end <= _MAX_GAP
             label = _label_before(node)
@@ -216,6 +217,8 @@ class Taxonomy:
         placed = marked or labelled or next(places, None)
         addressed = next((kind for kind, form in _ADDRESSES.items() if form.search(href)), None)
         if not (addressed or placed) or _INDEX_PAGE.search(href) or "author" in rel:
+            return None
+        if not addressed and _ACTION.fullmatch(term_name(element.node.text())):
             return None
         host = re.match(r"(?:https?:)?//(?:www\.)?([^/]+)", href)
         if host and host[1] not in self._doc.url.split("/")[2]:
@@ -275,15 +278,15 @@ def _may_be_plain_term(element: Nearby, link: LexborNode | None) -> bool:
     return not (_LABEL.search(node.text()) or node.text().strip().isdigit())
 
 
-def _plain_tags(node: LexborNode) -> tuple[str, ...]:
-    """Read a line such as "关键词：渡轮 检修"."""
+def _plain_terms(node: LexborNode) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Read a line with no links, such as "关键词：渡轮 检修" or "分类:本地 | 浏览:12"."""
     child = node.first_child
-    if child is None or child.next or not child.is_text_node:
-        return ()
-    if not (line := _PLAIN_TAGS.fullmatch(child.text())):
-        return ()
-    has_spaces_only = not (line[1].isascii() or _SEPARATOR.search(line[1]))
-    return distinct_terms(line[1].split()) if has_spaces_only else split_terms([line[1]])
+    line = child.text() if child and child.is_text_node and not child.next else ""
+    if line and (tags := _PLAIN_TAGS.search(line)):
+        has_spaces_only = not (tags[1].isascii() or _SEPARATOR.search(tags[1]))
+        yield "tags", distinct_terms(tags[1].split()) if has_spaces_only else split_terms([tags[1]])
+    if line and (category := _PLAIN_CATEGORY.search(line)):
+        yield "category", split_terms([category[1]])
 
 
 def _link_name(node: LexborNode) -> str:

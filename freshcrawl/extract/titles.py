@@ -139,6 +139,10 @@ def _fallback_headline(
     long = [(node, text) for node, text in headings if len(text.encode()) > 2 * _LONG_HEADING]
     if _ORGANISATION.search(doc.title) and len(long) == 1 and not long[0][0].css_first("a"):
         return Headline(long[0][1], long[0][0], "the only long heading")
+    # The mark that sets off the site's name in <title> may differ from one inside the headline.
+    mark = _SEPARATOR.match(doc.title, len(social)) if doc.title.startswith(social) else None
+    if social and mark and mark[0].strip() not in social:
+        return Headline(tidy(social), None, "og:title")
     if parts := title_parts(social or doc.title):
         return Headline(tidy(_main_part(parts)), None, "og:title" if social else "<title>")
     if headings:

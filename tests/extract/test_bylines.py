@@ -103,6 +103,8 @@ def test_other_evidence_says_whether_the_day_comes_first(language, path, head, m
     "parts",
     [
         {"byline": "<p>更新于 2024-04-09 | 发表于 2024-03-05 10:20</p>"},
+        {"byline": "<p>2019-01-01</p><p>发表于 2024-03-05 10:20</p>"},
+        {"byline": '<time datetime="2016-03-22T13:04">2024-03-05 10:20</time>'},
         {"byline": "<p>成文日期：2024-03-01</p><p>2024-03-05 10:20</p>"},
         {"byline": '<time class="updated" datetime="2024-04-09">x</time> 2024-03-05 10:20'},
         {"byline": '<p>发表于 <span title="2024-3-5 10:20:00">3 天前</span></p>'},
@@ -152,6 +154,13 @@ def test_the_source_s_zone_applies_only_where_the_page_names_none():
             "Zoë",
         ),
         ({"head": '<meta name="author" content="Ada Quill">'}, "Ada Quill"),
+        (
+            {
+                "head": '<meta name=author content="BBS! Team"><meta name=generator content=BBS!>',
+                "byline": '<div><a href="home.php?mod=space&amp;uid=1">林小舟</a></div>',
+            },
+            "林小舟",
+        ),
         ({"head": '<meta property="article:author" content="https://social.example/ada">'}, None),
     ],
 )

@@ -58,6 +58,7 @@ def test_an_article_s_tags_are_found_beside_the_site_s(parts):
         {"byline": '<a href="https://code.example/tag/v1">v1</a><a href="/tags/">All</a>'},
         {"head": '<meta name="keywords" content="news, weather, ferry, Example Gazette">'},
         {"head": meta("article:section", "posts")},
+        {"byline": '<div class="tags"><a href="javascript:;">【纠错】</a></div>'},
     ],
 )
 def test_the_site_s_tags_and_categories_are_not_the_article_s(parts):
@@ -82,6 +83,8 @@ TRAIL = '<a href="/">首页</a> &gt; <a href="/n/">新闻</a> &gt; <a href="/n/l
         {"byline": f"<div>当前位置：{TRAIL}正文</div>"},
         {"byline": f'<div>{TRAIL}<a href="/thread-1.html">{TITLE}</a></div>'},
         {"after": '<nav class="breadcrumb"><a href="/">Home</a><a href="/l/">Local</a></nav>'},
+        {"byline": "<h6>作者:admin | 分类:Local | 浏览:12</h6>"},
+        {"byline": f'<div>{TRAIL}<a href="/thread-1.html">{TITLE[:9]} ...</a></div>'},
         {"head": '<meta name="ColumnName" content="Local">'},
         {"head": linked(articleSection=["Local", "Boats"])},
     ],
@@ -100,6 +103,7 @@ def test_the_category_is_found_in_links_metadata_and_breadcrumbs(parts):
         ({"byline": f"<div>摘要：{SUMMARY}</div>"}, SUMMARY),
         ({"head": meta("description", " ".join(ENGLISH)[:110] + "…")}, None),
         ({"head": meta("description", TITLE)}, None),
+        ({"byline": f'<div class="intro">{ENGLISH[0][:60]}</div>'}, None),
         ({"head": meta("description", "Local news, sport and weather since 1901.")}, None),
         ({"head": linked(description="All the news from the Example Gazette.")}, None),
     ],
@@ -151,6 +155,12 @@ def test_a_post_s_title_wins_over_a_heading_of_its_body(site_title):
     head = '<div class="post-title">Harbour ferry repairs</div><div>2024-03-05</div>'
     body = f"<div><h1>Harbour ferry</h1>{paragraphs()}</div>"
     assert article(page(f"<div>{head}{body}</div>", site_title)).title == "Harbour ferry repairs"
+
+
+def test_a_dash_inside_a_title_that_no_element_shows_is_kept():
+    title = "The harbour ferry returns — Part 1"
+    html = page(f"<div>{paragraphs()}</div>", f"{title} | Gazette", meta("og:title", title))
+    assert article(html, expect_article=True).title == title
 
 
 KEYS = st.sampled_from(["keywords", "image", "description", "publisher", "articleSection"])
