@@ -27,9 +27,7 @@ PICTURES = frozenset({"img", "amp-img", "mip-img"})
 FRAMES = frozenset("iframe embed object amp-iframe lite-youtube amp-youtube".split())
 _MEDIA = PICTURES | FRAMES | {"video", "audio"}
 _SKIPPED = INVISIBLE - FRAMES - {"script"}  # a script may be a formula
-_TEXT_TAGS = formulas.TAGS | {"script"}
 _TEXT_ATTRIBUTES = formulas.ATTRIBUTES | {MASKED_TEXT}
-_MAY_BE_CODE = frozenset({"pre", "table", "div"})
 _MAX_CAPTION = 150  # bytes of file name, language and buttons around a block of code
 # Highlighters wrap every token of code in a <span>. Those get no box, which halves a manual's.
 _CODE = frozenset({"pre", "code", "dt"})
@@ -128,10 +126,11 @@ def build(node: LexborNode, removed: Container[int] = ()) -> Box:
 
 
 def _filled(box: Box, node: LexborNode, removed: Container[int], depth: int) -> Box:
-    tag = box.tag
+    tag, classes = box.tag, box.attrs.get("class")
+    is_named_code = classes and _names_code(classes)
     if depth >= _MAX_DEPTH:
         _flatten(node, box)
-    elif tag in _MAY_BE_CODE and (lines := _code_in(box, node)):
+    elif (is_named_code or tag == "pre" or tag == "table") and (lines := _code_in(box, node)):
         box.tag, box.language = "pre", code.language_of(lines[0])
         box.add_text(code.text_of_code(lines, removed))
         # The highlighter's classes, such as `toolbar`, say nothing about the code's role.
@@ -146,7 +145,7 @@ def _filled(box: Box, node: LexborNode, removed: Container[int], depth: int) -> 
             # All else that a video holds is only shown in place of it.
             box.children = [inner for inner in box.children if inner.tag in ("source", "embed")]
             box.parts, box.has_blocks, box.weight, box.linked = [*box.children], False, 0, 0
-        elif box.has_blocks and _is_code_wrapper(box.attrs.get("class") or ""):
+        elif is_named_code and box.has_blocks:
             _keep_only_code(box)
         elif not box.parts and box.attrs and tag in BLOCKS and (src := media.picture_in(box.attrs)):
             picture = Box("img")
@@ -160,10 +159,15 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
         tag = child.tag
         if tag == "-text":
             box.add_text(child.text_content or "")
-        elif tag and tag not in _SKIPPED and not (removed and child.mem_id in removed):
+        elif tag in _SKIPPED or not tag or (removed and child.mem_id in removed):
+            continue
+        elif tag == "script":
+            if "math" in (kind := child.attrs.get("type") or ""):
+                box.add_text(formulas.formula_of(child, {"type": kind}) or "")
+        else:
             inner = Box(tag, child)
             attrs = inner.attrs
-            may_be_text = tag in _TEXT_TAGS or (
+            may_be_text = tag in formulas.TAGS or (
                 attrs
                 and (
                     _is_formula(attrs.get("class") or "") or not _TEXT_ATTRIBUTES.isdisjoint(attrs)
@@ -180,7 +184,7 @@ def _fill(box: Box, node: LexborNode, removed: Container[int], depth: int) -> No
                 _fill(box, child, removed, depth + 1)
             elif tag == "noscript":
                 _add_fallback(box, _filled(inner, child, removed, depth + 1))
-            elif tag != "script":
+            else:
                 box.add(_filled(inner, child, removed, depth + 1))
 
 
@@ -191,9 +195,14 @@ def _as_text(box: Box, node: LexborNode) -> str | None:
     return formulas.formula_of(node, box.attrs)
 
 
-_is_formula = lru_cache(maxsize=8192)(formulas.CLASS.search)
-_is_code_block = lru_cache(maxsize=8192)(code.BLOCK_CLASS.search)
-_is_code_wrapper = lru_cache(maxsize=8192)(code.WRAPPER_CLASS.search)
+@lru_cache(maxsize=8192)
+def _is_formula(classes: str) -> bool:
+    return not formulas.CLASSES.isdisjoint(classes.split())
+
+
+@lru_cache(maxsize=8192)
+def _names_code(classes: str) -> bool:
+    return code.CLASS.search(classes.lower()) is not None
 
 
 def _code_in(box: Box, node: LexborNode) -> list[LexborNode]:
@@ -202,7 +211,8 @@ def _code_in(box: Box, node: LexborNode) -> list[LexborNode]:
         return code.numbered_cells(node)
     if box.tag == "pre":
         return [node] if code.is_code(node) else []
-    return [node] if _is_code_block(box.attrs.get("class") or "") else []
+    is_block = box.tag == "div" and code.BLOCK_CLASS.search(box.attrs.get("class") or "")
+    return [node] if is_block else []
 
 
 def _keep_only_code(wrapper: Box) -> None:

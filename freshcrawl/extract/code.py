@@ -17,11 +17,10 @@ BLOCK_CLASS = re.compile(
     r"(?<!\S)(?:syntaxhighlighter|dp-highlighter|(?:crayon|urvanov-syntax-highlighter)-pre"
     r"|enlighter|CodeMirror|cm-editor|blockcode)(?!\S)"
 )
-# Classes of an element that holds a block of code with its caption, buttons and line numbers.
-WRAPPER_CLASS = re.compile(
-    r"highlight|hljs|chroma|syntax|prism|shiki|enlighter|language-|gist"
-    r"|(?<![a-z])(?:block|source)?code",
-    re.I,
+# In lower case: classes of a block of code, or of what holds it with its caption and buttons.
+CLASS = re.compile(
+    r"highlight|hljs|chroma|syntax|prism|shiki|enlighter|language-|gist\b|crayon|cm-editor"
+    r"|blockcode|sourcecode|code(?<![a-z]code)"
 )
 _CONTROL_CLASS = re.compile(
     r"gutter|line[-_]?(?:no|num|index)|numbering|^(?:lnt?|gl)$|[-_]nums?$|ln-numbers"
@@ -76,7 +75,7 @@ def numbered_cells(table: LexborNode) -> list[LexborNode]:
             return []
         gutter, cell = pair
         is_named = _part_named(gutter.attrs.get("class") or "") is _Part.CONTROL
-        if not (is_named and WRAPPER_CLASS.search(cell.attrs.get("class") or "")):
+        if not (is_named and CLASS.search((cell.attrs.get("class") or "").lower())):
             is_marked = is_named or gutter.css_first("pre")
             if not (is_marked and cell.css_first("pre") and are_line_numbers(gutter.text())):
                 return []
@@ -220,7 +219,7 @@ def language_of(node: LexborNode) -> str:
 
 def _wrappers(node: LexborNode) -> Iterator[LexborNode]:
     for above in islice(_ancestors(node), _MAX_WRAPPERS):
-        if WRAPPER_CLASS.search(above.attrs.get("class") or ""):
+        if CLASS.search((above.attrs.get("class") or "").lower()):
             yield above
 
 

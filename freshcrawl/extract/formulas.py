@@ -11,7 +11,10 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborNode
 
 TAGS = frozenset({"math", "mjx-container"})
-CLASS = re.compile(r"(?<!\S)(?:katex(?:-display)?|MathJax\w*|mwe-math-element)(?!\S)")
+CLASSES = frozenset(
+    "katex katex-display mwe-math-element MathJax MathJax_Preview MathJax_Display MathJax_SVG "
+    "MathJax_SVG_Display MathJax_CHTML MathJax_MathML MathJax_PHTML".split()
+)
 ATTRIBUTES = frozenset({"data-tex", "data-latex", "data-formula", "data-math"})
 
 _SOURCES = ("data-tex", "data-latex", "data-formula", "data-math", "alttext")
