@@ -13,6 +13,7 @@ from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane, QueueEntry
 
 _VERDICTS_STATE = "kinds"  # of a source: [doubt, whether it is stored] by page id
+_JUDGED_STATE = "kinds_judged"  # of a source: when those verdicts were made
 _WAITING_STATE = "kinds_waiting"  # of a source: when a page last began to wait
 _BATCH = 1000  # pages that are read in one turn of the reactor
 _MAX_KEPT_BYTES = 32 * 2**20  # of responses; a waiting page past this is fetched again
@@ -29,7 +30,7 @@ class SiteJudge:
 
     def __init__(self, frontier: Frontier, is_watching: bool) -> None:
         self._frontier, self._is_watching = frontier, is_watching
-        self._verdicts: dict[str, dict[str, list[str | bool]]] = {}
+        self._verdicts: dict[str, tuple[float, dict[str, list[str | bool]]]] = {}
         self._changed: set[str] = set()
         self._undated: Counter[str] = Counter()
         self._responses: dict[str, Response] = {}
@@ -94,21 +95,19 @@ class SiteJudge:
         return True
 
     def _known(self, page: PageRecord, facts: PageFacts) -> bool | None:
-        """Return the stored verdict. It is read again if it is news, as any worker may judge."""
-        key = str(page.id)
-        entry = self._verdicts.get(page.source, {}).get(key)
-        was = page.facts
-        if page.source not in self._verdicts or (was and entry != [was.doubt, was.is_kept]):
-            entry = self._load(page.source).get(key)
+        """Return the stored verdict. Any worker may have judged since they were last loaded."""
+        source = page.source
+        if (judged_at := self._frontier.get_state(source, _JUDGED_STATE)) is None:
+            return None
+        if source not in self._verdicts or self._verdicts[source][0] != judged_at:
+            stored = self._frontier.get_state(source, _VERDICTS_STATE) or {}
+            self._verdicts[source] = judged_at, stored
+        entry = self._verdicts[source][1].get(str(page.id))
         return bool(entry[1]) if entry and entry[0] == facts.doubt else None
-
-    def _load(self, source: str) -> dict[str, list[str | bool]]:
-        self._verdicts[source] = self._frontier.get_state(source, _VERDICTS_STATE) or {}
-        return self._verdicts[source]
 
     def _unjudged(self, sources: list[str]) -> list[str]:
         frontier = self._frontier
-        self._changed = frontier.sources_with_state(list(self._changed), _VERDICTS_STATE)
+        self._changed = frontier.sources_with_state(list(self._changed), _JUDGED_STATE)
         waiting = frontier.sources_with_state(sources, _WAITING_STATE)
         return [source for source in sources if source in waiting or source in self._changed]
 
@@ -133,7 +132,7 @@ class SiteJudge:
         verdicts = evidence.verdicts()
         stored = {str(id): [doubtful[id][0].doubt, kept] for id, kept in verdicts.items()}
         frontier.set_state(source, _VERDICTS_STATE, stored or None)
-        self._load(source)
+        frontier.set_state(source, _JUDGED_STATE, frontier.now() if stored else None)
         entries = [
             QueueEntry(id, Lane.FREE, 1.0)
             for id, (facts, failures) in doubtful.items()

@@ -163,7 +163,7 @@ class PageSigns:
 
     def is_mostly_site_links(self, box: Box) -> bool:
         links = {a for a in box.walk() if a.tag == "a" and self._other_page(a)}
-        if any(link in links for item in box.walk() if item.tag == "li" for link in item.children):
+        if any(link in links for item in box.walk() if item.tag == "li" for link in item.walk()):
             return True  # a table of contents
         pictured = sum(link.media for link in links)
         return sum(link.weight for link in links) > box.weight / 3 or pictured > box.media / 2
