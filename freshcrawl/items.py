@@ -24,8 +24,6 @@ class ArticleItem:
     summary: str | None = None
     cover: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
-    canonical: str | None = None
-    """The absolute address that the page claims as its own. The gate checks the claim."""
 
 
 class SanitizedHtml(str):

@@ -9,7 +9,7 @@ from freshcrawl.cli.command import ToolCommand
 from freshcrawl.commands.audit import show_pairs
 from freshcrawl.errors import CmsError
 from freshcrawl.terminal import progress, say, say_json, say_table
-from freshcrawl.wording import count
+from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.gate import ArticleGate
@@ -21,16 +21,20 @@ class Command(ToolCommand):
     """Remove duplicate rows into a backup table, or put them back.
 
     Without --apply it only lists them. The lowest id of each group stays, and so does any row on
-    which the gate would ask a person.
+    which the gate would ask a person. With --lists it unpublishes the rows whose pages a crawl has
+    found to be lists, except those that an editor has changed.
     """
 
-    usage = "[--apply | --undo BACKUP | --backups] [--json]"
+    usage = "[--lists] [--apply | --undo BACKUP | --backups] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_mutually_exclusive_group().add_argument
         add("--apply", action="store_true", help="back the rows up and remove them")
         add("--undo", metavar="BACKUP", help="put the rows of a backup back")
         add("--backups", action="store_true", help="list the backups")
+        parser.add_argument(
+            "--lists", action="store_true", help="unpublish list pages instead of duplicates"
+        )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
@@ -41,8 +45,33 @@ class Command(ToolCommand):
                 _undo(gate, opts)
             elif opts.backups:
                 _list_backups(gate, opts)
+            elif opts.lists:
+                self._clean_lists(gate, opts)
             else:
                 self._clean(gate, opts)
+
+    def _clean_lists(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
+        from freshcrawl.gate.maintenance import lists
+
+        rows = lists.published_lists(gate.config)
+        result = lists.ListCleanupResult(sum(not row.is_edited for row in rows), None)
+        if opts.apply:
+            result = lists.unpublish_lists(gate, self.config.dedup.options())
+        if opts.json:
+            say_json(asdict(result) | {"applied": opts.apply, "rows": list(map(asdict, rows))})
+            return
+        if not rows:
+            say("No published row is known to be a list page. A crawl finds them as it revisits.")
+            return
+        notes = {True: "an editor changed it, so it stays", False: ""}
+        cells = [(r.article_id, one_line(r.title, 40), r.url, notes[r.is_edited]) for r in rows]
+        say_table([">row", "title", "page", "note"], cells)
+        if result.backup:
+            say(f"\nUnpublished {count(result.unpublished, 'row')}.")
+            say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
+        elif result.unpublished:
+            number = count(result.unpublished, "row")
+            say(f"\n--apply would unpublish {number}. Nothing was changed.")
 
     def _clean(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
         from freshcrawl.gate.maintenance import cleanup

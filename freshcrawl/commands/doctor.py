@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import FreshcrawlError, FrontierError
 from freshcrawl.terminal import say, say_json
-from freshcrawl.wording import count
+from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.monitor.report import SourceReport
@@ -32,6 +32,8 @@ class Command(ToolCommand):
         from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
 
         checks = [*check_cms(self.config.cms), *self._check_catalog()]
+        if all(check.level is not Level.ERROR for check in checks):
+            checks += self._check_lists()
         try:
             reports = self._reports()
         except FrontierError as error:
@@ -63,6 +65,27 @@ class Command(ToolCommand):
         except FreshcrawlError as error:
             return [CheckResult(Level.ERROR, "catalog", str(error))]
         return [CheckResult(Level.OK, "catalog", address)] if address else []
+
+    def _check_lists(self) -> "list[CheckResult]":
+        """Report the published rows whose pages a crawl has found to be no articles."""
+        from freshcrawl.database.errors import MissingTable
+        from freshcrawl.gate.maintenance.lists import published_lists
+        from freshcrawl.targets.sql.checks import CheckResult, Level
+
+        try:
+            rows = [row for row in published_lists(self.config.cms) if not row.is_edited]
+        except MissingTable:  # the first crawl makes it
+            return []
+        except FreshcrawlError as error:
+            return [CheckResult(Level.ERROR, "catalog", str(error))]
+        if not rows:
+            return []
+        message = (
+            f"{count(len(rows), 'published row')} came from list pages or other pages that are no "
+            f"articles, such as {one_line(rows[0].url or rows[0].title)}; `freshcrawl cleanup "
+            "--lists` shows them, and with --apply unpublishes them"
+        )
+        return [CheckResult(Level.WARNING, "list pages", message)]
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites

@@ -186,8 +186,6 @@ class Article:
         default_factory=dict, hash=False, metadata=_read_by(_table, detail=True)
     )
     """Any other named values that JSON can hold."""
-    canonical: str | None = field(default=None, metadata=_read_by(_text))
-    """The address that its page claims. It is believed once that page gives the same article."""
 
     def __post_init__(self) -> None:
         if isinstance(self.tags, list):

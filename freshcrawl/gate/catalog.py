@@ -119,6 +119,13 @@ class Record:
         return self.verdict is VerdictKind.REVIEW and self.match_id == self.id
 
     @property
+    def is_held_or_rejected(self) -> bool:
+        """Whether it is kept from readers by a person's decision, or until there is one."""
+        if self.verdict is VerdictKind.REVIEW:
+            return self.state is RecordState.OUTSIDE
+        return self.reviewed and self.state in (RecordState.OUTSIDE, RecordState.UNPUBLISHED)
+
+    @property
     def detail_names(self) -> list[str]:
         """The details that came from the source. Any others in the row are an editor's."""
         return (self.details_key or "").split()[:-1]
@@ -127,6 +134,9 @@ class Record:
     def name(self) -> str:
         """The words by which a reason refers to the article."""
         name = reasons.ARTICLE(id=self.row_id or 0) if self.is_live else reasons.DELETED_ARTICLE()
+        if self.state is RecordState.OUTSIDE:
+            is_held = self.verdict is VerdictKind.REVIEW
+            name = reasons.HELD_ARTICLE() if is_held else reasons.REJECTED_ARTICLE()
         return reasons.ARTICLE_WITH_URL(article=name, url=self.url) if self.url else name
 
 

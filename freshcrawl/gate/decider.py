@@ -7,9 +7,11 @@ from freshcrawl.dedup.article import InvalidArticle
 from freshcrawl.dedup.verdict import Layer, Method, Verdict, VerdictKind
 from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
+from freshcrawl.gate.list_pages import heading_links, is_list_of
 from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
+from freshcrawl.gate.text_changes import adds_prose, loses_text, markup_of
 from freshcrawl.messages import reasons
-from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.base import BATCH, PostState, Row
 
 _NOTICE_CHARS = 300  # a few sentences
 _NOTICE_SHARE = 0.25  # of the article that it would replace
@@ -41,6 +43,11 @@ class Decision:
     moves: bool = False
     """The match takes the article's URL."""
     method: Method | None = None
+
+    @property
+    def concerns_row(self) -> bool:
+        """Whether it changes a stored row, or holds a change to one."""
+        return self.moves or self.action in (Action.UPDATE, Action.HOLD_UPDATE, Action.OVERWRITE)
 
     def verdict(self, url: str | None) -> Verdict:
         row_id = self.match.row_id if self.match else None
@@ -75,7 +82,10 @@ class Decider:
         self._submission = submission
         self._ignore_earlier = ignore_earlier
         self._lookups = submission.look_up(catalog, catalog.revision)
-        self._finder = self._lookups.finder
+
+    @property
+    def _finder(self) -> DuplicateFinder:
+        return self._lookups.finder
 
     def decide(self) -> Decision | None:
         """Return the decision of the checks asked for so far, or None if they found nothing."""
@@ -91,9 +101,21 @@ class Decider:
             and not self._ignore_earlier
         ):
             decision = self._repeat(earlier)
-            if earlier is own and (earlier.details_key or "") != self._details_key:
+            known = (earlier.details_key or "", earlier.markup)
+            if earlier is own and known != (self._details_key, self._submission.markup):
                 return replace(decision, action=Action.REFRESH_HELD)
             return decision
+        while match := self._closest():
+            stored = self._text_on_same_site(match)
+            if stored and is_list_of(stored, self._submission.article_text):
+                self._lookups.leave_out_list(match.record)
+            elif stored and is_list_of(self._submission.article_text, stored):
+                return _skip(reasons.LISTS(article=match.record.name), match)
+            else:
+                return self._decide_copy(match)
+        return None
+
+    def _closest(self) -> Match | None:
         match = None
         if Check.HASH in self._submission.checks:
             match = self._finder.by_hash or self._finder.by_title
@@ -103,7 +125,17 @@ class Decider:
             and not self._submission.options.deferred
         ):
             match = self._finder.by_wording
-        return self._decide_copy(match) if match else None
+        return match
+
+    def _text_on_same_site(self, match: Match) -> ArticleText | None:
+        """Return the text of a match that shares its wording, if it is from the article's site."""
+        record = match.record
+        if record.site != self._submission.article_text.site or record.reviewed:
+            return None
+        if match.layer is Layer.TITLE or match.evidence.method is Method.REWRITE:
+            return None
+        stored = self._catalog.content_of(*self._catalog.current(record))
+        return ArticleText(*stored, record.url) if stored else None
 
     def decide_new(self) -> Decision:
         """Return the decision on an article that matches nothing."""
@@ -138,12 +170,23 @@ class Decider:
         if row is None or row.state is PostState.TRASHED:
             reason = reasons.STAYS_TRASHED() if row else reasons.STAYS_DELETED()
             return Decision(Action.KEEP_OUT, VerdictKind.DUPLICATE, reason, Layer.URL, record)
+        if not moves and self._is_still_list(record):
+            reason = reasons.NOT_AN_ARTICLE()
+            return Decision(Action.NONE, VerdictKind.UNCHANGED, reason, Layer.URL, record)
         if record.version == self._submission.article_text.version or self._row_equals(row):
             return self._revisit_same_text(record, row, moves)
         if digest_of(row) != record.written:
+            if self._is_only_read_differently(record, row):
+                kind = VerdictKind.UPDATED if moves else VerdictKind.UNCHANGED
+                reason = reasons.READ_AGAIN()
+                return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, None, moves)
             reason = reasons.HELD_ROW_EDITED(article=record.name)
         elif self._is_notice(record, row):
             reason = reasons.HELD_NOTICE(article=record.name)
+        elif loses_text(
+            row.content, self._submission.to_write().content, prose_only=record.markup is None
+        ):
+            reason = reasons.HELD_TEXT_LOST(article=record.name)
         else:
             return _update(record, moves)
         return Decision(
@@ -151,18 +194,42 @@ class Decider:
         )
 
     def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:
-        # Details that were never recorded are no change, or an upgrade would update every row.
-        is_known = record.details_key is not None and bool(self._catalog.stored_fields)
-        has_new_details = is_known and record.details_key != self._details_key
+        has_new_details = bool(self._catalog.stored_fields) and (
+            (record.details_key or "") != self._details_key
+        )
+        has_changed = has_new_details or self._has_new_markup(record, row)
         # An update writes the text too, so it must not replace an editor's or another source's.
-        if has_new_details and digest_of(row) == record.written and self._row_equals(row):
+        if has_changed and digest_of(row) == record.written and self._row_equals(row):
             return _update(record, moves)
         if moves:
             kind, reason = VerdictKind.UPDATED, reasons.MOVED(url=record.url or "")
         else:
             kind = VerdictKind.UNCHANGED
-            reason = reasons.FIELDS_NOT_WRITTEN() if has_new_details else reasons.UNCHANGED()
+            reason = reasons.FIELDS_NOT_WRITTEN() if has_changed else reasons.UNCHANGED()
         return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
+
+    def _is_still_list(self, record: Record) -> bool:
+        if not record.not_article:
+            return False
+        links = heading_links(self._submission.article.content) - {record.url_key or 0}
+        linked = self._catalog.among("url_key", sorted(links)[:BATCH])
+        return any(each.site == record.site for each in linked)
+
+    def _has_new_markup(self, record: Record, row: Row) -> bool:
+        if record.markup == self._submission.markup:
+            return False
+        _, content = self._catalog.target.preview(self._submission.to_write(row.title))
+        return markup_of(content) != markup_of(row.content)
+
+    def _is_only_read_differently(self, record: Record, row: Row) -> bool:
+        """Tell whether an upgrade of freshcrawl, and not the source, has changed the text.
+
+        The editor's row is all that is left of the old text, so a small change is not noticed.
+        """
+        submission = self._submission
+        if record.markup is not None or record.holds_update or not submission.is_extracted:
+            return False
+        return submission.is_same_page or not adds_prose(row.content, submission.article.content)
 
     def _is_notice(self, record: Record, row: Row) -> bool:
         """Tell whether the new text is short and unrelated, like a paywall or a takedown notice."""
@@ -189,27 +256,21 @@ class Decider:
         if self._has_moved(match):
             return self._revisit(record, moves=True)
         why = match.why
-        skip = Decision(
-            Action.KEEP_OUT,
-            VerdictKind.DUPLICATE,
-            reasons.SKIPPED(why=why),
-            match.layer,
-            record,
-            evidence.similarity,
-            method=evidence.method,
-        )
+        skip = _skip(why, match)
         own = self._lookups.own
         if own and own.reviewed and own.match_id == record.id:  # a person rejected it before
             return skip
         if not evidence.sure:
             return replace(skip, kind=VerdictKind.REVIEW, reason=reasons.HELD(why=why))
-        if self._submission.options.on_duplicate == "overwrite":
+        if self._submission.options.on_duplicate == "overwrite" and not record.is_held_or_rejected:
             return self._overwrite(skip, record, why)
         return skip
 
     def _has_moved(self, match: Match) -> bool:
         site = self._submission.article_text.site
         if not match.record.gone or site is None or site != match.record.site:
+            return False
+        if match.record.is_held_or_rejected:
             return False
         return match.evidence.sure or match.evidence.sure_except_for_site
 
@@ -231,6 +292,18 @@ def _had_row(own: Record | None, former: Record) -> bool:
     return own is not None and own.id != former.id and own.state is not RecordState.OUTSIDE
 
 
+def _skip(why: str, match: Match) -> Decision:
+    return Decision(
+        Action.KEEP_OUT,
+        VerdictKind.DUPLICATE,
+        reasons.SKIPPED(why=why),
+        match.layer,
+        match.record,
+        match.evidence.similarity,
+        method=match.evidence.method,
+    )
+
+
 def _update(record: Record, moves: bool) -> Decision:
     reason = reasons.MOVED_AND_CHANGED(url=record.url or "") if moves else reasons.CHANGED()
     return Decision(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
@@ -241,7 +314,7 @@ def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict
     own = catalog.first("row_id = ?", row_id)
 
     def may_match(other: Record) -> bool:
-        if own and (_is_original_of(own, other) or _was_cleared(own, other)):
+        if own and (_is_original_of(own, other) or was_cleared(own, other)):
             return False
         is_editors_draft = (
             other.state is RecordState.ADDED and other.row_state is not PostState.PUBLISHED
@@ -270,7 +343,8 @@ def _is_original_of(own: Record, other: Record) -> bool:
     return may_be_original and own.id in (other.link_id, other.match_id)
 
 
-def _was_cleared(own: Record, other: Record) -> bool:
+def was_cleared(own: Record, other: Record) -> bool:
+    """Tell whether a person has accepted `own` although it matched `other`."""
     return (
         own.reviewed and own.state is RecordState.STORED and other.id in (own.match_id, own.link_id)
     )

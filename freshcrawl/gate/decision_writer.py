@@ -6,7 +6,7 @@ from typing import Any
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
-from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.decider import Action, Decision
 from freshcrawl.gate.finder import DuplicateFinder, key_of_url
 from freshcrawl.gate.indexer import Indexer
@@ -22,17 +22,19 @@ class DecisionWriter:
         self._indexer = indexer
         self._target = catalog.target
 
-    def apply(self, submission: Submission, decision: Decision) -> Verdict:
-        """Write a decision that a Decider has just made, and return its verdict."""
+    def apply(self, submission: Submission, decision: Decision) -> tuple[Verdict, Record | None]:
+        """Write a decision that a Decider has just made. Return its verdict and what it wrote."""
         lookups, match = submission.lookups, decision.match
         assert lookups is not None
         own = lookups.own
         verdict = decision.verdict(submission.article.url)
         if decision.action is Action.NONE:
-            return verdict
+            return verdict, None
         if own and decision.action is Action.REFRESH_HELD:
             self._catalog.hold(own, submission.held)
-            record = self._catalog.change(own, details_key=self.details_key(submission))
+            record = self._catalog.change(
+                own, details_key=self.details_key(submission), markup=submission.markup
+            )
         elif match is None:
             record = self.insert(
                 submission, lookups.finder, own, reviewed=False, **_verdict_fields(decision)
@@ -47,7 +49,7 @@ class DecisionWriter:
                 self._move(submission, match, own) if decision.moves else match,
             )
         self._catalog.set_aliases(record, filter(None, map(key_of_url, submission.article.aliases)))
-        return verdict
+        return verdict, record
 
     def details_key(self, submission: Submission) -> str:
         """Return what a record stores of the article's details, once they are written."""
@@ -106,6 +108,23 @@ class DecisionWriter:
             record, finder, title=title, written=digest, indexed_as=digest, **changes
         )
 
+    def unpublish(self, record: Record, **changes: Any) -> Record:
+        """Take a row from its readers. It is never deleted."""
+        return self._catalog.change(
+            record,
+            state=RecordState.UNPUBLISHED,
+            row_state=self._catalog.set_row_state(record, PostState.DUPLICATE),
+            verdict=VerdictKind.DUPLICATE,
+            boilerplate_key=None,
+            **changes,
+        )
+
+    def index_held(self, record: Record, finder: DuplicateFinder) -> Record:
+        """Index an article that has no row, so that its own copies are found."""
+        record = self._catalog.change(record, **finder.keys(), **finder.near_keys())
+        self._catalog.anchor(record, finder.free_anchors())
+        return record
+
     def _record_without_row(
         self, submission: Submission, decision: Decision, match: Record, own: Record | None
     ) -> Record:
@@ -125,6 +144,8 @@ class DecisionWriter:
         )
         record = self._catalog.save(own, state=RecordState.OUTSIDE, **changes)
         self._catalog.hold(record, submission.held)
+        if record.is_held_or_rejected and submission.lookups:
+            return self.index_held(record, submission.lookups.finder)
         return record
 
     def _move(self, submission: Submission, record: Record, own: Record | None) -> Record:
@@ -148,7 +169,13 @@ class DecisionWriter:
             if submission.differs_from(held):
                 self._catalog.hold(record, submission.held)
             return self._catalog.change(record, gone=False, **_verdict_fields(decision))
-        changes: dict[str, Any] = {"version": submission.article_text.version, "gone": False}
+        changes: dict[str, Any] = {
+            "version": submission.article_text.version,
+            "markup": submission.markup,
+            "gone": False,
+        }
+        if record.not_article:  # its page gives an article again
+            changes |= {"not_article": False, "link": DuplicateLink.UNKNOWN, "link_id": None}
         out_of_trash = record.verdict is VerdictKind.DUPLICATE
         if decision.kind is VerdictKind.UPDATED or record.holds_update or out_of_trash:
             changes |= _verdict_fields(decision)
@@ -180,6 +207,7 @@ def _article_fields(submission: Submission, details_key: str) -> dict[str, Any]:
         "gone": False,
         "details_key": details_key,
         "version": submission.article_text.version,
+        "markup": submission.markup,
     }
 
 

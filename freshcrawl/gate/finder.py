@@ -249,7 +249,7 @@ class DuplicateFinder:
         return self._sharing("title_key", self._article_text.fingerprint.title_key, "DESC")
 
     def _can_match(self, record: Record) -> bool:
-        return record.id != self._own_id and self._may_match(record)
+        return record.id != self._own_id and not record.not_article and self._may_match(record)
 
     def _sharing(self, column: str, key: int | None, order: str = "ASC") -> list[Record]:
         if key is None:

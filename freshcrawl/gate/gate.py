@@ -16,11 +16,12 @@ from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValu
 from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog, Record, RecordState
+from freshcrawl.gate.catalog import Catalog, Record
 from freshcrawl.gate.decider import Decider, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import Match, key_of_url
 from freshcrawl.gate.indexer import Indexer
+from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission
 from freshcrawl.messages import Message, Template, message_of, reasons
@@ -47,6 +48,7 @@ class ArticleGate:
         self.target = catalog.target
         self.indexer = Indexer(catalog)
         self.decision_writer = DecisionWriter(catalog, self.indexer)
+        self.related = RelatedArticles(catalog, self.decision_writer)
 
     @classmethod
     def open(cls, config: CmsConfig, **timeouts: Any) -> Self:
@@ -59,8 +61,10 @@ class ArticleGate:
             else:
                 catalog_db = on_failure.enter_context(Database(config.catalog, **timeouts))
                 catalog = SeparateCatalog(target, catalog_db, config)
+            gate = cls(config, catalog)
+            gate.related.index_old_held()
             on_failure.pop_all()
-        return cls(config, catalog)
+        return gate
 
     def close(self) -> None:
         self.catalog.db.close()
@@ -83,9 +87,10 @@ class ArticleGate:
     ) -> Verdict:
         """Judge an article, and store it, update its row, skip it or hold it."""
         submission = self.begin(article, options, sanitized=sanitized)
+        submission.checks.update(Check)
         for find in (self.find_by_url, self.find_by_hash, self.find_near):
-            if submission.verdict is None and find(submission):
-                self.confirm(submission)
+            if submission.verdict or find(submission):  # these lookups need no lock
+                break
         return self.commit(submission)
 
     def check(
@@ -120,6 +125,8 @@ class ArticleGate:
     def find_by_hash(self, submission: Submission) -> Match | None:
         """Return a stored article with the same normalised text, or title if that is enough."""
         submission.checks.add(Check.HASH)
+        if submission.is_revisit:
+            return None
         return self._look_up(
             submission, lambda found: found.finder.by_hash or found.finder.by_title
         )
@@ -127,17 +134,23 @@ class ArticleGate:
     def find_near(self, submission: Submission) -> Match | None:
         """Return a stored article with similar wording. In deferred mode `sweep` looks for it."""
         submission.checks.add(Check.NEAR)
-        if submission.options.deferred:
+        if submission.options.deferred or submission.is_revisit:
             return None
         return self._look_up(submission, lambda found: found.finder.by_wording)
 
     def confirm(self, submission: Submission) -> Verdict | None:
-        """Check a lookup's result under the lock. Return None if the article goes on."""
+        """Check a lookup's result under the lock. Return None if the article goes on.
+
+        An article that would change a row goes on, since a later pipeline may yet change it.
+        """
 
         def decide_and_write() -> Verdict | None:
             decider = Decider(self.catalog, submission)
             decision = decider.decide()
-            return self.decision_writer.apply(submission, decision) if decision else None
+            submission.is_revisit = decision is not None and decision.concerns_row
+            if decision is None or submission.is_revisit:
+                return None
+            return self.related.apply(submission, decision)
 
         verdict = self.run_locked(decide_and_write)
         return self._finish(submission, verdict) if verdict else None
@@ -151,7 +164,7 @@ class ArticleGate:
 
         def decide_and_write() -> Verdict:
             decider = Decider(self.catalog, submission)
-            return self.decision_writer.apply(submission, decider.decide() or decider.decide_new())
+            return self.related.apply(submission, decider.decide() or decider.decide_new())
 
         return submission.verdict or self._finish(submission, self.run_locked(decide_and_write))
 
@@ -160,37 +173,18 @@ class ArticleGate:
         key = key_of_url(url)
         if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
             return None
-        return self.run_locked(lambda: self._mark_gone(key))
+        return self.run_locked(lambda: self.related.mark_gone(key))
 
     def report_not_article(self, url: str, page_text: str | None = None) -> list[Verdict]:
-        """Note that a page is a list, or with `page_text` some other page that is no article."""
+        """Note that a page is a list, or with `page_text` some other page that is no article.
+
+        Return the verdicts of the articles that had been held or skipped as its copies.
+        """
         key = key_of_url(url)
         if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
             return []
 
-        def mark() -> list[Verdict]:
-            for record in self.catalog.among("url_key", [key]) if page_text is None else ():
-                self.catalog.change(record, not_article=True)
-            return []
-
-        return self.run_locked(mark)
-
-    def _mark_gone(self, key: int) -> Verdict | None:
-        for record in self.catalog.where("url_key = ? AND row_id IS NOT NULL", key):
-            self.catalog.change(record, gone=True)
-            for copy in self.catalog.where("match_id = ? ORDER BY id DESC", record.id):
-                held = self.catalog.held(copy) if copy.state is RecordState.OUTSIDE else None
-                if held is None or copy.gone:
-                    continue
-                submission = Submission(
-                    held.article, replace(held.options, deferred=False), checks=set(Check)
-                )
-                decider = Decider(self.catalog, submission, ignore_earlier=True)
-                if (decision := decider.decide()) and decision.moves:
-                    return self.decision_writer.apply(submission, decision)
-        for record in self.catalog.where("url_key = ? AND row_id IS NULL", key):
-            self.catalog.change(record, gone=True)
-        return None
+        return self.run_locked(lambda: self.related.note_not_article(key, page_text))
 
     def run_locked(self, work: Callable[[], _T]) -> _T:
         """Run `work` in a transaction, after indexing the rows that others have added."""
@@ -244,17 +238,18 @@ def check_separate_catalog(config: CmsConfig) -> str | None:
     """
     if config.catalog is None:
         return None
-    if _exists(config):
+    if database_exists(config):
         with Database(config, restart_seconds=0) as cms_db, suppress(MissingTable):
             refuse_second_catalog(SqlTarget(cms_db, create=False), config)
     # Opening a missing SQLite file would make it, unless its folder is missing too.
-    if _exists(config.catalog) or not Path(config.catalog.address.database).parent.is_dir():
+    if database_exists(config.catalog) or not Path(config.catalog.address.database).parent.is_dir():
         with Database(config.catalog, restart_seconds=0) as db, db.reading() as connection:
             inspect(connection).get_table_names()
     return config.catalog.label
 
 
-def _exists(config: CmsConfig) -> bool:
+def database_exists(config: CmsConfig) -> bool:
+    """Tell whether connecting would find a database. It would make a missing SQLite file."""
     return config.address.dialect != "sqlite" or Path(config.address.database).exists()
 
 

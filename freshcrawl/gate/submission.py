@@ -13,6 +13,7 @@ from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.gate.catalog import Catalog, HeldArticle, Record, RecordState
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, key_of_url
+from freshcrawl.gate.text_changes import markup_of
 from freshcrawl.messages import Template, message_of
 from freshcrawl.wording import one_line
 
@@ -41,9 +42,9 @@ class LookupCache:
         aliases: Iterable[str],
     ) -> None:
         self.revision = revision
-        self.finder = DuplicateFinder(
-            catalog, article_text, options, lambda record: record.state not in NEVER_MATCHED
-        )
+        self.finder = DuplicateFinder(catalog, article_text, options, self._may_match)
+        self.lists: dict[int, Record] = {}
+        """The matches that have proved to be lists which quote the article, by id."""
         self._catalog = catalog
         self._text = article_text
         self._options = options
@@ -67,11 +68,24 @@ class LookupCache:
         records = self._catalog.among("url_key", keys - {self._text.identity})
         return _best(filter(self.finder.resembles, records))
 
+    def leave_out_list(self, record: Record) -> None:
+        """Look for matches again, without one that is a list which quotes the article."""
+        self.lists[record.id] = record
+        self.finder = DuplicateFinder(self._catalog, self._text, self._options, self._may_match)
+
+    def _may_match(self, record: Record) -> bool:
+        if record.id in self.lists:
+            return False
+        if record.is_held_or_rejected:
+            return all(record.id != each.id for each in self.at_url)
+        return record.state not in NEVER_MATCHED
+
     def _is_own(self, record: Record) -> bool:
         # An address such as /latest redirects to another article every day, and the address of a
         # duplicate may later be given to an original article.
-        has_url = record.url_key == self._text.identity and record.state not in TAKEN_DOWN
-        return has_url or self.finder.resembles(record)
+        if record.state in TAKEN_DOWN and not record.not_article:
+            return record.version == self._text.version or self.finder.has_similar_body(record)
+        return record.url_key == self._text.identity or self.finder.resembles(record)
 
 
 def _best(records: Iterable[Record]) -> Record | None:
@@ -96,6 +110,14 @@ class Submission:
     checks: set[Check] = field(default_factory=set)
     lookups: LookupCache | None = None
     """What the steps have found so far, which is valid until the catalog changes."""
+    is_revisit: bool = False
+    """A step has found that it would change a stored row, which only `commit` does."""
+    is_same_page: bool = False
+    """Its page has the very bytes that it had when it was last read."""
+    is_extracted: bool = False
+    """freshcrawl's own extraction made the content, so an upgrade may have changed it."""
+    is_old_text: bool = False
+    """It was held by an older version of freshcrawl, and has not been read since."""
 
     @classmethod
     def open(
@@ -108,7 +130,7 @@ class Submission:
         """Clean an article. If it is invalid, the submission has the verdict `rejected`."""
         sanitize = None if is_sanitized else partial(sanitized, players=players)
         try:
-            submission = cls(tidy(article, sanitize), options)
+            submission = cls(tidy(article, sanitize), options, is_extracted=is_sanitized)
             if is_blank(submission.article_text.content, submission.article_text.text):
                 raise InvalidArticle(_BLANK())
         except InvalidArticle as invalid:
@@ -116,6 +138,15 @@ class Submission:
             verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(invalid), url=url)
             return cls(article, options, verdict)
         return submission
+
+    @classmethod
+    def of_held(cls, record: Record, held: HeldArticle) -> Self:
+        """Submit a held or skipped article again, to all layers."""
+        return cls(held.article, held.options, checks=set(Check), is_old_text=record.markup is None)
+
+    @cached_property
+    def markup(self) -> int | None:
+        return None if self.is_old_text else markup_of(self.article.content)
 
     @cached_property
     def article_text(self) -> ArticleText:
@@ -138,8 +169,12 @@ class Submission:
 
     def differs_from(self, held: HeldArticle | None) -> bool:
         """Tell whether a held article is missing, or has another text or other details."""
-        current = self.article_text.version, self.article.details()
-        return held is None or (held.version, held.article.details()) != current
+        return (
+            held is None
+            or (held.version, held.article.details())
+            != (self.article_text.version, self.article.details())
+            or markup_of(held.article.content) != markup_of(self.article.content)
+        )
 
     @property
     def effective_options(self) -> DedupOptions:

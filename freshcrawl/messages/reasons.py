@@ -5,6 +5,8 @@ from freshcrawl.messages import Template
 # The name of a stored article, which is the argument `article` below.
 ARTICLE = Template("article", "article {id}")
 DELETED_ARTICLE = Template("deleted_article", "a deleted article")
+HELD_ARTICLE = Template("held_article", "a held article")
+REJECTED_ARTICLE = Template("rejected_article", "a rejected article")
 EARLIER_LINE = Template("earlier_line", "an earlier line")
 ARTICLE_WITH_URL = Template("article_with_url", "{article} ({url})")
 
@@ -42,6 +44,8 @@ MATCHES = Template("matches", "it matches {article}: {grounds}")
 URL_OF_DUPLICATE = Template(
     "url_of_duplicate", "its URL was a duplicate's, but now has another article"
 )
+SECOND_ADDRESS = Template("second_address", "its URL is a second address of {article}")
+LISTS = Template("lists", "it is a list page that quotes {article}")
 CLEANED_UP = Template("cleaned_up", "cleanup removed it as a duplicate of {article}")
 
 # Articles that match another.
@@ -74,6 +78,14 @@ HELD_ROW_EDITED = Template(
 )
 HELD_NOTICE = Template(
     "held_notice", "held for review: a short, unrelated text has taken the place of {article}"
+)
+HELD_TEXT_LOST = Template(
+    "held_text_lost", "held for review: the page has lost much of the text of {article}"
+)
+BECAME_COPY = Template("became_copy", "unpublished, since an update has made it a copy; {why}")
+NOT_AN_ARTICLE = Template("not_an_article", "its page has proved to be a list, or no article")
+READ_AGAIN = Template(
+    "read_again", "this version of freshcrawl reads the page differently; the editor's text stays"
 )
 STAYS_DELETED = Template("stays_deleted", "an editor deleted it, so it stays out")
 STAYS_TRASHED = Template("stays_trashed", "an editor trashed it, so it stays out")

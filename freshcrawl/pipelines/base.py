@@ -13,6 +13,7 @@ from scrapy.exceptions import DropItem
 from freshcrawl.crawl.problems import ArticleNotStored, Postponed, Problem
 from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.tracker import request_being_scraped
+from freshcrawl.crawl.visit import Visit
 from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import Article, read_article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
@@ -126,6 +127,7 @@ class GatePipeline(RunComponent, ABC):
         is_sanitized = isinstance(values["content"], SanitizedHtml)
         options, players = self._options[source.name], source.extract.players
         submission = Submission.open(article, options, is_sanitized, players)
+        submission.is_same_page = visit is not None and _has_same_bytes(visit)
         state = _ItemState(
             {name: _snapshot(each) for name, each in values.items()}, source.name, submission
         )
@@ -152,6 +154,15 @@ class GatePipeline(RunComponent, ABC):
 def _snapshot(value: Any) -> Any:
     """Copy a list or a table, which a later pipeline may change in place."""
     return value.copy() if type(value) in (list, dict, set) else value
+
+
+def _has_same_bytes(visit: Visit) -> bool:
+    last = visit.lease.page.last_fetch if visit.lease else None
+    old, new = (
+        [each.body_hash for each in parts]
+        for parts in (last.validators if last else (), visit.validators)
+    )
+    return bool(old) and old == new
 
 
 def _is_first_visit(url: str | None) -> bool:

@@ -7,7 +7,9 @@ from freshcrawl.pipelines.base import GatePipeline
 
 
 class CmsPipeline(GatePipeline):
-    """Stores an article that matched nothing, with its record in the catalog.
+    """Stores an article that matched nothing, or updates the row of one that has changed.
+
+    An update is held for review if an editor has changed the row, or the page has lost much text.
 
     Another worker may have stored a copy since the earlier steps. So if the catalog has changed,
     their lookups are repeated, under the same lock as the write.

@@ -9,8 +9,8 @@ from freshcrawl.pipelines.base import GatePipeline
 class UrlPipeline(GatePipeline):
     """Recognises an article by its normalised URL, or by a URL that redirected to it.
 
-    An unchanged article is dropped, and a changed one updates its own row. If an editor has
-    changed that row, the new version is held for review. If an editor deleted it, it stays out.
+    An unchanged article is dropped, and so is one whose row an editor has deleted. A changed one
+    goes on to CmsPipeline, which updates its row.
     """
 
     def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:

@@ -79,12 +79,11 @@ def test_details_count_only_once_the_table_has_columns_for_them(sqlite_url):
         assert started_earlier.publish(changed[0]).kind == "unchanged"
 
 
-def test_the_first_details_after_an_upgrade_are_no_change(lite):
+def test_the_first_details_after_an_upgrade_reach_the_row(lite):
     lite.publish(article(1))
     lite.catalog.run("UPDATE @records SET details_key = NULL")  # as the migration leaves it
-    before = table(lite)
-    assert (lite.publish(article(1, **DETAILS)).kind, table(lite)) == ("unchanged", before)
-    assert lite.publish(article(1, **OTHERS)).kind == "updated"
+    kinds = [lite.publish(article(1, **DETAILS)).kind for _ in range(2)]
+    assert (kinds, column(lite, "summary")) == (["updated", "unchanged"], ["In short."])
 
 
 def test_an_accepted_article_has_its_latest_details(lite):

@@ -64,9 +64,7 @@ def test_switches_turn_layers_off(lite, options, copy, expected):
 
 
 def test_a_revisit_makes_no_second_row_whatever_the_switches(lite):
-    kinds = [
-        lite.publish(each, OFF).kind for each in (article(1), article(1), article(1, content="b"))
-    ]
+    kinds = [lite.publish(article(1, content=content), OFF).kind for content in ("a", "a", "b")]
     assert kinds == ["new", "unchanged", "updated"]
     assert column(lite, "content") == ["<p>b</p>"]
 

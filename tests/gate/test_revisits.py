@@ -36,7 +36,7 @@ def test_a_notice_in_an_articles_place_is_held_until_the_article_is_back(lite):
     assert outcome(lite.publish(notice)) == "review/url"
     assert outcome(lite.publish(article(1))) == "unchanged/url"
     assert table(lite) == before and held(lite) == []
-    assert outcome(lite.publish(replace(notice, title=article(1).title))) == "updated/url"
+    assert outcome(lite.publish(replace(notice, title=article(1).title))) == "review/url"
 
 
 def test_an_updated_article_is_matched_by_its_new_text_only(lite):

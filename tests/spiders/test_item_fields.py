@@ -46,6 +46,9 @@ def test_a_replaced_item_keeps_its_page_url_and_its_fields(project, site):
         "IN SHORT",
     )
     assert (row["cover"], json.loads(row["extra"])) == (site.url("/cover.png"), {"price": 12})
+    put(site, "芯片")
+    assert project.crawl("tagged").summary["updated"] == 1  # written once, after `Between`
+    assert [(row["tags"], row["summary"]) for row in project.rows()] == [("芯片", "IN SHORT")]
 
 
 def test_a_changed_tag_is_a_changed_page_and_an_update(project, site):

@@ -1,7 +1,8 @@
 """Removing surplus rows into a backup, and putting them back."""
 
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -13,6 +14,7 @@ from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
+from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import Backup, PostState
 from freshcrawl.wording import one_line
@@ -25,7 +27,9 @@ _BACKUP_DROPPED = Template(
 )
 
 # `sweep` decides on a deferred row, and a person who accepted a copy is not overruled.
-_REMOVABLE = "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished')"
+_REMOVABLE = (
+    "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished') AND backup IS NULL"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,20 +123,37 @@ def apply(
     gate: ArticleGate, removals: Sequence[Removal], progress: Progress | None = None
 ) -> CleanupResult:
     """Move the planned rows into a backup. After a kill, the same backup is used again."""
-    unfinished = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
-    if not (removals or unfinished):
+    if not (removals or _unfinished(gate)):
         return CleanupResult(0, None)
-    backup = gate.target.backup(unfinished[0][0] if unfinished else _register(gate))
-    backup.create()
     removed = 0
-    for start in range(0, len(removals), BATCH):
-        with gate.catalog.batch_transaction():
-            removed += _remove(gate, backup, removals[start : start + BATCH])
-        if progress:
-            progress(start + BATCH, len(removals))
+    with open_backup(gate) as backup:
+        for start in range(0, len(removals), BATCH):
+            with gate.catalog.batch_transaction():
+                removed += _remove(gate, backup, removals[start : start + BATCH])
+            if progress:
+                progress(start + BATCH, len(removals))
+    return CleanupResult(removed, backup.name)
+
+
+@contextmanager
+def open_backup(gate: ArticleGate) -> Iterator[Backup]:
+    """Yield a new backup, or the one that a killed cleanup left unfinished."""
+    backup = gate.target.backup(_unfinished(gate) or _register(gate))
+    backup.create()
+    yield backup
     with gate.catalog.transaction():
         gate.catalog.run("UPDATE @backups SET finished = 1 WHERE name = ?", backup.name)
-    return CleanupResult(removed, backup.name)
+
+
+def move_rows(gate: ArticleGate, backup: Backup, ids: list[int]) -> None:
+    gate.catalog.before_write(ids)
+    backup.save(ids)
+    gate.target.delete(ids)
+
+
+def _unfinished(gate: ArticleGate) -> str | None:
+    found = gate.catalog.run("SELECT name FROM @backups WHERE finished = 0")
+    return found[0][0] if found else None
 
 
 def _register(gate: ArticleGate) -> str:
@@ -161,10 +182,7 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
     ready = [
         each for each in removals if is_as_planned(each.surplus) and is_as_planned(each.keeper)
     ]
-    ids = [each.surplus.row_id or 0 for each in ready]
-    gate.catalog.before_write(ids)
-    backup.save(ids)
-    gate.target.delete(ids)
+    move_rows(gate, backup, [each.surplus.row_id or 0 for each in ready])
     for each in ready:
         gate.indexer.detach(
             now[each.surplus.id],
@@ -181,7 +199,7 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
 def backups(gate: ArticleGate) -> list[StoredBackup]:
     """Return the backups that can be undone, the latest first."""
     made = gate.catalog.run("SELECT name, made_at FROM @backups ORDER BY name DESC")
-    counts = "SELECT backup, COUNT(*) FROM @records WHERE standing = 'removed' GROUP BY backup"
+    counts = "SELECT backup, COUNT(*) FROM @records WHERE backup IS NOT NULL GROUP BY backup"
     sizes = dict(gate.catalog.run(counts)) if made else {}
     return [StoredBackup(name, made_at, sizes.get(name, 0)) for name, made_at in made]
 
@@ -196,7 +214,7 @@ def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Undo
         )
     backup = gate.target.backup(name)
     records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
-    if records and not backup.exists():
+    if any(r.state is RecordState.REMOVED for r in records) and not backup.exists():
         raise CmsError(_BACKUP_DROPPED(name=name))
     blocked: list[int] = []
     for start in range(0, len(records), BATCH):
@@ -211,9 +229,21 @@ def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> Undo
     return UndoResult(len(records) - len(blocked), blocked)
 
 
+def _publish_again(gate: ArticleGate, stored: Record) -> None:
+    """Undo for a list that was only unpublished, unless an editor has dealt with it since."""
+    record, row = gate.catalog.current(stored)
+    if row and row.state is gate.target.reads_as(PostState.DUPLICATE):
+        release(gate, record, reviewed=True, reason=reasons.RESTORED())
+    gate.catalog.change(stored, backup=None)
+
+
 def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> list[int]:
     """Put rows back with their records, and return the ids of those that must stay out."""
     records = [r for r in gate.catalog.among("id", [r.id for r in listed]) if r.backup]
+    for record in records:
+        if record.state is not RecordState.REMOVED:
+            _publish_again(gate, record)
+    records = [record for record in records if record.state is RecordState.REMOVED]
     ids = [record.former_row_id or 0 for record in records]
     gate.catalog.before_write(ids)
     restored = set(backup.restore(ids))
@@ -229,6 +259,7 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
                 reason=reasons.RESTORED(),
                 row_id=record.former_row_id,
                 backup=None,
+                reviewed=record.reviewed or bool(record.not_article),
                 link=DuplicateLink.UNKNOWN,
                 link_id=None,
             )

@@ -8,9 +8,10 @@ from typing import Any
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
-from freshcrawl.gate.finder import DuplicateFinder, boilerplate_key, key_of_url
+from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance.sweep import release, unpublish
+from freshcrawl.gate.maintenance.sweep import release
+from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import Submission
 from freshcrawl.messages import Message, Template, reasons
 from freshcrawl.targets.base import BATCH, PostState
@@ -51,6 +52,8 @@ class Comparison:
     entry: VerdictEntry
     content: str
     match_content: str
+    is_match_held: bool = False
+    """The match has no row either: it waits for review, or was rejected."""
 
 
 def search(
@@ -104,10 +107,13 @@ def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
             return None
         [entry] = entries(gate, [record])
         held = gate.catalog.held(record)
+        match = gate.catalog.get(record.match_id)
+        held_match = gate.catalog.content_of(match, None) if match else None
         rows = gate.target.rows.read_many(filter(None, (entry.article_id, entry.match_id)))
     contents: dict[int | None, str] = {row.id: row.content for row in rows}
     content = (held.article.content if held else "") or contents.get(entry.article_id, "")
-    return Comparison(entry, content, contents.get(entry.match_id, ""))
+    match_content = held_match[1] if held_match else contents.get(entry.match_id, "")
+    return Comparison(entry, content, match_content, is_match_held=held_match is not None)
 
 
 def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
@@ -207,7 +213,12 @@ def _accept(gate: ArticleGate, record: Record) -> Record:
 
 
 def _insert(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
-    submission = Submission(held.article, held.options)
+    submission = Submission.of_held(record, held)
+    if record.verdict is VerdictKind.REVIEW and (twin := _accepted_twin(gate, record, submission)):
+        reason = reasons.SKIPPED(why=twin.why)
+        return gate.catalog.change(
+            record, verdict=VerdictKind.DUPLICATE, reason=reason, **match_fields(twin)
+        )
     return gate.decision_writer.insert(
         submission,
         DuplicateFinder(gate.catalog, submission.article_text, submission.options, bool, record),
@@ -219,12 +230,26 @@ def _insert(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
     )
 
 
+def _accepted_twin(gate: ArticleGate, record: Record, submission: Submission) -> Match | None:
+    """Return a sure copy that was accepted meanwhile, which the person was not shown."""
+
+    def is_accepted(other: Record) -> bool:
+        is_row = other.is_live and other.state is RecordState.STORED
+        return is_row and other.reviewed and other.id != record.match_id
+
+    text, options = submission.article_text, submission.options
+    finder = DuplicateFinder(gate.catalog, text, options, is_accepted, record)
+    match = finder.by_hash or finder.by_wording
+    return match if match and match.evidence.sure else None
+
+
 def _update(gate: ArticleGate, record: Record, held: HeldArticle) -> Record:
     if record.row_state is PostState.TRASHED:
         state = PostState.DRAFT if held.article.draft else PostState.PUBLISHED
         record = gate.catalog.change(record, row_state=gate.catalog.set_row_state(record, state))
     submission, writer = Submission(held.article, held.options), gate.decision_writer
-    record = writer.rewrite(submission, record, details_key=writer.details_key(submission))
+    details_key = writer.details_key(submission)
+    record = writer.rewrite(submission, record, details_key=details_key, markup=submission.markup)
     return _end_hold(gate, record, held, VerdictKind.UPDATED, reasons.UPDATE_ACCEPTED())
 
 
@@ -249,5 +274,5 @@ def _reject(gate: ArticleGate, record: Record) -> Record:
     arguments = record.reason.arguments if isinstance(record.reason, Message) else {}
     reason = reasons.REJECTED(why=arguments.get("why", record.reason))
     if record.is_live:
-        return unpublish(gate, record, reviewed=True, reason=reason)
+        return gate.decision_writer.unpublish(record, reviewed=True, reason=reason)
     return gate.catalog.change(record, verdict=VerdictKind.DUPLICATE, reviewed=True, reason=reason)

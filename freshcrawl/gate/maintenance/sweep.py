@@ -10,6 +10,7 @@ from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
+from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import NEVER_MATCHED, Submission
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
@@ -52,6 +53,11 @@ def sweep(
     return sweeper.result
 
 
+def sweep_deferred(gate: ArticleGate, options: DedupOptions) -> None:
+    """Judge only the rows that were stored as pending."""
+    gate.indexer.visit(f"{_WAITING} AND standing = 'deferred'", _Sweeper(gate, options).judge)
+
+
 def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
     """Mark a row as no duplicate, and publish it unless it was an editor who hid it."""
     held = gate.catalog.held(record)
@@ -65,18 +71,6 @@ def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
     gate.catalog.hold(record, None)
     return gate.catalog.change(
         record, state=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
-    )
-
-
-def unpublish(gate: ArticleGate, record: Record, **changes: Any) -> Record:
-    """Unpublish a row as a duplicate. It is never deleted."""
-    return gate.catalog.change(
-        record,
-        state=RecordState.UNPUBLISHED,
-        row_state=gate.catalog.set_row_state(record, PostState.DUPLICATE),
-        verdict=VerdictKind.DUPLICATE,
-        boilerplate_key=None,
-        **changes,
     )
 
 
@@ -123,16 +117,11 @@ class _Sweeper:
         self, record: Record, row: Row, match: Match, held: HeldArticle | None
     ) -> None:
         gate = self._gate
-        verdict_fields: dict[str, Any] = {
-            "layer": match.layer,
-            "method": match.evidence.method,
-            "match_id": match.record.id,
-            "similarity": match.evidence.similarity,
-        }
+        verdict_fields = match_fields(match)
         if match.evidence.sure and gate.target.can_unpublish:
             overwrote = held is not None and self._overwrite(match.record, row, held)
             outcome = reasons.OVERWROTE if overwrote else reasons.SKIPPED
-            unpublish(gate, record, reason=outcome(why=match.why), **verdict_fields)
+            gate.decision_writer.unpublish(record, reason=outcome(why=match.why), **verdict_fields)
             self.result.unpublished += 1
         else:
             reason = reasons.HELD(why=match.why)
@@ -140,7 +129,8 @@ class _Sweeper:
             self.result.review += 1
 
     def _overwrite(self, match: Record, row: Row, held: HeldArticle) -> bool:
-        if held.options.on_duplicate != "overwrite" or not match.is_live:
+        is_settled = match.is_live and match.state in (RecordState.STORED, RecordState.ADDED)
+        if held.options.on_duplicate != "overwrite" or not is_settled:
             return False
         target = self._gate.target.rows.read(match.row_id or 0)
         if target is None or digest_of(target) != match.written:
@@ -153,6 +143,10 @@ class _Sweeper:
 
 def _precedes(other: Record, record: Record) -> bool:
     """Tell whether `other` counts as the original, so that of two copies exactly one stays."""
+    if record.state is RecordState.DEFERRED and other.match_id != record.id:
+        is_held = other.state is RecordState.DEFERRED and other.verdict is VerdictKind.REVIEW
+        if is_held or (other.is_held_or_rejected and other.url_key != record.url_key):
+            return True
     if other.state in (*NEVER_MATCHED, RecordState.DEFERRED) or other.match_id == record.id:
         return False
     is_lower = (other.row_id or 0) < (record.row_id or 0)

@@ -1,0 +1,109 @@
+"""The published rows whose pages have proved to be lists, or other pages that are no articles."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from sqlalchemy import column, inspect, select, table, text
+
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.connection import Database
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.gate import schema
+from freshcrawl.gate.catalog import Record, RecordState, digest_of
+from freshcrawl.gate.gate import ArticleGate, database_exists
+from freshcrawl.gate.indexer import BATCH
+from freshcrawl.gate.maintenance import cleanup
+from freshcrawl.gate.maintenance.sweep import sweep_deferred
+from freshcrawl.messages import reasons
+from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.sql.target import SqlTarget
+
+# A row that a person has accepted or put back is not reported again.
+_REPORTED = "not_article = 1 AND reviewed = 0 AND row_id IS NOT NULL"
+
+
+@dataclass(frozen=True, slots=True)
+class ListRow:
+    """A published row that is no article. One that an editor has changed is left alone."""
+
+    article_id: int
+    title: str
+    url: str | None
+    is_edited: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ListCleanupResult:
+    unpublished: int
+    backup: str | None
+    """What `cleanup.undo` takes, or None if nothing was unpublished."""
+
+
+def published_lists(config: CmsConfig) -> list[ListRow]:
+    """Return those rows. This neither creates nor migrates a catalog, so `doctor` can call it."""
+    if not (database_exists(config) and database_exists(config.catalog or config)):
+        return []
+    with ExitStack() as stack:
+        db = stack.enter_context(Database(config, restart_seconds=0))
+        target = SqlTarget(db, create=False)
+        if config.catalog:
+            db = stack.enter_context(Database(config.catalog, restart_seconds=0))
+        name = f"{schema.prefix_for(target.name)}_records"
+        with db.reading() as connection:
+            inspector = inspect(connection)
+            columns = inspector.get_columns(name) if inspector.has_table(name) else []
+            if all(each["name"] != "not_article" for each in columns):
+                return []
+            records = table(name, column("row_id"), column("url"), column("written"))
+            found = connection.execute(select(records).where(text(_REPORTED))).all()
+        known = {row_id: (url, written) for row_id, url, written in found}
+        return [
+            ListRow(row.id, row.title, known[row.id][0], digest_of(row) != known[row.id][1])
+            for row in target.rows.read_many(known)
+            if row.state is PostState.PUBLISHED
+        ]
+
+
+def unpublish_lists(gate: ArticleGate, options: DedupOptions) -> ListCleanupResult:
+    """Unpublish the unedited ones, or move them to a backup if the CMS cannot hide a row.
+
+    The posts that they blocked were published when they were found, except those that wait for
+    a sweep, which are judged now.
+    """
+    catalog = gate.catalog
+    ids = [record.id for record, _ in _unedited(gate, catalog.where(f"{_REPORTED} ORDER BY id"))]
+    if not ids:
+        return ListCleanupResult(0, None)
+    done = 0
+    with cleanup.open_backup(gate) as backup:
+        for start in range(0, len(ids), BATCH):
+            with catalog.batch_transaction():
+                ready = _unedited(gate, catalog.among("id", ids[start : start + BATCH]))
+                changes = {"backup": backup.name, "reason": reasons.NOT_AN_ARTICLE()}
+                if gate.target.can_unpublish:
+                    for record, _ in ready:
+                        gate.decision_writer.unpublish(record, match_id=None, **changes)
+                else:
+                    cleanup.move_rows(gate, backup, [row.id for _, row in ready])
+                    for record, _ in ready:
+                        gate.indexer.detach(
+                            record,
+                            state=RecordState.REMOVED,
+                            verdict=VerdictKind.DUPLICATE,
+                            **changes,
+                        )
+                done += len(ready)
+    sweep_deferred(gate, options)
+    return ListCleanupResult(done, backup.name)
+
+
+def _unedited(gate: ArticleGate, records: list[Record]) -> list[tuple[Record, Row]]:
+    rows = {row.id: row for row in gate.target.rows.read_many(r.row_id or 0 for r in records)}
+    return [
+        (record, row)
+        for record in records
+        if (row := rows.get(record.row_id or 0))
+        and record.not_article
+        and (digest_of(row), row.state) == (record.written, PostState.PUBLISHED)
+    ]
