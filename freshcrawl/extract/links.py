@@ -23,6 +23,8 @@ _NOT_PAGES = frozenset(
     "psd py rar rm rmvb rpm rst rtf svg swf tar tgz tif tiff torrent ttf txt wav webm "
     "webp whl wma wmv woff woff2 wps xls xlsx xz zip zst".split()
 )
+# A script that sends a file, such as `download.jsp?filename=form.pdf`. Others may show it.
+_FILE_IN_QUERY = re.compile(r"\.(?:docx?|xlsx?|pptx?|pdf|ofd|wps|zip|rar|7z)(?:&|$)", re.I)
 _FEED_TYPES = frozenset(
     f"application/{name}" for name in ("rss+xml", "atom+xml", "rdf+xml", "feed+json")
 )
@@ -97,7 +99,9 @@ def _enters_text_edition(url: str, node: LexborNode | None) -> bool:
 
 
 def _is_file(url: str) -> bool:
-    path = url.partition("?")[0]
+    path, _, query = url.partition("?")
+    if query and "/down" in path.lower() and _FILE_IN_QUERY.search(query):
+        return True
     return path.rpartition(".")[2].lower() in _NOT_PAGES and path.count("/") > 2
 
 

@@ -4,8 +4,10 @@ The crawl then does what it does after any permanent redirect. The article's row
 address, and the old one is not fetched again.
 """
 
+import asyncio
 from contextlib import suppress
 from typing import Self
+from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -35,6 +37,7 @@ class IdentityMiddleware:
         self._crawler, self._spider = crawler, spider
         # What was found at each disbelieved address, so that one that all pages name costs little.
         self._disbelieved: dict[tuple[str, str], ArticleHeading | None] = {}
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -78,15 +81,24 @@ class IdentityMiddleware:
         """Return the page that a response names as canonical, if it is the same article."""
         doc = reader.document(response)
         url = canonical.claimed_url(doc) if doc else None
-        if not (doc and url and reader.link(url) and (twin := reader.read(doc).article)):
+        if not (doc and url and reader.link(url)):
             return None
+        reading = reader.read(doc)
+        if not (twin := reading.article or reading.candidate):
+            return None
+        async with self._locks.setdefault(url, asyncio.Lock()):
+            return await self._check(reader, url, twin, is_thin=reading.article is None)
+
+    async def _check(
+        self, reader: SourceReader, url: str, twin: Extracted, is_thin: bool
+    ) -> Response | None:
         key = reader.source.name, url
         if key in self._disbelieved:
             known = self._disbelieved[key]
             if known is None or not known.agrees_with(ArticleHeading.of(twin)):
                 return None
         named = await self._fetch(reader, url)
-        article = _canonical_article(reader, named) if named else None
+        article = _canonical_article(reader, named, is_thin) if named else None
         if named and article and canonical.is_same_article(twin, article):
             return named
         if len(self._disbelieved) >= _REMEMBERED:
@@ -111,7 +123,13 @@ def _is_page(request: Request) -> bool:
     return request.method == "GET" and not is_part
 
 
-def _canonical_article(reader: SourceReader, response: Response) -> Extracted | None:
-    """Return a page's article, unless it names yet another page: two twins may name each other."""
+def _canonical_article(reader: SourceReader, response: Response, is_thin: bool) -> Extracted | None:
+    """Return a page's article, unless it names yet another page: two twins may name each other.
+
+    A page with too little text to be sure of may be a list, so only a thin twin gives way to it.
+    """
     doc = reader.document(response)
-    return reader.read(doc).article if doc and not canonical.claimed_url(doc) else None
+    if doc is None or canonical.claimed_url(doc):
+        return None
+    reading = reader.read(doc)
+    return reading.article or (reading.candidate if is_thin else None)

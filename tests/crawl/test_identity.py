@@ -40,7 +40,7 @@ def test_a_twin_gives_way_to_its_canonical_page_and_a_wrong_claim_changes_nothin
     stored = ["/1.html", "/2.html", "/3.html", *wrong]
     assert project.urls() == sorted(map(site.url, stored))
     assert summary["errors"] == 0
-    assert [hit.path for hit in site.take_hits()].count("/list.html") <= 2
+    assert [hit.path for hit in site.take_hits()].count("/list.html") == 1
     project.crawl(site, "all")
     assert sorted(hit.path for hit in site.take_hits()) == sorted(["/", *stored])
 

@@ -103,6 +103,11 @@ def test_the_link_to_a_forums_text_only_edition_is_not_followed():
     assert [link.url for link in links(doc)] == [f"{SITE}/tags/simple/"]
 
 
+def test_a_script_that_sends_a_file_is_not_a_page():
+    pages = ["/wiki.php?title=Node.js", "/download.jsp?id=1.pdfs"]
+    assert links_of(["/down.jsp?name=1.PDF&id=2", "/down.jsp?name=a.xlsx", *pages]) == pages
+
+
 def test_a_twin_is_the_same_article_only_if_nothing_of_it_is_lost():
     body = paragraphs("twin", 10)
 
