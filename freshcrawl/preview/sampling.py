@@ -185,11 +185,8 @@ class SiteSampler:
             raise Unusable(problem)
         for link in self._reader.page_links(doc, anchors=False).values():
             self._add_link(link.url)
-        # A crawl stores short posts too, once it has seen that the site has several with dates.
-        short = reading.candidate if reading.candidate and reading.candidate.published_at else None
-        article = reading.article or short
-        is_later_page = bool(article and paging.first_page(doc))
-        self._site.samples.append(Sample(response, doc, article, is_later_page))
+        is_later_page = bool(reading.article and paging.first_page(doc))
+        self._site.samples.append(Sample(response, doc, reading.article, is_later_page))
         return self._site.samples[-1]
 
     def _add_link(self, url: str) -> None:
