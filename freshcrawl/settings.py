@@ -41,6 +41,7 @@ DOWNLOADER_MIDDLEWARES = {
     "freshcrawl.middlewares.offsite.OffsiteMiddleware": 50,
     "freshcrawl.middlewares.source.SourceMiddleware": 60,
     "freshcrawl.middlewares.robots.RobotsMiddleware": 100,
+    "freshcrawl.middlewares.feeds.FeedFirstMiddleware": 530,
     "freshcrawl.middlewares.encoding.EncodingMiddleware": 540,
     "freshcrawl.middlewares.conditional.ConditionalMiddleware": 560,
     "freshcrawl.middlewares.identity.IdentityMiddleware": 565,

@@ -24,6 +24,11 @@ _PREFIX = f'{{"meta":{{"{FEED_FIELDS}":'
 _BATCH = 2000
 
 
+def is_feed_request(url: str, request: str | None) -> bool:
+    """Whether a link was announced as a feed. A sitemap gives no fields, and may be very large."""
+    return request == FEED_REQUEST and "sitemap" not in url.lower()
+
+
 def entry_request(fields: Mapping[str, Any], feed_url: str) -> str | None:
     """Return the stored request for a feed's entry."""
     return _request({**fields, "feed": crc32(url_key(feed_url).encode())}) if fields else None
@@ -38,9 +43,9 @@ def feed_fields_of(request: str | None) -> dict[str, Any]:
     return json.loads(request)["meta"][FEED_FIELDS] if request and has_fields else {}
 
 
-def feed_key(lacking: Iterable[str], request: str | None) -> str:
+def feed_key(lacking: Iterable[str], fields: Mapping[str, Any]) -> str:
     """Return which fields a page lacks, as bits, and a hash of what its feed gave for them."""
-    names, fields = sorted(lacking), feed_fields_of(request)
+    names = sorted(lacking)
     bits = sum(1 << FEED_FIELD_NAMES.index(name) for name in names)
     given = [(name, fields[name]) for name in names if name in fields]
     return f"{bits}:{crc32(json.dumps(given).encode()) if given else ''}" if bits else ""
@@ -52,7 +57,7 @@ def has_new_feed_fields(page: PageRecord) -> bool:
         return False
     bits = int(key.partition(":")[0])
     lacking = (name for at, name in enumerate(FEED_FIELD_NAMES) if bits >> at & 1)
-    return feed_key(lacking, page.request) != key
+    return feed_key(lacking, feed_fields_of(page.request)) != key
 
 
 def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
@@ -72,8 +77,10 @@ class FeedFieldStore:
         self._frontier = frontier
         self._changed: set[int] = set()  # pages that may be in flight with their old request
 
-    def update(self, page: PageRecord, visit: Visit) -> None:
-        """Call this once the visit to `page`, a feed or an article, is recorded."""
+    def update(self, page: PageRecord, visit: Visit, found: list[PageRecord]) -> None:
+        """Call this once the visit to `page` is recorded, with the new pages that it `found`."""
+        if found and page.depth == 0 and page.last_fetch:
+            self._queue_feeds(visit, 2 * max(each.weight for each in found))
         given = {
             id: fields
             for id, link in visit.links.items()
@@ -87,6 +94,13 @@ class FeedFieldStore:
         ids = list(given)
         for start in range(0, len(ids), _BATCH):
             self._store(self._frontier.pages(ids[start : start + _BATCH]), given)
+
+    def _queue_feeds(self, visit: Visit, priority: float) -> None:
+        """Fetch a start page's feeds before its new articles, even if they are not due."""
+        ids = (id for id, link in visit.links.items() if is_feed_request(link.url, link.request))
+        if feeds := [feed for feed in self._frontier.pages(list(ids)) if not feed.failures]:
+            entries = (QueueEntry(feed.id, Lane.FREE, priority) for feed in feeds)
+            self._frontier.enqueue(entries, tried_before=visit.began_at)
 
     def _store(self, pages: list[PageRecord], given: dict[int, dict[str, Any]]) -> None:
         changed = []

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from freshcrawl.crawl import backoff
 from freshcrawl.crawl.feed_store import feed_key, has_new_feed_fields
+from freshcrawl.crawl.meta import FEED_FIELDS
 from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.visit import Visit, degree_of_change
@@ -137,7 +138,8 @@ def after_fetch(
         reliable = old is None or _has_reliable_date(old, visit, changed)
         last = LastFetch(validators, rules_hash, digest, visit.digest.sketch(), now, 0, reliable)
         if visit.parsed:
-            last = last._replace(feed_key=feed_key(visit.parsed.lacking, page.request))
+            given = visit.request.meta.get(FEED_FIELDS, {})
+            last = last._replace(feed_key=feed_key(visit.parsed.lacking, given))
         if old and changed and has_new_feed_fields(page):  # perhaps only its feed has changed
             changed = [v.body_hash for v in old.validators] != [v.body_hash for v in validators]
     outcome = Outcome.FIRST if old is None else Outcome.CHANGED if changed else Outcome.UNCHANGED

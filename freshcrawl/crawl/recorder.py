@@ -124,7 +124,7 @@ class VisitRecorder:
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return
         self._discovery.add_to_cache(found)
-        self._feed_fields.update(page, visit)
+        self._feed_fields.update(page, visit, found)
         after = result.successor or result.page
         self._earliest_due = min(self._earliest_due, after.due)
         self._judge.note_record(page, after, bool(found))

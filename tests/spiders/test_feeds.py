@@ -165,3 +165,17 @@ def test_feeds_on_another_host_and_large_sitemaps_are_read_unless_it_is_private(
     assert sorted(project.urls()) == sorted(map(site.url, paths))
     assert "/page2" not in [hit.path for hit in other.take_hits()]
     assert private.take_hits() == []
+
+
+def test_a_new_article_is_stored_once_with_its_feed_s_date_and_author(project, site):
+    paths = site.news(4)
+    head = '<link rel="alternate" type="application/rss+xml" href="/feed">'
+    entry = "<link>{}</link><pubDate>2024-03-05 10:20</pubDate><author>Ada Quill</author>"
+    for listed in (paths[:3], paths):
+        site.put("/", list_html(listed, head))
+        site.put("/feed", rss(*map(entry.format, listed)))
+        site.replies["/feed"].delay = 0.2  # so that an article's answer comes first
+        project.crawl(site)
+    stored = [(row["author"], str(row["published_at"])[:16]) for row in project.rows()]
+    assert stored == [("Ada Quill", "2024-03-05 10:20")] * 4
+    assert sorted(hit.path for hit in site.take_hits() if hit.path in paths) == paths
