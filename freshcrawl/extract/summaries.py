@@ -30,6 +30,7 @@ _LABEL = re.compile(
     re.I,
 )
 _SENTENCE = re.compile(r"[，。！？]|(?:[^\W\d]+ ){5}")  # and not a line of counts
+_LINE_NUMBERS = re.compile(r"(?<!\d)(?:12345678910|1234(?:5|56|567|5678|56789)?[a-zA-Z#$<{])")
 _WORDPRESS_FOOTER = re.compile(r"\s*The post .{1,300} (?:appeared first|first appeared) on .*$")
 _CUT = re.compile(
     r"\[(?:…|\.\.\.)\]$|(?:…|\.\.\.)\s*(?:continue reading|read more|继续阅读|阅读全文)", re.I
@@ -51,7 +52,7 @@ def plain_summary(markup: str) -> str:
 def is_written(summary: str, title: str, text: str) -> bool:
     """Say whether `summary` is more than the title and the start of the article's `text`."""
     key = match_key(summary).replace(match_key(title), "")
-    if len(key.encode()) < _MIN_SUMMARY:
+    if len(key.encode()) < _MIN_SUMMARY or _LINE_NUMBERS.search(summary):
         return False
     start = match_key(text, 3 * len(summary) + 600)
     if len(summary) >= _USUAL_CUT and key[: 3 * _RUN] in start[: 10 * _RUN]:

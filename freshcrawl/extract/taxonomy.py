@@ -123,7 +123,11 @@ class Taxonomy:
         if "article:tag" not in self._doc.meta:
             return ()
         metas = (node.attributes for node in self._doc.tree.tags("meta"))
-        return split_terms(m.get("content") or "" for m in metas if "article:tag" in m.values())
+        values = [m.get("content") or "" for m in metas if "article:tag" in m.values()]
+        # Hexo writes each tag by itself, but for a post with none it may write the site's keywords.
+        is_list = len(values) == 1 and re.search(r"[,，]|[^\x00-\x7f] \S+ ", values[0])
+        is_hexo = self._doc.meta.get("generator", "").startswith("Hexo")
+        return () if is_list and is_hexo else split_terms(values)
 
     def _own_keywords(
         self, words: tuple[str, ...], text: str, is_declared: bool

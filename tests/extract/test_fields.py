@@ -58,6 +58,7 @@ def test_an_article_s_tags_are_found_beside_the_site_s(parts):
         {"byline": '<a href="https://code.example/tag/v1">v1</a><a href="/tags/">All</a>'},
         {"head": '<meta name="keywords" content="news, weather, ferry, Example Gazette">'},
         {"head": meta("article:section", "posts")},
+        {"head": meta("article:tag", "news, weather") + meta("generator", "Hexo 7")},
         {"byline": '<div class="tags"><a href="javascript:;">【纠错】</a></div>'},
     ],
 )
@@ -103,6 +104,7 @@ def test_the_category_is_found_in_links_metadata_and_breadcrumbs(parts):
         ({"byline": f"<div>摘要：{SUMMARY}</div>"}, SUMMARY),
         ({"head": meta("description", " ".join(ENGLISH)[:110] + "…")}, None),
         ({"head": meta("description", TITLE)}, None),
+        ({"head": linked(description="The settings: 123456789101112version: 3")}, None),
         ({"byline": f'<div class="intro">{ENGLISH[0][:60]}</div>'}, None),
         ({"head": meta("description", "Local news, sport and weather since 1901.")}, None),
         ({"head": linked(description="All the news from the Example Gazette.")}, None),
