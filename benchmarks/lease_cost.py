@@ -19,6 +19,7 @@ from pathlib import Path
 
 import redis
 
+from freshcrawl.freshness.history import RECORD_BYTES
 from freshcrawl.frontier.page import (
     NEVER,
     LastFetch,
@@ -56,7 +57,7 @@ def visited_page(id, number, hosts, rng):
         due=1.8e9 + rng.random() * 1e6,
         tried_at=1.7e9,
         last_fetch=LastFetch((validators,), "0" * 16, "0" * 32, "0" * 64, 1.7e9),
-        history=rng.randbytes(100),
+        history=rng.randbytes(RECORD_BYTES),
     )
     return page, Outlinks.to(*(rng.getrandbits(63) for _ in range(LINKS)))
 
