@@ -20,7 +20,7 @@ OLD_AGE = 6 * SCALES[-1]  # by then a 400th of the slowest scale's edits is left
 NEWS_CURVE: Curve = (0.1,) * len(SCALES)
 PRIOR_EDITS = 1.0  # the curve counts as this many of the article's own edits
 # An article is read most while it is new, so an hour with a wrong text does most harm then.
-NEW_WORTH, NEW_DAYS = 10.0, 0.5  # see `worth`
+NEW_WORTH, NEW_DAYS = 5.0, 0.5  # see `worth`
 _NEWTON_STEPS = 3
 
 

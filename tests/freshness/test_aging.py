@@ -27,7 +27,7 @@ def first_interval(**seen):
 
 def test_only_an_article_that_is_known_to_be_young_is_revisited_within_hours():
     for young in ({"published": 100 - HOUR}, {"published": 101}, {"is_new": True}):
-        assert first_interval(**young) < 4 * HOUR
+        assert first_interval(**young) < 6 * HOUR
     for old in (
         {},
         {"last_modified": 100},
