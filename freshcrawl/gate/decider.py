@@ -98,7 +98,7 @@ class Decider:
         if (
             earlier
             and earlier.version == self._submission.article_text.version
-            and not self._ignore_earlier
+            and not (self._ignore_earlier or self._waits_for_revisit(earlier))
         ):
             decision = self._repeat(earlier)
             known = (earlier.details_key or "", earlier.markup)
@@ -114,6 +114,13 @@ class Decider:
             else:
                 return self._decide_copy(match)
         return None
+
+    def _waits_for_revisit(self, record: Record) -> bool:
+        """Tell whether an older version kept an article out for a page that is no article."""
+        if record.markup is not None or record.reviewed:
+            return False
+        match = self._catalog.get(record.match_id)
+        return match is None or match.not_article
 
     def _closest(self) -> Match | None:
         match = None

@@ -97,7 +97,8 @@ class RelatedArticles:
     def judge_copies_again(self, record: Record) -> list[Verdict]:
         """Judge the articles that were held or skipped for `record`, its own site's first.
 
-        Those that have a row are left to `sweep`, which judged them before.
+        Those that have a row are left to `sweep`, which judged them before. A page of the same
+        site that an older version read may be a list too, so it waits until it is read again.
         """
         copies = self._catalog.where("match_id = ? AND reviewed = 0 ORDER BY id", record.id)
         verdicts = []
@@ -106,6 +107,8 @@ class RelatedArticles:
                 continue
             if copy.row_id and copy.verdict in (VerdictKind.DUPLICATE, VerdictKind.REVIEW):
                 self._return_to_sweep(copy)
+            elif copy.markup is None and copy.site == record.site:
+                continue
             elif verdict := self._judge_again(copy):
                 verdicts.append(verdict)
         return verdicts

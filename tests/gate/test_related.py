@@ -90,6 +90,19 @@ def check_that_old_lists_are_unpublished_and_put_back(config):
         assert (shown(), published_lists(config)) == (sorted([*titles, "Home"]), [])
 
 
+def test_what_an_older_version_held_for_a_list_is_published_only_once_it_is_read_again(lite):
+    other_list = Article("Tags", text(2) + text(1), HOME + "tags/")
+    for page in (PLAIN_LIST, other_list, *POSTS):
+        lite.publish(page)
+    lite.run_locked(lambda: lite.catalog.run("UPDATE @records SET markup = NULL"))
+    lite.publish(POSTS[0])  # read again before the list
+    lite.report_not_article(HOME)
+    assert published(lite) == [HOME, POSTS[0].url]
+    lite.report_not_article(other_list.url)
+    lite.publish(POSTS[1])
+    assert (published(lite), review.held(lite)) == ([HOME, *(post.url for post in POSTS)], [])
+
+
 def test_old_lists_are_unpublished_on_request(cms_url):
     check_that_old_lists_are_unpublished_and_put_back(CmsConfig(cms_url))
 
