@@ -1,9 +1,13 @@
 """Precision and recall of the gate, beside the simhash package's index and MinHash LSH.
 
-    python -m benchmarks.dedup DATA_DIR [--shuffle SEED] [--disturb]
+    python -m benchmarks.dedup DATA... [--off SWITCH...] [--half HALF] [--shuffle SEED] [--disturb]
 
-DATA_DIR holds *.jsonl.gz files whose lines have url, title, content, cluster and kind, in order of
-arrival. An article is a duplicate if its cluster has appeared before. No method sees the labels.
+DATA is a *.jsonl.gz file, or a folder of them. Each line has url, title, content, cluster and kind,
+in order of arrival. An article is a duplicate if its cluster has appeared before. No method sees
+the labels. Each file is published whole, and is also scored in two halves: the even clusters, which
+were used in tuning, and the odd ones. MinHash LSH gets the threshold with the best F1 over all the
+files given, and is also shown at the one with the best recall that flags at most 0.7% of the
+distinct articles.
 """
 
 import argparse
@@ -14,6 +18,7 @@ import re
 import tempfile
 import time
 from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from datasketch import MinHash, MinHashLSH
@@ -21,17 +26,25 @@ from simhash import Simhash, SimhashIndex
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import as_html, text_of
 from freshcrawl.gate.gate import ArticleGate
 
+HALVES = {"tuning": 0, "held-out": 1}
+AFRESH = "llm_open_ended"  # written anew from the facts, and reported beside the recall
+THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+MAX_FALSE_ALARMS = 0.007
 
-def by_gate(lines):
+
+def by_gate(lines, options, methods):
     with (
         tempfile.TemporaryDirectory() as folder,
         ArticleGate.open(CmsConfig(f"sqlite:///{folder}/cms.sqlite3")) as gate,
     ):
         for line in lines:
-            yield gate.publish(Article(line["title"], line["content"], line["url"])).kind.value
+            verdict = gate.publish(Article(line["title"], line["content"], line["url"]), options)
+            methods[str(verdict.method or verdict.layer)] += verdict.layer is not None
+            yield verdict.kind.value
 
 
 def by_simhash(lines):
@@ -59,11 +72,11 @@ def minhash_of(content):
     return sketch
 
 
-def by_minhash(lines):
-    index = MinHashLSH(threshold=0.5, num_perm=128)
-    for number, line in enumerate(lines):
-        sketch = minhash_of(line["content"])
-        if index.query(sketch):
+def by_minhash(sketches, threshold):
+    """The index gives candidates, whose estimated similarity must then reach the threshold."""
+    index = MinHashLSH(threshold=threshold, num_perm=128)
+    for number, sketch in enumerate(sketches):
+        if any(sketch.jaccard(sketches[other]) >= threshold for other in index.query(sketch)):
             yield "duplicate"
         else:
             index.insert(number, sketch)
@@ -99,50 +112,104 @@ def _disturbances(text, chance):
     }
 
 
-def score(name, method, lines):
-    started = time.process_time()
-    verdicts = list(method(lines))
-    each = (time.process_time() - started) / len(lines)
-    seen, right, missed, wrong, lost = set(), 0, Counter(), Counter(), 0
-    for line, verdict in zip(lines, verdicts, strict=True):
-        is_copy, flagged = line["cluster"] in seen, verdict != "new"
-        seen.add(line["cluster"])
-        right += is_copy and flagged
-        missed[line["kind"]] += is_copy and not flagged
-        wrong[line["kind"]] += flagged and not is_copy
-        lost += verdict == "duplicate" and not is_copy
-    flagged = max(right + wrong.total(), 1)
-    recall = right / (right + missed.total())
-    print(
-        f"  {name:<12} precision {right / flagged:.3f}  recall {recall:.3f}"
-        f"  for review {verdicts.count('review') / flagged:5.1%}  wrongly dropped {lost:3}"
-        f"  CPU {each * 1000:.2f} ms an article"
-    )
-    if method is by_gate:
-        print(f"  {'':<12} missed {dict(+missed)}, wrongly flagged {dict(+wrong)}")
+@dataclass
+class Score:
+    counts: Counter = field(default_factory=Counter)
+    missed: Counter = field(default_factory=Counter)
+    wrong: Counter = field(default_factory=Counter)
+
+    def add(self, lines, verdicts, half=None):
+        seen = set()
+        for line, verdict in zip(lines, verdicts, strict=True):
+            is_copy, flagged = line["cluster"] in seen, verdict != "new"
+            seen.add(line["cluster"])
+            if half is not None and line["cluster"] % 2 != HALVES[half]:
+                continue
+            group = "distinct" if not is_copy else "afresh" if line["kind"] == AFRESH else "copy"
+            self.counts.update([group, (group, verdict), (group, flagged)])
+            self.missed[line["kind"]] += group == "copy" and not flagged
+            self.wrong[line["kind"]] += flagged and not is_copy
+        return self
+
+    def share(self, group):
+        return self.counts[group, True] / max(self.counts[group], 1)
+
+    @property
+    def f1(self):
+        right = self.counts["copy", True]
+        return 2 * right / max(right + self.wrong.total() + self.counts["copy"], 1)
+
+    def __str__(self):
+        counts = self.counts
+        flagged = max(counts["copy", True] + self.wrong.total(), 1)
+        review = (counts["copy", "review"] + counts["distinct", "review"]) / flagged
+        return (
+            f"precision {counts['copy', True] / flagged:.3f}"
+            f"  recall {self.share('copy'):.3f} of {counts['copy']:<4}"
+            f"  distinct flagged {self.wrong.total():3} ({self.share('distinct'):.2%})"
+            f"  wrongly dropped {counts['distinct', 'duplicate']:3}  for review {review:6.1%}"
+            + (f"  afresh {self.share('afresh'):.2f}" if counts["afresh"] else "")
+        )
+
+
+def total(files, verdicts, half=None):
+    score = Score()
+    for name, lines in files.items():
+        score.add(lines, verdicts[name], half)
+    return score
+
+
+def report(method, files, verdicts, halves=(None,)):
+    print(method)
+    for name in [*files, "all"]:
+        for half in halves:
+            score = total(files if name == "all" else {name: files[name]}, verdicts, half)
+            print(f"  {name:<14}{half or 'whole':<9} {score}")
+            if method.startswith("freshcrawl") and half == halves[0] and name != "all":
+                print(f"{'':<26}missed {dict(+score.missed)}, wrongly flagged {dict(+score.wrong)}")
+
+
+def report_peers(files):
+    report("simhash", files, {name: list(by_simhash(lines)) for name, lines in files.items()})
+    sketches = {name: [minhash_of(line["content"]) for line in files[name]] for name in files}
+    runs = {t: {name: list(by_minhash(sketches[name], t)) for name in files} for t in THRESHOLDS}
+    scores = {threshold: total(files, runs[threshold]) for threshold in THRESHOLDS}
+    careful = [t for t in THRESHOLDS if scores[t].share("distinct") <= MAX_FALSE_ALARMS]
+    for threshold in sorted({max(THRESHOLDS, key=lambda t: scores[t].f1), *careful[:1]}):
+        report(f"MinHash LSH at {threshold}", files, runs[threshold])
+
+
+def read(path, args):
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        lines = [json.loads(line) for line in file]
+    lines = disturbed(lines) if args.disturb else lines
+    if args.shuffle is not None:
+        random.Random(args.shuffle).shuffle(lines)
+    return lines
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--off", nargs="+", default=[], choices=["title", "shingles", "rewrites"])
+    parser.add_argument("--half", choices=HALVES, help="score only this half of the clusters")
     parser.add_argument("--shuffle", type=int, metavar="SEED", help="change the order of arrival")
     parser.add_argument("--disturb", action="store_true", help="make other kinds of copies")
     parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
-    files = sorted(args.folder.glob("*.jsonl.gz"))
-    if not files:
-        parser.error(f"{args.folder} holds no .jsonl.gz file")
-    peers = {} if args.no_peers else {"simhash": by_simhash, "MinHash LSH": by_minhash}
-    for path in files:
-        with gzip.open(path, "rt", encoding="utf-8") as file:
-            lines = [json.loads(line) for line in file]
-        if args.disturb:
-            lines = disturbed(lines)
-        if args.shuffle is not None:
-            random.Random(args.shuffle).shuffle(lines)
-        print(f"{path.name}: {len(lines):,} articles")
-        for name, method in ({"freshcrawl": by_gate} | peers).items():
-            score(name, method, lines)
+    paths = [p for each in args.data for p in sorted(each.glob("*.jsonl.gz")) or [each]]
+    for path in paths:
+        if not path.is_file():
+            parser.error(f"{path} is no .jsonl.gz file, and holds none")
+    files = {path.name.partition(".")[0]: read(path, args) for path in paths}
+    options, methods = DedupOptions(**dict.fromkeys(args.off, False)), Counter()
+    started = time.process_time()
+    verdicts = {name: list(by_gate(lines, options, methods)) for name, lines in files.items()}
+    each = (time.process_time() - started) * 1000 / sum(map(len, files.values()))
+    title = f"freshcrawl: CPU {each:.2f} ms an article, flagged by {dict(+methods)}"
+    report(title, files, verdicts, [args.half] if args.half else [None, *HALVES])
+    if not args.no_peers:
+        report_peers(files)
 
 
 if __name__ == "__main__":

@@ -27,9 +27,9 @@ import numpy as np
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.fingerprint import Fingerprint
+from freshcrawl.dedup.keys import RUNS as ANCHORS
 from freshcrawl.dedup.text import as_html
 from freshcrawl.gate.catalog import digest_of
-from freshcrawl.gate.finder import ANCHORS
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import last_audit

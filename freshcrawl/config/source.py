@@ -181,6 +181,8 @@ class DedupConfig(ConfigModel):
     title: bool = _DEFAULT.title
     content: bool = _DEFAULT.content
     near: bool = _DEFAULT.near
+    shingles: bool = _DEFAULT.shingles
+    rewrites: bool = _DEFAULT.rewrites
     strict_title: bool = _DEFAULT.strict_title
     on_duplicate: _Action = _DEFAULT.on_duplicate
     deferred: bool = _DEFAULT.deferred

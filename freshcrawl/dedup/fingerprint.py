@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from simhash import Simhash
 
-from freshcrawl.dedup.normalise import CharClass, bare_title, fold, normalise
+from freshcrawl.dedup.normalise import CharClass, bare_title, fold, fold_in_place, normalise
 from freshcrawl.dedup.text import key_of, media_of, text_of
 from freshcrawl.dedup.verdict import Evidence
 from freshcrawl.messages import reasons
@@ -36,13 +36,18 @@ class Shingled:
     A shingle is two words or three ideographs, and a run is two shingles end to end.
     """
 
-    def __init__(self, text: str) -> None:
-        points, classes = fold(f"\n{text}\n")
+    def __init__(self, text: str, in_place: bool = False) -> None:
+        points, classes = (fold_in_place if in_place else fold)(f"\n{text}\n")
         held = (classes >= CharClass.LETTER.value).nonzero()[0]
         self.letters = points.take(held)
         """The normalised text, as code points."""
         starts = _token_starts(classes).take(held).nonzero()[0]
         places = held.take(starts)
+        self.letter_places = held
+        """Where each letter stands in the folded text, counted from 1."""
+        self.starts = starts
+        """Where each token begins in `letters`."""
+        self.places = places
         self.classes = classes.take(places)
         self.tokens = _hash_tokens(self.letters, starts)
         self.bounds = distinct(
@@ -77,7 +82,7 @@ class TextPart:
     """A text without the paragraphs whose hashes are in `boilerplate`."""
 
     def __init__(self, text: Shingled, boilerplate: Set[int]) -> None:
-        self._text = text
+        self.text = text
         self._chosen = np.ones(len(text), np.bool_)
         if boilerplate:
             own = [paragraph not in boilerplate for paragraph in text.paragraphs]
@@ -89,23 +94,34 @@ class TextPart:
     @cached_property
     def shingles(self) -> Hashes:
         """Its shingles, each once and in rising order."""
-        return distinct(self._text.shingles[self._chosen])
+        return distinct(self.text.shingles[self._chosen])
+
+    @cached_property
+    def tokens(self) -> NDArray[np.intp]:
+        """The numbers of its tokens. The last one begins no shingle."""
+        return np.flatnonzero(np.append(self._chosen, self._chosen[-1:]))
 
     def lowest_shingles(self, count: int) -> Hashes:
-        return _lowest(self._text.shingles[self._chosen], count)
+        return _lowest(self.text.shingles[self._chosen], count)
 
     def lowest_runs(self, count: int) -> Hashes:
-        text = self._text
+        text = self.text
         following = text.shingles.take(np.arange(len(text)) + text.widths, mode="clip")
         return _lowest(_mix(text.shingles * _MIXER + following)[self._chosen], count)
 
     def unshared(self, other: "TextPart", overlap: float) -> int:
         """Count the shingles in paragraphs of which `other` has less than the share `overlap`."""
-        text = self._text
+        text = self.text
         firsts = np.minimum(text.bounds[:-1], len(text) - 1)
         found = np.add.reduceat(self._found_in(other), firsts)
         sizes = np.add.reduceat(self._chosen.astype(np.intp), firsts)
         return int(sizes[found < overlap * sizes].sum())
+
+    def own_passages(self, other: "TextPart", length: int) -> int:
+        """Count the shingles in passages of `length` or more of which `other` has none."""
+        is_shared = self._found_in(other)[self._chosen]
+        gaps = np.diff(np.flatnonzero(np.concatenate(([1], is_shared, [1])))) - 1
+        return int(gaps[gaps >= length].sum())
 
     def spread(self, other: "TextPart", stretch: int, overlap: float) -> float:
         """Return the share of its stretches of which `other` has at least the share `overlap`."""
@@ -115,7 +131,7 @@ class TextPart:
 
     def _found_in(self, other: "TextPart") -> NDArray[np.intp]:
         """Return 1 for each shingle of the whole text that `other` has, and 0 for the others."""
-        shingles = self._text.shingles
+        shingles = self.text.shingles
         nearest = other.shingles.take(other.shingles.searchsorted(shingles), mode="clip")
         found: NDArray[np.intp] = (nearest == shingles).astype(np.intp)
         return found
@@ -123,10 +139,10 @@ class TextPart:
     @cached_property
     def numbers(self) -> dict[int, set[int]]:
         """The numbers found in each context: two tokens either side, with numbers masked."""
-        text = self._text
+        text = self.text
         is_number = text.classes == CharClass.DIGIT.value
         masked = np.where(is_number, np.uint64(1), text.tokens)
-        places = np.flatnonzero(is_number & np.append(self._chosen, self._chosen[-1:]))
+        places = self.tokens[is_number[self.tokens]]
         after = np.searchsorted(text.bounds, places, side="right")
         first, end = text.bounds[after - 1], text.bounds[after]
         contexts = np.zeros(len(places), np.uint64)
@@ -193,6 +209,7 @@ SIMHASH_BITS = 256
 # one of 0.5 about 69, and one of 0.7 about 49.
 RELATED_BITS = 104
 ALIKE_BITS = 92
+CLOSE_BITS = 76
 _NEARLY_SAME = 48
 _BITS_PER_ANCHOR = 8
 _ENOUGH_ANCHORS = 4  # more may only mean that both come from one template
@@ -215,6 +232,10 @@ class Sketch:
     def is_alike(self, simhash: bytes | None) -> bool:
         """Tell whether a stored SimHash is near enough to be of a version of this text."""
         return self.distance(simhash) <= ALIKE_BITS
+
+    def is_close(self, simhash: bytes | None) -> bool:
+        """Tell whether a stored SimHash is near enough for the SimHash method to take it."""
+        return self.distance(simhash) <= CLOSE_BITS
 
     def rank(self, simhash: bytes | None, anchors: int) -> int | None:
         """Return a candidate's rank (the lowest is the best), or None if it is unrelated.
@@ -247,7 +268,7 @@ class Fingerprint:
     """The keys and shingles of one article, each worked out when it is first needed."""
 
     def __init__(self, title: str, content: str, text: str | None = None) -> None:
-        self._title = title
+        self.title = title
         self._content = content
         self._text = text_of(content) if text is None else text
         self.shingled = Shingled(self._text)
@@ -271,7 +292,7 @@ class Fingerprint:
         exact = not len(self.shingled.letters) or any(map(str.isdigit, self._text))
         body = "".join(self._text.split()) if exact else normalise(self._text)
         media = media_of(self._content)
-        return key_of("\0".join([normalise(self._title), body, *media])) if body or media else None
+        return key_of("\0".join([normalise(self.title), body, *media])) if body or media else None
 
     @cached_property
     def paragraphs(self) -> bytes:
@@ -287,18 +308,25 @@ class Fingerprint:
             self._parts[used] = TextPart(self.shingled, used)
         return self._parts[used]
 
+    def indexed_part(self, boilerplate: Set[int]) -> TextPart:
+        """Return the text without `boilerplate`, or all of it if too little would be left."""
+        part = self.part(boilerplate)
+        return part if len(part) >= MIN_SHINGLES else self.part()
+
     def sketch(self, boilerplate: Set[int] = frozenset()) -> Sketch | None:
         """Return the sketch of the text without `boilerplate`, or None if the text is short."""
         if self.is_short:
             return None
-        part = self.part(boilerplate)
-        if len(part) < MIN_SHINGLES:
-            part = self.part()
-        features = map(str, part.lowest_shingles(_SIMHASH_FEATURES).tolist())
-        value = Simhash(features, f=SIMHASH_BITS, hashfunc=_hash_feature).value
+        part = self.indexed_part(boilerplate)
+        value = simhash_of(map(str, part.lowest_shingles(_SIMHASH_FEATURES).tolist()))
         return Sketch(
             value.to_bytes(SIMHASH_BITS // 8), part.lowest_runs(_MAX_PROBES).view(np.int64).tolist()
         )
+
+
+def simhash_of(features: Iterable[str | tuple[str, int]]) -> int:
+    """Return the SimHash of some features, each of which may have a weight."""
+    return int(Simhash(features, f=SIMHASH_BITS, hashfunc=_hash_feature).value)
 
 
 def _hash_feature(feature: bytes) -> bytes:

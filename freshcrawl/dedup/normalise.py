@@ -54,6 +54,12 @@ def fold(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     return entries & np.uint32(2**_CLASS_SHIFT - 1), classes
 
 
+def fold_in_place(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """Like `fold`, with exactly one entry for each character, so that positions stay the same."""
+    entries = _look_up(text) & np.uint32(_COMPLEX - 1)
+    return entries & np.uint32(2**_CLASS_SHIFT - 1), (entries >> _CLASS_SHIFT).astype(np.uint8)
+
+
 def normalise(text: str) -> str:
     """Return the letters and digits of `text`, folded."""
     points, classes = fold(text)

@@ -18,6 +18,10 @@ class DedupOptions:
     """An equal normalised body is a duplicate."""
     near: bool = True
     """Rewritten, padded and shortened copies are looked for."""
+    shingles: bool = True
+    """After SimHash, the near layer looks for copies that share short runs of words."""
+    rewrites: bool = True
+    """Last, it holds an article that has another's names and numbers in the same order."""
     strict_title: bool = False
     """An equal title is a duplicate by itself."""
     on_duplicate: Literal["skip", "overwrite"] = "skip"
@@ -32,7 +36,7 @@ class DedupOptions:
 
     @property
     def all_layers(self) -> bool:
-        return self.url and self.title and self.content and self.near
+        return all((self.url, self.title, self.content, self.near, self.shingles, self.rewrites))
 
     def __post_init__(self) -> None:
         if self.on_duplicate not in ("skip", "overwrite"):

@@ -1,14 +1,16 @@
 """Measuring how alike two articles are, and deciding whether one is a copy of the other."""
 
 import re
+from collections import Counter
 from collections.abc import Set
 from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
-from freshcrawl.dedup.fingerprint import MIN_SHINGLES, Fingerprint, TextPart
+from freshcrawl.dedup.fingerprint import MIN_SHINGLES, Fingerprint, Shingled
 from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.terms import Terms, terms_of
 from freshcrawl.dedup.verdict import Evidence
 from freshcrawl.messages import reasons
 
@@ -21,6 +23,11 @@ _OWN_SENTENCE = 20  # shingles
 _STRETCH, _STRETCH_OVERLAP, _THROUGHOUT = 16, 0.3, 0.95
 _ALIKE_TITLES = 0.6  # of the shorter title: room for a label and a changed word
 _CORRECTION = 0.8  # the Jaccard similarity from which one changed number may be a correction
+# Replacing a fifth of the words seldom leaves 8 shingles in a row that the original lacks.
+_OWN_PASSAGE = 8
+_SERIES_SHARE = 0.15  # of a post, in passages of its own: more than a changed sentence
+_REPEATED = 3  # times that a text names its subject, if its title does not
+_FEW_TERMS = 6  # a name or two; a spinner replaces many more
 _DIGITS = re.compile(r"\d+")
 
 
@@ -41,11 +48,13 @@ class Sites(Enum):
 class Similarity:
     """The measures of two texts. The costly ones are taken only if a decision needs them."""
 
-    def __init__(self, one: TextPart, other: TextPart, alike_titles: bool) -> None:
-        self._parts = one, other
-        self.alike_titles = alike_titles
-        sizes = len(one.shingles), len(other.shingles)
-        shared = len(np.intersect1d(one.shingles, other.shingles, assume_unique=True))
+    def __init__(self, one: Fingerprint, other: Fingerprint, boilerplate: Set[int]) -> None:
+        self._titles = one.title, other.title
+        self._parts = one.part(boilerplate), other.part(boilerplate)
+        self.alike_titles = alike_titles(one.bare_title, other.bare_title)
+        shingles = [part.shingles for part in self._parts]
+        sizes = [len(each) for each in shingles]
+        shared = len(np.intersect1d(*shingles, assume_unique=True))
         self.jaccard = round(shared / (sum(sizes) - shared), 3)
         self.containment = round(shared / min(sizes), 3)
         """The share of the shorter text's shingles that the longer one has."""
@@ -80,6 +89,43 @@ class Similarity:
             size >= max(MIN_SHINGLES, _OWN_SHARE * whole) for size, whole in own
         )
 
+    @property
+    def has_own_passages(self) -> bool:
+        """Whether each says something that the other does not, as the posts of a series do."""
+        own = [
+            (part.own_passages(other, _OWN_PASSAGE), len(part))
+            for part, other in (self._parts, self._parts[::-1])
+        ]
+        least = min(size for size, _ in own)
+        is_much = any(size >= _SERIES_SHARE * whole for size, whole in own)
+        enough = MIN_SHINGLES if self.alike_titles else _OWN_PASSAGE
+        return least >= enough or (least > 0 and is_much)
+
+    @cached_property
+    def _terms(self) -> list[tuple[set[int], Counter[int]]]:
+        """The terms of each title and each text."""
+        return [
+            (set(Terms(Shingled(title)).whole.tolist()), Counter(terms_of(part).whole.tolist()))
+            for title, part in zip(self._titles, self._parts, strict=True)
+        ]
+
+    @property
+    def titles_name_own_subjects(self) -> bool:
+        """Whether each title has a term that its text uses, and the other article hardly does."""
+        return all(
+            any(text[term] > _REPEATED * other[term] for term in title - other_title)
+            for (title, text), (other_title, other) in (self._terms, self._terms[::-1])
+        )
+
+    @property
+    def has_own_subjects(self) -> bool:
+        """Whether they may be one template, filled in for two places, people or products."""
+        (_, one), (_, other) = self._terms
+        own = [[a[term] for term in a.keys() - b.keys()] for a, b in ((one, other), (other, one))]
+        return self.titles_name_own_subjects or all(
+            0 < len(counts) <= _FEW_TERMS or max(counts, default=0) >= _REPEATED for counts in own
+        )
+
 
 def compare(
     one: Fingerprint, other: Fingerprint, boilerplate: Set[int], sites: Sites, options: DedupOptions
@@ -87,14 +133,16 @@ def compare(
     """Compare two articles without their boilerplate. Return None if they are distinct."""
     if one.is_short or other.is_short:
         return None
-    titles = alike_titles(one.bare_title, other.bare_title)
-    parts = one.part(boilerplate), other.part(boilerplate)
-    if min(map(len, parts)) < MIN_SHINGLES:
+    sizes = len(one.part(boilerplate)), len(other.part(boilerplate))
+    if min(sizes) < MIN_SHINGLES:
         # Two brief notices above one long footer, or a copy of an article that a site has twice.
-        if not titles:
+        if not alike_titles(one.bare_title, other.bare_title):
             return None
-        parts = one.part(), other.part()
-    measures = Similarity(*parts, titles)
+        is_series = sites is Sites.SAME and all(sizes)
+        if is_series and Similarity(one, other, boilerplate).jaccard < options.similarity:
+            return None
+        boilerplate = frozenset()
+    measures = Similarity(one, other, boilerplate)
     evidence = _by_overlap(measures, sites, options)
     return None if evidence is None or _is_template_overlap(measures, sites, options) else evidence
 
@@ -118,6 +166,8 @@ def _by_overlap(measures: Similarity, sites: Sites, options: DedupOptions) -> Ev
             return Evidence(False, jaccard, reasons.OWN_PARAGRAPHS(share=jaccard))
         if sites is Sites.SAME:
             return Evidence(False, jaccard, reasons.SAME_SITE(share=jaccard), True)
+        if measures.has_own_subjects:
+            return Evidence(False, jaccard, reasons.OWN_SUBJECTS(share=jaccard))
         return Evidence(True, jaccard, reasons.SAME_WORDING(share=jaccard))
     if containment >= options.containment:
         return Evidence(False, containment, reasons.CONTAINED(share=containment))
@@ -140,5 +190,7 @@ def _is_template_overlap(measures: Similarity, sites: Sites, options: DedupOptio
     """Tell whether an overlap comes from a template, or from boilerplate not yet learnt."""
     may_be_corrected = measures.numbers[1] == 1 and measures.jaccard >= _CORRECTION
     if _numbers_differ(measures, options) and not may_be_corrected:
+        return True
+    if sites is Sites.SAME and (measures.has_own_passages or measures.titles_name_own_subjects):
         return True
     return sites is not Sites.DIFFERENT and measures.has_own_parts

@@ -13,7 +13,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from sqlalchemy import inspect
 
@@ -25,6 +25,9 @@ from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
 from freshcrawl.messages import Message, decode, encode, reasons
 from freshcrawl.targets.base import PostState, Row, Target
+
+if TYPE_CHECKING:
+    from freshcrawl.dedup.terms import TermCounts, Terms
 
 _DATE_FIELDS = {each.name for each in fields(Article) if datetime in get_args(each.type)}
 
@@ -175,6 +178,10 @@ def digest_of(row: Row) -> int:
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 # SQLite has no queue for its lock. The CMS tries every 100 ms, and would miss a shorter pause.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
+# Articles of each script whose terms are counted. It is a prime, since ids often rise by 2 or 3.
+_SAMPLES = 1021
+_SAMPLE_ONE_IN = 4  # once half of the places are filled
+_STALE_SHARE = 8  # the counts are read again after an eighth as many writes as they have articles
 _FIELDS = tuple(field.name for field in fields(Record))
 _values_of = attrgetter(*_FIELDS)
 # Conditions in SQL use the names of the columns, which differ from those of these fields.
@@ -228,6 +235,10 @@ class Catalog:
                 )
             facts = self.facts()
         self.id = f"{facts['id']:016x}"
+        self.has_unindexed = facts.get(schema.UNINDEXED, 0) > 0
+        """Whether records of version 1 may still lack the keys that came with version 2."""
+        self._term_counts: TermCounts | None = None
+        self._last_revision = self._counts_due = facts["revision"]
 
     def _stored_facts(self) -> dict[str, int]:
         with self.db.reading() as connection:
@@ -321,7 +332,8 @@ class Catalog:
         """
         facts = self.facts()
         self._check_versions(facts)
-        return facts["revision"]
+        self._last_revision = facts["revision"]
+        return self._last_revision
 
     def _advance(self) -> None:
         self.run("UPDATE @facts SET amount = amount + 1 WHERE name = 'revision'")
@@ -404,22 +416,47 @@ class Catalog:
             self.run("UPDATE @records SET details_key = '' WHERE details_key IS NULL")
             self._advance()
 
-    def owners(self, runs: Sequence[int]) -> dict[int, int]:
-        """Return, for each of `runs` that is an anchor, the id of the record that it belongs to."""
+    def owners(self, keys: Sequence[int]) -> dict[int, int]:
+        """Return, for each of `keys` that is in the index, the id of the record that has it."""
         return dict(
-            self.run(f"SELECT run, record_id FROM @anchors WHERE run IN ({marks(runs)})", *runs)
+            self.run(f"SELECT run, record_id FROM @anchors WHERE run IN ({marks(keys)})", *keys)
         )
 
-    def anchor(self, record: Record, runs: Sequence[int]) -> None:
-        """Make `runs` anchors of a record, except those that belong to another record already."""
-        if runs:
-            lines = ", ".join(["(?, ?)"] * len(runs))
+    def anchor(self, record: Record, keys: Sequence[int]) -> None:
+        """Index a record under `keys`, except those that belong to another record already."""
+        if keys:
+            lines = ", ".join(["(?, ?)"] * len(keys))
             statement = (
                 f"INSERT IGNORE INTO @anchors VALUES {lines}"
                 if self.db.dialect == "mysql"
                 else f"INSERT INTO @anchors VALUES {lines} ON CONFLICT DO NOTHING"
             )
-            self.run(statement, *(value for run in runs for value in (run, record.id)))
+            self.run(statement, *(value for key in keys for value in (key, record.id)))
+
+    def term_counts(self) -> "TermCounts":
+        """Return how many recent articles have each term. The counts may be a little old."""
+        from freshcrawl.dedup.terms import TermCounts
+
+        if self._term_counts is None or self._last_revision >= self._counts_due:
+            lines = self.run("SELECT slot, terms FROM @samples")
+            self._term_counts = TermCounts((slot // _SAMPLES, terms) for slot, terms in lines)
+            self._counts_due = self._last_revision + len(lines) // _STALE_SHARE + 1
+        return self._term_counts
+
+    def sample(self, record: Record, terms: "Terms") -> None:
+        """Let an article's terms be counted, in place of those of an older article."""
+        counted = self._term_counts.articles[terms.script] if self._term_counts else 0
+        if counted > _SAMPLES / 2 and (record.body_key or 0) % _SAMPLE_ONE_IN:
+            return
+        self.run(
+            "INSERT INTO @samples VALUES (?, ?)"
+            " ON CONFLICT (slot) DO UPDATE SET terms = excluded.terms"
+            if self.db.dialect == "postgresql"
+            else "REPLACE INTO @samples VALUES (?, ?)",
+            terms.script * _SAMPLES + record.id % _SAMPLES,
+            terms.sample,
+        )
+        self._counts_due -= record.id < self._last_revision  # an old record changes no revision
 
     def set_aliases(self, record: Record, url_keys: Iterable[int]) -> None:
         for key in set(url_keys) - {record.url_key}:

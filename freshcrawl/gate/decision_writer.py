@@ -87,7 +87,7 @@ class DecisionWriter:
         if deferred:
             self._catalog.hold(record, submission.held.without_text())
             return record
-        self._catalog.anchor(record, finder.free_anchors())
+        finder.index(record)
         if own:
             self._catalog.hold(record, None)
         return record

@@ -1,27 +1,28 @@
 """Finding the stored article that a new one is a copy of.
 
-A run is a short stretch of text. Each record is indexed under a few anchors, which are runs of its
-text that no earlier record is indexed under. A copy shares some of them, so one lookup finds the
-candidates however large the catalog is. The SimHash ranks them, and the texts of the best ones
-are compared.
+The near layer has three methods, which take their turns: SimHash for close copies, shingles for
+looser ones, and then rewrites. dedup/keys.py says which keys each looks up. One statement reads
+them all, however large the catalog is, and the texts of the best candidates are compared.
 """
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of, text_of, version_of
-from freshcrawl.dedup.verdict import Evidence, Layer
-from freshcrawl.gate.catalog import Catalog, Record, digest_of
+from freshcrawl.dedup.verdict import Evidence, Layer, Method
+from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import Row
 from freshcrawl.urls import site_of, url_key
 
 if TYPE_CHECKING:
     from freshcrawl.dedup.fingerprint import Fingerprint, Sketch
+    from freshcrawl.dedup.keys import Keys
+    from freshcrawl.dedup.terms import Terms
 
 
 class ArticleText:
@@ -74,11 +75,9 @@ def key_of_url(url: str | None) -> int | None:
         return None
 
 
-# When a fifth of the words are replaced, 4 runs in 10 survive, so a copy loses all 16 anchors less
-# than once in 1,000. A lookup asks for three times as many runs, because a copy may be padded.
-ANCHORS = 16
-_PROBES = 48
 _MAX_COMPARED = 10  # by SimHash, and as many again by anchors
+_MIN_TERM_POINTS = 3  # a shared term gives one point, and a shared pair two
+_MAX_BY_TERMS, _MAX_REWRITES = 10, 3  # records that are read, and texts that are compared
 _MAX_SAME_KEY = 20  # a series may have used its title thousands of times
 _BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
 
@@ -95,6 +94,17 @@ class Match:
     def why(self) -> str:
         """The part of a reason that names the match and the grounds."""
         return reasons.MATCHES(article=self.record.name, grounds=self.evidence.grounds)
+
+
+class _Lookup(NamedTuple):
+    """An article's keys, the owners of those that are taken, and what each owner shares with it."""
+
+    keys: list["Keys"]
+    owners: dict[int, int]
+    by_bands: Counter[int]
+    by_runs: Counter[int]
+    by_terms: list[int]
+    """The best first."""
 
 
 class DuplicateFinder:
@@ -116,6 +126,7 @@ class DuplicateFinder:
         self._options = options
         self._own_id = own.id if own else 0
         self._may_match = may_match
+        self._others: dict[int, tuple[Record, Fingerprint | None]] = {}
         self._boilerplates: dict[str | None, frozenset[int]] = {}
 
     @property
@@ -169,14 +180,22 @@ class DuplicateFinder:
 
     @cached_property
     def by_wording(self) -> Match | None:
-        """The best match among the articles that share anchors or the title."""
+        """The best match of the near layer, or among the articles that share the title."""
+        if not (self._options.near or self._options.title) or self._sketch is None:
+            return None
         matches = []
-        for record in self._candidates():
-            if self._sketch and (match := self._compare(record, self._sketch)):
+        for record, method in self._candidates(self._sketch):
+            if match := self._compare(record, self._sketch, method):
                 if match.evidence.sure and match.record.is_live:
                     return match
                 matches.append(match)
-        return max(matches, key=lambda m: (m.record.is_live, m.evidence.similarity), default=None)
+        if not any(match.evidence.sure or match.record.is_live for match in matches):
+            matches += self._rewrites()
+        return max(
+            matches,
+            key=lambda m: (m.evidence.sure, m.record.is_live, m.evidence.similarity),
+            default=None,
+        )
 
     def resembles(self, record: Record) -> bool:
         """Tell from its record alone whether an article may be a version of this one."""
@@ -192,8 +211,10 @@ class DuplicateFinder:
         return same_body or (self._sketch is not None and self._sketch.is_alike(record.simhash))
 
     def related_records(self) -> list[Record]:
-        """Return the records that share the article's URL, its body or two of its runs."""
-        anchored = [record_id for record_id, hits in self._hits.items() if hits > 1]
+        """Return the records that share the article's URL, its body, or some of its keys."""
+        found = self._lookup
+        anchored = {record_id for record_id, hits in found.by_runs.items() if hits > 1}
+        anchored.update(found.by_terms[:_MAX_REWRITES])
         return [
             *self._sharing("url_key", self._article_text.url_key),
             *self._sharing("body_key", self._article_text.fingerprint.body_key),
@@ -210,17 +231,16 @@ class DuplicateFinder:
         simhash = self._sketch.simhash if self._sketch else None
         return {"simhash": simhash, "paragraphs": self._article_text.fingerprint.paragraphs}
 
-    def free_anchors(self) -> list[int]:
-        """Return the runs to add to the article's anchors."""
-        probes = self._sketch.probes if self._sketch else []
-        wanted = ANCHORS - self._hits[self._own_id]
-        free: list[int] = []
-        for start in range(0, len(probes), _PROBES):
-            if len(free) < wanted:
-                some = probes[start : start + _PROBES]
-                taken = self._catalog.owners(some) if start else self._owners
-                free += [run for run in some if run not in taken]
-        return free[: max(wanted, 0)]
+    def index(self, record: Record) -> None:
+        """Index the article's record, so that each method of the near layer can find it."""
+        if self._sketch is None:
+            return
+        keys, owners = self._lookup.keys, self._lookup.owners
+        self._catalog.anchor(record, [key for each in keys for key in each.free(owners, record.id)])
+        # Copies would make the terms of their original look common.
+        is_copy = record.link in (DuplicateLink.SURE, DuplicateLink.DOUBTFUL)
+        if record.state is not RecordState.OUTSIDE and not is_copy:
+            self._catalog.sample(record, self._terms)
 
     @cached_property
     def _sketch(self) -> "Sketch | None":
@@ -231,18 +251,42 @@ class DuplicateFinder:
             else fingerprint.sketch(self._boilerplate(self._article_text.site))
         )
 
-    @cached_property
-    def _owners(self) -> dict[int, int]:
-        return self._catalog.owners(self._sketch.probes[:_PROBES]) if self._sketch else {}
+    @property
+    def _terms(self) -> "Terms":
+        from freshcrawl.dedup.terms import terms_of
+
+        boilerplate = self._boilerplate(self._article_text.site)
+        return terms_of(self._article_text.fingerprint.indexed_part(boilerplate))
 
     @cached_property
-    def _hits(self) -> Counter[int]:
-        hits = Counter(self._owners.values())
+    def _lookup(self) -> _Lookup:
+        from freshcrawl.dedup import keys
+
+        if self._sketch is None:
+            return _Lookup([], {}, Counter(), Counter(), [])
+        bands, runs = keys.band_keys(self._terms), keys.run_keys(self._sketch)
+        terms, pairs = keys.term_keys(self._terms, self._catalog.term_counts())
+        owners = self._catalog.owners(bands.probes + runs.probes + terms.probes + pairs.probes)
+
+        def hits(of: "Keys") -> list[int]:
+            return [owners[key] for key in of.probes if key in owners]
+
         # Where earlier articles from one template have taken the lowest runs, the later ones are
         # indexed under higher ones.
-        if self._sketch and len(self._owners) > _PROBES - ANCHORS:
-            hits.update(self._catalog.owners(self._sketch.probes[_PROBES:]).values())
-        return hits
+        if len(hits(runs)) > keys.RUN_PROBES - keys.RUNS:
+            runs = keys.run_keys(self._sketch, every=True)
+            owners |= self._catalog.owners(runs.probes)
+        points = Counter(hits(terms) + 2 * hits(pairs)).most_common(_MAX_BY_TERMS)
+        by_terms = [key for key, n in points if n >= _MIN_TERM_POINTS and key != self._own_id]
+        every = [bands, runs, terms, pairs]
+        return _Lookup(every, owners, Counter(hits(bands)), Counter(hits(runs)), by_terms)
+
+    @cached_property
+    def _found(self) -> dict[int, Record]:
+        """The records that the near layer's lookup names, if they may be matches."""
+        found = self._lookup
+        ids = {*found.by_bands, *found.by_runs, *found.by_terms}
+        return {r.id: r for r in self._catalog.among("id", ids) if self._can_match(r)}
 
     @cached_property
     def _titled(self) -> list[Record]:
@@ -269,46 +313,80 @@ class DuplicateFinder:
             self._boilerplates[site] = boilerplate_paragraphs(line[0] for line in lines)
         return self._boilerplates[site]
 
-    def _candidates(self) -> list[Record]:
-        if not (self._options.near or self._options.title) or self._sketch is None:
-            return []
-        hits = self._hits if self._options.near else Counter[int]()
-        candidates = {record.id: record for record in self._titled} if self._options.title else {}
-        candidates |= {record.id: record for record in self._catalog.among("id", hits)}
-        ranked = [
-            (rank, record.id, record)
-            for record in filter(self._can_match, candidates.values())
-            if (rank := self._sketch.rank(record.simhash, hits[record.id])) is not None
-        ]
-        records = [record for *_, record in sorted(ranked)]
+    def _candidates(self, sketch: "Sketch") -> Iterator[tuple[Record, Method | None]]:
+        """Yield each record to compare once, with the method that found it, or None for a title."""
+        options = self._options
+        close = self._close(sketch) if options.near else []
+        yield from ((record, Method.SIMHASH) for record in close)
+        by_shingles = options.near and options.shingles
+        hits = self._lookup.by_runs if by_shingles else Counter[int]()
+        records = {r.id: r for r in self._titled if self._can_match(r)} if options.title else {}
+        records |= self._found if by_shingles else {}
+        ranked = sorted(
+            (rank, key)
+            for key in records.keys() - {record.id for record in close}
+            if (rank := sketch.rank(records[key].simhash, hits[key])) is not None
+        )
         # Other reports from a template are nearer by SimHash than a padded copy of this one is.
         anchored = {key for key, number in hits.most_common(_MAX_COMPARED) if number > 1}
-        return records[:_MAX_COMPARED] + [r for r in records[_MAX_COMPARED:] if r.id in anchored]
+        for place, (_, key) in enumerate(ranked):
+            if place < _MAX_COMPARED or key in anchored:
+                yield records[key], Method.SHINGLES if by_shingles else None
 
-    def _compare(self, stored: Record, sketch: "Sketch") -> Match | None:
+    def _close(self, sketch: "Sketch") -> list[Record]:
+        """Return the close ones of the records that the SimHash lookup finds, nearest first."""
+        found = self._among_found(self._lookup.by_bands)
+        close = [record for record in found if sketch.is_close(record.simhash)]
+        return sorted(close, key=lambda r: (sketch.distance(r.simhash), r.id))[:_MAX_COMPARED]
+
+    def _among_found(self, ids: Iterable[int]) -> list[Record]:
+        return [self._found[key] for key in ids if key in self._found]
+
+    def _read(self, stored: Record) -> tuple[Record, "Fingerprint | None"]:
+        """Return a candidate as it is now. One whose row was deleted has no text."""
+        if stored.id not in self._others:
+            record, row = self._catalog.current(stored)
+            content = self._catalog.content_of(record, row)
+            self._others[stored.id] = record, content and ArticleText(*content, None).fingerprint
+        return self._others[stored.id]
+
+    def _boilerplate_with(self, record: Record) -> frozenset[int]:
+        return self._boilerplate(self._article_text.site) | self._boilerplate(record.site)
+
+    def _compare(self, stored: Record, sketch: "Sketch", method: Method | None) -> Match | None:
         from freshcrawl.dedup.fingerprint import compare_with_deleted
         from freshcrawl.dedup.similarity import Sites, compare
 
-        record, row = self._catalog.current(stored)
-        if not self._can_match(record):
-            return None
+        record, other = self._read(stored)
         sites = Sites.between(self._article_text.site, record.site)
-        if row is None:
-            evidence = (
-                compare_with_deleted(sketch.distance(record.simhash))
-                if sites is not Sites.SAME
-                else None
-            )
+        if not self._can_match(record) or (other is None and sites is Sites.SAME):
+            return None
+        if other is None:
+            evidence = compare_with_deleted(sketch.distance(record.simhash))
         else:
-            boilerplate = self._boilerplate(self._article_text.site) | self._boilerplate(
-                record.site
-            )
-            other = ArticleText.of_row(row).fingerprint
-            evidence = compare(
-                self._article_text.fingerprint, other, boilerplate, sites, self._options
-            )
-        layer = Layer.NEAR if self._options.near else Layer.TITLE
-        return Match(record, layer, evidence) if evidence else None
+            own, boilerplate = self._article_text.fingerprint, self._boilerplate_with(record)
+            evidence = compare(own, other, boilerplate, sites, self._options)
+        layer = Layer.NEAR if method else Layer.TITLE
+        return Match(record, layer, replace(evidence, method=method)) if evidence else None
+
+    def _rewrites(self) -> Iterator[Match]:
+        from freshcrawl.dedup.rewrite import compare_rewrite
+        from freshcrawl.dedup.similarity import Sites
+
+        if not (self._options.near and self._options.rewrites):
+            return
+        site, own = self._article_text.site, self._article_text.fingerprint
+        found = self._among_found(self._lookup.by_terms)
+        # A site's posts on one subject share their terms, and a site does not rewrite itself.
+        elsewhere = [r for r in found if Sites.between(site, r.site) is not Sites.SAME]
+        for record, other in map(self._read, elsewhere[:_MAX_REWRITES]):
+            if other is not None and self._can_match(record):
+                sites, counts = Sites.between(site, record.site), self._catalog.term_counts()
+                boilerplate = self._boilerplate_with(record)
+                if evidence := compare_rewrite(
+                    own, other, boilerplate, sites, self._options, counts
+                ):
+                    yield Match(record, Layer.NEAR, evidence)
 
 
 def boilerplate_key(site: str | None) -> int:

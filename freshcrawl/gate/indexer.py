@@ -14,6 +14,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, boilerplate_key
+from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.wording import count
@@ -28,6 +29,9 @@ BATCH = 200  # rows in each transaction, which then takes a quarter of a second
 _FIRST_WINDOW, _WINDOW = 20_000, 300
 _WINDOW_SECONDS = 1.0
 _SAVE_SECONDS = 60.0
+# Records of an older catalog that a process indexes at its start. After those it indexes a few
+# each second, which takes about a tenth of its time.
+_FIRST_OLD_RECORDS, _OLD_RECORDS = 1_000, 40
 _MAX_EXPECTED = 20  # editors saving at once
 
 
@@ -41,11 +45,15 @@ class Indexer:
         self._window_due = 0.0
         self._synced_at: object = None
         self._expected: dict[int, float] = {}
+        self._old_allowed, self._old_due = _FIRST_OLD_RECORDS, 0.0
         self.newly_indexed = 0
         """How many rows it has indexed for the first time."""
 
     def catch_up(self) -> bool:
         """Index some of the rows that others have added, and tell whether it is up to date."""
+        if self._catalog.has_unindexed and time.monotonic() >= self._old_due:
+            self._index_old_in_turn()
+            return False
         stamp = self._catalog.outside_writes()
         if stamp is not None and stamp == self._synced_at:
             return True
@@ -73,6 +81,44 @@ class Indexer:
             self._synced_at = stamp
         return True
 
+    def _index_old_in_turn(self) -> None:
+        size = min(self._old_allowed, BATCH)
+        self._index_old(size)
+        self._old_allowed -= size
+        if self._old_allowed == 0:
+            if self._catalog.has_unindexed and not self._old_due:
+                logger.warning(
+                    "Rewrites of older articles are found only once those are indexed, which goes "
+                    "on while the gate is used; `freshcrawl backfill` finishes it now"
+                )
+            self._old_allowed, self._old_due = _OLD_RECORDS, time.monotonic() + _WINDOW_SECONDS
+
+    def _index_old(self, size: int) -> None:
+        """Index the newest records that lack the keys of version 2, and store the progress."""
+        catalog = self._catalog
+        highest = catalog.fact(UNINDEXED)
+        # A batch may yet be rolled back, so only the next call may conclude that all is done.
+        catalog.has_unindexed = highest > 0
+        records = catalog.where(f"id <= ? ORDER BY id DESC LIMIT {size}", highest)
+        rows = {row.id: row for row in self._rows.read_many(r.row_id for r in records if r.row_id)}
+        for record in records:
+            row = rows.get(record.row_id or 0)
+            is_held = record.verdict is VerdictKind.REVIEW or record.reviewed
+            if (row or is_held) and (content := catalog.content_of(record, row)):
+                article_text = ArticleText(*content, record.url)
+                finder = DuplicateFinder(catalog, article_text, DedupOptions(), bool, record)
+                finder.index(record)
+                if row is None:
+                    catalog.change(record, **finder.keys(), **finder.near_keys())
+        lowest = records[-1].id if len(records) == size else 0
+        # No rewrites were looked for when these links were made.
+        catalog.run(
+            "UPDATE @records SET tie = 'unknown' WHERE tie = 'none' AND id BETWEEN ? AND ?",
+            lowest,
+            highest,
+        )
+        catalog.set_fact(UNINDEXED, max(lowest - 1, 0))
+
     def expect(self, row_id: int) -> None:
         """Look at a row again in the next minute: an editor is about to save it."""
         self._expected[row_id] = time.monotonic() + _SAVE_SECONDS
@@ -99,6 +145,9 @@ class Indexer:
 
         New rows are left for `sweep` to judge, except those with ids up to `inherited`.
         """
+        while self._catalog.has_unindexed:
+            with self._catalog.batch_transaction():
+                self._index_old(BATCH)
         total, after, done = self._rows.count(), 0, 0
         while True:
             # Most rows are as they were, and finding that out needs no lock.
@@ -216,7 +265,7 @@ class Indexer:
     def reindex(self, record: Record, finder: DuplicateFinder, **changes: Any) -> Record:
         """Give a record the fingerprint of its row's new text."""
         self._catalog.reset_links_to(record)
-        self._catalog.anchor(record, finder.free_anchors())
+        finder.index(record)
         changes |= (
             finder.keys() | finder.near_keys() | {"link": DuplicateLink.UNKNOWN, "link_id": None}
         )
@@ -312,8 +361,7 @@ def save_with_link(
         if (other.row_id or 0) > row_id:
             catalog.change(other, link=DuplicateLink.UNKNOWN, link_id=None)
     changes = finder.keys() | finder.near_keys() | _link_of(finder, record, article_text)
-    anchors = finder.free_anchors()
-    catalog.anchor(catalog.save(record, **changes), anchors)
+    finder.index(catalog.save(record, **changes))
 
 
 def _link_of(finder: DuplicateFinder, record: Record, article_text: ArticleText) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     Column,
+    Connection,
     Double,
     Index,
     Integer,
@@ -111,6 +112,22 @@ def _unfinished_table(metadata: MetaData, prefix: str) -> list[Table]:
     return [_table(metadata, prefix, "unfinished", _key("id"), entry)]
 
 
+def _samples_table(metadata: MetaData, prefix: str) -> list[Table]:
+    """The terms of some recent articles, from which the rare terms are known."""
+    terms = Column("terms", LargeBinary, nullable=False)
+    return [_table(metadata, prefix, "samples", _key("slot"), terms)]
+
+
+UNINDEXED = "unindexed_up_to"
+"""The fact with the highest id of a record that may lack its SimHash bands and its terms."""
+
+
+def _note_unindexed(connection: Connection, prefix: str, cursor: int) -> None:
+    """Leave the old records to the Indexer, so that the gate works while they are indexed."""
+    if highest := connection.scalar(text(f"SELECT MAX(id) FROM {prefix}_records")):
+        connection.execute(text(f"INSERT INTO {prefix}_facts VALUES ('{UNINDEXED}', {highest})"))
+
+
 create_first_tables = CreateTables(_first_tables)
 
 # In the order in which they run. A change to the tables or to what a column holds raises "schema".
@@ -127,6 +144,8 @@ MIGRATIONS = (
             AddColumn("records", "method", _WORD),
             AddColumn("records", "not_article", SmallInteger()),
             AddColumn("records", "markup", BigInteger()),
+            CreateTables(_samples_table),
+            _note_unindexed,
         ),
     ),
 )

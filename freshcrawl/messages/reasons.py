@@ -29,6 +29,13 @@ OWN_PARAGRAPHS = Template(
 SAME_SITE = Template(
     "same_site", "{share:.0%} of the wording is the same, but both are from one site"
 )
+OWN_SUBJECTS = Template(
+    "own_subjects",
+    "{share:.0%} of the wording is the same, but they may be about different people or things",
+)
+REWRITE = Template(
+    "rewrite", "it may be a rewrite: {count} names, numbers and rare words come in the same order"
+)
 CONTAINED = Template("contained", "{share:.0%} of the shorter text is in the longer one")
 CONTAINED_ALIKE_TITLES = Template(
     "contained_alike_titles",

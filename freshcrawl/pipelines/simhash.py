@@ -9,8 +9,8 @@ from freshcrawl.pipelines.base import GatePipeline
 class SimHashPipeline(GatePipeline):
     """Drops an edited copy of a stored article, or holds it for review if the match is doubtful.
 
-    gate/finder.py looks up the candidates and ranks them by SimHash distance. dedup/similarity.py
-    then compares the texts. In deferred mode `sweep` does this later.
+    gate/finder.py looks up the candidates by SimHash, then by shingles and then by rare terms, and
+    dedup/ compares the texts. In deferred mode `sweep` does this later.
     """
 
     def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:

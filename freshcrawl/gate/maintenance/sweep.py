@@ -101,7 +101,7 @@ class _Sweeper:
             gate.catalog, article_text, options, lambda other: _precedes(other, record), record
         )
         match = finder.closest
-        gate.catalog.anchor(record, finder.free_anchors())
+        finder.index(record)
         record = gate.catalog.change(record, **finder.near_keys())
         self.result.judged += 1
         if match is None:
