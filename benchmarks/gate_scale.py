@@ -2,10 +2,12 @@
 
     python -m benchmarks.gate_scale DATA_DIR [--sizes 100000 1000000] [--cms-url URL]
 
-Publishing a million articles takes half an hour, so the store is filled in bulk with short rows,
-random keys and random anchors. The timed articles are real ones from DATA_DIR (see
-benchmarks.dedup). A share of their runs is first given to random records, as common phrases would
-be in a store of real text. A database named by --cms-url must be empty.
+Publishing a million articles takes hours, so the store is filled in bulk with the keys that such
+articles would have. Their terms are drawn by Zipf's law from the best terms of the real articles in
+DATA_DIR (see benchmarks.dedup), the most used first, and then from a long tail of made-up ones.
+Each key goes to the first article that has it, as in the gate. A share of the timed articles' runs
+is given to fillers, as common phrases would be. Each filler that a timed article finds gets a text
+of real length, and the others stay short. A database named by --cms-url must be empty.
 """
 
 import argparse
@@ -18,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,10 +29,12 @@ import numpy as np
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
-from freshcrawl.dedup.fingerprint import Fingerprint
-from freshcrawl.dedup.keys import RUNS as ANCHORS
+from freshcrawl.dedup.keys import RUNS, term_keys
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.terms import TermCounts, terms_of
 from freshcrawl.dedup.text import as_html
 from freshcrawl.gate.catalog import digest_of
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import last_audit
@@ -40,15 +45,22 @@ COMMON_RUNS = 0.25
 SURPLUS = 0.1  # of the filler rows, for the audit to count
 COMMIT_BYTES = 120_000  # about 30 pages of SQLite's log
 CHUNK = 100_000
+VOCABULARY = 2_000_000  # stems, numbers and pairs of ideographs
+ZIPF_OFFSET = 50  # a term's frequency is 1 / (rank + this), since the commonest are nobody's best
+TIMED = 500
 RECORD_COLUMNS = (
     "id row_id url title site url_key title_key body_key stock_key simhash paragraphs indexed_as"
     " tie tie_layer tie_id standing row_state verdict reason gone reviewed decided_at"
 )
 
 
-def insert(gate, table, columns, lines):
+def insert(gate, table, columns, lines, if_free=False):
     marks = ", ".join(["?" if gate.catalog.db.dialect == "sqlite" else "%s"] * len(columns.split()))
     statement = f"INSERT INTO {table} ({', '.join(columns.split())}) VALUES ({marks})"
+    if if_free and gate.catalog.db.dialect == "mysql":
+        statement = statement.replace("INSERT", "INSERT IGNORE")
+    elif if_free:
+        statement += " ON CONFLICT DO NOTHING"
     with gate.catalog.db.locked() as connection:
         connection.connection.cursor().executemany(statement, lines)
 
@@ -72,6 +84,35 @@ def filler(record_id, row_id, first_id, chance):
     )
 
 
+def vocabulary(gate, texts, numbers):
+    """Store the real texts' terms as the sample, and return all terms, the most used first."""
+    every = [terms_of(text.fingerprint.part()) for text in texts]
+    counts = TermCounts((terms.script, terms.sample) for terms in every)
+    with gate.catalog.transaction():
+        for record, terms in zip(
+            gate.catalog.where(f"id > 0 LIMIT {len(every)}"), every, strict=False
+        ):
+            gate.catalog.sample(record, terms)
+    used = Counter(key % 2**32 for terms in every for key in term_keys(terms, counts)[0].probes)
+    real = np.array([term for term, _ in used.most_common()], np.uint64)
+    return np.append(real, numbers.integers(2**32, size=VOCABULARY - len(real), dtype=np.uint64))
+
+
+def filler_keys(terms, count, numbers):
+    """Return a line of 59 keys for each filler: runs, SimHash bands, terms and pairs of terms."""
+    spread = (VOCABULARY / ZIPF_OFFSET + 1) ** numbers.random((count, 16))
+    best, shift = terms[(ZIPF_OFFSET * (spread - 1)).astype(int)], np.uint64(32)
+    one, other = (best[:, side[:20]] for side in np.tril_indices(16, -1))
+    columns = [
+        numbers.integers(2**64, size=(count, RUNS), dtype=np.uint64),
+        numbers.integers(2**24, size=(count, 7), dtype=np.uint64)
+        + np.arange(7, dtype=np.uint64) * 2**24,
+        best << shift | best,
+        np.minimum(one, other) << shift | np.maximum(one, other),
+    ]
+    return np.hstack(columns).view(np.int64)
+
+
 def fill(url, size, articles):
     chance = random.Random(size)
     with ArticleGate.open(CmsConfig(url)) as gate:
@@ -88,25 +129,29 @@ def fill(url, size, articles):
             insert(gate, "cs_article", "title content source_url", [row for row, _ in made])
             insert(gate, f"{prefix}_records", RECORD_COLUMNS, [record for _, record in made])
         numbers = np.random.default_rng(size)
-        runs = np.sort(numbers.integers(-(2**63), 2**63, count * ANCHORS))
-        for some in np.array_split(runs, len(runs) // (CHUNK * ANCHORS) + 1):
-            owners = numbers.integers(first, first + count, len(some)).tolist()
-            insert(
-                gate,
-                f"{prefix}_anchors",
-                "run record_id",
-                list(zip(some.tolist(), owners, strict=True)),
-            )
-        sketches = (Fingerprint(each.title, as_html(each.content)).sketch() for each in articles)
+        texts = [ArticleText(each.title, as_html(each.content), each.url) for each in articles]
+        keys = filler_keys(vocabulary(gate, texts, numbers), count, numbers)
+        distinct, places = np.unique(keys, return_index=True)
+        owners = first + places // keys.shape[1]
+        for start in range(0, len(distinct), CHUNK * 10):
+            some = (column[start : start + CHUNK * 10].tolist() for column in (distinct, owners))
+            insert(gate, f"{prefix}_anchors", "run record_id", zip(*some, strict=True), True)
+        sketches = (text.fingerprint.sketch() for text in texts)
         probes = {run for sketch in sketches if sketch for run in sketch.probes}
-        common = [
-            run
-            for run in probes
-            if run % 100 < 100 * COMMON_RUNS and not gate.catalog.owners([run])
-        ]
-        insert(gate, f"{prefix}_anchors", "run record_id", [(r, first + r % count) for r in common])
+        common = [(run, first + run % count) for run in probes if run % 100 < 100 * COMMON_RUNS]
+        insert(gate, f"{prefix}_anchors", "run record_id", common, True)
         with gate.catalog.db.locked():
             gate.catalog.set_fact("revision", first + count)
+            for text in texts:
+                for found in DuplicateFinder(
+                    gate.catalog, text, DedupOptions(), bool
+                ).related_records():
+                    if found.id >= first and found.row_id < highest + count:
+                        words = chance.choice(texts).text.replace("，", " ").split()
+                        content = as_html(" ".join(chance.sample(words, len(words))))
+                        gate.catalog.run(
+                            "UPDATE cs_article SET content = ? WHERE id = ?", content, found.row_id
+                        )
 
 
 def timed(work, items):
@@ -224,7 +269,7 @@ def samples(folder, parts):
                 dealt[line["cluster"] % parts].append(
                     Article(line["title"], line["content"], line["url"])
                 )
-    return dealt
+    return [each[:: max(len(each) // TIMED, 1)] for each in dealt]
 
 
 def main():

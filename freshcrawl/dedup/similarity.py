@@ -10,7 +10,7 @@ import numpy as np
 
 from freshcrawl.dedup.fingerprint import MIN_SHINGLES, Fingerprint, Shingled
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.terms import Terms, terms_of
+from freshcrawl.dedup.terms import Terms
 from freshcrawl.dedup.verdict import Evidence
 from freshcrawl.messages import reasons
 
@@ -98,14 +98,17 @@ class Similarity:
         ]
         least = min(size for size, _ in own)
         is_much = any(size >= _SERIES_SHARE * whole for size, whole in own)
-        enough = MIN_SHINGLES if self.alike_titles else _OWN_PASSAGE
+        enough = MIN_SHINGLES if self.alike_titles else _OWN_SENTENCE
         return least >= enough or (least > 0 and is_much)
 
     @cached_property
     def _terms(self) -> list[tuple[set[int], Counter[int]]]:
         """The terms of each title and each text."""
         return [
-            (set(Terms(Shingled(title)).whole.tolist()), Counter(terms_of(part).whole.tolist()))
+            (
+                set(Terms(Shingled(title)).whole.tolist()),
+                Counter(Terms(part.text, part.tokens).whole.tolist()),
+            )
             for title, part in zip(self._titles, self._parts, strict=True)
         ]
 

@@ -29,7 +29,7 @@ class Terms:
     """The terms of a text in their order. `tokens` are the numbers of the tokens to take."""
 
     def __init__(self, text: Shingled, tokens: NDArray[np.intp] | None = None) -> None:
-        tokens = (np.arange(len(text.tokens)) if tokens is None else tokens)[:_MAX_TOKENS]
+        tokens = np.arange(len(text.tokens))[:_MAX_TOKENS] if tokens is None else tokens
         classes, starts = text.classes.take(tokens), text.starts.take(tokens)
         lengths = np.append(text.starts, len(text.letters)).take(tokens + 1) - starts
         is_word = classes == CharClass.LETTER.value
@@ -71,7 +71,7 @@ class Terms:
 
 @lru_cache(maxsize=4)  # the article that is being judged, and its latest candidates
 def terms_of(part: TextPart) -> Terms:
-    return Terms(part.text, part.tokens)
+    return Terms(part.text, part.tokens[:_MAX_TOKENS])
 
 
 class TermCounts:

@@ -174,7 +174,7 @@ FIELDSETS = {
     "dedup": (
         *(
             FormField(f"dedup.{name}", InputType.SWITCH)
-            for name in ("url", "title", "content", "near")
+            for name in ("url", "title", "content", "near", "shingles", "rewrites")
         ),
         FormField("dedup.strict_title", InputType.SWITCH),
         FormField("dedup.deferred", InputType.SWITCH),
