@@ -122,7 +122,7 @@ class DecisionWriter:
     def index_held(self, record: Record, finder: DuplicateFinder) -> Record:
         """Index an article that has no row, so that its own copies are found."""
         record = self._catalog.change(record, **finder.keys(), **finder.near_keys())
-        self._catalog.anchor(record, finder.free_anchors())
+        finder.index(record)
         return record
 
     def _record_without_row(

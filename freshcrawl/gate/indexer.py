@@ -102,14 +102,9 @@ class Indexer:
         records = catalog.where(f"id <= ? ORDER BY id DESC LIMIT {size}", highest)
         rows = {row.id: row for row in self._rows.read_many(r.row_id for r in records if r.row_id)}
         for record in records:
-            row = rows.get(record.row_id or 0)
-            is_held = record.verdict is VerdictKind.REVIEW or record.reviewed
-            if (row or is_held) and (content := catalog.content_of(record, row)):
-                article_text = ArticleText(*content, record.url)
-                finder = DuplicateFinder(catalog, article_text, DedupOptions(), bool, record)
-                finder.index(record)
-                if row is None:
-                    catalog.change(record, **finder.keys(), **finder.near_keys())
+            if row := rows.get(record.row_id or 0):
+                article_text = ArticleText.of_row(row, record.url)
+                DuplicateFinder(catalog, article_text, DedupOptions(), bool, record).index(record)
         lowest = records[-1].id if len(records) == size else 0
         # No rewrites were looked for when these links were made.
         catalog.run(

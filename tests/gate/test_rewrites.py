@@ -1,0 +1,65 @@
+"""The three methods of the near layer, templates and series."""
+
+import random
+
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.dedup.terms import shared_terms
+from freshcrawl.gate.schema import UNINDEXED
+from tests.support.prose import article, html, paragraphs, text, word
+
+
+def retold(seed):
+    """Return an article that keeps every second word of the original, and so no shingle."""
+    chance = random.Random(seed)
+    lines = (
+        " ".join(word(chance) if n % 2 else w for n, w in enumerate(line.split()))
+        for line in paragraphs(seed)
+    )
+    return article(seed, "mirror", title="Retold", content=html(lines))
+
+
+def judged(verdict):
+    return verdict.kind, verdict.method
+
+
+def test_each_method_takes_its_own_copies_and_can_be_switched_off(gate):
+    gate.publish(article(1))
+    close = article(1, "a", title="Close", content=html(paragraphs(1)[::-1]))
+    excerpt = article(1, "b", title="Excerpt", content=html(paragraphs(1)[:2]))
+    simhash_only = DedupOptions(shingles=False, rewrites=False)
+    assert judged(gate.check(close, simhash_only)) == ("duplicate", "simhash")
+    assert judged(gate.check(excerpt, simhash_only)) == ("new", None)
+    assert judged(gate.check(excerpt)) == ("review", "shingles")
+    assert judged(gate.check(retold(1), DedupOptions(rewrites=False))) == ("new", None)
+    assert judged(gate.publish(retold(1))) == ("review", "rewrite")
+
+
+def test_records_without_their_terms_are_indexed_while_the_gate_works(gate):
+    gate.publish(article(1))
+    with gate.catalog.transaction():
+        gate.catalog.run("DELETE FROM @anchors")
+        gate.catalog.set_fact(UNINDEXED, gate.catalog.revision)
+    gate.catalog.has_unindexed = True
+    assert judged(gate.check(retold(1))) == ("review", "rewrite")
+    assert gate.catalog.fact(UNINDEXED) == 0
+
+
+def test_one_template_about_two_cities_is_held_and_not_dropped(gate):
+    kinds = [
+        gate.publish(article(1, site, title=f"{city}条例", content=f"<p>{city}</p>{text(1)}")).kind
+        for site, city in (("a", "青川市"), ("b", "白河市"))
+    ]
+    assert kinds == ["new", "review"]
+
+
+def test_the_posts_of_a_short_series_are_all_new(gate):
+    first, last = paragraphs("frame", count=2, words=25)
+    for number in range(4):
+        content = " ".join([first, *paragraphs(number, count=2, words=10), last])
+        assert gate.publish(article(number, title="Notes", content=content)).kind == "new"
+
+
+def test_shared_terms_are_marked_where_they_stand():
+    one, other = "The mayor of 北京市 paid 2,300", "2300 for the MAYOR, 北京市"
+    marked = [one[start:end] for start, end in shared_terms(one, other)[0]]
+    assert marked == ["mayor", "北京市", "2,300"]
