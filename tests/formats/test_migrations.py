@@ -132,7 +132,9 @@ def assert_migrated_once(url, before):
     assert sql(url, f"SELECT record_id FROM {PREFIX}_words ORDER BY record_id") == ids
     assert sql(url, f"SELECT DISTINCT passes FROM {PREFIX}_records") == [(1,)]
     assert tables(url)[f"{PREFIX}_words"][2] == [(f"{PREFIX}_by_word", ["word"])]
-    assert facts(url) == before | latest_versions(LATER_MIGRATIONS)
+    after = facts(url)
+    assert after.pop(schema.UNINDEXED) == ids[-1][0] and after.pop("held_indexed") == -1
+    assert after == before | latest_versions(LATER_MIGRATIONS) | {"revision": after["revision"]}
 
 
 def test_a_migrated_catalog_has_the_tables_and_versions_of_a_new_one(old_url):
