@@ -41,7 +41,7 @@ def compare_rewrite(
     places = np.flatnonzero(counts.rare(shorter))
     rare = shorter.hashes[places], longer.hashes[counts.rare(longer)]
     vocabularies = [distinct(each) for each in rare]
-    shared = np.intersect1d(*vocabularies, assume_unique=True)
+    shared = np.intersect1d(vocabularies[0], vocabularies[1], assume_unique=True)
     size = math.sqrt(len(vocabularies[0]) * len(vocabularies[1]))
     if len(shared) < max(_MIN_TERMS, _MIN_SCORE * size):
         return None

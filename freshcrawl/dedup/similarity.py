@@ -54,7 +54,7 @@ class Similarity:
         self.alike_titles = alike_titles(one.bare_title, other.bare_title)
         shingles = [part.shingles for part in self._parts]
         sizes = [len(each) for each in shingles]
-        shared = len(np.intersect1d(*shingles, assume_unique=True))
+        shared = len(np.intersect1d(shingles[0], shingles[1], assume_unique=True))
         self.jaccard = round(shared / (sum(sizes) - shared), 3)
         self.containment = round(shared / min(sizes), 3)
         """The share of the shorter text's shingles that the longer one has."""

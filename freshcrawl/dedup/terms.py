@@ -88,12 +88,14 @@ class TermCounts:
             self.articles[script] += 1
 
     def of(self, terms: Terms) -> NDArray[np.uint16]:
-        return self._counts[terms.script].take(terms.hashes % _COUNTERS)
+        counts: NDArray[np.uint16] = self._counts[terms.script].take(terms.hashes % _COUNTERS)
+        return counts
 
     def rare(self, terms: Terms) -> NDArray[np.bool_]:
         """Tell for each term whether it is rare. In an empty store all but the short words are."""
         limit = max(_RARE_COUNT, _RARE_SHARE * self.articles[terms.script])
-        return (self.of(terms) <= limit) & ~terms.is_short_word
+        is_rare: NDArray[np.bool_] = (self.of(terms) <= limit) & ~terms.is_short_word
+        return is_rare
 
 
 def shared_terms(
