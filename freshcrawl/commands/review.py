@@ -87,25 +87,37 @@ def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
 
 
 def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
-    from freshcrawl.dedup.text import text_of
     from freshcrawl.gate.maintenance.review import comparison
 
     for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
         entry = both.entry
         if opts.json:
-            say_json(
-                entry.as_json() | {"content": both.content, "match_content": both.match_content}
-            )
+            contents = {"content": both.content, "match_content": both.match_content}
+            say_json(entry.as_json() | contents | {"shared_terms": both.terms})
             continue
         say(f"{entry.id}  {one_line(entry.reason, 600)}\n")
+        if both.shared:
+            say("The names, numbers and rare words that both texts have are in [brackets].\n")
+        spans, match_spans = both.shared or ([], [])
         sides = (
-            [title or "", url or "", *filter(str.strip, text_of(content).splitlines())]
-            for title, url, content in (
-                (entry.title, entry.url, both.content),
-                (entry.match_title, entry.match_url, both.match_content),
-            )
+            [entry.title, entry.url or "", *_lines(both.content, spans)],
+            [
+                entry.match_title or "",
+                entry.match_url or "",
+                *_lines(both.match_content, match_spans),
+            ],
         )
         say_table(["article", "its match"], zip_longest(*sides, fillvalue=""))
+
+
+def _lines(content: str, spans: list[tuple[int, int]]) -> list[str]:
+    from freshcrawl.dedup.text import text_of
+    from freshcrawl.gate.maintenance.review import split_at
+
+    return [
+        "".join(f"[{piece}]" if is_shared else piece for piece, is_shared in line)
+        for line in split_at(text_of(content), spans)
+    ]
 
 
 def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:

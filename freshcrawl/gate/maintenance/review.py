@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import Any
 
+from freshcrawl.dedup.text import text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
@@ -16,6 +18,9 @@ from freshcrawl.gate.submission import Submission
 from freshcrawl.messages import Message, Template, reasons
 from freshcrawl.targets.base import BATCH, PostState
 from freshcrawl.wording import one_line
+
+Span = tuple[int, int]
+_MARKED_CHARS = 100_000  # as much as the console shows
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +59,26 @@ class Comparison:
     match_content: str
     is_match_held: bool = False
     """The match has no row either: it waits for review, or was rejected."""
+    shared: tuple[list[Span], list[Span]] | None = None
+    """Of a rewrite: where each `text_of` has the names, numbers and rare words that both have."""
+
+    @property
+    def terms(self) -> list[str]:
+        """Those terms, each once, as the article spells them."""
+        text = text_of(self.content)
+        return list(dict.fromkeys(text[a:b] for a, b in self.shared[0])) if self.shared else []
+
+
+def split_at(text: str, spans: Sequence[Span]) -> list[list[tuple[str, bool]]]:
+    """Cut a text into paragraphs, and those into pieces. A piece is True if it is in `spans`."""
+    lines: list[list[tuple[str, bool]]] = [[]]
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    for number, (start, end) in enumerate(pairwise(edges)):
+        first, *others = text[start:end].split("\n")
+        lines[-1].append((first, number % 2 == 1))
+        lines += [[(piece, number % 2 == 1)] for piece in others]
+    pieces = ([piece for piece in line if piece[0]] for line in lines)
+    return [line for line in pieces if any(words.strip() for words, _ in line)]
 
 
 def search(
@@ -113,7 +138,13 @@ def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
     contents: dict[int | None, str] = {row.id: row.content for row in rows}
     content = (held.article.content if held else "") or contents.get(entry.article_id, "")
     match_content = held_match[1] if held_match else contents.get(entry.match_id, "")
-    return Comparison(entry, content, match_content, is_match_held=held_match is not None)
+    shared = None
+    if entry.method is Method.REWRITE and match_content:
+        from freshcrawl.dedup.terms import shared_terms  # it needs NumPy
+
+        one, other = (text_of(each)[:_MARKED_CHARS] for each in (content, match_content))
+        shared = shared_terms(one, other, gate.catalog.term_counts())
+    return Comparison(entry, content, match_content, held_match is not None, shared)
 
 
 def counts(gate: ArticleGate) -> dict[VerdictKind, int]:

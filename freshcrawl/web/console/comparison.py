@@ -3,6 +3,8 @@
 Both are shown as text: no crawled HTML is ever put in a page. A word is shared if it is part of a
 short run of words that the other text has anywhere. Unlike an edit script this takes linear time,
 and a paragraph that was only moved is left unmarked.
+
+A rewrite differs nearly everywhere, so there the terms that both texts have are marked instead.
 """
 
 import re
@@ -14,7 +16,7 @@ from typing import NamedTuple, Self
 
 from freshcrawl.dedup.normalise import normalise
 from freshcrawl.dedup.text import media_of, text_of
-from freshcrawl.gate.maintenance.review import Comparison
+from freshcrawl.gate.maintenance.review import Comparison, split_at
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^ \d{_UNSPACED}]+")
@@ -29,6 +31,7 @@ _Run = tuple[str, ...]
 class TextSpan(NamedTuple):
     text: str
     differs: bool
+    is_shared_term: bool = False
 
 
 MarkedText = list[list[TextSpan]]
@@ -103,11 +106,16 @@ class MarkedArticle:
     def differences(self) -> int:
         return sum(span.differs for paragraph in self.title + self.body for span in paragraph)
 
+    @property
+    def shared_terms(self) -> int:
+        return sum(span.is_shared_term for paragraph in self.body for span in paragraph)
+
 
 @dataclass(frozen=True)
 class MarkedPair:
     own: MarkedArticle
     match: MarkedArticle | None
+    is_match_held: bool = False
 
     @classmethod
     def of(cls, comparison: Comparison, limit: int) -> Self:
@@ -120,17 +128,27 @@ class MarkedPair:
             return cls(
                 _marked_article(_unmarked(entry.title), body, comparison.content, text, limit), None
             )
-        titles = mark(entry.title, entry.match_title)
-        # With one text gone, all of the other would be marked.
-        bodies = (
-            mark(text[:limit], other[:limit])
-            if text.strip() and other.strip()
-            else (_unmarked(text[:limit]), _unmarked(other[:limit]))
-        )
+        if shared := comparison.shared:
+            titles = _unmarked(entry.title), _unmarked(entry.match_title)
+            bodies = _with_terms(text[:limit], shared[0]), _with_terms(other[:limit], shared[1])
+        else:
+            titles = mark(entry.title, entry.match_title)
+            # With one text gone, all of the other would be marked.
+            bodies = (
+                mark(text[:limit], other[:limit])
+                if text.strip() and other.strip()
+                else (_unmarked(text[:limit]), _unmarked(other[:limit]))
+            )
         return cls(
             _marked_article(titles[0], bodies[0], comparison.content, text, limit),
             _marked_article(titles[1], bodies[1], comparison.match_content, other, limit),
+            comparison.is_match_held,
         )
+
+
+def _with_terms(text: str, spans: list[tuple[int, int]]) -> MarkedText:
+    lines = split_at(text, spans)
+    return [[TextSpan(piece, False, is_term) for piece, is_term in line] for line in lines]
 
 
 def _unmarked(text: str) -> MarkedText:
