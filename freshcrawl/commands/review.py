@@ -95,7 +95,8 @@ def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
             contents = {"content": both.content, "match_content": both.match_content}
             say_json(entry.as_json() | contents | {"shared_terms": both.terms})
             continue
-        say(f"{entry.id}  {one_line(entry.reason, 600)}\n")
+        method = f" (method: {entry.method})" if entry.method else ""
+        say(f"{entry.id}  {one_line(entry.reason, 600)}{method}\n")
         if both.shared:
             say("The names, numbers and rare words that both texts have are in [brackets].\n")
         spans, match_spans = both.shared or ([], [])
