@@ -7,7 +7,7 @@ import pytest
 from tests.support.cli import freshcrawl
 from tests.support.databases import sql
 from tests.support.gates import old_table
-from tests.support.prose import article, reworded, text
+from tests.support.prose import article, paragraphs, retold, reworded, text
 
 REPOST = article(1, url="https://origin.example/again", content=reworded(1))
 
@@ -73,6 +73,15 @@ def test_a_source_lends_its_switches_and_a_person_decides_the_rest(cli, tmp_path
     [accepted] = parsed(cli("review", "--accept", "all", "--source", "news", "--json"))
     assert (accepted["verdict"], accepted["article_id"]) == ("new", 2)
     assert sql(sqlite_url, "SELECT DISTINCT status FROM cs_article") == [("published",)]
+
+
+def test_review_shows_the_terms_that_a_rewrite_shares_with_its_match(cli):
+    cli("publish", "-", stdin=jsonl(article(1), retold(1)))
+    kept, replaced = paragraphs(1)[0].split()[:2]
+    shown = cli("review", "--show", retold(1).url).stdout
+    assert "(method: rewrite)" in shown and shown.count(f"[{kept}]") == 2
+    [entry] = parsed(cli("review", "--show", retold(1).url, "--json"))
+    assert kept in entry["shared_terms"] and replaced not in entry["shared_terms"]
 
 
 def test_an_old_table_is_indexed_audited_cleaned_and_restored(cli, sqlite_url):

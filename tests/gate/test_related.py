@@ -15,7 +15,7 @@ from freshcrawl.gate.maintenance.lists import published_lists, unpublish_lists
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.cms_schemas import TABLES, install
 from tests.support.gates import column, old_table, outcome, run, table
-from tests.support.prose import article, html, paragraphs, reworded, text
+from tests.support.prose import article, html, paragraphs, retold, reworded, text
 
 USUAL, DEFERRED = DedupOptions(), DedupOptions(deferred=True)
 HOME, OWN, AMP = (f"https://origin.example/{path}" for path in ("", "1", "amp/1"))
@@ -164,6 +164,22 @@ def test_identical_held_copies_make_one_card_and_one_row(gate):
     review.accept(gate, card.entry.id)
     assert publish_held_copies(gate, "abe") == ["unchanged", "duplicate", "duplicate"]
     assert len(table(gate)) == 2
+
+
+def test_near_copies_of_a_held_article_make_one_card_and_one_row(gate):
+    gate.publish(article(1))
+    held = retold(1)
+    assert gate.publish(held).kind == "review"
+    copies = [
+        article(number, site, content=f"{held.content}<p>Reposted by {site}.</p>")
+        for number, site in enumerate(("alpha", "beta", "gamma"), 7)
+    ]
+    assert [outcome(gate.publish(copy)) for copy in copies[:2]] == ["duplicate/near"] * 2
+    [card] = review.held(gate)
+    assert card.entry.url == held.url
+    review.accept(gate, card.entry.id)
+    assert [gate.publish(copy).kind for copy in copies] == ["duplicate"] * 3
+    assert (published(gate), review.held(gate)) == ([held.url, OWN], [])
 
 
 def test_a_copy_of_a_rejected_article_does_not_come_back_or_overwrite(lite):

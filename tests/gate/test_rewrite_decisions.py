@@ -9,14 +9,19 @@ from tests.support.gates import column, old_table
 from tests.support.prose import article, retold
 
 USUAL, OVERWRITE = DedupOptions(), DedupOptions(on_duplicate="overwrite")
-ORIGINAL = article(1, content=retold(1, 0))
-REWRITE = article(2, "spinner", content=retold(1, 1))
+ORIGINAL, REWRITE = article(1), retold(1)
 
 
 def test_a_rewrite_is_held_even_in_overwrite_mode_and_review_has_its_terms(lite):
     lite.publish(ORIGINAL)
-    answers = lite.check(REWRITE, article_id=9), lite.check(REWRITE), lite.publish(REWRITE, OVERWRITE)
-    assert {(each.kind, each.method, each.match_id) for each in answers} == {("review", "rewrite", 1)}
+    answers = (
+        lite.check(REWRITE, article_id=9),
+        lite.check(REWRITE),
+        lite.publish(REWRITE, OVERWRITE),
+    )
+    assert {(each.kind, each.method, each.match_id) for each in answers} == {
+        ("review", "rewrite", 1)
+    }
     assert column(lite, "content") == [ORIGINAL.content]
     [card] = review.held(lite)
     assert len(card.terms) > 10 and all(term.split()[0] in ORIGINAL.content for term in card.terms)

@@ -1,21 +1,9 @@
 """The three methods of the near layer, templates and series."""
 
-import random
-
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.terms import shared_terms
 from freshcrawl.gate.schema import UNINDEXED
-from tests.support.prose import article, html, paragraphs, text, word
-
-
-def retold(seed):
-    """Return an article that keeps every second word of the original, and so no shingle."""
-    chance = random.Random(seed)
-    lines = (
-        " ".join(word(chance) if n % 2 else w for n, w in enumerate(line.split()))
-        for line in paragraphs(seed)
-    )
-    return article(seed, "mirror", title="Retold", content=html(lines))
+from tests.support.prose import article, html, paragraphs, retold, text
 
 
 def judged(verdict):

@@ -53,6 +53,16 @@ def article(seed, site="origin", **changes):
     return Article(**given | changes)
 
 
+def retold(seed):
+    """Return an article that keeps every second word of the original, and so no shingle."""
+    chance = random.Random(seed)
+    lines = (
+        " ".join(word(chance) if n % 2 else w for n, w in enumerate(line.split()))
+        for line in paragraphs(seed)
+    )
+    return article(seed, "mirror", title="Retold", content=html(lines))
+
+
 def report(seed):
     """Return a daily report in which only the numbers depend on `seed`."""
     chance = random.Random(f"report {seed}")

@@ -110,6 +110,16 @@ def test_review_marks_the_differences(operator):
     assert page.texts(".match .prose mark")[:2] == ["every forty minutes", "sixty"]
 
 
+def test_review_marks_what_a_rewrite_shares_with_its_match(newcomer):
+    for each in (prose.article(1), prose.retold(1)):
+        newcomer.served.service.gate.publish(each)
+    page = newcomer.get("/review")
+    kept = set(" ".join(prose.paragraphs(1)).replace(".", "").split()[::2])
+    assert kept <= set(page.texts(".own .prose mark.shared"))
+    assert kept <= set(page.texts(".match .prose mark.shared"))
+    assert "· shared terms" in page.text and not page.select(".pair mark:not(.shared)")
+
+
 def test_review_goes_back_a_page_when_the_last_one_is_done(newcomer):
     for seed in range(11):
         for way in (0, 1):
