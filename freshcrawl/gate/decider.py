@@ -120,7 +120,7 @@ class Decider:
         if record.markup is not None or record.reviewed:
             return False
         match = self._catalog.get(record.match_id)
-        return match is None or match.not_article
+        return match is None or bool(match.not_article)
 
     def _closest(self) -> Match | None:
         match = None
