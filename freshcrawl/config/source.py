@@ -203,7 +203,8 @@ class _SourceTable(ConfigModel):
         # In TOML a key belongs to the last [table] above it, which is easy to miss.
         if key in Source.model_fields:
             return _MOVE_TO_TOP()
-        for name, field in Source.model_fields.items():
+        # `category` is in [extract] and in [cms], and more often means the latter.
+        for name, field in reversed(Source.model_fields.items()):
             if key in getattr(field.annotation, "model_fields", ()):
                 return _MOVE_TO_TABLE(table=name)
         return super()._advice_on(key)

@@ -64,6 +64,8 @@ def test_the_catalog_still_knows_each_article_by_url_hash_and_wording(old):
     lines = [
         {"url": row["source_url"], "title": row["title"], "content": row["content"]},
         {"title": "另一个标题", "content": "\n".join(library.body)},
+        {"title": library.title, "content": "\n".join(library.body) + "\n欢迎转载，请注明出处。"},
+        # One word that is replaced throughout may be another subject, so a person decides.
         {"title": library.title, "content": "\n".join(library.body).replace("读者", "市民")},
     ]
     verdicts = lines_of(old, "publish -", stdin="\n".join(map(json.dumps, lines)))
@@ -71,9 +73,10 @@ def test_the_catalog_still_knows_each_article_by_url_hash_and_wording(old):
         ("unchanged", "url"),
         ("duplicate", "hash"),
         ("duplicate", "near"),
+        ("review", "near"),
     ]
     assert old.run("review", "--accept", "all").returncode == 0
-    assert len(old.rows()) == 8
+    assert len(old.rows()) == 9
 
 
 def test_redis_keeps_its_counts_and_due_times(project, old_redis):
@@ -148,7 +151,9 @@ def test_the_stored_fingerprints_still_match(project, old_cms):
     lines = [
         *({"title": t, "content": c, "url": url} for _, t, c, url in articles(old_cms)[:3]),
         {"title": "另一个标题", "content": library},
-        {"title": "又一个标题", "content": library.replace("读者", "市民")},
+        {"title": "又一个标题", "content": library + "\n欢迎转载，请注明出处。"},
+        # One word that is replaced throughout may be another subject, so a person decides.
+        {"title": library.title, "content": "\n".join(library.body).replace("读者", "市民")},
     ]
     verdicts = lines_of(project, "publish -", stdin="\n".join(map(json.dumps, lines)))
     assert [f"{each['verdict']} {each['layer']}" for each in verdicts] == [

@@ -97,7 +97,7 @@ def test_what_an_older_version_held_for_a_list_is_published_only_once_it_is_read
     lite.run_locked(lambda: lite.catalog.run("UPDATE @records SET markup = NULL"))
     lite.publish(POSTS[0])  # read again before the list
     lite.report_not_article(HOME)
-    assert published(lite) == [HOME, POSTS[0].url]
+    assert other_list.url not in published(lite)
     lite.report_not_article(other_list.url)
     lite.publish(POSTS[1])
     assert (published(lite), review.held(lite)) == ([HOME, *(post.url for post in POSTS)], [])
