@@ -152,23 +152,25 @@ def test_the_stored_fingerprints_still_match(project, old_cms):
         *({"title": t, "content": c, "url": url} for _, t, c, url in articles(old_cms)[:3]),
         {"title": "另一个标题", "content": library},
         {"title": "又一个标题", "content": library + "\n欢迎转载，请注明出处。"},
-        # One word that is replaced throughout may be another subject, so a person decides.
-        {"title": library.title, "content": "\n".join(library.body).replace("读者", "市民")},
+        {"title": "再一个标题", "content": library.replace("读者", "市民")},
     ]
     verdicts = lines_of(project, "publish -", stdin="\n".join(map(json.dumps, lines)))
     assert [f"{each['verdict']} {each['layer']}" for each in verdicts] == [
         *["unchanged url"] * 3,
         "duplicate hash",
         "duplicate near",
+        "review near",
     ]
 
 
 def test_a_revisit_finds_nothing_changed(project, old_cms, old_redis):
-    """The Redis dump belongs to MariaDB's catalog. With the other, every page is parsed again."""
+    """Each page that an older version read is read afresh once, and then answers 304."""
     before, pages = articles(old_cms)[:3], read_json("site.json")
     with dumps.serve_site(pages) as statuses:
         summary = project.crawl("daily", "all").summary
-    assert {statuses[path] for path in pages} == {304 if old_cms.startswith("mysql") else 200}
+        assert {statuses[path] for path in pages} == {200}
+        project.crawl("daily", "all")
+        assert {statuses[path] for path in pages} == {304}
     assert only(["unchanged", "new", "updated"], summary) == {
         "unchanged": len(pages),
         "new": 0,
