@@ -1,4 +1,4 @@
-"""Step 3 of the gate: near-duplicate detection with SimHash and shingles."""
+"""Step 3 of the gate: near-duplicate detection by SimHash, shingles and rare terms."""
 
 from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.gate.gate import ArticleGate
