@@ -26,9 +26,9 @@ from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.frontier.page import page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
-from freshcrawl.gate.catalog import DuplicateLink
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.record import DuplicateLink
 from tests.support import prose, showcase
 from tests.support.cli import command_line, environment
 from tests.support.servers import free_port, wait_for_port

@@ -33,11 +33,11 @@ from freshcrawl.dedup.keys import RUNS, term_keys
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.terms import TermCounts, terms_of
 from freshcrawl.dedup.text import as_html
-from freshcrawl.gate.catalog import digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import last_audit
+from freshcrawl.gate.record import digest_of
 from freshcrawl.gate.schema import prefix_for
 from freshcrawl.targets.base import PostState, Row
 

@@ -1,179 +1,28 @@
-"""The catalog: a record of each article that the gate has seen, and the tables that hold them.
+"""The catalog: the tables that hold a record of each article that the gate has seen.
 
 Statements go straight to the driver's cursor, because SQLAlchemy's own work would be a third of
 a verdict's time. They are plain enough to be the same on all three databases.
 """
 
-import json
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, fields, replace
-from datetime import datetime
-from enum import StrEnum
+from dataclasses import fields, replace
 from functools import lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import inspect
 
 from freshcrawl.database.connection import Database
-from freshcrawl.dedup.article import Article
-from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
-from freshcrawl.messages import Message, decode, encode, reasons
+from freshcrawl.gate.record import DuplicateLink, HeldArticle, Record, RecordState
+from freshcrawl.messages import Message, decode, encode
 from freshcrawl.targets.base import PostState, Row, Target
 
 if TYPE_CHECKING:
     from freshcrawl.dedup.terms import TermCounts, Terms
-
-_DATE_FIELDS = {each.name for each in fields(Article) if datetime in get_args(each.type)}
-
-
-class RecordState(StrEnum):
-    """What has become of an article. In the first four states it has a row in the CMS."""
-
-    STORED = "stored"
-    DEFERRED = "deferred"  # stored as pending, for `sweep` to judge
-    ADDED = "added"  # by an editor or another program, for `sweep` to judge
-    UNPUBLISHED = "unpublished"  # by `sweep`, as a duplicate
-    OUTSIDE = "outside"  # skipped or held
-    DELETED = "deleted"  # by an editor
-    REMOVED = "removed"  # by `cleanup`
-
-
-class DuplicateLink(StrEnum):
-    """Whether a row duplicates one with a lower id. It is stored so that `audit` is quick."""
-
-    UNKNOWN = "unknown"
-    NONE = "none"
-    SURE = "sure"
-    DOUBTFUL = "doubtful"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
-    """What the catalog knows about one article. `match_id` and `link_id` are ids of records."""
-
-    id: int = 0
-    state: RecordState
-    row_id: int | None = None
-    former_row_id: int | None = None
-    row_state: PostState | None = None
-    backup: str | None = None
-
-    title: str
-    source: str | None = None
-    url: str | None = None
-    url_key: int | None = None
-    site: str | None = None
-    gone: bool = False
-    """The URL last answered 404 or 410."""
-    not_article: bool | None = None
-    """The page has proved to be a list, or some other page that is no article."""
-
-    title_key: int | None = None
-    body_key: int | None = None
-    simhash: bytes | None = None
-    paragraphs: bytes | None = None
-    boilerplate_key: int | None = None
-    """The key of its site, once it is known to be no copy. Boilerplate is learnt from these."""
-
-    version: int | None = None
-    """The `version_of` the text last taken from the source, or of a row as it was found."""
-    markup: int | None = None
-    """The `markup_of` that text, or None if it was not read by this version of freshcrawl."""
-    details_key: str | None = None
-    """`Submission.details_key` of the details last taken from the source, or None if not known."""
-    written: int | None = None
-    """The row's digest after our last write. Any other digest means that an editor changed it."""
-    indexed_as: int | None = None
-    """The row's digest when its fingerprint was taken."""
-
-    verdict: VerdictKind
-    layer: Layer | None = None
-    method: Method | None = None
-    match_id: int | None = None
-    similarity: float | None = None
-    reason: str
-    reviewed: bool = False
-    """A person has decided, and no later sweep or cleanup overrules them."""
-    decided_at: int = 0
-    """Unix time."""
-
-    link: DuplicateLink = DuplicateLink.UNKNOWN
-    link_layer: Layer | None = None
-    link_id: int | None = None
-
-    @property
-    def is_live(self) -> bool:
-        """Whether it has a row that is not in the trash."""
-        return self.row_id is not None and self.row_state is not PostState.TRASHED
-
-    @property
-    def awaits_sweep(self) -> bool:
-        return self.state in (RecordState.DEFERRED, RecordState.ADDED)
-
-    @property
-    def holds_update(self) -> bool:
-        """Whether a new version waits for a person because an editor changed the row."""
-        return self.verdict is VerdictKind.REVIEW and self.match_id == self.id
-
-    @property
-    def is_held_or_rejected(self) -> bool:
-        """Whether it is kept from readers by a person's decision, or until there is one."""
-        if self.verdict is VerdictKind.REVIEW:
-            return self.state is RecordState.OUTSIDE
-        return self.reviewed and self.state in (RecordState.OUTSIDE, RecordState.UNPUBLISHED)
-
-    @property
-    def detail_names(self) -> list[str]:
-        """The details that came from the source. Any others in the row are an editor's."""
-        return (self.details_key or "").split()[:-1]
-
-    @property
-    def name(self) -> str:
-        """The words by which a reason refers to the article."""
-        name = reasons.ARTICLE(id=self.row_id or 0) if self.is_live else reasons.DELETED_ARTICLE()
-        if self.state is RecordState.OUTSIDE:
-            is_held = self.verdict is VerdictKind.REVIEW
-            name = reasons.HELD_ARTICLE() if is_held else reasons.REJECTED_ARTICLE()
-        return reasons.ARTICLE_WITH_URL(article=name, url=self.url) if self.url else name
-
-
-@dataclass(frozen=True, slots=True)
-class HeldArticle:
-    """An article that was held, skipped or deferred, with the options under which it arrived."""
-
-    article: Article
-    options: DedupOptions
-    version: int
-
-    def without_text(self) -> Self:
-        """Return a copy without the content, for an article whose content is in a pending row."""
-        return replace(self, article=replace(self.article, content=""))
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False, default=datetime.isoformat)
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        values = json.loads(text)
-        article = values["article"] | {"aliases": ()}
-        for name, value in article.items():
-            if isinstance(value, list):
-                article[name] = tuple(value)
-            elif value and name in _DATE_FIELDS:
-                article[name] = datetime.fromisoformat(value)
-        return cls(Article(**article), DedupOptions(**values["options"]), values["version"])
-
-
-def digest_of(row: Row) -> int:
-    """Return a hash of a row's title and content exactly as they are stored."""
-    return key_of(f"{row.title}\0{row.content}")
-
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 # SQLite has no queue for its lock. The CMS tries every 100 ms, and would miss a shorter pause.

@@ -5,9 +5,10 @@ from enum import Enum, auto
 
 from freshcrawl.dedup.article import InvalidArticle
 from freshcrawl.dedup.verdict import Layer, Method, Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.list_pages import heading_links, is_list_of
+from freshcrawl.gate.record import Record, RecordState, digest_of
 from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
 from freshcrawl.gate.text_changes import adds_prose, loses_text, markup_of
 from freshcrawl.messages import reasons

@@ -6,10 +6,11 @@ from typing import Any
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
-from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Action, Decision
 from freshcrawl.gate.finder import DuplicateFinder, key_of_url
 from freshcrawl.gate.indexer import Indexer
+from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission
 from freshcrawl.targets.base import PostState
 

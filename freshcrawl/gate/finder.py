@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of, text_of, version_of
 from freshcrawl.dedup.verdict import Evidence, Layer, Method
-from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import Row
 from freshcrawl.urls import site_of, url_key

@@ -16,11 +16,12 @@ from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValu
 from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog, Record
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Decider, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import Match, key_of_url
 from freshcrawl.gate.indexer import Indexer
+from freshcrawl.gate.record import Record
 from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission

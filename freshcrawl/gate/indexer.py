@@ -12,8 +12,9 @@ from typing import Any
 from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
-from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, boilerplate_key
+from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog, Record, RecordState, digest_of
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Action, Decider, Decision, was_cleared
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import DuplicateFinder, Match
+from freshcrawl.gate.record import Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission
 from freshcrawl.gate.text_changes import is_shown_in
 from freshcrawl.messages import reasons

@@ -25,7 +25,8 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import schema
-from freshcrawl.gate.catalog import Catalog, digest_of
+from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.record import digest_of
 from freshcrawl.messages import Template
 from freshcrawl.targets.base import Row, Target
 

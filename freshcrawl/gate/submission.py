@@ -11,8 +11,9 @@ from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, cre
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.gate.catalog import Catalog, HeldArticle, Record, RecordState
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, key_of_url
+from freshcrawl.gate.record import HeldArticle, Record, RecordState
 from freshcrawl.gate.text_changes import markup_of
 from freshcrawl.messages import Template, message_of
 from freshcrawl.wording import one_line

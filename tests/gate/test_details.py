@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.gate.catalog import HeldArticle
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import review
 from freshcrawl.gate.maintenance.sweep import sweep
+from freshcrawl.gate.record import HeldArticle
 from tests.support.gates import column, old_table, outcome, run, table
 from tests.support.prose import article, reworded, text
 

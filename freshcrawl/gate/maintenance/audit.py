@@ -6,9 +6,10 @@ from typing import Any
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Layer
-from freshcrawl.gate.catalog import Catalog, DuplicateLink, Record
+from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
+from freshcrawl.gate.record import DuplicateLink, Record
 
 KINDS = {Layer.URL: "same_source", Layer.HASH: "cross_source", Layer.NEAR: "rewritten"}
 _WORST_SOURCES = 10

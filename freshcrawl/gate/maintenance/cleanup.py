@@ -9,12 +9,12 @@ from itertools import count
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.errors import CmsError, ConfigError
-from freshcrawl.gate.catalog import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
 from freshcrawl.gate.maintenance.sweep import release
+from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import Backup, PostState
 from freshcrawl.wording import one_line

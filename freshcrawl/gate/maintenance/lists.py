@@ -10,11 +10,11 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate import schema
-from freshcrawl.gate.catalog import Record, RecordState, digest_of
 from freshcrawl.gate.gate import ArticleGate, database_exists
 from freshcrawl.gate.indexer import BATCH
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.sweep import sweep_deferred
+from freshcrawl.gate.record import Record, RecordState, digest_of
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql.target import SqlTarget

@@ -9,10 +9,11 @@ from typing import Any
 from freshcrawl.dedup.text import text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
-from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, marks
+from freshcrawl.gate.catalog import marks
 from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.sweep import release
+from freshcrawl.gate.record import HeldArticle, Record, RecordState
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import Submission
 from freshcrawl.messages import Message, Template, reasons

@@ -6,10 +6,10 @@ from typing import Any
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate import indexer
-from freshcrawl.gate.catalog import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
+from freshcrawl.gate.record import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import NEVER_MATCHED, Submission
 from freshcrawl.messages import reasons
