@@ -14,6 +14,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.extract.decoding import codec_named
 from freshcrawl.extract.rules import Rules, check_selector
 from freshcrawl.messages import Template
+from freshcrawl.patterns import compile_pattern
 from freshcrawl.urls import host_of
 from freshcrawl.wording import did_you_mean, one_line
 
@@ -32,10 +33,6 @@ _NOT_A_URL = Template(
     "not_a_web_address", '"{text}" is not a web address; write it like https://news.example/'
 )
 _EMPTY_PATTERN = Template("empty_pattern", "an empty pattern matches every URL; remove it")
-_BAD_PATTERN = Template(
-    "bad_pattern",
-    "'{text}' is not a regular expression ({error}); put \\ before a literal ( [ ? * or +",
-)
 _BAD_TIMEZONE = Template("bad_timezone", '"{name}" is not a time zone; {advice}')
 _TIMEZONE_EXAMPLES = Template("timezone_examples", 'use a name such as "Asia/Shanghai" or "UTC"')
 _BAD_ENCODING = Template(
@@ -80,11 +77,7 @@ def start_url(text: str) -> str:
 def _pattern(text: str) -> str:
     if not text:
         raise ValueError(_EMPTY_PATTERN())
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(_BAD_PATTERN(text=text, error=str(error))) from None
-    return text
+    return compile_pattern(text).pattern
 
 
 def _selector(text: str) -> str:

@@ -1,12 +1,12 @@
 """Which URLs belong to a source."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from freshcrawl.config.source import MAX_URL_LENGTH, Source
 from freshcrawl.extract.links import is_trap
 from freshcrawl.frontier.page import page_id
+from freshcrawl.patterns import compile_pattern
 from freshcrawl.urls import site_of, url_key
 
 _CACHED_LINKS = 20_000  # a site's navigation and its recent articles
@@ -19,7 +19,7 @@ class Scope:
         self._name, self._year = source.name, this_year
         self._sites = {*map(site_of, source.start_urls), *source.links.hosts}
         self._articles, self._allow, self._deny = (
-            [re.compile(pattern) for pattern in patterns]
+            [compile_pattern(pattern) for pattern in patterns]
             for patterns in (source.links.articles, source.links.allow, source.links.deny)
         )
         self.id_of_link = lru_cache(_CACHED_LINKS)(self._id_of_link)

@@ -73,6 +73,11 @@ REDIRECTS_TO_NO_ARTICLE = Template(
 MOVED = Template("page_moved", "it moved to {url}")
 
 # The spider and the pipelines.
+SLOW_PATTERN = Template(
+    "slow_pattern",
+    "the pattern '{pattern}' takes too long on \"{text}\"; "
+    "simplify it, above all a repeat inside a repeat such as (a+)+",
+)
 SPIDER_RAISED = Template("spider_raised", "the spider raised {error}")
 STORED_REQUEST_OUTDATED = Template(
     "stored_request_outdated", "its stored request no longer fits the spider: {error}"
