@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -26,7 +26,7 @@ from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission
 from freshcrawl.messages import Message, Template, message_of, reasons
-from freshcrawl.targets.sql.target import SqlTarget
+from freshcrawl.targets.opening import open_target
 from freshcrawl.wording import one_line
 
 logger = logging.getLogger(__name__)
@@ -55,10 +55,10 @@ class ArticleGate:
     def open(cls, config: CmsConfig, **timeouts: Any) -> Self:
         """Connect, and create the catalog if there is none. `timeouts` are those of Database."""
         with ExitStack() as on_failure:
-            cms_db = on_failure.enter_context(Database(config, **timeouts))
-            target = SqlTarget(cms_db)
+            target = on_failure.enter_context(closing(open_target(config, **timeouts)))
             if config.catalog is None:
-                catalog = Catalog(target, cms_db)
+                assert target.database is not None
+                catalog = Catalog(target, target.database)
             else:
                 catalog_db = on_failure.enter_context(Database(config.catalog, **timeouts))
                 catalog = SeparateCatalog(target, catalog_db, config)
@@ -69,8 +69,7 @@ class ArticleGate:
 
     def close(self) -> None:
         self.catalog.db.close()
-        if self.target.database is not None:
-            self.target.database.close()
+        self.target.close()
 
     def __enter__(self) -> Self:
         return self
@@ -240,8 +239,11 @@ def check_separate_catalog(config: CmsConfig) -> str | None:
     if config.catalog is None:
         return None
     if database_exists(config):
-        with Database(config, restart_seconds=0) as cms_db, suppress(MissingTable):
-            refuse_second_catalog(SqlTarget(cms_db, create=False), config)
+        with (
+            suppress(MissingTable),
+            closing(open_target(config, create=False, restart_seconds=0)) as target,
+        ):
+            refuse_second_catalog(target, config)
     # Opening a missing SQLite file would make it, unless its folder is missing too.
     if database_exists(config.catalog) or not Path(config.catalog.address.database).parent.is_dir():
         with Database(config.catalog, restart_seconds=0) as db, db.reading() as connection:

@@ -112,6 +112,9 @@ class Target(Protocol):
     def can_unpublish(self) -> bool:
         """Whether the CMS can hold an article without showing it."""
 
+    def close(self) -> None:
+        """Close its connections. A later use opens new ones."""
+
     def transaction(self) -> AbstractContextManager[object]:
         """Hold the CMS's lock, and commit the block's writes together if it can. Blocks nest."""
 

@@ -1,6 +1,6 @@
 """The published rows whose pages have proved to be lists, or other pages that are no articles."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from sqlalchemy import column, inspect, select, table, text
@@ -17,7 +17,7 @@ from freshcrawl.gate.maintenance.sweep import sweep_deferred
 from freshcrawl.gate.record import Record, RecordState, digest_of
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.sql.target import SqlTarget
+from freshcrawl.targets.opening import open_target
 
 # A row that a person has accepted or put back is not reported again.
 _REPORTED = "not_article = 1 AND reviewed = 0 AND row_id IS NOT NULL"
@@ -45,10 +45,8 @@ def published_lists(config: CmsConfig) -> list[ListRow]:
     if not (database_exists(config) and database_exists(config.catalog or config)):
         return []
     with ExitStack() as stack:
-        db = stack.enter_context(Database(config, restart_seconds=0))
-        target = SqlTarget(db, create=False)
-        if config.catalog:
-            db = stack.enter_context(Database(config.catalog, restart_seconds=0))
+        target = stack.enter_context(closing(open_target(config, create=False, restart_seconds=0)))
+        db = stack.enter_context(Database(config.catalog or config, restart_seconds=0))
         name = f"{schema.prefix_for(target.name)}_records"
         with db.reading() as connection:
             inspector = inspect(connection)

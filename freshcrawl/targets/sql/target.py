@@ -265,6 +265,9 @@ class SqlTarget:
     def can_unpublish(self) -> bool:
         return self.reads_as(PostState.DRAFT) is not PostState.PUBLISHED
 
+    def close(self) -> None:
+        self.database.close()
+
     def transaction(self) -> AbstractContextManager[object]:
         return self.database.locked()
 
