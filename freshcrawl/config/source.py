@@ -196,8 +196,10 @@ class _SourceTable(ConfigModel):
         # In TOML a key belongs to the last [table] above it, which is easy to miss.
         if key in Source.model_fields:
             return _MOVE_TO_TOP()
-        # `category` is in [extract] and in [cms], and more often means the latter.
-        for name, field in reversed(Source.model_fields.items()):
+        # Some keys are in [extract] and in [cms]. Only `category` more often means the latter.
+        if key == "category":
+            return _MOVE_TO_TABLE(table="cms")
+        for name, field in Source.model_fields.items():
             if key in getattr(field.annotation, "model_fields", ()):
                 return _MOVE_TO_TABLE(table=name)
         return super()._advice_on(key)
@@ -270,6 +272,15 @@ class CmsTable(_SourceTable):
     author: Text | None = None
     draft: bool = False
     credit: Annotated[str | None, BeforeValidator(_credit)] = None
+    categories: dict[Text, Annotated[Text, Field(min_length=1)]] | None = None
+    create_categories: bool = False
+    tags: bool = False
+    # Each of these is on by default if one of the three keys above is.
+    match_categories: bool | None = None
+    summary: bool | None = None
+    cover: bool | None = None
+    slug: bool | None = None
+    fields: bool | None = None
 
 
 class ImagesTable(_SourceTable):

@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from freshcrawl.dedup.post import LocalFile, PostOptions
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.urls import host_of, url_key
 from freshcrawl.wording import one_line
@@ -186,10 +187,23 @@ class Article:
         default_factory=dict, hash=False, metadata=_read_by(_table, detail=True)
     )
     """Any other named values that JSON can hold."""
+    post: PostOptions = field(default=PostOptions(), repr=False)
+    """What its source asks of the CMS."""
+    files: tuple[LocalFile, ...] = field(default=(), repr=False)
+    """Those of its images, cover and attachments that have been downloaded."""
 
     def __post_init__(self) -> None:
         if isinstance(self.tags, list):
             object.__setattr__(self, "tags", tuple(self.tags))
+        if isinstance(self.post, dict):  # it was stored as JSON
+            object.__setattr__(self, "post", PostOptions(**self.post))
+            object.__setattr__(self, "files", tuple(LocalFile(**each) for each in self.files))
+
+    @property
+    def cover_file(self) -> LocalFile | None:
+        """The downloaded cover, if its source asks for covers."""
+        files = self.files if "cover" in self.post.details else ()
+        return next((each for each in files if each.url == self.cover), None)
 
     def details(self) -> dict[str, Any]:
         """Return those of `DETAIL_FIELDS` that have a value."""

@@ -10,6 +10,7 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
+from freshcrawl.config.posts import with_post_options
 from freshcrawl.crawl.problems import ArticleNotStored, Postponed, Problem
 from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.tracker import request_being_scraped
@@ -115,10 +116,9 @@ class GatePipeline(RunComponent, ABC):
             logger.warning("%s: %s", url or source.name, warning)
         visit = tracked.visit if tracked and tracked.visit.final_url == url else None
         article = replace(
-            article,
+            with_post_options(article, source),
             url=url,
             author=source.cms.author or article.author,
-            category=article.category or source.cms.category,
             source=source.name,
             aliases=visit.redirected_from if visit else (),
             draft=source.cms.draft,
