@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from freshcrawl.cli.main import main
+from tests.support.forked import run_forked
 
 # These start no reactor, so they can run in the test's own process and save a second of imports.
 IN_PROCESS_COMMANDS = {
@@ -31,6 +32,8 @@ IN_PROCESS_COMMANDS = {
     "status",
     "sweep",
 }
+# Any other variable may be one that Python or a library reads as it starts.
+_READ_LATE = ("FRESHCRAWL_", "REDIS_", "PYTHONDONTWRITEBYTECODE")
 
 
 def environment(**extra):
@@ -51,10 +54,12 @@ def command_line(*args):
 def freshcrawl(*args, cwd, env=None, stdin=None, timeout=180, process=False):
     """Run `freshcrawl ARGS` in the folder `cwd`, and return its status and output.
 
-    `process=True` gives any command a process of its own, for a test of its streams or imports.
+    `process=True` starts a new interpreter for any command, for a test of its streams or imports.
     """
     if not process and (not args or "-h" in args or args[0] in IN_PROCESS_COMMANDS):
         return in_process(*args, cwd=cwd, env=env, stdin=stdin)
+    if not process and all(name.startswith(_READ_LATE) for name in env or {}):
+        return run_forked([*map(str, args)], cwd, environment(**(env or {})), stdin, timeout)
     return subprocess.run(
         command_line(*args),
         cwd=cwd,
