@@ -63,11 +63,6 @@ class DatabaseUrl:
     setting: str = field(default=CMS_SETTING, compare=False)
     """The setting that it came from, which errors name."""
 
-    @property
-    def subject(self) -> str:
-        """The words with which an error names the database."""
-        return f"The {'CMS' if self.setting == CMS_SETTING else 'catalog'} database {self}"
-
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         user = f"{self.user}@" if self.user else ""

@@ -3,54 +3,24 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any, Self
 
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, StatementError
 
-from freshcrawl.database.address import (
-    ABANDON_SECONDS,
-    CONNECT_SECONDS,
-    LOCK_SECONDS,
-    CmsConfig,
-    DatabaseUrl,
-    Dialect,
-)
-from freshcrawl.database.errors import ConnectionLost, Locked, RefusedValue, explain
-from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.database import errors
+from freshcrawl.database.address import LOCK_SECONDS, CmsConfig, DatabaseUrl, Dialect
+from freshcrawl.database.errors import ConnectionLost, explain
+from freshcrawl.database.statements import StatementQueue, listen
+from freshcrawl.database.timeouts import ANSWER_SECONDS, Timeouts
+from freshcrawl.errors import CmsError
 
-# Advisory locks are named by a number; this one is "freshcrw" in ASCII.
-_ADVISORY_KEY = 0x6672657368637277
-# MySQL's lock names are shared by all databases of a server, and hold 64 characters.
-_LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
-
-
-@dataclass(frozen=True)
-class LockStatements:
-    """The SQL that takes and frees the lock, on a connection that is in autocommit mode."""
-
-    driver: str
-    begin: str
-    # Answers 1 when it has the lock. None where `begin` takes the lock itself.
-    acquire: str | None = None
-    release: str | None = None
-
-
-_LOCK_STATEMENTS = {
-    Dialect.SQLITE: LockStatements("sqlite+pysqlite", "BEGIN IMMEDIATE"),
-    Dialect.MYSQL: LockStatements(
-        "mysql+pymysql",
-        "BEGIN",
-        f"SELECT GET_LOCK({_LOCK_NAME}, @@lock_wait_timeout)",
-        f"DO RELEASE_LOCK({_LOCK_NAME})",
-    ),
-    Dialect.POSTGRESQL: LockStatements(
-        "postgresql+psycopg",
-        f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_ADVISORY_KEY})",
-    ),
+_DRIVERS = {
+    Dialect.SQLITE: "sqlite+pysqlite",
+    Dialect.MYSQL: "mysql+pymysql",
+    Dialect.POSTGRESQL: "postgresql+psycopg",
 }
 
 
@@ -89,7 +59,7 @@ class SqliteLock:
     def _begin(self, run: Callable[[str], object], deadline: float) -> None:
         while True:
             try:
-                run(_LOCK_STATEMENTS[Dialect.SQLITE].begin)
+                run("BEGIN IMMEDIATE")
                 return
             except sqlite3.OperationalError as error:
                 is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
@@ -99,15 +69,17 @@ class SqliteLock:
             self._held_since = time.monotonic()
 
 
-def connect(address: DatabaseUrl, lock_seconds: int) -> Any:
-    """Return a DB-API connection in autocommit mode, whose times are UTC and text Unicode."""
+def connect(address: DatabaseUrl, timeouts: Timeouts) -> Any:
+    """Return a DB-API connection in autocommit mode, whose text is Unicode."""
     if address.dialect is Dialect.SQLITE:
-        return _connect_sqlite(address, lock_seconds)
+        return _connect_sqlite(address, timeouts.lock)
     if address.dialect is Dialect.MYSQL:
         from freshcrawl.database import mysql
 
-        return mysql.connect(address, lock_seconds)
-    return _connect_postgresql(address, lock_seconds)
+        return mysql.connect(address, timeouts)
+    from freshcrawl.database import postgresql
+
+    return postgresql.connect(address, timeouts)
 
 
 def _connect_sqlite(address: DatabaseUrl, lock_seconds: int) -> Any:
@@ -128,36 +100,6 @@ def _connect_sqlite(address: DatabaseUrl, lock_seconds: int) -> Any:
     return connection
 
 
-def _connect_postgresql(address: DatabaseUrl, lock_seconds: int) -> Any:
-    import psycopg
-
-    given = {
-        "host": address.host,
-        "port": address.port,
-        "user": address.user,
-        "password": address.password,
-    }
-    options: dict[str, Any] = {name: value for name, value in given.items() if value}
-    options.update(address.options)
-    connection = psycopg.connect(
-        dbname=address.database,
-        autocommit=True,
-        client_encoding="utf8",
-        application_name="freshcrawl",
-        connect_timeout=CONNECT_SECONDS,
-        keepalives_idle=60,
-        **options,
-    )
-    connection.execute(
-        "SELECT set_config('timezone', 'UTC', false), set_config('lock_timeout', %s, false),"
-        " set_config('idle_in_transaction_session_timeout', %s, false),"
-        " set_config('synchronous_commit',"
-        "  replace(current_setting('synchronous_commit'), 'off', 'local'), false)",
-        (f"{lock_seconds}s", f"{ABANDON_SECONDS}s"),
-    )
-    return connection
-
-
 # Long enough for a server to restart. A first connection is tried once, so a typo fails at once.
 RESTART_SECONDS = 20.0
 _RETRY_PAUSE_SECONDS = 0.2
@@ -167,7 +109,7 @@ class Database:
     """One connection, opened at first use and again whenever the server has closed it.
 
     Threads may share it, one at a time. Errors of the driver leave `locked` and `reading` as
-    CmsError.
+    CmsError. `answer_seconds` limits the server's silence, and a thread's wait for its turn.
     """
 
     def __init__(
@@ -176,19 +118,33 @@ class Database:
         *,
         lock_seconds: int = LOCK_SECONDS,
         restart_seconds: float = RESTART_SECONDS,
+        answer_seconds: int | None = None,
     ) -> None:
         self.config = config
         self._address = address = config.address
         self.dialect = address.dialect
         self._undo_leftovers: Callable[[Connection], None] | None = None
-        self._statements = _LOCK_STATEMENTS[address.dialect]
+        self._timeouts = timeouts = Timeouts(
+            lock_seconds, answer_seconds or lock_seconds + ANSWER_SECONDS
+        )
+        self._turn_seconds = answer_seconds or -1
         self._restart_seconds = restart_seconds
         self._engine = create_engine(
-            f"{self._statements.driver}://",
-            creator=lambda: connect(address, lock_seconds),
+            f"{_DRIVERS[self.dialect]}://",
+            creator=lambda: connect(address, timeouts),
             poolclass=NullPool,
             hide_parameters=True,
         )
+        if self.dialect is not Dialect.SQLITE:
+            listen(self._engine)
+        self._queue: StatementQueue | None = None  # SQLite has none
+        self._untransacted: frozenset[str] = frozenset()
+        self._writes_apart = False
+        self._release_statement: str | None = None
+        self.transaction_number = 0
+        """It rises as each outermost `locked` block begins."""
+        self.round_trip = 0.0
+        """The seconds that the server took to answer the quickest ping."""
         self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
         self._thread_lock = threading.RLock()
         self._connection: Connection | None = None
@@ -214,10 +170,17 @@ class Database:
         """
         self._undo_leftovers = undo
 
+    def note_tables_without_transactions(self, names: Collection[str], apart: bool) -> None:
+        """With `apart`, the writes to these tables run on the `companion`, each by itself."""
+        self._untransacted, self._writes_apart = frozenset(map(str.lower, names)), apart
+
     def companion(self) -> "Database":
         """Return a second connection to the same database, which is closed with this one."""
         if self._companion is None:
-            self._companion = Database(self.config, restart_seconds=0)
+            lock, answer = self._timeouts.lock, self._timeouts.answer
+            self._companion = Database(
+                self.config, lock_seconds=lock, restart_seconds=0, answer_seconds=answer
+            )
         return self._companion
 
     def close(self) -> None:
@@ -238,11 +201,30 @@ class Database:
 
     def query(self, statement: str, values: Sequence[Any]) -> list[Any]:
         """Run one statement on the driver's own cursor, as in `reading`, and return its rows."""
-        with self._using() as nested:
-            connection = self._current() if nested else self._connected(self._ping)
-            cursor = connection.connection.cursor()
-            cursor.execute(statement, values)
+        with self.reading():
+            cursor = self._run(statement, values)
             return list(cursor.fetchall()) if cursor.description else []
+
+    def query_all(self, queries: Sequence[tuple[str, Sequence[Any]]]) -> list[list[Any]]:
+        """Return the rows of each of several queries, which share a round trip."""
+        with self.reading():
+            if self._queue:
+                return self._queue.fetch_all(queries)
+            return [self._run(*query).fetchall() for query in queries]
+
+    def send(self, statement: str, values: Sequence[Any]) -> None:
+        """Run a write whose result is not needed. Its error may be raised by a later statement."""
+        with self.reading():
+            if self._queue:
+                self._queue.add(statement, values)
+            else:
+                self._run(statement, values)
+
+    def allow_guessed_ids(self) -> None:
+        """Let `insert_row` guess ids in the open transaction, which may then raise WrongGuess."""
+        # Until a wrong id is noticed it may be used in other writes, which must all be undone.
+        if self._queue and not self._untransacted:
+            self._queue.may_guess = True
 
     @contextmanager
     def locked(self) -> Iterator[Connection]:
@@ -267,12 +249,12 @@ class Database:
     def _outermost(self) -> Iterator[Connection]:
         connection = self._connected(self._acquire)
         self._is_locked = True
+        self.transaction_number += 1
         try:
             self._repair(connection)
-            self._run(self._statements.begin if self._statements.acquire else None)
+            self._begin()
             yield connection
-            self._current()
-            self._run("COMMIT")
+            self._commit()
         except BaseException as error:
             self._failure = None
             self._roll_back(connection, error)
@@ -281,33 +263,48 @@ class Database:
             self._is_locked, self._failure = False, None
             self._release()
 
+    def _begin(self) -> None:
+        if self._queue:
+            self._queue.reset(is_open=True)
+            if self.dialect is Dialect.MYSQL:  # elsewhere, taking the lock has begun it
+                self._queue.add("BEGIN")
+
+    def _commit(self) -> None:
+        if self._release_statement:
+            self._run(f"COMMIT; {self._release_statement}").nextset()
+            self._release_statement = None
+        else:
+            self._run("COMMIT")
+
     def _current(self) -> Connection:
         """Return the connection that an enclosing block is using, if it can go on."""
         if self._failure is not None:
             raise self._failure
         if self._connection is None or self._connection.invalidated:
-            raise ConnectionLost(f"{self._address.subject} closed the connection; run again")
+            raise errors.closed(self._address)
         return self._connection
 
     @contextmanager
     def _using(self) -> Iterator[bool]:
         """Keep other threads out, and yield whether this is a nested block."""
-        with self._thread_lock:
-            nested, self._in_use = self._in_use, True
-            try:
-                yield nested
-            except (StatementError, self._driver_error) as error:
-                explained = self._explain(error)
-                self._failure = explained if self._is_locked else None
-                raise explained from None
-            finally:
-                self._in_use = nested
+        if not self._thread_lock.acquire(timeout=self._turn_seconds):
+            raise errors.busy(self._address)
+        nested, self._in_use = self._in_use, True
+        try:
+            yield nested
+        except (StatementError, self._driver_error) as error:
+            explained = self._explain(error)
+            self._failure = explained if self._is_locked else None
+            raise explained from None
+        finally:
+            self._in_use = nested
+            self._thread_lock.release()
 
     def _explain(self, error: Exception) -> CmsError:
         cause = getattr(error, "orig", None) or error
-        if isinstance(cause, self._driver_error):
+        if isinstance(cause, self._driver_error | OSError):
             return explain(cause, self._address)
-        return RefusedValue(f"A value cannot be sent to the CMS database ({type(cause).__name__})")
+        return errors.unsendable(cause, self._address)
 
     def _connected(self, first_step: Callable[[], None]) -> Connection:
         """Return a connection on which `first_step` has run, reconnecting if that is needed."""
@@ -316,43 +313,63 @@ class Database:
             try:
                 if self._connection is None or self._connection.invalidated:
                     self.close()
-                    self._connection = self._engine.connect()
-                    self._has_connected = True
+                    self._connection = self._open()
                 first_step()
                 return self._connection
-            except OSError as error:
-                raise ConfigError(
-                    f"{self._address.setting}: a certificate file cannot be used "
-                    f"({error.strerror}); check the paths after ?"
-                ) from None
-            except (DBAPIError, self._driver_error) as error:
+            except (DBAPIError, self._driver_error, OSError) as error:
                 self.close()
-                if not (self._has_connected and isinstance(self._explain(error), ConnectionLost)):
-                    raise
+                explained = self._explain(error)
+                if not (self._has_connected and isinstance(explained, ConnectionLost)):
+                    raise explained from None
                 if deadline is None:
                     deadline = time.monotonic() + self._restart_seconds
                 elif time.monotonic() < deadline:
                     time.sleep(_RETRY_PAUSE_SECONDS)
                 else:
-                    raise
+                    raise explained from None
             except KeyboardInterrupt:
                 self.close()  # the server may yet grant the lock that was being waited for
                 raise
 
+    def _open(self) -> Connection:
+        connection = self._engine.connect()
+        self._has_connected = True
+        if self.dialect is not Dialect.SQLITE:
+            self._queue = StatementQueue.attach(connection)
+        if self._queue and self.dialect is Dialect.MYSQL:
+            self._queue.other_connection = self._connection_apart
+        return connection
+
+    def _connection_apart(self, statement: str) -> Any:
+        if not self._writes_apart:
+            return None
+        from freshcrawl.database.mysql import written_table
+
+        if written_table(statement) not in self._untransacted:
+            return None
+        with self.companion().reading() as connection:
+            return connection.connection.dbapi_connection
+
     def _ping(self) -> None:
         if self.dialect is not Dialect.SQLITE:
+            started = time.monotonic()
             self._run("SELECT 1")
+            seconds = time.monotonic() - started
+            self.round_trip = min(self.round_trip or seconds, seconds)
 
     def _acquire(self) -> None:
         if self.dialect is Dialect.SQLITE:
             self._sqlite_lock.acquire(self._run)
-        elif self._statements.acquire is None:
-            self._run(self._statements.begin)
-        elif self._run(self._statements.acquire).fetchone()[0] != 1:
-            raise Locked(
-                f"{self._address.subject} is locked by another freshcrawl process; "
-                "run again when that has finished"
-            )
+        elif self.dialect is Dialect.POSTGRESQL:
+            from freshcrawl.database import postgresql
+
+            self._run(postgresql.begin(self._timeouts))
+        else:
+            from freshcrawl.database import mysql
+
+            if self._run(mysql.ACQUIRE).fetchone()[0] != 1:
+                raise errors.locked(self._address)
+            self._release_statement = mysql.RELEASE
 
     def _repair(self, connection: Connection) -> None:
         if self._undo_leftovers is not None:
@@ -360,6 +377,8 @@ class Database:
 
     def _roll_back(self, connection: Connection, error: BaseException) -> None:
         """Roll back. If that cannot be done, closing the connection does it."""
+        if self._queue:
+            self._queue.reset(is_open=False)
         # An interrupt may have left the driver halfway through a reply.
         if isinstance(error, Exception) and not connection.invalidated:
             with suppress(CmsError, DBAPIError, self._driver_error):
@@ -370,16 +389,20 @@ class Database:
 
     def _release(self) -> None:
         self._sqlite_lock.note_release()
-        if self._connection is not None:
+        if self._queue:
+            self._queue.reset(is_open=False)
+        statement, self._release_statement = self._release_statement, None
+        if statement and self._connection is not None:
             try:
-                self._run(self._statements.release)
+                self._run(statement)
             except self._driver_error:
                 self.close()
 
-    def _run(self, statement: str | None) -> Any:
+    def _run(self, statement: str, values: Sequence[Any] = ()) -> Any:
         """Run a statement on the driver's own cursor, at a tenth of SQLAlchemy's cost."""
-        if statement is None:
-            return None
         cursor = self._current().connection.cursor()
-        cursor.execute(statement)
+        if self._queue:
+            self._queue.execute(cursor, statement, values)
+        else:
+            cursor.execute(statement, values)
         return cursor

@@ -6,8 +6,9 @@ whose message is known to hold nothing but names.
 
 from dataclasses import dataclass
 
-from freshcrawl.database.address import DatabaseUrl, Dialect
-from freshcrawl.errors import CmsError
+from freshcrawl.database.address import CMS_SETTING, DatabaseUrl, Dialect
+from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.messages import Message, Template
 from freshcrawl.wording import one_line
 
 
@@ -19,6 +20,10 @@ class MissingTable(CmsError):
     """A table that the profile or the catalog needs is not in the database."""
 
 
+class NoPrivilege(CmsError):
+    """The user has not been granted what a statement needs."""
+
+
 class Locked(CmsError):
     """Another program held a lock for longer than we wait."""
 
@@ -27,12 +32,36 @@ class RefusedValue(CmsError):
     """The table's own rules refused one row. Other rows may well be accepted."""
 
 
+class WrongGuess(Exception):
+    """A new row did not get the id that was guessed for it. The transaction must run again."""
+
+
+_CMS_DATABASE = Template("cms_database", "The CMS database {address}")
+_CATALOG_DATABASE = Template("catalog_database", "The catalog database {address}")
+_DETAIL = Template("database_detail", " ({detail})")
+_ERROR_CODE = Template("database_error_code", "error {code}")
+_UNKNOWN = Template(
+    "database_refused_statement",
+    "{database} refused a statement{detail}; see the server's log, and run `freshcrawl doctor`",
+)
+_CLOSED = Template("database_closed", "{database} closed the connection; run again")
+_LOCKED = Template(
+    "database_locked_by_us",
+    "{database} is locked by another freshcrawl process; run again when that has finished",
+)
+_BUSY = Template("database_busy", "{database} has not yet answered an earlier request; try again")
+_UNSENDABLE = Template("database_unsendable", "{database} cannot be sent a value{detail}")
+_CERTIFICATE = Template(
+    "database_certificate",
+    "{setting}: a certificate file cannot be used{detail}; check the paths after ?",
+)
+
+
 @dataclass(frozen=True)
 class _KnownProblem:
     """How to recognise a kind of driver error, and what to tell the user of it."""
 
-    cause: str
-    fix: str
+    template: Template
     # MySQL error numbers, PostgreSQL SQLSTATEs or their classes, and SQLite result names.
     codes: str
     # For errors that carry no code of their own, such as libpq's while connecting.
@@ -43,96 +72,151 @@ class _KnownProblem:
 
 _KNOWN_PROBLEMS = (
     _KnownProblem(
-        "refused the user name or password",
-        "check them in {setting}",
+        Template(
+            "database_login",
+            "{database} refused the user name or password{detail}; check them in {setting}",
+        ),
         "1045 1698 1130 28",
         ("authentication failed", "no password supplied", "pg_hba.conf", 'fatal:  role "'),
     ),
     _KnownProblem(
-        "does not exist, or this user may not open it",
-        "create the database and grant it to the user, or correct {setting}",
+        Template(
+            "database_missing",
+            "{database} does not exist, or this user may not open it{detail}; "
+            "create the database and grant it to the user, or correct {setting}",
+        ),
         "1044 1049 3D000",
         ('fatal:  database "', "permission denied for database"),
     ),
     _KnownProblem(
-        "cannot be opened",
-        "check that the file's folder exists and that this user may write to it",
+        Template(
+            "database_unopenable",
+            "{database} cannot be opened{detail}; "
+            "check that the file's folder exists and that this user may write to it",
+        ),
         "SQLITE_CANTOPEN SQLITE_PERM",
     ),
     _KnownProblem(
-        "lacks a table",
-        "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`",
+        Template(
+            "database_no_table",
+            "{database} lacks a table{detail}; "
+            "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`",
+        ),
         "1146 42P01",
         ("no such table",),
         MissingTable,
         quote_server=True,
     ),
     _KnownProblem(
-        "lacks a column",
-        "compare the profile with the table, and run again if the table was just altered",
+        Template(
+            "database_no_column",
+            "{database} lacks a column{detail}; "
+            "compare the profile with the table, and run again if the table was just altered",
+        ),
         "1054 42703",
         ("no such column", "has no column named"),
         quote_server=True,
     ),
     _KnownProblem(
-        "is read-only for this user",
-        "grant the privileges that `freshcrawl doctor` lists",
+        Template(
+            "database_no_privilege",
+            "{database} is read-only for this user{detail}; "
+            "grant the privileges that `freshcrawl doctor` lists",
+        ),
         "1142 1143 1227 42501",
+        error=NoPrivilege,
         quote_server=True,
     ),
     _KnownProblem(
-        "is read-only",
-        "write to the primary server, or make the file and its folder writable",
+        Template(
+            "database_gtid",
+            "{database} enforces GTID consistency, and so refuses to write MyISAM and InnoDB "
+            "tables together{detail}; convert the tables that `freshcrawl doctor` names",
+        ),
+        "1785",
+    ),
+    _KnownProblem(
+        Template(
+            "database_read_only",
+            "{database} is read-only{detail}; "
+            "write to the primary server, or make the file and its folder writable",
+        ),
         "1036 1290 1792 1836 25006 SQLITE_READONLY",
     ),
     _KnownProblem(
-        "has a full disk or table",
-        "free some space and run again",
+        Template(
+            "database_full",
+            "{database} has a full disk or table{detail}; free some space and run again",
+        ),
         "1021 1114 53100 SQLITE_FULL",
         ("no space left", "errcode: 28", "error 28", "errno: 28"),
     ),
     _KnownProblem(
-        "could not read or write its disk", "check for a full disk", "1030 58 SQLITE_IOERR"
+        Template(
+            "database_disk",
+            "{database} could not read or write its disk{detail}; check for a full disk",
+        ),
+        "1030 58 SQLITE_IOERR",
     ),
     _KnownProblem(
-        "is locked by another program",
-        "run again when that has finished",
+        Template(
+            "database_locked",
+            "{database} is locked by another program{detail}; run again when that has finished",
+        ),
         "1205 1213 55P03 40P01 SQLITE_BUSY SQLITE_LOCKED",
         error=Locked,
     ),
     _KnownProblem(
-        "is damaged, or is not a database",
-        "repair it (REPAIR TABLE for MyISAM) or restore it from a backup",
+        Template(
+            "database_damaged",
+            "{database} is damaged, or is not a database{detail}; "
+            "repair it (REPAIR TABLE for MyISAM) or restore it from a backup",
+        ),
         "144 145 1034 1194 1195 XX001 XX002 SQLITE_CORRUPT SQLITE_NOTADB",
     ),
     _KnownProblem(
-        "refused a row that repeats a UNIQUE value",
-        "make that index a plain one",
+        Template(
+            "database_not_unique",
+            "{database} refused a row that repeats a UNIQUE value{detail}; "
+            "make that index a plain one",
+        ),
         "1062 23505 SQLITE_CONSTRAINT_UNIQUE SQLITE_CONSTRAINT_PRIMARYKEY",
         error=RefusedValue,
     ),
     _KnownProblem(
-        "refused a value",
-        "compare the profile with the table's types, constraints and triggers",
+        Template(
+            "database_refused_value",
+            "{database} refused a value{detail}; "
+            "compare the profile with the table's types, constraints and triggers",
+        ),
         "1048 1264 1265 1292 1364 1366 1406 1451 1452 1644 3819 4025 22 23 P0001 "
         "SQLITE_CONSTRAINT SQLITE_MISMATCH SQLITE_TOOBIG",
         error=RefusedValue,
     ),
     _KnownProblem(
-        "refused a statement for its size",
-        "raise max_allowed_packet on the server",
+        Template(
+            "database_too_large",
+            "{database} refused a statement for its size{detail}; "
+            "raise max_allowed_packet on the server",
+        ),
         "1153",
         error=RefusedValue,
     ),
     _KnownProblem(
-        "does not answer",
-        "check the host and port, and for a full disk, which makes MySQL wait",
+        Template(
+            "database_silent",
+            "{database} does not answer{detail}; "
+            "check the host and port, and for a full disk, which makes MySQL wait",
+        ),
         "",
         ("during query (timed out)",),
     ),
     _KnownProblem(
-        "is unreachable",
-        "check that the server is running, and the host and port in {setting}",
+        Template(
+            "database_unreachable",
+            "{database} is unreachable{detail}; "
+            "check that the server is running, and the host and port in {setting}",
+        ),
         "0 1040 1053 1927 2002 2003 2006 2013 4031 08 53300 57P 25P03",
         error=ConnectionLost,
     ),
@@ -140,19 +224,56 @@ _KNOWN_PROBLEMS = (
 
 
 def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
-    """Return the CmsError for an error of the driver of `address`."""
-    code = _code_of(error, address.dialect)
+    """Return the CmsError for an error of the driver of `address`, or of the operating system."""
+    code = "0" if isinstance(error, OSError) else _code_of(error, address.dialect)
     message = str(error.args[-1] if error.args else "").partition("\n")[0]
     problem = _find(code, message.lower())
-    subject = address.subject
     if problem is None:
-        return CmsError(
-            f"{subject} refused a statement ({type(error).__name__} {code}); "
-            "see the server's log, and run `freshcrawl doctor`"
-        )
-    detail = one_line(message) if problem.quote_server else f"error {code}" if code != "0" else ""
-    cause = f"{problem.cause} ({detail})" if detail else problem.cause
-    return problem.error(f"{subject} {cause}; {problem.fix.format(setting=address.setting)}")
+        return CmsError(_about(address, _UNKNOWN, f"{type(error).__name__} {code}"))
+    if problem.quote_server:
+        detail = one_line(message)
+    else:
+        detail = _network_cause(error) or (_ERROR_CODE(code=code) if code != "0" else "")
+    return problem.error(_about(address, problem.template, detail))
+
+
+def closed(address: DatabaseUrl) -> ConnectionLost:
+    return ConnectionLost(_about(address, _CLOSED))
+
+
+def locked(address: DatabaseUrl) -> Locked:
+    return Locked(_about(address, _LOCKED))
+
+
+def busy(address: DatabaseUrl) -> Locked:
+    return Locked(_about(address, _BUSY))
+
+
+def unsendable(error: BaseException, address: DatabaseUrl) -> RefusedValue:
+    return RefusedValue(_about(address, _UNSENDABLE, type(error).__name__))
+
+
+def unusable_certificate(error: OSError, address: DatabaseUrl) -> ConfigError:
+    return ConfigError(_about(address, _CERTIFICATE, _network_cause(error)))
+
+
+def _about(address: DatabaseUrl, template: Template, detail: str = "") -> Message:
+    name = _CMS_DATABASE if address.setting == CMS_SETTING else _CATALOG_DATABASE
+    return template(
+        database=name(address=str(address)),
+        setting=address.setting,
+        detail=detail and _DETAIL(detail=detail),
+    )
+
+
+def _network_cause(error: BaseException) -> str:
+    """Return what the operating system or TLS said while connecting, such as "No route to host"."""
+    cause = getattr(error, "original_exception", error)  # where PyMySQL keeps it
+    if isinstance(cause, OSError):
+        return one_line(cause.strerror or str(cause) or type(cause).__name__)
+    message = str(error).partition("\n")[0]
+    is_libpq = message.startswith(("connection failed", "connection is bad", "failed to resolve"))
+    return one_line(message.rpartition("failed: ")[2]) if is_libpq else ""
 
 
 def _code_of(error: BaseException, dialect: Dialect) -> str:
