@@ -90,7 +90,7 @@ def check_source(name: str, keys: Mapping[str, Any], origin: str) -> Source:
     if any(key.lower() == "name" for key in keys):
         raise ConfigError(located(origin, located("name", _NAME_KEY())))
     source = Source.check({**keys, "name": name}, origin)
-    if not source.start_urls:
+    if not (source.start_urls or source.lists):
         example = "https://news.example/" if origin.endswith(".txt") else _EXAMPLE
         raise ConfigError(located(origin, located("start_urls", _NO_START_URL(example=example))))
     return source

@@ -1,6 +1,7 @@
 """The keys of a source file, and the checks of their values."""
 
 import re
+import warnings
 import zoneinfo
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +10,14 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from freshcrawl.config.lists import (
+    check_path,
+    check_placeholders,
+    fill_text,
+    form_fields,
+    json_body,
+    placeholders_in,
+)
 from freshcrawl.config.models import ConfigModel, Several
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.extract.decoding import codec_named
@@ -48,6 +57,9 @@ _EMPTY_REPLACEMENT = Template(
     "empty_text_to_replace", "the text to replace is empty; remove that entry"
 )
 _INTERVALS_SWAPPED = Template("intervals_swapped", "shortest is longer than longest; swap them")
+_TWO_BODIES = Template("form_and_json", "has both form and json; keep one")
+_PAGES_SWAPPED = Template("pages_swapped", "last_page is lower than first_page; correct it")
+_NEEDS_KEY = Template("placeholder_needs_key", "{placeholder} needs the key {key}; add it")
 _MOVE_TO_TOP = Template(
     "move_key_to_top", "move it to the top of the file, above the first [table]"
 )
@@ -289,6 +301,70 @@ class ImagesTable(_SourceTable):
     download: bool = False
 
 
+_Path = Annotated[str, AfterValidator(check_path)]
+_Form = Annotated[dict[str, str], BeforeValidator(form_fields)]
+_Placeholders = AfterValidator(check_placeholders)
+_Count = Annotated[int, Field(ge=0)]
+
+# pydantic warns of a field named `json`, for the sake of a method that it has deprecated.
+with warnings.catch_warnings(action="ignore"):
+
+    class ListTable(_SourceTable):
+        """[[lists]]: the numbered pages of a list, or the calls that a page's scripts make."""
+
+        url: Annotated[StartUrl, _Placeholders]
+        form: Annotated[_Form | None, _Placeholders] = None
+        json: Annotated[Any, AfterValidator(json_body), _Placeholders] = None
+        items: _Path | None = None
+        link: Annotated[str, Field(min_length=1)] | None = None
+        next: _Path | None = None
+        first_page: _Count = 1
+        last_page: _Count | None = None
+        first_offset: _Count = 0
+        page_size: Annotated[int, Field(ge=1)] | None = None
+        first_cursor: str | int | None = None
+
+        @model_validator(mode="after")
+        def _complete(self) -> Self:
+            if self.form is not None and self.json is not None:
+                raise ValueError(_TWO_BODIES())
+            if not self.has_page(self.first_page):
+                raise ValueError(_PAGES_SWAPPED())
+            for name, key in (("cursor", "next"), ("offset_end", "page_size")):
+                if name in self.placeholders and getattr(self, key) is None:
+                    raise ValueError(_NEEDS_KEY(placeholder=f"{{{name}}}", key=key))
+            return self
+
+        @property
+        def placeholders(self) -> set[str]:
+            return placeholders_in(self.url, self.form, self.json)
+
+        @property
+        def is_json(self) -> bool:
+            return bool(self.items or self.link or self.next)
+
+        @property
+        def first_url(self) -> str:
+            values = self.values(self.first_page, self.first_offset, None)
+            return fill_text(self.url, values, in_url=True)
+
+        def has_page(self, page: int) -> bool:
+            return self.first_page <= page <= (page if self.last_page is None else self.last_page)
+
+        def values(self, page: int, offset: int, cursor: Any) -> dict[str, Any]:
+            """Return the value of each placeholder."""
+            cursor = self.first_cursor if cursor is None else cursor
+            end = offset + (self.page_size or 1) - 1
+            return {"page": page, "offset": offset, "offset_end": end, "cursor": cursor}
+
+
+def _tables(value: Any) -> Any:
+    """Accept [lists] for [[lists]], and a bare address for a table."""
+    tables = [value] if isinstance(value, Mapping | str) else value
+    is_list = isinstance(tables, list | tuple)
+    return [{"url": t} if isinstance(t, str) else t for t in tables] if is_list else tables
+
+
 def _cookies(value: Any) -> Any:
     """Accept the Cookie header as a browser's tools show it."""
     if not isinstance(value, str):
@@ -304,6 +380,7 @@ class Source(_SourceTable):
 
     name: str
     start_urls: Annotated[Several[StartUrl], Field(repr=False)] = ()
+    lists: Annotated[tuple[ListTable, ...], BeforeValidator(_tables), Field(repr=False)] = ()
     timezone: Timezone | None = None
     encoding: Encoding | None = None
     delay: Seconds | None = None
@@ -328,10 +405,15 @@ class Source(_SourceTable):
         return self
 
     @property
+    def named_urls(self) -> tuple[str, ...]:
+        """The start URLs, and the first page of each list."""
+        return (*self.start_urls, *(table.first_url for table in self.lists))
+
+    @property
     def rules(self) -> Rules:
         return Rules(**dict(self.extract), timezone=self.timezone)
 
     def reading_rules(self) -> str:
         """Return the keys that affect extraction, as JSON. If it changes, pages are read again."""
-        keys = {"timezone", "encoding", "render", "links", "extract", "images", "dedup"}
+        keys = {"lists", "timezone", "encoding", "render", "links", "extract", "images", "dedup"}
         return self.model_dump_json(include=keys, exclude_defaults=True)

@@ -11,4 +11,5 @@ SITEMAPS = "freshcrawl_sitemaps"  # those that its host's robots.txt names
 RESOURCE = "freshcrawl_resource"  # the browser asked for it, to render a page
 FEED = "freshcrawl_feed"  # it was announced as a feed or a sitemap
 FEED_FIELDS = "freshcrawl_feed_fields"  # what a feed's entry says of its article
+LIST = "freshcrawl_list"  # its position in one of the source's lists
 PAGE_MAXSIZE = "freshcrawl_page_maxsize"  # its limit if it proves not to be a feed or a sitemap

@@ -27,6 +27,7 @@ from freshcrawl.messages import problems
 from freshcrawl.urls import url_key
 
 if TYPE_CHECKING:
+    from freshcrawl.crawl.list_walk import ListWalker
     from freshcrawl.gate.gate import ArticleGate
 
 logger = logging.getLogger(__name__)
@@ -50,10 +51,11 @@ class VisitRecorder:
         stats: CrawlStats,
         status: RunStatus,
         rules_hashes: dict[str, str],
+        lists: "ListWalker | None",
     ) -> None:
         self._frontier, self._gate, self._schedule = frontier, gate, schedule
         self._discovery, self._hosts, self._rules_hashes = discovery, hosts, rules_hashes
-        self._stats, self._status, self._judge = stats, status, judge
+        self._stats, self._status, self._judge, self._lists = stats, status, judge, lists
         self._hints = {source: ChangeHints(frontier, source) for source in rules_hashes}
         self._feed_fields = FeedFieldStore(frontier)
         self._earliest_due = NEVER
@@ -111,8 +113,12 @@ class VisitRecorder:
 
     def _record_leased(self, lease: Lease, visit: Visit) -> None:
         page, now = lease.page, self._frontier.now()
+        lists, since = self._lists, min(visit.began_at, self._status.fetch_once_since)
+        position = lists.advance(page, visit, since) if lists and visit.source.lists else None
         problem = outcomes.problem_of(page, visit)
-        found = self._discovery.new_pages(page, visit) if visit.links else []
+        # Every page of a list counts as a start URL for the depth of its links.
+        parent = replace(page, depth=0) if position else page
+        found = self._discovery.new_pages(parent, visit) if visit.links else []
         waiting = visit.parsed if visit.parsed and visit.parsed.waits and not problem else None
         if problem:
             result = VisitResult(self._back_off(page, problem, now), found=found)
@@ -120,6 +126,8 @@ class VisitRecorder:
             result = VisitResult(outcomes.while_waiting(page, waiting.facts, now), found=found)
         else:
             result = self._result_of_fetch(page, visit, found, now)
+            if lists and position:
+                result = replace(result, page=lists.scheduled(result.page, position))
         if not self._frontier.record(lease, result):
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return

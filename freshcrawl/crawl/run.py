@@ -82,6 +82,11 @@ class Run:
         self.start_urls = StartUrls(frontier, job, self.stats)
         self.discovery = LinkDiscovery(frontier, keeps_anchors=has_hot_words)
         self.judge = SiteJudge(frontier, is_watching=job.mode is Mode.WATCH)
+        lists = None
+        if any(source.lists for source in job.sources.values()):
+            from freshcrawl.crawl.list_walk import ListWalker
+
+            lists = ListWalker(frontier, crawler.spider, self.rules_hashes)
         self.recorder = VisitRecorder(
             frontier,
             self.gate,
@@ -92,6 +97,7 @@ class Run:
             self.stats,
             self.status,
             self.rules_hashes,
+            lists,
         )
         self.tracker = VisitTracker(crawler, self.recorder.finish)
         self.router = RequestRouter(job, crawler.spider, self.tracker)

@@ -17,7 +17,7 @@ class Scope:
 
     def __init__(self, source: Source, this_year: int) -> None:
         self._name, self._year = source.name, this_year
-        self._sites = {*map(site_of, source.start_urls), *source.links.hosts}
+        self._sites = {*map(site_of, source.named_urls), *source.links.hosts}
         self._articles, self._allow, self._deny = (
             [compile_pattern(pattern) for pattern in patterns]
             for patterns in (source.links.articles, source.links.allow, source.links.deny)

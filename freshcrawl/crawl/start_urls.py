@@ -70,7 +70,8 @@ class StartUrls:
     def add(self, page: PageRecord) -> None:
         pages = self._pages.setdefault(page.source, [])
         pages.append(page)
-        if len(pages) <= KEPT_START_URLS:
+        # The first pages of lists come first, and each can fail for a reason of its own.
+        if len(pages) <= KEPT_START_URLS + len(self._job.sources[page.source].lists):
             self._stats.health(page.source).set_start_pages(pages)
         self._queue([page], self._began_at)
 
@@ -96,7 +97,7 @@ class StartUrls:
 def sync_start_urls(frontier: Frontier, source: Source) -> None:
     """Update the frontier after an edit to a source's `start_urls`."""
     declared: dict[str, list[int]] = {}
-    for url in source.start_urls:
+    for url in source.named_urls:
         declared.setdefault(site_of(url), []).append(page_id(source.name, url_key(url)))
     before = frontier.get_state(source.name, _DECLARED_STATE) or {}
     if declared == before:
@@ -150,7 +151,7 @@ class RedisStartUrls:
             pattern.replace("%(name)s", name): name for name in job.sources
         } | {own_key.replace("%(name)s", spider.name): None}
         self._sources_by_site = {
-            site_of(url): name for name, each in job.sources.items() for url in each.start_urls
+            site_of(url): name for name, each in job.sources.items() for url in each.named_urls
         }
 
     def read(self) -> bool:

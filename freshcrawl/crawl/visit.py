@@ -87,6 +87,15 @@ class FoundLink(NamedTuple):
     teaser_hash: int = 0  # of the title and summary that a list page or a feed shows for it
 
 
+class ListAnswer(NamedTuple):
+    """What one page of a source's `[[lists]]` shows."""
+
+    keys: frozenset[int]  # a hash of each link, also of those that are not followed
+    items: int
+    next: Any = None  # the cursor or the address of the next page
+    why_empty: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class ParseResult:
     """A page's kind and links, as ArticleSpider yields them. A Request for each link is slow."""
@@ -100,6 +109,7 @@ class ParseResult:
     facts: PageFacts | None = None
     is_list: bool = False  # it was read as a web page, and lists others
     other_text: str | None = None  # the text of a page that is neither an article nor a list
+    list_answer: ListAnswer | None = None
 
     @property
     def waits(self) -> bool:
@@ -138,6 +148,7 @@ class Visit:
     # What the spider made of it.
     parsed: ParseResult | None = None
     links: dict[int, FoundLink] = field(default_factory=dict)
+    list_answer: ListAnswer | None = None
     digest: Digest = field(default_factory=Digest)
     inlined: set[int] = field(default_factory=set)  # the page ids of its inline requests
 
@@ -153,6 +164,7 @@ class Visit:
     def add_parse_result(self, parsed: ParseResult) -> None:
         self.parsed = parsed
         self.links.update(parsed.links)
+        self.list_answer = parsed.list_answer or self.list_answer
         if parsed.problem:
             self.fail(parsed.problem)
 

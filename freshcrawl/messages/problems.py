@@ -72,6 +72,26 @@ REDIRECTS_TO_NO_ARTICLE = Template(
 )
 MOVED = Template("page_moved", "it moved to {url}")
 
+# A list. monitor/ knows these by the start of their codes.
+LIST_NOT_JSON = Template(
+    "list_not_json", 'lists.items needs JSON or JSONP, and the answer begins with "{start}"'
+)
+LIST_BAD_PATH = Template("list_bad_path", "lists.{key} does not fit the answer: {error}")
+LIST_HAS_NO_ITEM = Template(
+    "list_has_no_item", "lists.items selects no item with a link; the answer has {keys}"
+)
+LIST_ITEMS_LACK_LINK = Template(
+    "list_items_lack_link", "lists.link makes no link of any item; the first one has {keys}"
+)
+LIST_HAS_NO_LINK = Template(
+    "list_has_no_link", "lists.url gives no link that links.allow, links.deny and links.hosts admit"
+)
+LIST_NEXT_IS_NO_ADDRESS = Template(
+    "list_next_is_no_address",
+    'lists.next gives "{value}", which is no address on the site; for a cursor, put {{cursor}} '
+    "in url, form or json",
+)
+
 # The spider and the pipelines.
 SLOW_PATTERN = Template(
     "slow_pattern",

@@ -10,7 +10,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from freshcrawl.config.config import Config
 from freshcrawl.config.prerequisites import browser_path
-from freshcrawl.crawl.meta import FEED
+from freshcrawl.crawl.meta import FEED, LIST
 from freshcrawl.extract.base import Unreadable
 from freshcrawl.messages import problems
 from freshcrawl.middlewares.forwarding import as_redirect
@@ -58,6 +58,7 @@ class RenderingMiddleware:
     def _html_to_render(self, request: Request, response: Response) -> str | None:
         reader = self._spider.freshcrawl_readers.of(request)
         is_page = request.callback is not NO_CALLBACK and FEED not in request.meta
+        is_page &= not (LIST in request.meta and b"X-Requested-With" in request.headers)
         if not (reader.source.render and is_page and response.status == 200 and response.body):
             return None
         try:

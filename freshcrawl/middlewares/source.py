@@ -16,7 +16,7 @@ from w3lib.url import safe_url_string
 
 from freshcrawl import settings
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.meta import FEED, INLINE, PAGE_MAXSIZE, REFERRER
+from freshcrawl.crawl.meta import FEED, INLINE, LIST, PAGE_MAXSIZE, REFERRER
 from freshcrawl.crawl.problems import Excluded
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.extract import feeds
@@ -103,7 +103,7 @@ def _check_scope(request: Request, scope: Scope) -> None:
     leaves = earlier and scope.is_on_site(earlier[0]) and not scope.is_on_site(request.url)
     if leaves and FEED not in request.meta:
         raise Excluded(problems.REDIRECTS_OFF_SITE(host=host_of(request.url)))
-    needs_no_allow = earlier or FEED in request.meta or INLINE in request.meta
+    needs_no_allow = earlier or not request.meta.keys().isdisjoint((FEED, INLINE, LIST))
     if scope.is_denied(request.url) if needs_no_allow else not scope.admits(request.url):
         raise Excluded(problems.EXCLUDED_BY_PATTERNS())
 
@@ -118,7 +118,7 @@ def _logins(source: Source) -> dict[tuple[str, str], bytes]:
     A password that was given for https is not sent in the clear, whatever a page links to.
     """
     logins = {}
-    for url in source.start_urls:
+    for url in source.named_urls:
         if "@" in url and (parts := urlsplit(url)).username:
             header = basic_auth_header(
                 unquote(parts.username), unquote(parts.password or ""), "utf-8"

@@ -8,7 +8,7 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.frontier.counts import PageCounts
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
-from freshcrawl.messages import Argument, Message, Template, located
+from freshcrawl.messages import Argument, Message, Template, codes_in, located
 
 IN_A_ROW = 3  # this many articles must fail in the same way before the source is blamed
 BLOCKED_IN_A_ROW = 20  # for new pages, of which a healthy site has a few behind a login
@@ -25,6 +25,7 @@ class ProblemCode(StrEnum):
     BLOCKED = "blocked"
     START_FAILS = "start_fails"
     NO_LINKS = "no_links"
+    LIST = "list"
     SELECTOR = "selector"
     ARTICLES_FAIL = "articles_fail"
     NO_ARTICLES = "no_articles"
@@ -37,6 +38,7 @@ _PROBLEMS = {
     ProblemCode.BLOCKED: Template("problem_blocked", "the site blocks us: {detail}"),
     ProblemCode.START_FAILS: Template("problem_start_fails", "the start URL {url} fails: {detail}"),
     ProblemCode.NO_LINKS: Template("problem_no_links", "the start URL {url} has no link to follow"),
+    ProblemCode.LIST: Template("problem_list", "the list {url} gives no link: {detail}"),
     ProblemCode.SELECTOR: Template(
         "problem_selector",
         "the selector extract.{key} matched nothing on the last {count} article page(s)",
@@ -69,6 +71,10 @@ _ADVICE = {
     ProblemCode.NO_LINKS: Template(
         "advice_no_links",
         "Check links.allow, links.deny and links.hosts, or set render = true if scripts build it.",
+    ),
+    ProblemCode.LIST: Template(
+        "advice_list",
+        "Correct that key under [[lists]]. `freshcrawl add URL --dry-run` proposes one.",
     ),
     ProblemCode.SELECTOR: Template(
         "advice_selector",
@@ -133,6 +139,8 @@ def _start_url_problems(starts: Sequence[StartPage]) -> Iterator[HealthProblem]:
             yield HealthProblem(ProblemCode.ROBOTS, {"url": page.url})
         elif page.outcome is Outcome.BLOCKED:
             yield HealthProblem(ProblemCode.BLOCKED, {"detail": located(page.url, page.problem)})
+        elif any(code.startswith("list_") for code in codes_in(page.problem)):
+            yield HealthProblem(ProblemCode.LIST, {"url": page.url, "detail": page.problem})
         elif page.failures:
             yield HealthProblem(ProblemCode.START_FAILS, {"url": page.url, "detail": page.problem})
         elif page.kind is PageKind.LIST and not start.has_links:

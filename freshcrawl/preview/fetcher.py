@@ -43,7 +43,7 @@ class PageFetcher:
         at_once = host_limits_of(source, crawler.settings).concurrency
         # Scrapy does not keep to its own limit when the delay is 0.
         self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(at_once))
-        for url in source.start_urls:
+        for url in source.named_urls:
             self._guard.name(url)
 
     def given(self, url: str) -> Request:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -35,6 +35,9 @@ from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
 from freshcrawl.messages import message_of
 from freshcrawl.urls import site_of, without_credentials
+
+if TYPE_CHECKING:
+    from freshcrawl.crawl.lists import SourceLists
 
 
 class ArticleSpider(Spider):
@@ -74,11 +77,22 @@ class ArticleSpider(Spider):
             return SourceReaders(self.freshcrawl_sources, None)
         return SourceReaders(self._run.job.sources.values(), self._run.frontier)
 
+    @cached_property
+    def _lists(self) -> "dict[str, SourceLists]":
+        from freshcrawl.crawl.lists import SourceLists
+
+        return {each.name: SourceLists(each) for each in self.freshcrawl_sources if each.lists}
+
     async def start(self) -> AsyncIterator[Any]:
         for reader in self.freshcrawl_readers:
-            meta = {SOURCE: reader.source.name}
-            for url in reader.source.start_urls:
-                yield Request(without_credentials(url), dont_filter=True, meta=meta)
+            source = reader.source
+            firsts = self._lists[source.name].start_requests() if source.lists else []
+            for request in firsts:
+                yield request
+            listed = {request.url for request in firsts if request.method == "GET"}
+            for url in map(without_credentials, source.start_urls):
+                if url not in listed:
+                    yield Request(url, dont_filter=True, meta={SOURCE: source.name})
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         reader = self.freshcrawl_readers.of(response)
@@ -89,6 +103,13 @@ class ArticleSpider(Spider):
             else:
                 self.freshcrawl_readers.load_site(reader, site_of(response.url))
         try:
+            lists = self._lists[reader.source.name] if reader.source.lists else None
+            if lists and (found := lists.find(_asked_url(response), response.meta)):
+                parsed, is_page = found[0].read(reader, response, found[1].page)
+                yield parsed
+                if not is_page:
+                    return
+                is_start = is_start and _asked_url(response) in reader.source.start_urls
             if listing := reader.listing(response):
                 facts = PageFacts.of_listing(response.url, listing.is_feed)
                 links = reader.listed_links(listing, is_start)
