@@ -41,12 +41,14 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
+        from freshcrawl.gate.writes import RunKind
 
         if opts.limit is not None and not 0 < opts.limit <= _NO_LIMIT:
             raise ConfigError("--limit: give a number from 1 up")
         with ArticleGate.open(self.config.cms) as gate:
             if opts.accept or opts.reject:
-                _decide(gate, opts)
+                with gate.catalog.writes.run(RunKind.REVIEW):
+                    _decide(gate, opts)
             elif opts.show is not None:
                 _compare(gate, opts)
             else:

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from freshcrawl.config.layers import PREFIX, apply_layers, origin, setting_error
 from freshcrawl.config.models import ConfigModel, first_problem
 from freshcrawl.config.source import DedupConfig
-from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.address import CmsConfig, Retention
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located
 from freshcrawl.wording import one_line
@@ -70,6 +70,8 @@ class Config(ConfigModel):
     cms_profile: str
     cms_prefix: str | None = None
     catalog_url: _Secret = None
+    keep_versions: Annotated[int, Field(ge=1, le=10_000)]
+    keep_days: Annotated[int, Field(ge=1, le=36_500)]
     dedup: Annotated[DedupConfig, BeforeValidator(_parse_json)] = Field(default_factory=DedupConfig)
     policy: str
     budget: Annotated[float, Field(gt=0, le=MAX_BUDGET)] | None = None
@@ -119,7 +121,10 @@ class Config(ConfigModel):
     @property
     def cms(self) -> CmsConfig:
         url = self.cms_url or f"sqlite:///{self.data_path('cms.sqlite3')}"
-        return CmsConfig(url, self.cms_profile, self.cms_prefix, self.catalog_url)
+        retention = Retention(self.keep_versions, self.keep_days)
+        return CmsConfig(
+            url, self.cms_profile, self.cms_prefix, self.catalog_url, retention=retention
+        )
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

@@ -10,6 +10,7 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.source import Source
+from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.queue import HostLimits
 from freshcrawl.messages import located, message_of
@@ -84,6 +85,10 @@ class Job:
             text = "\n".join(map(str, parts))
             hashes[name] = hashlib.sha256(text.encode()).hexdigest()[:12]
         return hashes
+
+    def rules_key(self, source: Source) -> int:
+        """Return a hash of a source's own rules, which an upgrade of freshcrawl does not change."""
+        return key_of("\n".join([source.name, source.reading_rules(), self.code]))
 
 
 def host_limits_of(source: Source, settings: BaseSettings) -> HostLimits:

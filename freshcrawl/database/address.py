@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from freshcrawl.errors import ConfigError
@@ -70,6 +71,13 @@ class DatabaseUrl:
         return f"{self.dialect}://{user}{host}{port}/{self.database}"
 
 
+class Retention(NamedTuple):
+    """How many earlier versions of an article the catalog keeps, and how long it keeps a run."""
+
+    versions: int = 10
+    days: int = 30
+
+
 @dataclass(frozen=True, repr=False)
 class CmsConfig:
     """A CMS to write to. Making one checks the address and connects to nothing.
@@ -84,6 +92,8 @@ class CmsConfig:
     catalog_url: str | None = None
     """The database of the catalog, if that is not the CMS's."""
     setting: str = CMS_SETTING
+    retention: Retention | None = None
+    """None leaves it as the catalog has it."""
 
     def __post_init__(self) -> None:
         _ = self.address, self.catalog

@@ -17,7 +17,8 @@ from sqlalchemy import inspect
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
-from freshcrawl.gate.record import DuplicateLink, HeldArticle, Record, RecordState
+from freshcrawl.gate.record import DuplicateLink, HeldArticle, HeldFor, Record, RecordState
+from freshcrawl.gate.writes import Change, WriteLog
 from freshcrawl.messages import Message, decode, encode
 from freshcrawl.targets.base import PostState, Row, Target
 
@@ -53,6 +54,8 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "gone": bool,
     "not_article": bool,
     "reviewed": bool,
+    "rolled_back": bool,
+    "held_for": HeldFor,
     "reason": lru_cache(maxsize=256)(decode),  # most records share a few reasons
 }
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM @records WHERE "
@@ -70,6 +73,7 @@ class Catalog:
         self.target = target
         self.db = db
         self.stored_fields = target.stored_fields  # read once, since every decision needs them
+        self.writes = WriteLog(self)
         self._label = db.config.label
         self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
@@ -132,9 +136,13 @@ class Catalog:
 
     def set_row_state(self, record: Record, state: PostState) -> PostState:
         """Change the state of a record's row, and return the state that it is read with."""
+        row, new = self.target.rows.read(record.row_id or 0), self.target.reads_as(state)
         self.before_write([record.row_id or 0])
         self.target.set_state(record.row_id or 0, state)
-        return self.target.reads_as(state)
+        if row is not None:
+            action = Change.PUBLISHED if new is PostState.PUBLISHED else Change.UNPUBLISHED
+            self.writes.changed(record, row, action, new)
+        return new
 
     def batch_transaction(self) -> AbstractContextManager[None]:
         """Return a `transaction` for one batch of a long job, which lets waiting writers in."""

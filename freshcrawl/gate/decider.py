@@ -8,10 +8,10 @@ from freshcrawl.dedup.verdict import Layer, Method, Verdict, VerdictKind
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.list_pages import heading_links, is_list_of
-from freshcrawl.gate.record import Record, RecordState, digest_of
+from freshcrawl.gate.record import HeldFor, Record, RecordState, digest_of
 from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
-from freshcrawl.gate.text_changes import adds_prose, loses_text, markup_of
-from freshcrawl.messages import reasons
+from freshcrawl.gate.text_changes import Loss, adds_prose, loss_of, markup_of
+from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import BATCH, PostState, Row
 
 _NOTICE_CHARS = 300  # a few sentences
@@ -44,6 +44,9 @@ class Decision:
     moves: bool = False
     """The match takes the article's URL."""
     method: Method | None = None
+    row: Row | None = None
+    """The match's row, if it is to be rewritten."""
+    held_for: HeldFor | None = None
 
     @property
     def concerns_row(self) -> bool:
@@ -150,6 +153,7 @@ class Decider:
         for record in self._lookups.at_url:
             if (
                 record.state in TAKEN_DOWN
+                and not record.rolled_back
                 and record.url_key == self._submission.article_text.identity
             ):
                 reason = reasons.HELD(why=reasons.URL_OF_DUPLICATE())
@@ -172,48 +176,76 @@ class Decider:
         )
 
     def _revisit(self, stored: Record, moves: bool) -> Decision:
+        if stored.is_withdrawn:
+            return self._revisit_withdrawn(stored, moves)
         if stored.state in TAKEN_DOWN:
             return self._repeat(stored)
         record, row = self._catalog.current(stored)
         if row is None or row.state is PostState.TRASHED:
             reason = reasons.STAYS_TRASHED() if row else reasons.STAYS_DELETED()
+            reason = reasons.ROW_LOST() if record.state is RecordState.LOST else reason
             return Decision(Action.KEEP_OUT, VerdictKind.DUPLICATE, reason, Layer.URL, record)
         if not moves and self._is_still_list(record):
             reason = reasons.NOT_AN_ARTICLE()
             return Decision(Action.NONE, VerdictKind.UNCHANGED, reason, Layer.URL, record)
-        if record.version == self._submission.article_text.version or self._row_equals(row):
+        if self._has_version(record):
+            return self._revisit_same_text(record, row, moves and not record.rolled_back)
+        if self._row_equals(row):
             return self._revisit_same_text(record, row, moves)
+        held_for = None
         if digest_of(row) != record.written:
             if self._is_only_read_differently(record, row):
                 kind = VerdictKind.UPDATED if moves else VerdictKind.UNCHANGED
                 reason = reasons.READ_AGAIN()
                 return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, None, moves)
             reason = reasons.HELD_ROW_EDITED(article=record.name)
-        elif self._is_notice(record, row):
-            reason = reasons.HELD_NOTICE(article=record.name)
-        elif loses_text(
-            row.content, self._submission.to_write().content, prose_only=record.markup is None
-        ):
-            reason = reasons.HELD_TEXT_LOST(article=record.name)
+        elif worse := self._why_worse(record, row):
+            reason = worse(article=record.name)
+            held_for = (record.held_for if record.holds_update else None) or HeldFor.PAGE
         else:
-            return _update(record, moves)
-        return Decision(
-            Action.HOLD_UPDATE, VerdictKind.REVIEW, reason, Layer.URL, record, None, moves
-        )
+            return _update(record, row, moves)
+        decision = Decision(Action.HOLD_UPDATE, VerdictKind.REVIEW, reason, Layer.URL, record)
+        return replace(decision, moves=moves, held_for=held_for)
+
+    def _has_version(self, record: Record) -> bool:
+        return record.has_version(self._submission.article_text.version, self._submission.rules)
+
+    def _revisit_withdrawn(self, stored: Record, moves: bool) -> Decision:
+        """Keep out what a rollback took out, until the page or the source's rules change."""
+        record, row = self._catalog.current(stored)
+        is_ours = row is not None and record.is_live and digest_of(row) == record.written
+        if row is None or not is_ours or self._has_version(record):
+            return self._repeat(stored)
+        has_same_rules = record.rules == self._submission.rules
+        if has_same_rules and self._why_worse(record, row) not in (None, reasons.HELD_OTHER_TEXT):
+            return self._repeat(stored)
+        return replace(_update(record, row, moves), reason=reasons.BACK_AFTER_ROLLBACK())
+
+    def _why_worse(self, record: Record, row: Row) -> Template | None:
+        """Return the reason for which the new text must not replace the row's, if there is one."""
+        if self._is_notice(record, row):
+            return reasons.HELD_NOTICE
+        content = self._submission.to_write().content
+        loss = loss_of(row.content, content, prose_only=record.markup is None)
+        if loss is Loss.REPLACED:  # a program that sends another text for its URL means it
+            return None if self._submission.rules is None else reasons.HELD_OTHER_TEXT
+        return reasons.HELD_TEXT_LOST if loss else None
 
     def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:
         has_new_details = bool(self._catalog.stored_fields) and (
             (record.details_key or "") != self._details_key
         )
-        has_changed = has_new_details or self._has_new_markup(record, row)
+        is_retry = bool(record.rolled_back) and not self._has_version(record)
+        has_changed = has_new_details or is_retry or self._has_new_markup(record, row)
         # An update writes the text too, so it must not replace an editor's or another source's.
         if has_changed and digest_of(row) == record.written and self._row_equals(row):
-            return _update(record, moves)
+            return _update(record, row, moves)
         if moves:
             kind, reason = VerdictKind.UPDATED, reasons.MOVED(url=record.url or "")
         else:
             kind = VerdictKind.UNCHANGED
             reason = reasons.FIELDS_NOT_WRITTEN() if has_changed else reasons.UNCHANGED()
+            reason = reasons.STAYS_ROLLED_BACK() if record.rolled_back else reason
         return Decision(Action.CONFIRM, kind, reason, Layer.URL, record, 1.0, moves)
 
     def _is_still_list(self, record: Record) -> bool:
@@ -284,7 +316,7 @@ class Decider:
 
     def _overwrite(self, skip: Decision, stored: Record, why: str) -> Decision:
         record, row = self._catalog.current(stored)
-        if row is None or row.state is PostState.TRASHED:
+        if row is None or row.state is PostState.TRASHED or record.rolled_back:
             return skip
         if self._row_equals(row):
             reason = reasons.NOTHING_TO_OVERWRITE(why=why)
@@ -292,8 +324,12 @@ class Decider:
         if digest_of(row) != record.written:
             reason = reasons.HELD_MATCH_EDITED(why=why)
             return replace(skip, kind=VerdictKind.REVIEW, reason=reason)
+        if self._why_worse(record, row):
+            return skip
         reason = reasons.OVERWROTE(why=why)
-        return replace(skip, action=Action.OVERWRITE, kind=VerdictKind.UPDATED, reason=reason)
+        return replace(
+            skip, action=Action.OVERWRITE, kind=VerdictKind.UPDATED, reason=reason, row=row
+        )
 
 
 def _had_row(own: Record | None, former: Record) -> bool:
@@ -312,9 +348,11 @@ def _skip(why: str, match: Match) -> Decision:
     )
 
 
-def _update(record: Record, moves: bool) -> Decision:
+def _update(record: Record, row: Row, moves: bool) -> Decision:
     reason = reasons.MOVED_AND_CHANGED(url=record.url or "") if moves else reasons.CHANGED()
-    return Decision(Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, None, moves)
+    return Decision(
+        Action.UPDATE, VerdictKind.UPDATED, reason, Layer.URL, record, moves=moves, row=row
+    )
 
 
 def judge_edit(catalog: Catalog, submission: Submission, row_id: int) -> Verdict:

@@ -12,7 +12,8 @@ from freshcrawl.gate.finder import DuplicateFinder, key_of_url
 from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission
-from freshcrawl.targets.base import PostState
+from freshcrawl.gate.writes import Change
+from freshcrawl.targets.base import PostState, Row
 
 
 class DecisionWriter:
@@ -63,9 +64,8 @@ class DecisionWriter:
         deferred = changes["verdict"] is VerdictKind.PENDING
         row_state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
         above = self._catalog.fact("highest") if self._target.reuses_ids else 0
-        row = self._target.insert(
-            submission.to_write(), PostState.PENDING if deferred else row_state, above
-        )
+        article = submission.to_write()
+        row = self._target.insert(article, PostState.PENDING if deferred else row_state, above)
         self._catalog.after_insert(row.id)
         digest = digest_of(row)
         changes |= _article_fields(submission, self.details_key(submission)) | finder.keys()
@@ -84,7 +84,8 @@ class DecisionWriter:
                 | finder.near_keys()
             )
         state = RecordState.DEFERRED if deferred else RecordState.STORED
-        record = self._catalog.save(own, state=state, **changes)
+        record = self._catalog.save(own, state=state, rolled_back=None, **changes)
+        self._catalog.writes.added(record, row, article)
         if deferred:
             self._catalog.hold(record, submission.held.without_text())
             return record
@@ -93,21 +94,31 @@ class DecisionWriter:
             self._catalog.hold(record, None)
         return record
 
-    def rewrite(self, submission: Submission, record: Record, **changes: Any) -> Record:
-        """Replace the text and the details of a record's row."""
+    def rewrite(
+        self, submission: Submission, record: Record, old: Row | None = None, **changes: Any
+    ) -> Record:
+        """Replace the text and the details of a record's row, which is `old` if that was read."""
+        old = old or self._target.rows.read(record.row_id or 0)
+        article, last = submission.to_write(record.title), self._catalog.writes.last(record)
         self._catalog.before_write([record.row_id or 0])
-        row = self._target.update(
-            record.row_id or 0, submission.to_write(record.title), clear=record.detail_names
-        )
-        if row is None:
+        clear = {*record.detail_names, *(last.detail_names if last else ())}
+        row = self._target.update(record.row_id or 0, article, clear=clear)
+        if old is None or row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")
+        self._catalog.writes.updated(record, old, row, article, last)
         finder = DuplicateFinder(
             self._catalog, submission.article_text, submission.options, bool, record
         )
         digest, title = digest_of(row), submission.article.title or record.title
-        return self._indexer.reindex(
-            record, finder, title=title, written=digest, indexed_as=digest, **changes
-        )
+        written = {"title": title, "written": digest, "indexed_as": digest, "rolled_back": None}
+        return self._indexer.reindex(record, finder, **written | changes)
+
+    def set_source_url(self, record: Record, url: str) -> None:
+        """Change the URL in a record's row. The caller changes the record."""
+        if row := self._target.rows.read(record.row_id or 0):
+            self._catalog.before_write([row.id])
+            self._target.set_source_url(row.id, url)
+            self._catalog.writes.changed(record, row, Change.MOVED, row.state)
 
     def unpublish(self, record: Record, **changes: Any) -> Record:
         """Take a row from its readers. It is never deleted."""
@@ -137,7 +148,7 @@ class DecisionWriter:
             return self._catalog.change(own, **_verdict_fields(decision))
         if decision.action is Action.OVERWRITE:
             # The match keeps its own source's version, so that a revisit there writes nothing back.
-            self.rewrite(submission, match)
+            self.rewrite(submission, match, decision.row)
         changes = (
             _article_fields(submission, self.details_key(submission))
             | _verdict_fields(decision)
@@ -153,8 +164,7 @@ class DecisionWriter:
         if own is not None and own.id != record.id:
             self._catalog.forget(own)
         old_key = record.url_key
-        self._catalog.before_write([record.row_id or 0])
-        self._target.set_source_url(record.row_id or 0, submission.article.url or "")
+        self.set_source_url(record, submission.article.url or "")
         record = self._catalog.change(
             record,
             url=submission.article.url,
@@ -169,12 +179,16 @@ class DecisionWriter:
             held = self._catalog.held(record) if record.holds_update else None
             if submission.differs_from(held):
                 self._catalog.hold(record, submission.held)
-            return self._catalog.change(record, gone=False, **_verdict_fields(decision))
+            fields = _verdict_fields(decision)
+            return self._catalog.change(record, gone=False, held_for=decision.held_for, **fields)
         changes: dict[str, Any] = {
             "version": submission.article_text.version,
             "markup": submission.markup,
             "gone": False,
-        }
+            "held_for": None,
+        } | _rules_field(submission)
+        if record.version != submission.article_text.version:
+            changes["rolled_back"] = None
         if record.not_article:  # its page gives an article again
             changes |= {"not_article": False, "link": DuplicateLink.UNKNOWN, "link_id": None}
         out_of_trash = record.verdict is VerdictKind.DUPLICATE
@@ -187,7 +201,11 @@ class DecisionWriter:
             decision.moves and self._has_stale_credit(submission, record)
         ):
             return self.rewrite(
-                submission, record, details_key=self.details_key(submission), **changes
+                submission,
+                record,
+                decision.row,
+                details_key=self.details_key(submission),
+                **changes,
             )
         if record.details_key is None and self._catalog.stored_fields:
             changes["details_key"] = self.details_key(submission)  # later changes count from here
@@ -209,7 +227,11 @@ def _article_fields(submission: Submission, details_key: str) -> dict[str, Any]:
         "details_key": details_key,
         "version": submission.article_text.version,
         "markup": submission.markup,
-    }
+    } | _rules_field(submission)
+
+
+def _rules_field(submission: Submission) -> dict[str, Any]:
+    return {} if submission.rules is None else {"rules": submission.rules}
 
 
 def _verdict_fields(decision: Decision) -> dict[str, Any]:

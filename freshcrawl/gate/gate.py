@@ -47,6 +47,7 @@ class ArticleGate:
         self.config = config
         self.catalog = catalog
         self.target = catalog.target
+        catalog.writes.configured = config.retention
         self.indexer = Indexer(catalog)
         self.decision_writer = DecisionWriter(catalog, self.indexer)
         self.related = RelatedArticles(catalog, self.decision_writer)

@@ -253,6 +253,7 @@ class Indexer:
             changes |= {
                 "state": RecordState.STORED,
                 "reviewed": True,
+                "rolled_back": None,
                 "verdict": VerdictKind.NEW,
             }
             changes["reason"] = reasons.PUBLISHED_BY_EDITOR()

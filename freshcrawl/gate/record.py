@@ -26,6 +26,14 @@ class RecordState(StrEnum):
     OUTSIDE = "outside"  # skipped or held
     DELETED = "deleted"  # by an editor
     REMOVED = "removed"  # by `cleanup`
+    LOST = "lost"  # together with many others, as when the table is emptied
+
+
+class HeldFor(StrEnum):
+    """Whose problem it is that a page has become worse than its row."""
+
+    PAGE = "page"
+    SOURCE = "source"  # many of its pages have, so they are not reviewed one by one
 
 
 class DuplicateLink(StrEnum):
@@ -71,6 +79,8 @@ class Record:
     """The `markup_of` that text, or None if it was not read by this version of freshcrawl."""
     details_key: str | None = None
     """`Submission.details_key` of the details last taken from the source, or None if not known."""
+    rules: int | None = None
+    """A hash of the source's rules when a crawl last read the page."""
     written: int | None = None
     """The row's digest after our last write. Any other digest means that an editor changed it."""
     indexed_as: int | None = None
@@ -84,6 +94,10 @@ class Record:
     reason: str
     reviewed: bool = False
     """A person has decided, and no later sweep or cleanup overrules them."""
+    rolled_back: bool | None = None
+    """The text of `version` was taken back: its row was unpublished, or has an older text again."""
+    held_for: HeldFor | None = None
+    """Set if `holds_update`, and the new version is worse than the row."""
     decided_at: int = 0
     """Unix time."""
 
@@ -111,6 +125,19 @@ class Record:
         if self.verdict is VerdictKind.REVIEW:
             return self.state is RecordState.OUTSIDE
         return self.reviewed and self.state in (RecordState.OUTSIDE, RecordState.UNPUBLISHED)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether `rollback` or `remove` has taken it from its readers."""
+        return bool(self.rolled_back) and self.state in (
+            RecordState.UNPUBLISHED,
+            RecordState.REMOVED,
+        )
+
+    def has_version(self, version: int, rules: int | None) -> bool:
+        """Tell whether a text is the one last taken. After a rollback, new rules make it new."""
+        has_new_rules = None not in (rules, self.rules) and rules != self.rules
+        return self.version == version and not (self.rolled_back and has_new_rules)
 
     @property
     def detail_names(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
+from freshcrawl.gate import worse_pages
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Action, Decider, Decision, was_cleared
 from freshcrawl.gate.decision_writer import DecisionWriter
@@ -40,8 +41,15 @@ class RelatedArticles:
         verdict, record = self._writer.apply(submission, decision)
         if record is None:
             return verdict
-        if decision.action is Action.UPDATE and match and match.body_key != record.body_key:
-            verdict = self._keep_one_row(submission, record, verdict)
+        if decision.action is Action.UPDATE and match:
+            if match.is_withdrawn:
+                record = self._publish_again(submission, record)
+            if match.is_withdrawn or match.body_key != record.body_key:
+                verdict = self._keep_one_row(submission, record, verdict)
+        if match and match.id == record.id and (match.held_for or record.held_for):
+            worse_pages.regroup(self._catalog, record)
+            if not record.holds_update and verdict.kind is VerdictKind.UNCHANGED:
+                verdict = replace(verdict, reason=reasons.WHOLE_AGAIN())
         if former and former.id != record.id:
             self._join_twin(submission, former.id, record)
         for page in lookups.lists.values():
@@ -54,7 +62,7 @@ class RelatedArticles:
     def mark_gone(self, key: int) -> Verdict | None:
         """Note a 404 or 410, and move the row if the article is already known at a new URL."""
         for record in self._catalog.where("url_key = ? AND row_id IS NOT NULL", key):
-            self._catalog.change(record, gone=True)
+            worse_pages.drop_hold(self._catalog, self._catalog.change(record, gone=True))
             for copy in self._catalog.where("match_id = ? ORDER BY id DESC", record.id):
                 if verdict := self._judge_again(copy, only_to_move=True):
                     return verdict
@@ -184,6 +192,12 @@ class RelatedArticles:
             self._writer.unpublish(twin, **fields)
         elif twin.is_held_or_rejected:
             self._catalog.change(twin, verdict=VerdictKind.DUPLICATE, **fields)
+
+    def _publish_again(self, submission: Submission, record: Record) -> Record:
+        state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
+        # The log keeps the record as it was, for a rollback of this write.
+        state = self._catalog.set_row_state(replace(record, rolled_back=True), state)
+        return self._catalog.change(record, state=RecordState.STORED, row_state=state)
 
     def _keep_one_row(self, submission: Submission, record: Record, verdict: Verdict) -> Verdict:
         """If an update has made a row a sure copy of another, leave one of them published."""

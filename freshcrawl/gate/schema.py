@@ -118,6 +118,32 @@ def _samples_table(metadata: MetaData, prefix: str) -> list[Table]:
     return [_table(metadata, prefix, "samples", _key("slot"), terms)]
 
 
+def _writes_table(metadata: MetaData, prefix: str) -> list[Table]:
+    """gate/writes.py describes the columns."""
+    numbers = ("made_at", "record_id", "row_id", "version", "digest")
+    long_bytes = LargeBinary().with_variant(LargeBinary(2**24), "mysql")
+    columns: list[SchemaItem] = [
+        Column("id", _KEY, primary_key=True),
+        Column("run", String(24)),
+        *(Column(name, _WORD, nullable=False) for name in ("kind", "action", "state")),
+        *(Column(name, BigInteger, nullable=False) for name in numbers),
+        Column("source", Text),
+        Column("fields", _LONG_TEXT),
+        Column("anchors", LargeBinary),
+        Column("replaced", long_bytes),
+        Index(f"{prefix}_by_run", "run", "id"),
+        Index(f"{prefix}_by_version", "record_id", "version", "id"),
+    ]
+    return [_table(metadata, prefix, "writes", *columns)]
+
+
+def _checkpoints_table(metadata: MetaData, prefix: str) -> list[Table]:
+    """gate/checkpoints.py describes the columns."""
+    names = ("number", "made_at", "restores", "lost_since")
+    columns = (Column(name, BigInteger, nullable=False) for name in names)
+    return [_table(metadata, prefix, "checkpoints", _key("frontier"), *columns)]
+
+
 UNINDEXED = "unindexed_up_to"
 """The fact with the highest id of a record that may lack its SimHash bands and its terms."""
 
@@ -146,6 +172,11 @@ MIGRATIONS = (
             AddColumn("records", "markup", BigInteger()),
             CreateTables(_samples_table),
             _note_unindexed,
+            CreateTables(_writes_table),
+            CreateTables(_checkpoints_table),
+            AddColumn("records", "rules", BigInteger()),
+            AddColumn("records", "rolled_back", SmallInteger()),
+            AddColumn("records", "held_for", _WORD),
         ),
     ),
 )

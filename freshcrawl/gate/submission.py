@@ -41,6 +41,7 @@ class LookupCache:
         article_text: ArticleText,
         options: DedupOptions,
         aliases: Iterable[str],
+        rules: int | None = None,
     ) -> None:
         self.revision = revision
         self.finder = DuplicateFinder(catalog, article_text, options, self._may_match)
@@ -50,6 +51,7 @@ class LookupCache:
         self._text = article_text
         self._options = options
         self._aliases = aliases
+        self._rules = rules
 
     @cached_property
     def at_url(self) -> list[Record]:
@@ -77,6 +79,9 @@ class LookupCache:
     def _may_match(self, record: Record) -> bool:
         if record.id in self.lists:
             return False
+        if record.is_withdrawn:  # it must not return under another URL of its source
+            is_elsewhere = record.url_key != self._text.identity
+            return is_elsewhere and self._rules is not None and record.rules == self._rules
         if record.is_held_or_rejected:
             return all(record.id != each.id for each in self.at_url)
         return record.state not in NEVER_MATCHED
@@ -84,7 +89,9 @@ class LookupCache:
     def _is_own(self, record: Record) -> bool:
         # An address such as /latest redirects to another article every day, and the address of a
         # duplicate may later be given to an original article.
-        if record.state in TAKEN_DOWN and not record.not_article:
+        if record.is_withdrawn and record.state is RecordState.REMOVED:  # a new text gets a new row
+            return record.has_version(self._text.version, self._rules)
+        if record.state in TAKEN_DOWN and not (record.not_article or record.rolled_back):
             return record.version == self._text.version or self.finder.has_similar_body(record)
         return record.url_key == self._text.identity or self.finder.resembles(record)
 
@@ -117,6 +124,8 @@ class Submission:
     """Its page has the very bytes that it had when it was last read."""
     is_extracted: bool = False
     """freshcrawl's own extraction made the content, so an upgrade may have changed it."""
+    rules: int | None = None
+    """A hash of the rules by which a crawl has read it."""
     is_old_text: bool = False
     """It was held by an older version of freshcrawl, and has not been read since."""
 
@@ -156,8 +165,9 @@ class Submission:
     def look_up(self, catalog: Catalog, revision: int) -> LookupCache:
         """Return the lookups for this revision of the catalog, reusing those of an earlier step."""
         if self.lookups is None or self.lookups.revision != revision:
-            aliases = self.article.aliases
-            self.lookups = LookupCache(catalog, revision, self.article_text, self.options, aliases)
+            self.lookups = LookupCache(
+                catalog, revision, self.article_text, self.options, self.article.aliases, self.rules
+            )
         return self.lookups
 
     def details_key(self, stored_fields: Collection[str]) -> str:

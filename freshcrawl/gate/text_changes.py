@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from itertools import pairwise
 
 from freshcrawl.dedup.text import key_of, media_of, text_of
@@ -14,7 +15,7 @@ _PROSE_WORDS = 12  # a label, a menu entry or a heading has fewer
 
 # Texts are compared in stretches of words. A reworded stretch keeps more of its pairs than this.
 _STRETCH_WORDS, _KEPT_PAIRS = 24, 0.3
-_MUCH, _NEARLY_ALL = 0.4, 0.9  # of a text
+_MUCH, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.9  # of a text
 _SHORTER = 0.7  # of the old length. A longer new text is a replacement, unless it opens the same.
 _MIN_LOSS = 20  # words: a sentence
 _WORDS_PER_PICTURE = 20
@@ -43,8 +44,15 @@ def markup_of(content: str) -> int:
     return key_of("\n".join(parts))
 
 
-def loses_text(old: str, new: str, *, prose_only: bool) -> bool:
-    """Tell whether the new content lacks much of the old, as when a paywall has cut it short.
+class Loss(Enum):
+    """How a new version is worse than the old one."""
+
+    CUT = auto()  # as by a paywall
+    REPLACED = auto()  # by another text, which may be longer
+
+
+def loss_of(old: str, new: str, *, prose_only: bool) -> Loss | None:
+    """Tell how the new content lacks much of the old, or return None for an ordinary revision.
 
     `prose_only` is for content from an older extraction, which may rightly lose all but its prose.
     """
@@ -59,7 +67,10 @@ def loses_text(old: str, new: str, *, prose_only: bool) -> bool:
         old_length, new_length = old_length + had, new_length + has
     opens_the_same = bool(stretches) and stretches[0][1]
     is_shorter = new_length < old_length * (1 if opens_the_same else _SHORTER)
-    return is_shorter and lost > max(_MUCH * whole, _THEME_WORDS if prose_only else _MIN_LOSS)
+    least = _THEME_WORDS if prose_only else _MIN_LOSS
+    if is_shorter and lost > max(_MUCH * whole, least):
+        return Loss.CUT
+    return Loss.REPLACED if lost > max(_MOST * whole, least) else None
 
 
 def adds_prose(old: str, new: str) -> bool:

@@ -89,6 +89,10 @@ HELD_NOTICE = Template(
 HELD_TEXT_LOST = Template(
     "held_text_lost", "held for review: the page has lost much of the text of {article}"
 )
+HELD_OTHER_TEXT = Template(
+    "held_other_text", "held for review: another text has taken the place of {article}"
+)
+WHOLE_AGAIN = Template("whole_again", "its page is whole again")
 BECAME_COPY = Template("became_copy", "unpublished, since an update has made it a copy; {why}")
 NOT_AN_ARTICLE = Template("not_an_article", "its page has proved to be a list, or no article")
 READ_AGAIN = Template(
@@ -99,6 +103,9 @@ STAYS_TRASHED = Template("stays_trashed", "an editor trashed it, so it stays out
 
 # What editors and other programs have done.
 DELETED_BY_EDITOR = Template("deleted_by_editor", "an editor deleted it")
+ROW_LOST = Template(
+    "row_lost", "its row vanished together with many others; `freshcrawl refill` stores them again"
+)
 PUBLISHED_BY_EDITOR = Template("published_by_editor", "published by an editor")
 ADDED_OUTSIDE = Template("added_outside", "added outside freshcrawl")
 INHERITED = Template("inherited", "was in the CMS before freshcrawl")
@@ -111,3 +118,9 @@ UPDATE_REJECTED = Template(
     "update_rejected", "its update was rejected in review, and the editor's text stays"
 )
 RESTORED = Template("restored", "put back from a cleanup's backup")
+STAYS_ROLLED_BACK = Template(
+    "stays_rolled_back", "its text was taken back, and stays out until the page or the rules change"
+)
+BACK_AFTER_ROLLBACK = Template(
+    "back_after_rollback", "published again, since the page or the source's rules have changed"
+)

@@ -62,6 +62,7 @@ class GatePipeline(RunComponent, ABC):
         self._frontier, self._stats, self._discovery = run.frontier, run.stats, run.discovery
         sources = run.job.sources.items()
         self._options = {name: source.dedup.options(run.config.dedup) for name, source in sources}
+        self._rules = {name: run.job.rules_key(source) for name, source in sources}
 
     @abstractmethod
     def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
@@ -127,6 +128,7 @@ class GatePipeline(RunComponent, ABC):
         is_sanitized = isinstance(values["content"], SanitizedHtml)
         options, players = self._options[source.name], source.extract.players
         submission = Submission.open(article, options, is_sanitized, players)
+        submission.rules = self._rules[source.name]
         submission.is_same_page = visit is not None and _has_same_bytes(visit)
         state = _ItemState(
             {name: _snapshot(each) for name, each in values.items()}, source.name, submission

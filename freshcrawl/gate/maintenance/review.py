@@ -9,6 +9,7 @@ from typing import Any
 from freshcrawl.dedup.text import text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
+from freshcrawl.gate import worse_pages
 from freshcrawl.gate.catalog import marks
 from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
@@ -16,6 +17,7 @@ from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import HeldArticle, Record, RecordState
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import Submission
+from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import Message, Template, reasons
 from freshcrawl.targets.base import BATCH, PostState
 from freshcrawl.wording import one_line
@@ -90,7 +92,10 @@ def search(
     limit: int = 50,
     offset: int = 0,
 ) -> list[VerdictEntry]:
-    """Return the latest entries whose title or URL holds `text`. `source` may also be a site."""
+    """Return the latest entries whose title or URL holds `text`. `source` may also be a site.
+
+    The pages that are held as a problem of their source wait for review only if it is named.
+    """
     conditions, values = ["1 = 1"], list[Any]()
     if text := one_line(text, 8000):
         pattern = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
@@ -103,6 +108,8 @@ def search(
     if verdict:
         conditions.append("verdict = ?")
         values.append(verdict.value)
+    if verdict is VerdictKind.REVIEW and not (text or source):
+        conditions.append(f"NOT ({worse_pages.GROUPED})")
     if source:
         conditions.append("(source = ? OR site = ?)")
         values += [source, source]
@@ -151,6 +158,9 @@ def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
 def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
     """Count the articles by their latest verdict."""
     found = dict(gate.catalog.run("SELECT verdict, COUNT(*) FROM @records GROUP BY verdict"))
+    found[VerdictKind.REVIEW.value] = found.get(VerdictKind.REVIEW.value, 0) - sum(
+        each.pages for each in worse_pages.problems(gate.catalog)
+    )
     return {kind: found.get(kind.value, 0) for kind in VerdictKind}
 
 
@@ -217,7 +227,8 @@ def _decide(
             record = gate.indexer.refresh(record, gate.target.rows.read(record.row_id))
         return entries(gate, [decision(gate, record)])[0]
 
-    return gate.run_locked(decide)
+    with gate.catalog.writes.run(RunKind.REVIEW):
+        return gate.run_locked(decide)
 
 
 def _accept(gate: ArticleGate, record: Record) -> Record:
@@ -291,7 +302,17 @@ def _end_hold(
     waits = record.state is RecordState.DEFERRED
     gate.catalog.hold(record, held.without_text() if waits else None)
     verdict = VerdictKind.PENDING if waits else kind
-    return gate.catalog.change(record, version=held.version, verdict=verdict, reason=reason)
+    ended = gate.catalog.change(
+        record,
+        version=held.version,
+        verdict=verdict,
+        reason=reason,
+        held_for=None,
+        rolled_back=None,
+    )
+    if record.held_for:
+        worse_pages.regroup(gate.catalog, ended)
+    return ended
 
 
 def _reject(gate: ArticleGate, record: Record) -> Record:

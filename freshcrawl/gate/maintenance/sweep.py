@@ -12,6 +12,8 @@ from freshcrawl.gate.indexer import Progress
 from freshcrawl.gate.record import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import NEVER_MATCHED, Submission
+from freshcrawl.gate.text_changes import loss_of
+from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
@@ -49,8 +51,12 @@ def sweep(
     else:
         gate.indexer.reconcile(progress)
     sweeper = _Sweeper(gate, options)
-    gate.indexer.visit(_WAITING, sweeper.judge)
-    return sweeper.result
+    with gate.catalog.writes.run(RunKind.SWEEP):
+        gate.indexer.visit(_WAITING, sweeper.judge)
+    while True:
+        with gate.catalog.batch_transaction():
+            if not gate.catalog.writes.prune():
+                return sweeper.result
 
 
 def sweep_deferred(gate: ArticleGate, options: DedupOptions) -> None:
@@ -69,6 +75,7 @@ def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:
         state = PostState.DRAFT if held and held.article.draft else PostState.PUBLISHED
         state = gate.catalog.set_row_state(record, state)
     gate.catalog.hold(record, None)
+    changes |= {"rolled_back": None} if record.is_withdrawn else {}
     return gate.catalog.change(
         record, state=RecordState.STORED, row_state=state, verdict=VerdictKind.NEW, **changes
     )
@@ -130,14 +137,16 @@ class _Sweeper:
 
     def _overwrite(self, match: Record, row: Row, held: HeldArticle) -> bool:
         is_settled = match.is_live and match.state in (RecordState.STORED, RecordState.ADDED)
-        if held.options.on_duplicate != "overwrite" or not is_settled:
+        if held.options.on_duplicate != "overwrite" or not is_settled or match.rolled_back:
             return False
         target = self._gate.target.rows.read(match.row_id or 0)
         if target is None or digest_of(target) != match.written:
             return False
         # The row's content ends in its credit line already.
         article = replace(held.article, title=row.title, content=row.content, credit=None)
-        self._gate.decision_writer.rewrite(Submission(article, held.options), match)
+        if loss_of(target.content, row.content, prose_only=match.markup is None):
+            return False
+        self._gate.decision_writer.rewrite(Submission(article, held.options), match, target)
         return True
 
 
