@@ -1,7 +1,8 @@
 """Telling a rewrite from another article on the same subject.
 
 A rewrite tells the same things in the same order. So the rare terms that it shares with its
-original stand in one order in both, from beginning to end, and it has few numbers of its own.
+original stand in one order in both, evenly from beginning to end, and it has few numbers of its
+own.
 """
 
 import math
@@ -19,7 +20,10 @@ from freshcrawl.dedup.verdict import Evidence, Method
 from freshcrawl.messages import reasons
 
 _MIN_TERMS = 8  # fewer are in order by chance
-_MIN_SCORE = 0.1
+_CHANCE_TERMS = 4  # any two reports of one event have about so many in order
+_MIN_SCORE = 0.075
+_STRETCH = 24  # terms: about a sentence
+_MAX_UNEVENNESS = 0.8
 _PARTS = 10
 _MAX_REPEATS = 16  # of one term that are matched, which bounds the time for a repetitive text
 _LOOSE_WORDING = 0.15  # below this Jaccard similarity, one number's context may match by chance
@@ -49,8 +53,9 @@ def compare_rewrite(
     firsts = chain[np.unique(shorter.hashes[chain], return_index=True)[1]]
     share, in_order = len(firsts) / size, len(firsts) / len(shared)
     reach = len(distinct(firsts * _PARTS // len(shorter))) / _PARTS
-    score = share * in_order * reach * (1 - _own_numbers(shorter, longer)) ** 2
-    if len(firsts) < _MIN_TERMS or score < _MIN_SCORE:
+    beyond_chance = (len(firsts) - _CHANCE_TERMS) / size
+    score = beyond_chance * in_order * reach * (1 - _own_numbers(shorter, longer)) ** 2
+    if len(firsts) < _MIN_TERMS or score < _MIN_SCORE or _is_uneven(shorter, longer):
         return None
     if _is_template(Similarity(one, other, boilerplate), sites, options):
         return None
@@ -61,14 +66,16 @@ def compare_rewrite(
 
 def _longest_in_order(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> list[int]:
     """Return the places in `one` of a longest common subsequence (Hunt and Szymanski, 1977)."""
-    places: dict[int, list[int]] = {}
-    for place, term in enumerate(other.tolist()):
-        places.setdefault(term, []).append(place)
+    order = np.argsort(other, kind="stable")
+    firsts, lasts = (other[order].searchsorted(one, side) for side in ("left", "right"))
+    shared = np.flatnonzero(lasts > firsts)
+    spans = np.stack([shared, firsts[shared], np.minimum(lasts, firsts + _MAX_REPEATS)[shared]], 1)
+    places = order.tolist()
     ends: list[int] = []  # for each length, the earliest place in `other` where such a chain ends
     steps: list[tuple[int, int]] = []  # a place in `one`, and the step before it
     last_steps: list[int] = []
-    for index, term in enumerate(one.tolist()):
-        for place in reversed(places.get(term, [])[:_MAX_REPEATS]):
+    for index, first, last in spans.tolist():
+        for place in reversed(places[first:last]):
             length = bisect_left(ends, place)
             if length == len(ends) or place < ends[length]:
                 steps.append((index, last_steps[length - 1] if length else -1))
@@ -79,6 +86,17 @@ def _longest_in_order(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> lis
         index, step = steps[step]
         chain.append(index)
     return chain[::-1]
+
+
+def _is_uneven(shorter: Terms, longer: Terms) -> bool:
+    """Tell whether some sentences share most of their terms, and the others hardly any.
+
+    So do two reports that quote one statement. The measure is the coefficient of variation.
+    """
+    chain = np.array(_longest_in_order(shorter.hashes, longer.hashes))
+    stretches = max(len(shorter) // _STRETCH, 1)
+    shared = np.bincount(chain * stretches // len(shorter), minlength=stretches)
+    return bool(shared.std() > _MAX_UNEVENNESS * shared.mean())
 
 
 def _own_numbers(one: Terms, other: Terms) -> float:

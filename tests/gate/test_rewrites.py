@@ -51,3 +51,11 @@ def test_shared_terms_are_marked_where_they_stand():
     one, other = "The mayor of 北京市 paid 2,300", "2300 for the MAYOR, 北京市"
     marked = [one[start:end] for start, end in shared_terms(one, other)[0]]
     assert marked == ["mayor", "北京市", "2,300"]
+
+
+def test_two_reports_that_quote_one_statement_are_distinct(gate):
+    quotes = paragraphs("statement", count=5, words=16)
+    for site in ("a", "b"):
+        own = paragraphs(site, count=5, words=36)
+        content = html(line for pair in zip(own, quotes, strict=True) for line in pair)
+        assert gate.publish(article(site, site, content=content)).kind == "new"
