@@ -20,7 +20,7 @@ class ReadingKind(StrEnum):
 class Doubt(StrEnum):
     """Why a page's kind depends on the rest of its site. The frontier stores these values."""
 
-    HOME = "home"  # a home page with a text of its own
+    HOME = "home"  # a home page, or a later page of it, with a text of its own
     STANDING = "standing"  # it is named or linked like About or Privacy Policy
     UNDATED = "undated"  # nothing sets it apart from a standing page, or from a manual's page
     DETACHED = "detached"  # its short text may be one that the site repeats

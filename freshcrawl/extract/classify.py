@@ -39,7 +39,7 @@ _LIST_QUERY = re.compile(r"(?:^|&)(?:s|q|wd|keywords?|query|tag|cat)=", re.I)
 LIST_TITLE = re.compile(
     r"(?:search(?: results?\b.*)?|(?:log|sign) ?(?:in|up)|register|archives?|index|site ?map"
     r"|(?:tag|category|archives?|author):.*|(?:posts|articles) (?:tagged|by|in)\b.*"
-    r"|(?:站内)?搜索|.{0,20}搜索结果|(?:用户|会员)?(?:登录|注册)|(?:标签|分类|归档)[:：].*|.{0,8}列表|首页)",
+    r"|(?:站内)?搜索|.{0,20}搜索结果|(?:用户|会员)?(?:登录|注册)|(?:标签|分类|归档)[:：].*|归档|.{0,8}列表|首页)",
     re.I,
 )
 

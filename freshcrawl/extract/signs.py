@@ -24,6 +24,7 @@ _MAX_MENU_LABEL = 24
 _MIN_HOME_LINKS = 5  # a home page with fewer is a site of one page
 
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+/?)?")
+_LATER_HOME = re.compile(r"(?:/index\.php|/blog|/posts?|/archives?)?/page/\d+")
 _LIST_ADDRESS = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|series)(?:/(?!\d+\.)|$)"
     r"|/page[/_-]?\d+/?(?:index\.\w+)?$|/index[_-]?\d{1,3}\.\w+$"
@@ -47,7 +48,9 @@ _STANDING_NAME = re.compile(
     r"|(?:服务|使用)条款|用户协议|(?:个人|公司)简介|广告(?:服务|合作)|网站地图",
     re.I,
 )
-_TITLE_LINKS = "h1 a, h2 a, h3 a, a[class*=title], [class*=title] > a, a:has(h1, h2, h3)"
+_TITLE_LINKS = (
+    "h1 a, h2 a, h3 a, a[class*=title], [class*=title] > a, a:has(h1, h2, h3, [class*=title])"
+)
 _MENU_LINKS = "nav a, footer a, [class*=menu] a, [class*=navbar] a, #nav a, #menu a"
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -174,7 +177,8 @@ class PageSigns:
         has_number = any(map(str.isdigit, self._address))
         if "page" in self._classes and any(name.startswith("page-id-") for name in self._classes):
             return Doubt.STANDING
-        if _HOME.fullmatch(self._address) and len(self._doc.anchors) >= _MIN_HOME_LINKS:
+        is_home = _HOME.fullmatch(self._address) or _LATER_HOME.fullmatch(self._address)
+        if is_home and len(self._doc.anchors) >= _MIN_HOME_LINKS:
             return Doubt.HOME
         is_titled = _STANDING_NAME.fullmatch(self._headline.text.strip("。.!！ ")) is not None
         if is_titled and not (is_dated and has_number):

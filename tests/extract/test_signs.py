@@ -114,6 +114,13 @@ def test_a_home_page_with_a_long_text_is_doubtful_unless_it_is_the_whole_site():
     text = f"<article><h1>{TITLE}</h1>{WHOLE}</article>"
     assert read(page(NAV * 2 + text), f"{SITE}/").doubt is Doubt.HOME
     assert read(page(text), f"{SITE}/").doubt is None
+    assert read(page(NAV * 2 + text), f"{SITE}/page/2/").doubt is Doubt.HOME
+
+
+def test_a_numbered_page_of_cards_is_a_list():
+    card = f'<a href="/2024/103.html"><div><span class="card-title">{TITLE}</span></div></a>'
+    html = page(f"<h1>Gazette</h1><article>{card}<div>{WHOLE}</div></article>", "Gazette")
+    assert read(html, f"{SITE}/local/page/2/").kind is ReadingKind.LIST
 
 
 def test_a_numbered_page_with_a_title_link_is_a_list_under_the_sites_name():
