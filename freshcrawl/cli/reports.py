@@ -2,11 +2,14 @@
 
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from freshcrawl.monitor.report import DuePage, SourceReport
 from freshcrawl.terminal import say
 from freshcrawl.wording import duration, one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.gate.pace import WaitingArticles
 
 
 def iso_time(seconds: float | None) -> str | None:
@@ -37,6 +40,12 @@ def source_json(report: SourceReport) -> dict[str, Any]:
             for each in report.problems
         ],
     }
+
+
+def waiting_json(waiting: "WaitingArticles | None") -> dict[str, Any]:
+    if waiting is None:
+        return {"waiting": 0, "next_release": None}
+    return {"waiting": waiting.count, "next_release": iso_time(waiting.next_at)}
 
 
 def due_json(due: DuePage, now: float) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class Command(ToolCommand):
         checks = [*check_cms(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
             checks += self._check_lists()
+            checks += self._check_waiting()
         try:
             reports = self._reports()
         except FrontierError as error:
@@ -86,6 +87,26 @@ class Command(ToolCommand):
             "--lists` shows them, and with --apply unpublishes them"
         )
         return [CheckResult(Level.WARNING, "list pages", message)]
+
+    def _check_waiting(self) -> "list[CheckResult]":
+        """Show the articles that wait for a pace. It is an error if nothing releases them."""
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.monitor.waiting import describe_waiting, is_overdue, waiting_by_source
+        from freshcrawl.targets.sql.checks import CheckResult, Level
+
+        try:
+            with closing(open_frontier(self.config, self.settings)) as frontier:
+                waiting, now = waiting_by_source(self.config, frontier), frontier.now()
+        except FreshcrawlError:  # the checks of the frontier and the catalog report it
+            return []
+        return [
+            CheckResult(
+                Level.ERROR if is_overdue(each, now) else Level.OK,
+                f"pace of {name}",
+                describe_waiting(each, now),
+            )
+            for name, each in waiting.items()
+        ]
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites

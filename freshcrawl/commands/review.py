@@ -33,6 +33,8 @@ class Command(ToolCommand):
         add("--reject", nargs="+", metavar="ID", help="call these articles duplicates")
         add("--show", metavar="ID", help="print an article's text beside that of its match")
         add("--skipped", action="store_true", help="list the skipped articles")
+        add("--filtered", action="store_true", help="list those that a [filter] keeps out")
+        add("--waiting", action="store_true", help="list those that wait for their source's pace")
         add("--search", metavar="TEXT", help="list the verdicts whose title or URL holds TEXT")
         add = parser.add_argument
         add("--source", metavar="NAME", help="only those of this source or site")
@@ -127,7 +129,8 @@ def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.verdict import VerdictKind
     from freshcrawl.gate.maintenance.review import search
 
-    kind = VerdictKind.DUPLICATE if opts.skipped else VerdictKind.REVIEW
+    asked = {"duplicate": opts.skipped, "filtered": opts.filtered, "waiting": opts.waiting}
+    kind = VerdictKind(next(filter(asked.get, asked), "review"))
     limit = opts.limit or (_NO_LIMIT if opts.json else _LISTED)
     found = search(
         gate, opts.search or "", kind if opts.search is None else None, opts.source, limit
@@ -140,7 +143,8 @@ def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
         more = "; --limit shows more" if len(found) == limit else ""
         say(f"\n{count(len(found), 'article')}{more}. Next: --show ID, --accept ID or --reject ID.")
     else:
-        say("No article fits." if opts.skipped or opts.search else "Nothing is held for review.")
+        is_narrowed = opts.search or kind is not VerdictKind.REVIEW
+        say("No article fits." if is_narrowed else "Nothing is held for review.")
 
 
 def _cells(entry: "VerdictEntry") -> list[object]:

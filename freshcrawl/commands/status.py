@@ -4,7 +4,8 @@ import argparse
 from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.terminal import say, say_json, say_table
+from freshcrawl.errors import FreshcrawlError
+from freshcrawl.terminal import say, say_json, say_table, warn
 
 _NEXT_PAGES = 10
 _HEADINGS = ("source", "state", ">pages", ">articles", ">failing", "crawled", "next due")
@@ -22,13 +23,21 @@ class Command(ToolCommand):
         from freshcrawl.cli import reports as show
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.monitor.report import due_next, source_reports
+        from freshcrawl.monitor.waiting import describe_waiting, waiting_by_source
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             reports = source_reports(frontier, self.config.seeds)
             due = due_next(frontier, [report.name for report in reports], _NEXT_PAGES)
             now = frontier.now()
+            try:
+                waiting = waiting_by_source(self.config, frontier)
+            except FreshcrawlError as error:
+                waiting = {}
+                warn(f"Warning: the waiting articles cannot be counted: {error}")
         if opts.json:
-            sources = list(map(show.source_json, reports))
+            sources = [
+                show.source_json(r) | show.waiting_json(waiting.get(r.name)) for r in reports
+            ]
             say_json({"sources": sources, "next": [show.due_json(each, now) for each in due]})
             return
         if not reports:
@@ -44,6 +53,8 @@ class Command(ToolCommand):
             times = (show.ago(report.crawled_at, now), show.ahead(report.next_due, now))
             rows.append((report.name, report.state, *(f"{n:,}" for n in counts), *times))
         say_table(_HEADINGS, rows)
+        for name, articles in waiting.items():
+            say(f"\nsource {name}: {describe_waiting(articles, now)}")
         for report in reports:
             if report.problems:
                 say()

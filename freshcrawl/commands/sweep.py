@@ -9,9 +9,10 @@ from freshcrawl.wording import count
 
 
 class Command(ToolCommand):
-    """Judge pending rows and rows that were added by hand.
+    """Judge pending rows and rows that were added by hand, and release waiting articles.
 
-    A duplicate is unpublished, never deleted. Run it hourly from cron.
+    A duplicate is unpublished, never deleted. An article that waits for its source's pace is
+    published if it is due. Run it hourly from cron.
     """
 
     usage = "[--all] [--json]"
@@ -22,17 +23,23 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the counts as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.config.seeds import readable_sources
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.maintenance.sweep import sweep
+        from freshcrawl.gate.pace import release_due
 
         with ArticleGate.open(self.config.cms) as gate, progress("Sweeping") as advance:
             result = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
+            due = release_due(gate, readable_sources(self.config.seeds), others=True)
+            released = sum(verdict.article_id is not None for _, verdict in due)
         if opts.json:
-            say_json(asdict(result))
+            say_json(asdict(result) | {"released": released})
             return
         say(
             f"Judged {count(result.judged, 'row')}: {result.published:,} published, "
             f"{result.unpublished:,} unpublished as duplicates, {result.review:,} held for review."
         )
+        if released:
+            say(f"Released {count(released, 'waiting article')}.")
         if result.review:
             say("`freshcrawl review` lists the held ones.")

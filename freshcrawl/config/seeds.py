@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.resources.abc import Traversable
 from typing import Any
 
@@ -71,6 +72,15 @@ def find_source(folder: Traversable, name: str) -> Source:
         advice = did_you_mean(name, files) if files else _ADD_ONE()
         raise ConfigError(_NO_FILE(name=name, folder=str(folder), advice=advice))
     return read_source(name, files[name])
+
+
+def readable_sources(folder: Traversable) -> list[Source]:
+    """Read every source file, and leave out those that have a mistake."""
+    sources = []
+    for name, files in source_files(folder).items():
+        with suppress(ConfigError):
+            sources.append(read_source(name, files))
+    return sources
 
 
 def read_source(name: str, files: list[Traversable]) -> Source:

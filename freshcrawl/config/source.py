@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from freshcrawl.config.choosing import Hours, LinePattern, PerDay, Since, Substitutions, Words
 from freshcrawl.config.lists import (
     check_path,
     check_placeholders,
@@ -19,9 +20,11 @@ from freshcrawl.config.lists import (
     placeholders_in,
 )
 from freshcrawl.config.models import ConfigModel, Several
+from freshcrawl.dedup.filter import ArticleFilter
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.extract.decoding import codec_named
 from freshcrawl.extract.rules import Rules, check_selector
+from freshcrawl.freshness.pace import Pace
 from freshcrawl.messages import Template
 from freshcrawl.patterns import compile_pattern
 from freshcrawl.urls import host_of
@@ -257,6 +260,18 @@ class ExtractTable(_SourceTable):
     replace: Annotated[
         tuple[tuple[str, Text], ...], BeforeValidator(_pairs), AfterValidator(_nonempty_keys)
     ] = ()
+    remove_lines: Several[LinePattern] = ()
+    substitute: Substitutions = ()
+    strip_links: bool = False
+
+
+class FilterTable(_SourceTable):
+    """[filter]: which articles are wanted."""
+
+    since: Since | None = None
+    include: Words = ()
+    exclude: Words = ()
+    min_length: Annotated[int, Field(ge=0)] = 0
 
 
 class ScheduleTable(_SourceTable):
@@ -284,6 +299,8 @@ class CmsTable(_SourceTable):
     author: Text | None = None
     draft: bool = False
     credit: Annotated[str | None, BeforeValidator(_credit)] = None
+    per_day: PerDay | None = None
+    hours: Hours | None = None
     categories: dict[Text, Annotated[Text, Field(min_length=1)]] | None = None
     create_categories: bool = False
     tags: bool = False
@@ -391,6 +408,7 @@ class Source(_SourceTable):
     render: bool = False
     links: LinksTable = Field(default_factory=LinksTable)
     extract: ExtractTable = Field(default_factory=ExtractTable)
+    filter: FilterTable = Field(default_factory=FilterTable)
     schedule: ScheduleTable = Field(default_factory=ScheduleTable)
     cms: CmsTable = Field(default_factory=CmsTable)
     images: ImagesTable = Field(default_factory=ImagesTable)
@@ -413,7 +431,21 @@ class Source(_SourceTable):
     def rules(self) -> Rules:
         return Rules(**dict(self.extract), timezone=self.timezone)
 
+    @property
+    def article_filter(self) -> ArticleFilter | None:
+        is_set = self.filter.model_fields_set
+        return ArticleFilter(**dict(self.filter), timezone=self.timezone) if is_set else None
+
+    @property
+    def pace(self) -> Pace | None:
+        cms = self.cms
+        opens, closes = cms.hours or (0, 0)
+        return Pace(cms.per_day, opens, closes, self.timezone) if cms.per_day or cms.hours else None
+
     def reading_rules(self) -> str:
         """Return the keys that affect extraction, as JSON. If it changes, pages are read again."""
         keys = {"lists", "timezone", "encoding", "render", "links", "extract", "images", "dedup"}
-        return self.model_dump_json(include=keys, exclude_defaults=True)
+        # A waiting article is published with the [cms] keys under which it was last read.
+        keys |= {"filter", "cms"} if self.pace else {"filter"}
+        pace = {"cms": {"per_day", "hours"}}
+        return self.model_dump_json(include=keys, exclude=pace, exclude_defaults=True)

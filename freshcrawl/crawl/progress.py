@@ -41,6 +41,10 @@ def summary_lines(counts: Counts) -> list[str]:
     ]
     if counts.pending:
         rows.append(("pending", f"{counts.pending:,}", "`freshcrawl sweep` judges them"))
+    if counts.filtered:
+        rows.append(("filtered", f"{counts.filtered:,}", "`freshcrawl review --filtered` says why"))
+    if counts.waiting:
+        rows.append(("waiting", f"{counts.waiting:,}", "`freshcrawl status` says for how long"))
     if counts.skipped:
         rows.append(("skipped", f"{counts.skipped:,}", "by robots.txt or the source's rules"))
     rows.append(("errors", f"{counts.errors:,}", ""))

@@ -18,7 +18,7 @@ from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.start_urls import SITE_STATE
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.extract import paging
-from freshcrawl.extract.base import Extracted, Reading, ReadingKind, Unreadable
+from freshcrawl.extract.base import Extracted, Reading, ReadingKind, RuleEffect, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feed_fields import filled, lacking_fields
 from freshcrawl.extract.feeds import Listing, read_listing
@@ -70,7 +70,8 @@ class SourceReader:
         self.source = source
         self.scope = Scope(source, datetime.now(UTC).year)
         self.sessions = SessionIds(self.scope.is_on_site)
-        self.articles = ArticleReader(source.rules, learned)
+        self.rules = source.rules
+        self.articles = ArticleReader(self.rules, learned)
         self._zone = ZoneInfo(source.timezone) if source.timezone else UTC
 
     def listing(self, response: Response) -> Listing | None:
@@ -209,6 +210,10 @@ def _content_type(response: Response) -> str | None:
     return value.decode("latin-1") if value else None
 
 
+def _joined(parts: list[Extracted]) -> Extracted:
+    return paging.join(parts) if len(parts) > 1 else parts[0]
+
+
 _NO_SUCH_PAGE = [404, 410]
 
 
@@ -219,6 +224,8 @@ class PagedArticle:
         self.first = first
         self.urls = [first.url.partition("#")[0]]
         """The pages that were joined."""
+        self.effects: tuple[RuleEffect, ...] = ()
+        """What each cleaning rule did, once `whole` or `item` has been called."""
         self._reader, self._parts = reader, [article]
         self._asked = {url_key(first.url)}
 
@@ -251,14 +258,22 @@ class PagedArticle:
 
     def lacking(self) -> tuple[str, ...]:
         """Return the fields that its pages leave for a feed to fill."""
-        return lacking_fields(self._joined())
+        return lacking_fields(_joined(self._parts))
 
     def whole(self) -> Extracted:
-        given, whole = _meta(self.first).get(FEED_FIELDS), self._joined()
-        return filled(whole, given, self._reader.source.timezone) if given else whole
+        """Return the article under the source's cleaning rules, which may raise Unreadable."""
+        if not self._reader.rules.cleans:
+            return self._filled(self._parts)
+        from freshcrawl.extract.cleaning import Cleaner
 
-    def _joined(self) -> Extracted:
-        return paging.join(self._parts) if len(self._parts) > 1 else self._parts[0]
+        cleaner = Cleaner(self._reader.rules)
+        whole = cleaner.clean(self._parts, self._filled)
+        self.effects = cleaner.effects
+        return whole
+
+    def _filled(self, parts: list[Extracted]) -> Extracted:
+        given, whole = _meta(self.first).get(FEED_FIELDS), _joined(parts)
+        return filled(whole, given, self._reader.source.timezone) if given else whole
 
     def item(self) -> ArticleItem:
         whole = self.whole()

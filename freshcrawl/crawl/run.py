@@ -16,6 +16,7 @@ from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.job import Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
+from freshcrawl.crawl.pacing import Pacing
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
 from freshcrawl.crawl.requests import RequestRouter
@@ -99,6 +100,10 @@ class Run:
             self.rules_hashes,
             lists,
         )
+        self.pacing = Pacing(
+            job.sources, self.rules_hashes, self.gate, frontier, self.stats, self.status
+        )
+        crawler.signals.connect(self.pacing.start, signals.spider_opened)
         self.tracker = VisitTracker(crawler, self.recorder.finish)
         self.router = RequestRouter(job, crawler.spider, self.tracker)
 

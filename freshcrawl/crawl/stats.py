@@ -73,6 +73,8 @@ _COUNTED_VERDICTS = {
     VerdictKind.UPDATED: "updated",
     VerdictKind.REVIEW: "held",
     VerdictKind.PENDING: "pending",
+    VerdictKind.FILTERED: "filtered",
+    VerdictKind.WAITING: "waiting",
 }
 _SKIPPED = (Outcome.FORBIDDEN, Outcome.EXCLUDED)
 

@@ -161,6 +161,7 @@ class Worker:
     async def stop(self, cancel_planning: bool) -> None:
         run = self._run
         try:
+            await run.pacing.stop()
             run.stats.publish()
             if not isinstance(run.status.failure, FrontierError):
                 run.stats.save()

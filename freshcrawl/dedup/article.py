@@ -191,6 +191,8 @@ class Article:
     """What its source asks of the CMS."""
     files: tuple[LocalFile, ...] = field(default=(), repr=False)
     """Those of its images, cover and attachments that have been downloaded."""
+    released_at: datetime | None = field(default=None, repr=False)
+    """Its turn in its source's pace. A new post shows this date in place of `published_at`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.tags, list):

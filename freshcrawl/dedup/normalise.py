@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+_SPACED_WORD = re.compile(rf"[^\W\d_{_UNSPACED.pattern[1:-1]}]+|\d+")
+_SPACES = re.compile(r"[^\S\n]+")
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 _BLANK_MARKS = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _LOOSE_ACCENT = re.compile(" [\u0300-\u036f]+")  # what NFKC makes of a sign such as ´
@@ -64,6 +66,18 @@ def normalise(text: str) -> str:
     """Return the letters and digits of `text`, folded."""
     points, classes = fold(text)
     return points[classes >= CharClass.LETTER.value].tobytes().decode("utf-32-le")
+
+
+def searchable(text: str) -> str:
+    """Return `text` folded, so that `in` finds whole words only: "AI" is not in "said".
+
+    Each word and number gets a mark at both ends, except in scripts without spaces.
+    """
+    folded = fold(text)[0].tobytes().decode("utf-32-le").replace("’", "'")
+    return _SPACES.sub("", _SPACED_WORD.sub("\x01\\g<0>\x01", folded))
+
+
+searchable_word = lru_cache(maxsize=20_000)(searchable)
 
 
 def bare_title(title: str) -> str:

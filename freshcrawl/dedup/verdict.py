@@ -12,6 +12,8 @@ class VerdictKind(StrEnum):
     REVIEW = "review"
     PENDING = "pending"
     REJECTED = "rejected"
+    FILTERED = "filtered"
+    WAITING = "waiting"
 
 
 class Layer(StrEnum):

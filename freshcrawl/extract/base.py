@@ -58,5 +58,14 @@ class Reading:
     is_barrier: bool = False  # a consent form, a login, a paywall or a password box
 
 
+@dataclass(slots=True)
+class RuleEffect:
+    """What one cleaning rule did to an article. Each change is a text before it and after it."""
+
+    key: str
+    pattern: str = ""
+    changes: list[tuple[str, str]] = field(default_factory=list)
+
+
 class Unreadable(Exception):
     """The input is past a stated limit or is damaged. The message is the reason, in one line."""

@@ -41,6 +41,14 @@ class Rules:
     timezone: str | None = None  # an IANA name, for dates that name no zone
     replace: tuple[tuple[str, str], ...] = ()  # plain text, in the title and the body
     players: tuple[str, ...] = ()  # hosts whose frames stay, beside the well-known ones
+    # The rules of cleaning.py.
+    remove_lines: tuple[str, ...] = ()
+    substitute: tuple[tuple[str, str], ...] = ()
+    strip_links: bool = False
+
+    @property
+    def cleans(self) -> bool:
+        return bool(self.remove_lines or self.substitute or self.strip_links)
 
 
 Match = LexborNode | str

@@ -23,6 +23,8 @@ class Counts:
     pending: int = 0
     skipped: int = 0  # pages that robots.txt or the source's rules kept us from
     errors: int = 0
+    filtered: int = 0
+    waiting: int = 0
 
     @property
     def duplicates(self) -> int:

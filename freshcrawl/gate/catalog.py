@@ -227,7 +227,8 @@ class Catalog:
         """Return the title and the content of a record's row, or of an article with no row yet."""
         if row is not None:
             return row.title, row.content
-        held = self.held(record) if record.state is RecordState.OUTSIDE else None
+        has_text = record.state in (RecordState.OUTSIDE, RecordState.WAITING)
+        held = self.held(record) if has_text else None
         return (held.article.title, held.article.content) if held else None
 
     def save(self, record: Record | None, **changes: Any) -> Record:

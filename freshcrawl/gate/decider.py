@@ -1,5 +1,6 @@
 """Deciding whether an article is stored, updated, skipped or held. Nothing here writes."""
 
+import time
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -29,6 +30,7 @@ class Action(Enum):
     KEEP_OUT = auto()  # a skipped or held article gets a record, and no row
     REFRESH_HELD = auto()  # an article that was kept out has new details
     OVERWRITE = auto()
+    WAIT = auto()  # a paced article gets a record now, and its row later
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +52,9 @@ class Decision:
 
     @property
     def concerns_row(self) -> bool:
-        """Whether it changes a stored row, or holds a change to one."""
-        return self.moves or self.action in (Action.UPDATE, Action.HOLD_UPDATE, Action.OVERWRITE)
+        """Whether it changes a stored row or a waiting article, or holds a change to a row."""
+        changing = (Action.UPDATE, Action.HOLD_UPDATE, Action.OVERWRITE, Action.WAIT)
+        return self.moves or self.action in changing
 
     def verdict(self, url: str | None) -> Verdict:
         row_id = self.match.row_id if self.match else None
@@ -99,8 +102,11 @@ class Decider:
         if own and own.state is not RecordState.OUTSIDE:
             return self._revisit(own, moves=False)
         earlier = own or former
+        if not (earlier and earlier.reviewed) and (filtered := self._filtered(time.time())):
+            return filtered
         if (
             earlier
+            and earlier.verdict is not VerdictKind.FILTERED
             and earlier.version == self._submission.article_text.version
             and not (self._ignore_earlier or self._waits_for_revisit(earlier))
         ):
@@ -109,6 +115,8 @@ class Decider:
             if earlier is own and known != (self._details_key, self._submission.markup):
                 return replace(decision, action=Action.REFRESH_HELD)
             return decision
+        if earlier and earlier.reviewed and (filtered := self._filtered(time.time())):
+            return filtered
         while match := self._closest():
             stored = self._text_on_same_site(match)
             if stored and is_list_of(stored, self._submission.article_text):
@@ -118,6 +126,35 @@ class Decider:
             else:
                 return self._decide_copy(match)
         return None
+
+    def _filtered(self, now: float) -> Decision | None:
+        wanted, article = self._submission.filter, self._submission.article
+        if why := wanted and wanted.reason_against(
+            article, self._submission.article_text.text, now
+        ):
+            return Decision(Action.KEEP_OUT, VerdictKind.FILTERED, reasons.FILTERED(why=why))
+        return None
+
+    def _revisit_waiting(self, record: Record, moves: bool) -> Decision:
+        """A waiting article takes its updates, and does not become too old while it waits."""
+        submission, held = self._submission, self._catalog.held(record)
+        old = held.article.content if held and not submission.is_same_page else ""
+        loss = loss_of(old, submission.article.content, prose_only=False) if old else None
+        if loss and (loss is not Loss.REPLACED or submission.rules is not None):
+            return Decision(Action.NONE, VerdictKind.WAITING, reasons.WAITS_WITH_OLD_TEXT())
+        return self._filtered(record.decided_at) or Decision(
+            Action.WAIT, VerdictKind.WAITING, reasons.WAITS(), Layer.URL, record, None, moves
+        )
+
+    def _new_excluded_word(self, row: Row) -> str | None:
+        """Return a word of `filter.exclude` that an update would bring into a row."""
+        if (wanted := self._submission.filter) is None:
+            return None
+        old, new = (
+            wanted.words_in(each.title, each.text)[1]
+            for each in (ArticleText.of_row(row), self._submission.article_text)
+        )
+        return next((word for word in new if word not in old), None)
 
     def _waits_for_revisit(self, record: Record) -> bool:
         """Tell whether an older version kept an article out for a page that is no article."""
@@ -158,6 +195,8 @@ class Decider:
             ):
                 reason = reasons.HELD(why=reasons.URL_OF_DUPLICATE())
                 return Decision(Action.KEEP_OUT, VerdictKind.REVIEW, reason, Layer.URL, record)
+        if self._submission.is_paced:
+            return Decision(Action.WAIT, VerdictKind.WAITING, reasons.WAITS())
         if self._submission.options.deferred:
             return Decision(Action.INSERT, VerdictKind.PENDING, reasons.DEFERRED())
         return Decision(Action.INSERT, VerdictKind.NEW, reasons.NO_MATCH())
@@ -180,6 +219,8 @@ class Decider:
             return self._revisit_withdrawn(stored, moves)
         if stored.state in TAKEN_DOWN:
             return self._repeat(stored)
+        if stored.state is RecordState.WAITING:
+            return self._revisit_waiting(stored, moves)
         record, row = self._catalog.current(stored)
         if row is None or row.state is PostState.TRASHED:
             reason = reasons.STAYS_TRASHED() if row else reasons.STAYS_DELETED()
@@ -202,6 +243,8 @@ class Decider:
         elif worse := self._why_worse(record, row):
             reason = worse(article=record.name)
             held_for = (record.held_for if record.holds_update else None) or HeldFor.PAGE
+        elif word := self._new_excluded_word(row):
+            reason = reasons.HELD(why=reasons.FILTERED_WORD(word=word))
         else:
             return _update(record, row, moves)
         decision = Decision(Action.HOLD_UPDATE, VerdictKind.REVIEW, reason, Layer.URL, record)
@@ -216,6 +259,8 @@ class Decider:
         is_ours = row is not None and record.is_live and digest_of(row) == record.written
         if row is None or not is_ours or self._has_version(record):
             return self._repeat(stored)
+        if filtered := self._filtered(time.time()):
+            return replace(filtered, action=Action.NONE)
         has_same_rules = record.rules == self._submission.rules
         if has_same_rules and self._why_worse(record, row) not in (None, reasons.HELD_OTHER_TEXT):
             return self._repeat(stored)

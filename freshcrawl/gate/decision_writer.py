@@ -1,5 +1,6 @@
 """Writing what a Decision calls for: the row in the target and the record in the catalog."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +9,10 @@ from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Action, Decision
-from freshcrawl.gate.finder import DuplicateFinder, key_of_url
+from freshcrawl.gate.finder import DuplicateFinder, boilerplate_key, key_of_url
 from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
-from freshcrawl.gate.submission import Submission
+from freshcrawl.gate.submission import Submission, date_of
 from freshcrawl.gate.writes import Change
 from freshcrawl.targets.base import PostState, Row
 
@@ -37,6 +38,10 @@ class DecisionWriter:
             record = self._catalog.change(
                 own, details_key=self.details_key(submission), markup=submission.markup
             )
+        elif decision.action is Action.WAIT:
+            record = self._keep_waiting(submission, decision, own)
+        elif decision.kind is VerdictKind.FILTERED:
+            record = self._keep_text(submission, decision, own, RecordState.OUTSIDE)
         elif match is None:
             record = self.insert(
                 submission, lookups.finder, own, reviewed=False, **_verdict_fields(decision)
@@ -149,15 +154,54 @@ class DecisionWriter:
         if decision.action is Action.OVERWRITE:
             # The match keeps its own source's version, so that a revisit there writes nothing back.
             self.rewrite(submission, match, decision.row)
+        record = self._keep_text(submission, decision, own, RecordState.OUTSIDE)
+        if record.is_held_or_rejected and submission.lookups:
+            return self.index_held(record, submission.lookups.finder)
+        return record
+
+    def _keep_text(
+        self,
+        submission: Submission,
+        decision: Decision,
+        own: Record | None,
+        state: RecordState,
+        **more: Any,
+    ) -> Record:
+        """Save the record and the text of an article that has no row."""
         changes = (
             _article_fields(submission, self.details_key(submission))
             | _verdict_fields(decision)
-            | {"url_key": submission.article_text.identity}
+            | {"url_key": submission.article_text.identity, "boilerplate_key": None}
         )
-        record = self._catalog.save(own, state=RecordState.OUTSIDE, **changes)
+        record = self._catalog.save(own, state=state, **changes | more)
         self._catalog.hold(record, submission.held)
-        if record.is_held_or_rejected and submission.lookups:
-            return self.index_held(record, submission.lookups.finder)
+        return record
+
+    def _keep_waiting(
+        self, submission: Submission, decision: Decision, own: Record | None
+    ) -> Record:
+        """Keep a paced article, or its new version, and index it as the original of later ones."""
+        assert submission.lookups is not None
+        text, finder, before = submission.article_text, submission.lookups.finder, decision.match
+        if before:
+            finder = DuplicateFinder(self._catalog, text, submission.options, bool, before)
+            if own and own.id != before.id:
+                self._catalog.forget(own)
+        arrived_at = before.dated_at if before and before.dated_at else int(time.time())
+        record = self._keep_text(
+            submission,
+            replace(decision, match=None, layer=None),
+            before or own,
+            RecordState.WAITING,
+            reviewed=False,
+            dated_at=date_of(submission.article, arrived_at),
+            boilerplate_key=boilerplate_key(text.site),
+            **finder.keys() | finder.near_keys(),
+        )
+        finder.index(record)
+        if before:
+            self._catalog.set_aliases(record, filter(None, [before.url_key]))
+            return self._catalog.change(record, decided_at=before.decided_at)  # its wait began then
         return record
 
     def _move(self, submission: Submission, record: Record, own: Record | None) -> Record:

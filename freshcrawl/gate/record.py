@@ -23,6 +23,7 @@ class RecordState(StrEnum):
     DEFERRED = "deferred"  # stored as pending, for `sweep` to judge
     ADDED = "added"  # by an editor or another program, for `sweep` to judge
     UNPUBLISHED = "unpublished"  # by `sweep`, as a duplicate
+    WAITING = "waiting"  # for its turn in its source's pace
     OUTSIDE = "outside"  # skipped or held
     DELETED = "deleted"  # by an editor
     REMOVED = "removed"  # by `cleanup`
@@ -100,6 +101,8 @@ class Record:
     """Set if `holds_update`, and the new version is worse than the row."""
     decided_at: int = 0
     """Unix time."""
+    dated_at: int | None = None
+    """The Unix time by which waiting articles are ordered."""
 
     link: DuplicateLink = DuplicateLink.UNKNOWN
     link_layer: Layer | None = None
@@ -151,6 +154,8 @@ class Record:
         if self.state is RecordState.OUTSIDE:
             is_held = self.verdict is VerdictKind.REVIEW
             name = reasons.HELD_ARTICLE() if is_held else reasons.REJECTED_ARTICLE()
+        elif self.state is RecordState.WAITING:
+            name = reasons.WAITING_ARTICLE()
         return reasons.ARTICLE_WITH_URL(article=name, url=self.url) if self.url else name
 
 

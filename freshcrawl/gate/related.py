@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.gate import worse_pages
 from freshcrawl.gate.catalog import Catalog
@@ -57,6 +58,8 @@ class RelatedArticles:
         had_copies = own is not None and own.is_held_or_rejected and own.row_id is None
         if own and had_copies and (own.version != record.version or decision.moves):
             self.judge_copies_again(own)  # they were skipped for a text that is no longer held
+        elif own and own.verdict != record.verdict and record.verdict is VerdictKind.FILTERED:
+            self.judge_copies_again(record)
         return verdict
 
     def mark_gone(self, key: int) -> Verdict | None:
@@ -85,7 +88,7 @@ class RelatedArticles:
         record = catalog.get(stored.id)
         if record is None or record.not_article:
             return []
-        if record.state is RecordState.OUTSIDE:
+        if record.state in (RecordState.OUTSIDE, RecordState.WAITING):
             catalog.forget(record)
             return self.judge_copies_again(record)
         is_just_written = (
@@ -163,6 +166,8 @@ class RelatedArticles:
         if only_to_move:
             held = replace(held, options=replace(held.options, deferred=False))
         submission = Submission.of_held(record, held)
+        query = "SELECT 1 FROM @paces WHERE source_key = ?"
+        submission.is_paced = bool(self._catalog.run(query, key_of(record.source or "")))
         decider = Decider(self._catalog, submission, ignore_earlier=True)
         decision = decider.decide() or decider.decide_new()
         return self.apply(submission, decision) if decision.moves or not only_to_move else None

@@ -144,6 +144,12 @@ def _checkpoints_table(metadata: MetaData, prefix: str) -> list[Table]:
     return [_table(metadata, prefix, "checkpoints", _key("frontier"), *columns)]
 
 
+def _paces_table(metadata: MetaData, prefix: str) -> list[Table]:
+    """Each paced source's `Pace` and `PaceState`, as JSON."""
+    columns = (Column(name, Text, nullable=False) for name in ("pace", "used"))
+    return [_table(metadata, prefix, "paces", _key("source_key"), *columns)]
+
+
 UNINDEXED = "unindexed_up_to"
 """The fact with the highest id of a record that may lack its SimHash bands and its terms."""
 
@@ -177,6 +183,8 @@ MIGRATIONS = (
             AddColumn("records", "rules", BigInteger()),
             AddColumn("records", "rolled_back", SmallInteger()),
             AddColumn("records", "held_for", _WORD),
+            AddColumn("records", "dated_at", BigInteger()),
+            CreateTables(_paces_table),
         ),
     ),
 )

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import UTC
 from enum import Enum, auto
 from functools import cached_property, partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from freshcrawl.dedup.article import MAX_URL_CHARS, Article, InvalidArticle, credited, tidy
+from freshcrawl.dedup.filter import ArticleFilter
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
@@ -17,6 +19,9 @@ from freshcrawl.gate.record import HeldArticle, Record, RecordState
 from freshcrawl.gate.text_changes import markup_of
 from freshcrawl.messages import Template, message_of
 from freshcrawl.wording import one_line
+
+if TYPE_CHECKING:
+    from freshcrawl.config.source import Source
 
 _FALLBACK_TITLE_CHARS = 60
 TAKEN_DOWN = (RecordState.UNPUBLISHED, RecordState.REMOVED)
@@ -128,6 +133,9 @@ class Submission:
     """A hash of the rules by which a crawl has read it."""
     is_old_text: bool = False
     """It was held by an older version of freshcrawl, and has not been read since."""
+    filter: ArticleFilter | None = None
+    is_paced: bool = False
+    """If it is let in, it waits until gate/pace.py releases it."""
 
     @classmethod
     def open(
@@ -153,6 +161,12 @@ class Submission:
     def of_held(cls, record: Record, held: HeldArticle) -> Self:
         """Submit a held or skipped article again, to all layers."""
         return cls(held.article, held.options, checks=set(Check), is_old_text=record.markup is None)
+
+    def follow(self, source: "Source") -> None:
+        """Apply a source's filter and pace. A paced article is judged now, and never deferred."""
+        self.filter, self.is_paced = source.article_filter, source.pace is not None
+        if self.is_paced:
+            self.options = replace(self.options, deferred=False)
 
     @cached_property
     def markup(self) -> int | None:
@@ -211,6 +225,12 @@ class Submission:
         article = self.article
         title = article.title or old_title or self.title
         return replace(article, title=title, content=credited(article))
+
+
+def date_of(article: Article, default: int) -> int:
+    """Return an article's date at its source as Unix time. A date with no zone is in UTC."""
+    date = article.published_at
+    return int(date.replace(tzinfo=date.tzinfo or UTC).timestamp()) if date else default
 
 
 def sanitized(content: str, url: str, players: tuple[str, ...] = ()) -> str:

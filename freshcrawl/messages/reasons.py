@@ -7,6 +7,7 @@ ARTICLE = Template("article", "article {id}")
 DELETED_ARTICLE = Template("deleted_article", "a deleted article")
 HELD_ARTICLE = Template("held_article", "a held article")
 REJECTED_ARTICLE = Template("rejected_article", "a rejected article")
+WAITING_ARTICLE = Template("waiting_article", "a waiting article")
 EARLIER_LINE = Template("earlier_line", "an earlier line")
 ARTICLE_WITH_URL = Template("article_with_url", "{article} ({url})")
 
@@ -71,6 +72,23 @@ UNCHANGED_SINCE_OVERWRITE = Template(
 NO_MATCH = Template("no_match", "no stored article matches it")
 NO_OTHER_MATCH = Template("no_other_match", "no other article matches it")
 DEFERRED = Template("deferred", "stored as pending until the sweep")
+
+# A source's filter and pace.
+FILTERED = Template("filtered", "filtered out; {why}")
+FILTERED_OLD = Template("filtered_old", "its date, {date}, is before filter.since")
+FILTERED_SHORT = Template(
+    "filtered_short",
+    "it has {n:,} character, and filter.min_length is {limit:,}",
+    "it has {n:,} characters, and filter.min_length is {limit:,}",
+)
+FILTERED_WORD = Template("filtered_word", 'it has "{word}", a word of filter.exclude')
+FILTERED_NO_WORD = Template("filtered_no_word", "it has no word of filter.include ({words})")
+WAITS = Template("waits", "waits for its turn in its source's pace")
+WAITS_WITH_OLD_TEXT = Template(
+    "waits_with_old_text", "waits with its earlier text, since the page has lost much of it"
+)
+RELEASED = Template("released", "published at its turn in its source's pace")
+REJECTED_WAITING = Template("rejected_waiting", "rejected in review while it waited")
 
 # Revisits.
 UNCHANGED = Template("article_unchanged", "the article has not changed")

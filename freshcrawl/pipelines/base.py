@@ -30,7 +30,7 @@ from freshcrawl.urls import site_of, url_key
 logger = logging.getLogger(__name__)
 
 _ITEM_FIELDS = frozenset({"source_url", *(each.name for each in fields(Article))})
-_WRITTEN = (VerdictKind.NEW, VerdictKind.UPDATED, VerdictKind.PENDING)
+_WRITTEN = (VerdictKind.NEW, VerdictKind.UPDATED, VerdictKind.PENDING, VerdictKind.WAITING)
 _MATCHED = (VerdictKind.DUPLICATE, VerdictKind.REVIEW)
 
 
@@ -129,6 +129,7 @@ class GatePipeline(RunComponent, ABC):
         options, players = self._options[source.name], source.extract.players
         submission = Submission.open(article, options, is_sanitized, players)
         submission.rules = self._rules[source.name]
+        submission.follow(source)
         submission.is_same_page = visit is not None and _has_same_bytes(visit)
         state = _ItemState(
             {name: _snapshot(each) for name, each in values.items()}, source.name, submission

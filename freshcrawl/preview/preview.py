@@ -1,6 +1,7 @@
 """What a crawl would store for one URL."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,14 +13,15 @@ from freshcrawl.config.source import start_url
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, describe_error
 from freshcrawl.crawl.reading import PROBLEMS, PagedArticle, SourceReader, problem_of_reading
 from freshcrawl.dedup.article import DETAIL_FIELDS, Article, read_article
-from freshcrawl.dedup.text import text_of
+from freshcrawl.dedup.text import is_blank, text_of
 from freshcrawl.extract import paging
-from freshcrawl.extract.base import ReadingKind, Unreadable
+from freshcrawl.extract.base import ReadingKind, RuleEffect, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import SanitizedHtml
-from freshcrawl.messages import Template, message_of
+from freshcrawl.messages import Template, message_of, reasons
+from freshcrawl.preview import effects
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.wording import count, one_line
 
@@ -60,6 +62,9 @@ LATER_PAGE_LEFT_OUT = Template(
 )
 REFINE_RAISED = Template("preview.refine_raised", "the spider's refine raised {error}")
 REFINE_DROPPED = Template("preview.refine_dropped", "the spider's refine leaves it out")
+NOTHING_LEFT = Template(
+    "preview.nothing_left", "a crawl would not store it: the rules leave neither text nor images"
+)
 
 _EDGE_WIDTH = 100  # characters shown of the first and the last paragraph
 
@@ -76,6 +81,9 @@ class Preview:
     found_by: Mapping[str, str] = field(default_factory=dict)
     missed: tuple[str, ...] = ()  # the keys of [extract] whose selectors matched nothing
     notes: tuple[str, ...] = ()
+    rules: tuple[RuleEffect, ...] = ()
+    filtered: str | None = None  # why the source's filter keeps it out
+    filter_notes: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """Return a line of `preview --json`, which has every key even after an error."""
@@ -92,6 +100,9 @@ class Preview:
             "found_by": self.found_by,
             "missed": self.missed,
             "notes": self.notes,
+            "rules": list(map(effects.effect_json, self.rules)),
+            "filtered": self.filtered,
+            "filter": self.filter_notes,
             **{name: getattr(article, name) for name in DETAIL_FIELDS},
         }
 
@@ -126,8 +137,11 @@ async def preview_response(
             problem = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
             return Preview(url, error=problem.message, missed=reading.missed)
         paged = PagedArticle(fetcher.reader, response, reading.article)
-        notes = (*_notes(fetcher.reader, doc), *await _fetch_later_pages(fetcher, paged, max_pages))
-        return _refined(fetcher, url, paged, reading.missed, notes)
+        later: list[Response] = []
+        notes = _notes(fetcher.reader, doc)
+        notes += await _fetch_later_pages(fetcher, paged, max_pages, later)
+        preview = _refined(fetcher, url, paged, reading.missed, tuple(notes))
+        return _with_rules(preview, fetcher.reader, paged, doc, later)
     except (Unreadable, Unusable) as error:
         return Preview(url, error=message_of(error))
 
@@ -158,14 +172,15 @@ def _notes(reader: SourceReader, doc: Document) -> list[str]:
 
 
 async def _fetch_later_pages(
-    fetcher: PageFetcher, paged: PagedArticle, max_pages: int
+    fetcher: PageFetcher, paged: PagedArticle, max_pages: int, fetched: list[Response]
 ) -> list[str]:
-    """Fetch the later pages, and return a note if one is left out for good."""
+    """Fetch the later pages into `fetched`, and return a note if one is left out for good."""
     while request := paged.next_request():
         if len(paged.urls) >= max_pages:
             return [FIRST_PAGES_ONLY(limit=max_pages)]
         try:
-            if problem := paged.add(await fetcher.fetch(request)):
+            fetched.append(await fetcher.fetch(request))
+            if problem := paged.add(fetched[-1]):
                 raise Unusable(problem)
         except Unusable as error:
             cause = message_of(error)
@@ -183,8 +198,9 @@ def _refined(
     notes: tuple[str, ...],
 ) -> Preview:
     """Pass the article through the spider's `refine`, and read its item as the pipelines do."""
+    given = paged.item()
     try:
-        item = fetcher.spider.refine(paged.item(), paged.first)
+        item = fetcher.spider.refine(given, paged.first)
     except Exception as error:  # the user's own code
         raise _unusable(REFINE_RAISED(error=describe_error(error))) from None
     if item is None:
@@ -203,6 +219,28 @@ def _refined(
     )
 
 
+def _with_rules(
+    preview: Preview,
+    reader: SourceReader,
+    paged: PagedArticle,
+    doc: Document,
+    later: list[Response],
+) -> Preview:
+    """Add what the source's cleaning rules did, and what its filter says."""
+    rules, article, now = reader.rules, preview.article, time.time()
+    joined = [each for each in later if each.url in paged.urls and (rules.remove or rules.replace)]
+    docs = [doc, *filter(None, map(reader.document, joined))]
+    preview = replace(preview, rules=(*effects.page_effects(rules, docs), *paged.effects))
+    text = text_of(article.content)
+    if is_blank(article.content, text):
+        preview = replace(preview, notes=(*preview.notes, NOTHING_LEFT()))
+    if (wanted := reader.source.article_filter) is None:
+        return preview
+    why = wanted.reason_against(article, text, now)
+    notes = tuple(effects.filter_notes(wanted, article, text, now))
+    return replace(preview, filtered=why and reasons.FILTERED(why=why), filter_notes=notes)
+
+
 def _unusable(problem: str) -> Unusable:
     return Unusable(Problem(Outcome.FAILED, problem))
 
@@ -214,7 +252,11 @@ def describe(preview: Preview, *, whole_text: bool) -> str:
         return "\n".join([*lines, _row("error", preview.error)])
     lines += _fields(preview)
     lines += [_row("warning", f"extract.{key} matches nothing here") for key in preview.missed]
-    lines += [_row("note", note) for note in preview.notes]
+    for effect in preview.rules:
+        lines.append(_row("rule" if effect.changes else "warning", effects.summary_of(effect)))
+        lines += [_row("", f"  {example}") for example in effects.examples_of(effect)]
+    lines += [_row("filter", note) for note in preview.filter_notes]
+    lines += [_row("note", note) for note in filter(None, (preview.filtered, *preview.notes))]
     paragraphs = preview.text.splitlines()
     if whole_text:
         lines += ["", *(f"  {paragraph}" for paragraph in paragraphs)]

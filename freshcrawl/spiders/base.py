@@ -214,7 +214,13 @@ class ArticleSpider(Spider):
             yield from self._article(request.cb_kwargs["paged"])
 
     def _article(self, paged: PagedArticle) -> Iterator[ArticleItem]:
-        if refined := self.refine(paged.item(), paged.first):
+        try:
+            item = paged.item()
+        except Unreadable as error:
+            if tracked := request_being_scraped():
+                tracked.visit.fail(Problem(Outcome.FAILED, message_of(error)))
+            return
+        if refined := self.refine(item, paged.first):
             yield refined
 
     def _save_learned(self) -> None:

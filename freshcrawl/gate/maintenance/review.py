@@ -23,6 +23,7 @@ from freshcrawl.targets.base import BATCH, PostState
 from freshcrawl.wording import one_line
 
 Span = tuple[int, int]
+_STOPPED = (VerdictKind.DUPLICATE, VerdictKind.REVIEW, VerdictKind.FILTERED, VerdictKind.WAITING)
 _MARKED_CHARS = 100_000  # as much as the console shows
 
 
@@ -172,7 +173,7 @@ def entries(gate: ArticleGate, records: Sequence[Record]) -> list[VerdictEntry]:
 
 
 def _entry(record: Record, match: Record | None) -> VerdictEntry:
-    is_stopped = record.verdict in (VerdictKind.DUPLICATE, VerdictKind.REVIEW)
+    is_stopped = record.verdict in _STOPPED
     return VerdictEntry(
         id=record.id,
         title=record.title,
@@ -318,6 +319,14 @@ def _end_hold(
 def _reject(gate: ArticleGate, record: Record) -> Record:
     if record.verdict is VerdictKind.DUPLICATE:
         return record
+    if record.state is RecordState.WAITING:
+        return gate.catalog.change(
+            record,
+            state=RecordState.OUTSIDE,
+            verdict=VerdictKind.DUPLICATE,
+            reviewed=True,
+            reason=reasons.REJECTED_WAITING(),
+        )
     if record.verdict is not VerdictKind.REVIEW:
         raise ConfigError(_NOT_HELD(id=record.id))
     if record.holds_update and (held := gate.catalog.held(record)):

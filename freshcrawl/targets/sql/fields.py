@@ -423,6 +423,8 @@ class ColumnValues:
     def _time(self, field: Placeholder, column: Column) -> int | str | None:
         clock = field.clock or ("unix" if column.kind is ColumnKind.INTEGER else "utc")
         moment = self.article.published_at if field.name != "now" else self.now
+        if field.name == "date":
+            moment = self.article.released_at or moment
         if moment is not None and moment.tzinfo is None:
             moment = moment.replace(tzinfo=UTC)
         if field.name == "date":

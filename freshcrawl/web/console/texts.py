@@ -417,6 +417,8 @@ _TEMPLATES = (
     Template("verdict.duplicate", "Duplicate"),
     Template("verdict.review", "Held"),
     Template("verdict.pending", "Pending"),
+    Template("verdict.filtered", "Filtered"),
+    Template("verdict.waiting", "Waiting"),
     Template("verdict.rejected", "Rejected"),
     Template(
         "review.lead",
