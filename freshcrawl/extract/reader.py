@@ -220,7 +220,7 @@ class _Page:
             else body.container
         )
         dropped = body.dropped
-        if body.container.node and not self._rules.content:
+        if body.container.node:
             whole, dropped = appendices.add(
                 whole, body.container.node, dropped, self.doc, self.removed
             )

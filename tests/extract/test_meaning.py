@@ -226,6 +226,13 @@ def test_closing_references_stay_and_the_sites_own_links_go():
     assert article(html).content == paragraphs() + source
 
 
+def test_attachments_follow_a_selected_body_unless_a_rule_removes_them():
+    text = f'<div id="zoom">{paragraphs([*CHINESE, "详见附件。"])}</div>'
+    html = story(text, after='<div class="fj">附件：<a href="/f/1.docx">报名表</a></div>')
+    assert article(html, content="#zoom").text.endswith("详见附件。\n附件：报名表")
+    assert article(html, content="#zoom", remove=(".fj",)).text.endswith("详见附件。")
+
+
 def test_attachments_beside_the_body_stay_with_it():
     files = '<div class="fj">附件：<a href="/f/1.docx">报名表</a></div>'
     others = '<div class="sidebar"><a href="/f/2.pdf">年度报告</a></div>' + link_list(3)
