@@ -1,7 +1,11 @@
 """The three methods of the near layer, templates and series."""
 
+import pytest
+
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.terms import shared_terms
+from freshcrawl.gate.finder import DuplicateFinder
+from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.schema import UNINDEXED
 from tests.support.prose import article, html, paragraphs, retold, text
 
@@ -59,3 +63,27 @@ def test_two_reports_that_quote_one_statement_are_distinct(gate):
         own = paragraphs(site, count=5, words=36)
         content = html(line for pair in zip(own, quotes, strict=True) for line in pair)
         assert gate.publish(article(site, site, content=content)).kind == "new"
+
+
+def test_indexing_old_records_goes_on_where_it_was_stopped(gate, monkeypatch):
+    for number in range(6):
+        gate.publish(article(number))
+    with gate.catalog.transaction():
+        gate.catalog.run("DELETE FROM @anchors")
+        gate.catalog.set_fact(UNINDEXED, gate.catalog.revision)
+    index, indexed = DuplicateFinder.index, []
+
+    def stop_at_the_fourth(finder, record):
+        indexed.append(record.row_id)
+        if len(indexed) == 4:
+            raise KeyboardInterrupt
+        index(finder, record)
+
+    monkeypatch.setattr("freshcrawl.gate.indexer.BATCH", 2)
+    monkeypatch.setattr(DuplicateFinder, "index", stop_at_the_fourth)
+    with ArticleGate.open(gate.config) as first, pytest.raises(KeyboardInterrupt):
+        first.indexer.reconcile()
+    with ArticleGate.open(gate.config) as second:
+        second.indexer.reconcile()
+        assert indexed == [6, 5, 4, 3, 4, 3, 2, 1]
+        assert {judged(second.check(retold(n))) for n in range(6)} == {("review", "rewrite")}
