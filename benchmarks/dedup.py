@@ -1,13 +1,11 @@
 """Precision and recall of the gate, beside the simhash package's index and MinHash LSH.
 
-    python -m benchmarks.dedup DATA... [--off SWITCH...] [--half HALF] [--shuffle SEED] [--disturb]
+    python -m benchmarks.dedup DATA... [--off SWITCH...] [--shuffle SEED] [--disturb]
 
 DATA is a *.jsonl.gz file, or a folder of them. Each line has url, title, content, cluster and kind,
 in order of arrival. An article is a duplicate if its cluster has appeared before. No method sees
-the labels. Each file is published whole, and is also scored in two halves: the even clusters, which
-were used in tuning, and the odd ones. MinHash LSH gets the threshold with the best F1 over all the
-files given, and is also shown at the one with the best recall that flags at most 0.7% of the
-distinct articles.
+the labels. MinHash LSH gets the threshold with the best F1 over all the files given, and is also
+shown at the one with the best recall that flags at most 0.7% of the distinct articles.
 """
 
 import argparse
@@ -30,7 +28,6 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import as_html, text_of
 from freshcrawl.gate.gate import ArticleGate
 
-HALVES = {"tuning": 0, "held-out": 1}
 AFRESH = "llm_open_ended"  # written anew from the facts, and reported beside the recall
 THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 MAX_FALSE_ALARMS = 0.007
@@ -118,13 +115,11 @@ class Score:
     missed: Counter = field(default_factory=Counter)
     wrong: Counter = field(default_factory=Counter)
 
-    def add(self, lines, verdicts, half=None):
+    def add(self, lines, verdicts):
         seen = set()
         for line, verdict in zip(lines, verdicts, strict=True):
             is_copy, flagged = line["cluster"] in seen, verdict != "new"
             seen.add(line["cluster"])
-            if half is not None and line["cluster"] % 2 != HALVES[half]:
-                continue
             group = "distinct" if not is_copy else "afresh" if line["kind"] == AFRESH else "copy"
             self.counts.update([group, (group, verdict), (group, flagged)])
             self.missed[line["kind"]] += group == "copy" and not flagged
@@ -152,21 +147,20 @@ class Score:
         )
 
 
-def total(files, verdicts, half=None):
+def total(files, verdicts):
     score = Score()
     for name, lines in files.items():
-        score.add(lines, verdicts[name], half)
+        score.add(lines, verdicts[name])
     return score
 
 
-def report(method, files, verdicts, halves=(None,)):
+def report(method, files, verdicts):
     print(method)
     for name in [*files, "all"]:
-        for half in halves:
-            score = total(files if name == "all" else {name: files[name]}, verdicts, half)
-            print(f"  {name:<14}{half or 'whole':<9} {score}")
-            if method.startswith("freshcrawl") and half == halves[0] and name != "all":
-                print(f"{'':<26}missed {dict(+score.missed)}, wrongly flagged {dict(+score.wrong)}")
+        score = total(files if name == "all" else {name: files[name]}, verdicts)
+        print(f"  {name:<14} {score}")
+        if method.startswith("freshcrawl") and name != "all":
+            print(f"{'':<17}missed {dict(+score.missed)}, wrongly flagged {dict(+score.wrong)}")
 
 
 def report_peers(files):
@@ -192,7 +186,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--off", nargs="+", default=[], choices=["title", "shingles", "rewrites"])
-    parser.add_argument("--half", choices=HALVES, help="score only this half of the clusters")
     parser.add_argument("--shuffle", type=int, metavar="SEED", help="change the order of arrival")
     parser.add_argument("--disturb", action="store_true", help="make other kinds of copies")
     parser.add_argument("--no-peers", action="store_true")
@@ -207,7 +200,7 @@ def main():
     verdicts = {name: list(by_gate(lines, options, methods)) for name, lines in files.items()}
     each = (time.process_time() - started) * 1000 / sum(map(len, files.values()))
     title = f"freshcrawl: CPU {each:.2f} ms an article, flagged by {dict(+methods)}"
-    report(title, files, verdicts, [args.half] if args.half else [None, *HALVES])
+    report(title, files, verdicts)
     if not args.no_peers:
         report_peers(files)
 

@@ -1,13 +1,14 @@
 """The gate's time and memory as its store grows, beside SimhashIndex and MinHash LSH.
 
-    python -m benchmarks.gate_scale DATA_DIR [--sizes 100000 1000000] [--cms-url URL]
+    python -m benchmarks.gate_scale DATA_DIR... [--sizes 100000 1000000] [--cms-url URL]
 
 Publishing a million articles takes hours, so the store is filled in bulk with the keys that such
 articles would have. Their terms are drawn by Zipf's law from the best terms of the real articles in
 DATA_DIR (see benchmarks.dedup), the most used first, and then from a long tail of made-up ones.
 Each key goes to the first article that has it, as in the gate. A share of the timed articles' runs
 is given to fillers, as common phrases would be. Each filler that a timed article finds gets a text
-of real length, and the others stay short. A database named by --cms-url must be empty.
+of real length, and the others stay short. Whole clusters are timed, so recall is measured too.
+A database named by --cms-url must be empty.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
@@ -47,7 +49,7 @@ COMMIT_BYTES = 120_000  # about 30 pages of SQLite's log
 CHUNK = 100_000
 VOCABULARY = 2_000_000  # stems, numbers and pairs of ideographs
 ZIPF_OFFSET = 50  # a term's frequency is 1 / (rank + this), since the commonest are nobody's best
-TIMED = 500
+TIMED = 1_000
 RECORD_COLUMNS = (
     "id row_id url title site url_key title_key body_key stock_key simhash paragraphs indexed_as"
     " tie tie_layer tie_id standing row_state verdict reason gone reviewed decided_at"
@@ -176,9 +178,17 @@ def peak_megabytes():
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def time_gate(url, articles):
+def time_gate(url, lines):
+    from benchmarks.dedup import Score
+
+    verdicts = []
     with ArticleGate.open(CmsConfig(url)) as gate:
-        return timed(gate.publish, articles)
+        times = timed(lambda each: verdicts.append(gate.publish(each).kind), articles_of(lines))
+    return f"{times}\n    {Score().add(lines, verdicts)}"
+
+
+def articles_of(lines):
+    return [Article(line["title"], line["content"], line["url"]) for line in lines]
 
 
 def time_disk(folder):
@@ -260,21 +270,23 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def samples(folder, parts):
-    """Deal the clusters out, so that each size gets articles that are new to the store."""
-    dealt = [[] for _ in range(parts)]
-    for path in sorted(folder.glob("*.jsonl.gz")):
+def samples(folders, parts):
+    """Deal some of the clusters out, so that each size gets articles that are new to the store."""
+    lines = []
+    for path in sorted(path for folder in folders for path in folder.glob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as file:
             for line in map(json.loads, file):
-                dealt[line["cluster"] % parts].append(
-                    Article(line["title"], line["content"], line["url"])
-                )
-    return [each[:: max(len(each) // TIMED, 1)] for each in dealt]
+                lines.append(line | {"cluster": f"{path.name} {line['cluster']}"})
+    hands = max(len(lines) // TIMED, parts)
+    return [
+        [line for line in lines if crc32(line["cluster"].encode()) % hands == part]
+        for part in range(parts)
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--peers-up-to", type=int, default=100_000, metavar="SIZE")
     parser.add_argument("--cms-url")
@@ -284,13 +296,14 @@ def main():
         with ArticleGate.open(CmsConfig(url)) as gate:
             if gate.target.rows.highest_id():
                 parser.error("--cms-url: the database holds articles; give an empty one")
-        for size, articles in zip(
-            sorted(args.sizes), samples(args.folder, len(args.sizes)), strict=True
+        for size, lines in zip(
+            sorted(args.sizes), samples(args.folders, len(args.sizes)), strict=True
         ):
+            articles = articles_of(lines)
             fill(url, size, articles)
             os.sync()  # or the first commits would wait for all that was just written
             print(f"{size:,} stored, {len(articles):,} timed")
-            print(f"  freshcrawl, with its write   {apart(time_gate, url, articles)}")
+            print(f"  freshcrawl, with its write   {apart(time_gate, url, lines)}")
             print(f"  a bare write and fsync       {apart(time_disk, folder)}")
             if size <= args.peers_up_to:
                 print(f"  SimhashIndex, in memory      {apart(time_simhash, size, articles)}")
