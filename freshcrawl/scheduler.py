@@ -94,6 +94,7 @@ class FrontierScheduler(RunComponent, BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._tracker.start()
+        self._run.gate.follow(lambda: self._tracker.downloading > 0, lambda: self._wake_in(0))
         try:
             self._worker.start()
         except FreshcrawlError as error:

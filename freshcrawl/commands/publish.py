@@ -90,7 +90,7 @@ def _verdicts(
             return send(article, options)
 
         if stream.seekable() and not dry_run:
-            yield from in_groups(gate, lines, publish)
+            yield from in_groups(gate, lines, lambda article: gate.begin(article, options))
         else:
             yield from one_by_one(lines, publish)
 

@@ -42,7 +42,7 @@ class LeaseBuffer:
 
     def __init__(self, run: Run, order: PageOrder) -> None:
         self._frontier, self._schedule, self._mode = run.frontier, run.schedule, run.job.mode
-        self._order, self._judge = order, run.judge
+        self._order, self._judge, self._gate = order, run.judge, run.gate
         self._all_limits = self._limits = run.host_limits  # `_limits` leaves out paused sources
         self._batches = 0
         self._began_at = 0.0
@@ -77,7 +77,8 @@ class LeaseBuffer:
         if self._queue_backlog():
             return 0.0
         lanes, bucket = self._order.lanes(self._batches), self._schedule.token_bucket
-        batch = self._frontier.lease(LeaseRequest(self._limits, limit, lanes, bucket))
+        request = LeaseRequest(self._limits, limit, lanes, bucket, self._gate.fetched())
+        batch = self._frontier.lease(request)
         self._batches += bool(batch.leases)
         self.waits_for_host = batch.paused_for is not None
         self.leases.extend(batch.leases)

@@ -1,7 +1,7 @@
 """The values that pass between a worker and the frontier's queue. Times are Unix seconds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -53,6 +53,8 @@ class LeaseRequest:
     limit: int
     lanes: Sequence[Lane] = tuple(Lane)
     bucket: TokenBucket | None = None
+    fetched: Mapping[str, int] = field(default_factory=dict)
+    """How many of the worker's leases at each host are fetched, and so no longer count for it."""
 
 
 @dataclass(frozen=True, slots=True)

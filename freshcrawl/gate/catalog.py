@@ -4,11 +4,13 @@ Statements go straight to the driver's cursor, because SQLAlchemy's own work wou
 a verdict's time. They are plain enough to be the same on all three databases.
 """
 
+import json
+import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ from sqlalchemy import inspect
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
+from freshcrawl.gate.cache import CatalogCache
 from freshcrawl.gate.record import DuplicateLink, HeldArticle, HeldFor, Record, RecordState
 from freshcrawl.gate.writes import Change, WriteLog
 from freshcrawl.messages import Message, decode, encode
@@ -26,6 +29,10 @@ if TYPE_CHECKING:
     from freshcrawl.dedup.terms import TermCounts, Terms
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
+_BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
+_KEYS_IN_LIST = 900  # from 1,000 on, MariaDB makes a temporary table of an IN list
+_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE")
+_CACHED_TABLES = ("@records", "@anchors", "@aliases", "@facts")
 # SQLite has no queue for its lock. The CMS tries every 100 ms, and would miss a shorter pause.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 # Articles of each script whose terms are counted. It is a prime, since ids often rise by 2 or 3.
@@ -59,7 +66,19 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "reason": lru_cache(maxsize=256)(decode),  # most records share a few reasons
 }
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM @records WHERE "
+_FACTS = "SELECT name, amount FROM @facts"
+_PARAGRAPHS = (
+    "SELECT id, paragraphs FROM @records WHERE stock_key = ?"
+    f" ORDER BY id DESC LIMIT {_BOILERPLATE_ARTICLES + 1}"  # one may be the article's own
+)
 _INSERT = f"INSERT INTO @records ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+
+# A statement as the driver takes it, its values, and what to do with its rows.
+_Read = tuple[str, Sequence[Any], Callable[[list[Any]], object]]
+
+
+class _ThreadState(threading.local):
+    cache: CatalogCache | None = None
 
 
 class Catalog:
@@ -78,6 +97,7 @@ class Catalog:
         self._prefix = schema.prefix_for(target.name)
         self._mark = "?" if db.dialect == "sqlite" else "%s"
         self._locked_seconds = 0.0
+        self._thread = _ThreadState()
         self._versions = migration.latest_versions(schema.MIGRATIONS)
         facts = self._stored_facts() or self._create()
         self._check_versions(facts)
@@ -111,14 +131,135 @@ class Catalog:
         migration.check_versions(facts, self._versions, self._label)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
-        """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables."""
-        return self.db.query(_render(statement, self._prefix, self._mark), values)
+        """Run a statement in which `?` marks a value and `@name` is one of the catalog's tables.
+
+        In a transaction a write travels with the next read, which may then raise its error.
+        """
+        rendered = _render(statement, self._prefix, self._mark)
+        if not statement.startswith(_WRITES):
+            return self.db.query(rendered, values)
+        if (cache := self._thread.cache) and any(name in statement for name in _CACHED_TABLES):
+            cache.clear()
+        self.db.send(rendered, values)
+        return []
+
+    def _write(self, statement: str, *values: Any) -> None:
+        """Run a write of which the caller tells the cache."""
+        cache, self._thread.cache = self._thread.cache, None
+        try:
+            self.run(statement, *values)
+        finally:
+            self._thread.cache = cache
+
+    @contextmanager
+    def caching(self, cache: CatalogCache, verify: bool = False) -> Iterator[None]:
+        """Answer this thread's lookups from `cache` where it can, and keep it up to date.
+
+        A transaction must `verify` it first. After a rollback the caller must clear it.
+        """
+        if verify and (facts := self.facts()) != cache.facts:
+            cache.clear()
+            cache.facts = facts
+        self._thread.cache = cache
+        try:
+            yield
+        finally:
+            self._thread.cache = None
+            cache.rows.clear()
+
+    def prefetch(
+        self,
+        *,
+        urls: Iterable[int] = (),
+        bodies: Iterable[int | None] = (),
+        titles: Iterable[int | None] = (),
+        ids: Iterable[int] = (),
+        probes: Iterable[int] = (),
+        sites: Iterable[int] = (),
+    ) -> None:
+        """Read in one round trip what the cache lacks about these keys. It needs `caching`."""
+        cache = self._thread.cache
+        assert cache is not None
+        reads: list[_Read] = []
+        if cache.facts is None:  # first, so that the cache is never older than it claims
+            reads.append(self._read(_FACTS, (), lambda lines: setattr(cache, "facts", dict(lines))))
+        wanted = {"url_key": urls, "body_key": bodies, "title_key": titles, "id": ids}
+        for column, keys in wanted.items():
+            lacking = [key for key in keys if key and (column, key) not in cache.records]
+            for some, condition, values in self._lists(column, lacking):
+                limit = _MAX_AT_URL + 2 * len(some)
+                statement = f"{_SELECT}{condition} ORDER BY {column}, id LIMIT {limit}"
+                add = partial(_add_records, cache, column, some, limit)
+                reads.append(self._read(statement, values, add))
+        aliases = set(urls).difference(cache.aliases)
+        cache.aliases |= dict.fromkeys(aliases)
+        reads += self._pair_reads("aliases", "url_key", aliases, cache.aliases.update)
+        unprobed = set(probes) - cache.probed
+        cache.probed |= unprobed
+        reads += self._pair_reads("anchors", "run", unprobed, cache.owners.update)
+        for site in set(sites).difference(cache.paragraphs):
+            add_site = partial(cache.paragraphs.__setitem__, site)
+            reads.append(self._read(_PARAGRAPHS, [site], add_site))
+        self._read_all(reads)
+
+    def prefetch_rows(self, row_ids: Iterable[int]) -> None:
+        """Read these rows of the target at once, for `current`. It needs `caching`."""
+        cache = self._thread.cache
+        assert cache is not None
+        if lacking := set(row_ids).difference(cache.rows):
+            found = {row.id: row for row in self.target.rows.read_many(lacking)}
+            cache.rows |= dict.fromkeys(lacking) | found
+
+    def reread(self, record: Record) -> bool:
+        """Read a prefetched row again before it is written, and tell whether it has changed."""
+        cache = self._thread.cache
+        if not cache or record.row_id is None or record.row_id not in cache.rows:
+            return False
+        return cache.rows.pop(record.row_id) != self.target.rows.read(record.row_id)
+
+    def _read(self, sql: str, values: Sequence[Any], use: Callable[[list[Any]], object]) -> _Read:
+        # Not through `_render`, whose cache would fill with long lists of keys.
+        return sql.replace("@", f"{self._prefix}_").replace("?", self._mark), values, use
+
+    def _read_all(self, reads: Sequence[_Read]) -> None:
+        results = self.db.query_all([read[:2] for read in reads]) if reads else []
+        for (_, _, use), lines in zip(reads, results, strict=True):
+            use(lines)
+
+    def _lists(
+        self, column: str, keys: Iterable[int]
+    ) -> Iterator[tuple[list[int], str, list[str]]]:
+        """Yield the keys in groups, each with the condition that asks for it and its values."""
+        ordered = sorted(keys)
+        if ordered and self.db.dialect == "sqlite":  # one statement, so it is compiled once
+            yield ordered, f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(ordered)]
+            return
+        for start in range(0, len(ordered), _KEYS_IN_LIST):
+            some = ordered[start : start + _KEYS_IN_LIST]
+            yield some, f"{column} IN ({json.dumps(some)[1:-1]})", []
+
+    def _pair_reads(
+        self, table: str, column: str, keys: Iterable[int], use: Callable[[list[Any]], object]
+    ) -> list[_Read]:
+        return [
+            self._read(f"SELECT {column}, record_id FROM @{table} WHERE {condition}", values, use)
+            for _, condition, values in self._lists(column, keys)
+        ]
+
+    def _cached(self, column: str, key: int) -> list[Record] | None:
+        cache = self._thread.cache
+        return cache.records.get((column, key)) if cache else None
 
     def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
         """Add rows to one of the tables that have two columns."""
         if pairs:
             lines = ", ".join(["(?, ?)"] * len(pairs))
             self.run(f"INSERT INTO @{table} VALUES {lines}", *(v for pair in pairs for v in pair))
+
+    @property
+    def round_trip(self) -> float:
+        """The seconds for an answer from the more distant of the catalog's and the CMS's server."""
+        return max(db.round_trip for db in (self.db, self.target.database) if db)
 
     def reading(self) -> AbstractContextManager[object]:
         """Keep the connection for a series of reads, which take no lock."""
@@ -171,15 +312,22 @@ class Catalog:
             return connection, self.run("PRAGMA data_version")
 
     def facts(self) -> dict[str, int]:
-        return dict(self.run("SELECT name, amount FROM @facts"))
+        cache = self._thread.cache
+        if cache is None:
+            return dict(self.run(_FACTS))
+        if cache.facts is None:
+            cache.clear()
+            cache.facts = dict(self.run(_FACTS))
+        return cache.facts
 
     def fact(self, name: str) -> int:
-        found = self.run("SELECT amount FROM @facts WHERE name = ?", name)
-        return int(found[0][0]) if found else 0
+        return self.facts().get(name, 0)
 
     def set_fact(self, name: str, amount: int) -> None:
-        self.run("DELETE FROM @facts WHERE name = ?", name)
-        self.insert("facts", [(name, amount)])
+        self._write("DELETE FROM @facts WHERE name = ?", name)
+        self._write("INSERT INTO @facts VALUES (?, ?)", name, amount)
+        if (cache := self._thread.cache) and cache.facts:
+            cache.facts[name] = amount
 
     @property
     def revision(self) -> int:
@@ -193,7 +341,9 @@ class Catalog:
         return self._last_revision
 
     def _advance(self) -> None:
-        self.run("UPDATE @facts SET amount = amount + 1 WHERE name = 'revision'")
+        self._write("UPDATE @facts SET amount = amount + 1 WHERE name = 'revision'")
+        if (cache := self._thread.cache) and cache.facts:
+            cache.facts["revision"] += 1
 
     def where(self, condition: str, *values: Any) -> list[Record]:
         """Return the records that meet a condition, which may end in ORDER BY and LIMIT."""
@@ -203,20 +353,50 @@ class Catalog:
         return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)
 
     def get(self, record_id: int | None) -> Record | None:
-        return None if record_id is None else self.first("id = ?", record_id)
+        return next(iter(self.among("id", [record_id] if record_id else [])), None)
 
     def among(self, column: str, values: Collection[int]) -> list[Record]:
-        return self.where(f"{column} IN ({marks(values)})", *values) if values else []
+        cached = {value: self._cached(column, value) for value in values}
+        found = [record for records in cached.values() for record in records or ()]
+        if lacking := [value for value, records in cached.items() if records is None]:
+            found += self.where(f"{column} IN ({marks(lacking)})", *lacking)
+        return found
+
+    def sharing(self, column: str, key: int, limit: int, latest: bool = False) -> list[Record]:
+        """Return the first records that have a key, or with `latest` the last, the newest first."""
+        if (records := self._cached(column, key)) is not None:
+            return (records[::-1] if latest else records)[:limit]
+        return self.where(f"{column} = ? ORDER BY id {'DESC' * latest} LIMIT {limit}", key)
 
     def at(self, url_key: int) -> list[Record]:
         """Return the records that have a URL, or else the one to which it is known to redirect."""
-        if records := self.where(f"url_key = ? ORDER BY id LIMIT {_MAX_AT_URL}", url_key):
+        if records := self.sharing("url_key", url_key, _MAX_AT_URL):
             return records
-        return self.where("id = (SELECT record_id FROM @aliases WHERE url_key = ?)", url_key)
+        record = self.get(self._alias(url_key))
+        return [record] if record else []
+
+    def _alias(self, url_key: int) -> int | None:
+        if (cache := self._thread.cache) and url_key in cache.aliases:
+            return cache.aliases[url_key]
+        found = self.run("SELECT record_id FROM @aliases WHERE url_key = ?", url_key)
+        return int(found[0][0]) if found else None
+
+    def latest_paragraphs(self, site: int, except_id: int) -> list[bytes]:
+        """Return the paragraphs of the latest records that have this `boilerplate_key`."""
+        if cache := self._thread.cache:
+            if site not in cache.paragraphs:
+                self.prefetch(sites=[site])
+            lines = cache.paragraphs[site]
+        else:
+            lines = self.run(_PARAGRAPHS, site)
+        return [packed for id, packed in lines if id != except_id][:_BOILERPLATE_ARTICLES]
 
     def current(self, record: Record) -> tuple[Record, Row | None]:
         """Return a record's row, and the record with what an editor has done to that row."""
-        row = None if record.row_id is None else self.target.rows.read(record.row_id)
+        if (cache := self._thread.cache) and record.row_id in cache.rows:
+            row = cache.rows[record.row_id]
+        else:
+            row = None if record.row_id is None else self.target.rows.read(record.row_id)
         if row is None:
             return replace(record, row_id=None), None
         return (
@@ -238,7 +418,9 @@ class Catalog:
         self._advance()
         changes |= {"id": self.revision, "decided_at": int(time.time())}
         record = replace(record, **changes) if record else Record(**changes)
-        self.run(_INSERT, *map(_to_column, _values_of(record)))
+        self._write(_INSERT, *map(_to_column, _values_of(record)))
+        if cache := self._thread.cache:
+            cache.note_new(record)
         return record
 
     def change(self, record: Record, **changes: Any) -> Record:
@@ -249,13 +431,16 @@ class Catalog:
         if changes.keys() & {"verdict", "reason", "version"}:
             changes["decided_at"] = int(time.time())
         settings = ", ".join(f"{_COLUMN_OF[name]} = ?" for name in changes)
-        self.run(
+        self._write(
             f"UPDATE @records SET {settings} WHERE id = ?",
             *map(_to_column, changes.values()),
             record.id,
         )
         self._advance()
-        return replace(record, **changes)
+        record = replace(record, **changes)
+        if cache := self._thread.cache:
+            cache.note_change(record, changes)
+        return record
 
     def forget(self, record: Record) -> None:
         """Drop the record of an article that never had a row."""
@@ -265,7 +450,11 @@ class Catalog:
 
     def reset_links_to(self, record: Record) -> None:
         """Mark the rows that were duplicates of `record`, so that an audit compares them again."""
-        self.run("UPDATE @records SET tie = 'unknown', tie_id = NULL WHERE tie_id = ?", record.id)
+        self._write(
+            "UPDATE @records SET tie = 'unknown', tie_id = NULL WHERE tie_id = ?", record.id
+        )
+        if cache := self._thread.cache:
+            cache.note_reset_links(record.id)
 
     def note_new_fields(self) -> None:
         """Note that the target has new, empty columns, which each article's next visit fills."""
@@ -276,9 +465,13 @@ class Catalog:
 
     def owners(self, keys: Sequence[int]) -> dict[int, int]:
         """Return, for each of `keys` that is in the index, the id of the record that has it."""
-        return dict(
-            self.run(f"SELECT run, record_id FROM @anchors WHERE run IN ({marks(keys)})", *keys)
-        )
+        if cache := self._thread.cache:
+            if not cache.probed.issuperset(keys):
+                self.prefetch(probes=keys)
+            return {key: cache.owners[key] for key in cache.owners.keys() & keys}
+        owners: dict[int, int] = {}
+        self._read_all(self._pair_reads("anchors", "run", keys, owners.update))
+        return owners
 
     def anchor(self, record: Record, keys: Sequence[int]) -> None:
         """Index a record under `keys`, except those that belong to another record already."""
@@ -289,7 +482,10 @@ class Catalog:
                 if self.db.dialect == "mysql"
                 else f"INSERT INTO @anchors VALUES {lines} ON CONFLICT DO NOTHING"
             )
-            self.run(statement, *(value for key in keys for value in (key, record.id)))
+            self._write(statement, *(value for key in keys for value in (key, record.id)))
+        if cache := self._thread.cache:
+            for key in cache.probed.intersection(keys):
+                cache.owners.setdefault(key, record.id)
 
     def term_counts(self) -> "TermCounts":
         """Return how many recent articles have each term. The counts may be a little old."""
@@ -318,11 +514,11 @@ class Catalog:
 
     def set_aliases(self, record: Record, url_keys: Iterable[int]) -> None:
         for key in set(url_keys) - {record.url_key}:
-            if not self.run(
-                "SELECT 1 FROM @aliases WHERE url_key = ? AND record_id = ?", key, record.id
-            ):
-                self.run("DELETE FROM @aliases WHERE url_key = ?", key)
-                self.insert("aliases", [(key, record.id)])
+            if self._alias(key) != record.id:
+                self._write("DELETE FROM @aliases WHERE url_key = ?", key)
+                self._write("INSERT INTO @aliases VALUES (?, ?)", key, record.id)
+                if cache := self._thread.cache:
+                    cache.aliases[key] = record.id
 
     def held(self, record: Record) -> HeldArticle | None:
         found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
@@ -342,6 +538,15 @@ def marks(values: Collection[Any]) -> str:
 @lru_cache(maxsize=512)
 def _render(statement: str, prefix: str, mark: str) -> str:
     return statement.replace("@", f"{prefix}_").replace("?", mark)
+
+
+def _add_records(
+    cache: CatalogCache, column: str, keys: list[int], limit: int, lines: list[Any]
+) -> None:
+    records = list(map(_record, lines))
+    if len(records) == limit:  # the last key may have more records, and the later ones have none
+        keys = [key for key in keys if key < getattr(records[-1], column)]
+    cache.add_records(column, keys, records)
 
 
 def _to_column(value: Any) -> Any:

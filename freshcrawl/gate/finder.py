@@ -6,9 +6,10 @@ them all, however large the catalog is, and the texts of the best candidates are
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from freshcrawl.dedup.options import DedupOptions
@@ -21,9 +22,34 @@ from freshcrawl.targets.base import Row
 from freshcrawl.urls import site_of, url_key
 
 if TYPE_CHECKING:
-    from freshcrawl.dedup.fingerprint import Fingerprint, Sketch
+    from freshcrawl.dedup.fingerprint import Fingerprint, Sketch, TextPart
     from freshcrawl.dedup.keys import Keys
-    from freshcrawl.dedup.terms import Terms
+    from freshcrawl.dedup.terms import TermCounts, Terms
+
+
+class _IndexedText:
+    """An article without its site's boilerplate, and the keys that the near layer takes from it."""
+
+    def __init__(self, part: "TextPart", sketch: "Sketch") -> None:
+        self._part = part
+        self.sketch = sketch
+        self._keys: dict[int, list[Keys]] = {}
+
+    @cached_property
+    def terms(self) -> "Terms":
+        from freshcrawl.dedup.terms import terms_of
+
+        return terms_of(self._part)
+
+    def keys(self, counts: "TermCounts") -> list["Keys"]:
+        """Return its bands, runs, terms and pairs. They stay until twice as much is counted."""
+        from freshcrawl.dedup import keys
+
+        size = counts.articles[self.terms.script].bit_length()
+        if size not in self._keys:
+            bands, runs = keys.band_keys(self.terms), keys.run_keys(self.sketch)
+            self._keys[size] = [bands, runs, *keys.term_keys(self.terms, counts)]
+        return self._keys[size]
 
 
 class ArticleText:
@@ -33,6 +59,9 @@ class ArticleText:
         self.title = title
         self.content = content
         self.url = url
+        self._indexed: dict[TextPart, _IndexedText] = {}
+        self.comparisons: dict[tuple[object, ...], tuple[Record, Evidence | None]] = {}
+        """A finder's results, which spare the finder of a later revision the same work."""
 
     @classmethod
     def of_row(cls, row: Row, url: str | None = None) -> Self:
@@ -67,6 +96,13 @@ class ArticleText:
 
         return Fingerprint(self.title, self.content, self.text)
 
+    def indexed(self, boilerplate: frozenset[int]) -> _IndexedText | None:
+        """Return the text without `boilerplate` as the near layer sees it, unless it is short."""
+        part = self.fingerprint.indexed_part(boilerplate)
+        if part not in self._indexed and (sketch := self.fingerprint.sketch(boilerplate)):
+            self._indexed[part] = _IndexedText(part, sketch)
+        return self._indexed.get(part)
+
 
 def key_of_url(url: str | None) -> int | None:
     """Return the stored form of a URL's key. Old rows hold words such as 原创 for a URL."""
@@ -80,7 +116,6 @@ _MAX_COMPARED = 10  # by SimHash, and as many again by anchors
 _MIN_TERM_POINTS = 3  # a shared term gives one point, and a shared pair two
 _MAX_BY_TERMS, _MAX_REWRITES = 10, 3  # records that are read, and texts that are compared
 _MAX_SAME_KEY = 20  # a series may have used its title thousands of times
-_BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,13 +189,17 @@ class DuplicateFinder:
         return Match(others[0], Layer.URL, doubt) if others else None
 
     @cached_property
-    def by_hash(self) -> Match | None:
+    def with_same_body(self) -> list[Record]:
         key = self._article_text.fingerprint.body_key if self._options.content else None
+        return list(filter(self._can_match, self._sharing("body_key", key)))
+
+    @cached_property
+    def by_hash(self) -> Match | None:
         found = None
-        for stored in filter(self._can_match, self._sharing("body_key", key)):
+        for stored in self.with_same_body:
             record, row = self._catalog.current(stored)
             stale = row is not None and digest_of(row) != record.indexed_as
-            if not self._can_match(record) or (row and stale and _body_key(row) != key):
+            if not self._can_match(record) or (row and stale and _body_key(row) != stored.body_key):
                 continue
             match = Match(record, Layer.HASH, Evidence(True, 1.0, reasons.SAME_TEXT()))
             if record.is_live:
@@ -182,16 +221,14 @@ class DuplicateFinder:
     @cached_property
     def by_wording(self) -> Match | None:
         """The best match of the near layer, or among the articles that share the title."""
-        if not (self._options.near or self._options.title) or self._sketch is None:
-            return None
         matches = []
-        for record, method in self._candidates(self._sketch):
-            if match := self._compare(record, self._sketch, method):
+        for record, method in self._candidates:
+            if match := self._compare(record, method):
                 if match.evidence.sure and match.record.is_live:
                     return match
                 matches.append(match)
         if not any(match.evidence.sure or match.record.is_live for match in matches):
-            matches += self._rewrites()
+            matches += filter(None, (self._compare(r, Method.REWRITE) for r in self._rewrites))
         return max(
             matches,
             key=lambda m: (m.evidence.sure, m.record.is_live, m.evidence.similarity),
@@ -222,6 +259,22 @@ class DuplicateFinder:
             *self._catalog.among("id", anchored),
         ]
 
+    def probes(self) -> list[int]:
+        """Return the keys that the near layer looks up."""
+        keys = self._indexed.keys(self._catalog.term_counts()) if self._indexed else []
+        return list(chain.from_iterable(each.probes for each in keys))
+
+    def found_ids(self) -> set[int]:
+        """Return the ids of the records that the near layer's lookup names."""
+        found = self._lookup
+        return {*found.by_bands, *found.by_runs, *found.by_terms}
+
+    def to_compare(self) -> list[Record]:
+        """Return the records whose texts `by_wording` may have to read."""
+        pairs = [*self._candidates, *((record, Method.REWRITE) for record in self._rewrites)]
+        compared = {key[0] for key in self._article_text.comparisons}
+        return [record for record, _ in pairs if record not in compared]
+
     def keys(self) -> dict[str, Any]:
         """Return the fields of the article's record that the title and hash layers look up."""
         fingerprint = self._article_text.fingerprint
@@ -234,39 +287,31 @@ class DuplicateFinder:
 
     def index(self, record: Record) -> None:
         """Index the article's record, so that each method of the near layer can find it."""
-        if self._sketch is None:
+        if self._indexed is None:
             return
         keys, owners = self._lookup.keys, self._lookup.owners
         self._catalog.anchor(record, [key for each in keys for key in each.free(owners, record.id)])
         # Copies would make the terms of their original look common.
         is_copy = record.link in (DuplicateLink.SURE, DuplicateLink.DOUBTFUL)
         if record.state is not RecordState.OUTSIDE and not is_copy:
-            self._catalog.sample(record, self._terms)
+            self._catalog.sample(record, self._indexed.terms)
 
     @cached_property
-    def _sketch(self) -> "Sketch | None":
-        fingerprint = self._article_text.fingerprint
-        return (
-            None
-            if fingerprint.is_short
-            else fingerprint.sketch(self._boilerplate(self._article_text.site))
-        )
+    def _indexed(self) -> _IndexedText | None:
+        text = self._article_text
+        return None if text.fingerprint.is_short else text.indexed(self._boilerplate(text.site))
 
     @property
-    def _terms(self) -> "Terms":
-        from freshcrawl.dedup.terms import terms_of
-
-        boilerplate = self._boilerplate(self._article_text.site)
-        return terms_of(self._article_text.fingerprint.indexed_part(boilerplate))
+    def _sketch(self) -> "Sketch | None":
+        return self._indexed.sketch if self._indexed else None
 
     @cached_property
     def _lookup(self) -> _Lookup:
         from freshcrawl.dedup import keys
 
-        if self._sketch is None:
+        if self._indexed is None:
             return _Lookup([], {}, Counter(), Counter(), [])
-        bands, runs = keys.band_keys(self._terms), keys.run_keys(self._sketch)
-        terms, pairs = keys.term_keys(self._terms, self._catalog.term_counts())
+        bands, runs, terms, pairs = self._indexed.keys(self._catalog.term_counts())
         owners = self._catalog.owners(bands.probes + runs.probes + terms.probes + pairs.probes)
 
         def hits(of: "Keys") -> list[int]:
@@ -275,7 +320,7 @@ class DuplicateFinder:
         # Where earlier articles from one template have taken the lowest runs, the later ones are
         # indexed under higher ones.
         if len(hits(runs)) > keys.RUN_PROBES - keys.RUNS:
-            runs = keys.run_keys(self._sketch, every=True)
+            runs = keys.run_keys(self._indexed.sketch, every=True)
             owners |= self._catalog.owners(runs.probes)
         points = Counter(hits(terms) + 2 * hits(pairs)).most_common(_MAX_BY_TERMS)
         by_terms = [key for key, n in points if n >= _MIN_TERM_POINTS and key != self._own_id]
@@ -285,40 +330,33 @@ class DuplicateFinder:
     @cached_property
     def _found(self) -> dict[int, Record]:
         """The records that the near layer's lookup names, if they may be matches."""
-        found = self._lookup
-        ids = {*found.by_bands, *found.by_runs, *found.by_terms}
-        return {r.id: r for r in self._catalog.among("id", ids) if self._can_match(r)}
+        return {r.id: r for r in self._catalog.among("id", self.found_ids()) if self._can_match(r)}
 
     @cached_property
     def _titled(self) -> list[Record]:
-        return self._sharing("title_key", self._article_text.fingerprint.title_key, "DESC")
+        return self._sharing("title_key", self._article_text.fingerprint.title_key, latest=True)
 
     def _can_match(self, record: Record) -> bool:
         return record.id != self._own_id and not record.not_article and self._may_match(record)
 
-    def _sharing(self, column: str, key: int | None, order: str = "ASC") -> list[Record]:
-        if key is None:
-            return []
-        return self._catalog.where(f"{column} = ? ORDER BY id {order} LIMIT {_MAX_SAME_KEY}", key)
+    def _sharing(self, column: str, key: int | None, latest: bool = False) -> list[Record]:
+        return [] if key is None else self._catalog.sharing(column, key, _MAX_SAME_KEY, latest)
 
     def _boilerplate(self, site: str | None) -> frozenset[int]:
         from freshcrawl.dedup.fingerprint import boilerplate_paragraphs
 
         if site not in self._boilerplates:
-            lines = self._catalog.run(
-                "SELECT paragraphs FROM @records WHERE stock_key = ? AND id <> ?"
-                f" ORDER BY id DESC LIMIT {_BOILERPLATE_ARTICLES}",
-                boilerplate_key(site),
-                self._own_id,
-            )
-            self._boilerplates[site] = boilerplate_paragraphs(line[0] for line in lines)
+            latest = self._catalog.latest_paragraphs(boilerplate_key(site), self._own_id)
+            self._boilerplates[site] = boilerplate_paragraphs(latest)
         return self._boilerplates[site]
 
-    def _candidates(self, sketch: "Sketch") -> Iterator[tuple[Record, Method | None]]:
-        """Yield each record to compare once, with the method that found it, or None for a title."""
+    @cached_property
+    def _candidates(self) -> list[tuple[Record, Method | None]]:
+        """Each record to compare once, with the method that found it, or None for a title."""
         options = self._options
+        if not (options.near or options.title) or (sketch := self._sketch) is None:
+            return []
         close = self._close(sketch) if options.near else []
-        yield from ((record, Method.SIMHASH) for record in close)
         by_shingles = options.near and options.shingles
         hits = self._lookup.by_runs if by_shingles else Counter[int]()
         records = {r.id: r for r in self._titled if self._can_match(r)} if options.title else {}
@@ -330,9 +368,23 @@ class DuplicateFinder:
         )
         # Other reports from a template are nearer by SimHash than a padded copy of this one is.
         anchored = {key for key, number in hits.most_common(_MAX_COMPARED) if number > 1}
-        for place, (_, key) in enumerate(ranked):
-            if place < _MAX_COMPARED or key in anchored:
-                yield records[key], Method.SHINGLES if by_shingles else None
+        method = Method.SHINGLES if by_shingles else None
+        return [(record, Method.SIMHASH) for record in close] + [
+            (records[key], method)
+            for place, (_, key) in enumerate(ranked)
+            if place < _MAX_COMPARED or key in anchored
+        ]
+
+    @cached_property
+    def _rewrites(self) -> list[Record]:
+        """The records of which the article may be a rewrite."""
+        from freshcrawl.dedup.similarity import Sites
+
+        if not (self._options.near and self._options.rewrites):
+            return []
+        site, found = self._article_text.site, self._among_found(self._lookup.by_terms)
+        # A site's posts on one subject share their terms, and a site does not rewrite itself.
+        return [r for r in found if Sites.between(site, r.site) is not Sites.SAME][:_MAX_REWRITES]
 
     def _close(self, sketch: "Sketch") -> list[Record]:
         """Return the close ones of the records that the SimHash lookup finds, nearest first."""
@@ -354,40 +406,41 @@ class DuplicateFinder:
     def _boilerplate_with(self, record: Record) -> frozenset[int]:
         return self._boilerplate(self._article_text.site) | self._boilerplate(record.site)
 
-    def _compare(self, stored: Record, sketch: "Sketch", method: Method | None) -> Match | None:
+    def _compare(self, stored: Record, method: Method | None) -> Match | None:
+        known, boilerplate = self._article_text.comparisons, self._boilerplate_with(stored)
+        if (key := (stored, method, boilerplate, self._options)) not in known:
+            record, other = self._read(stored)
+            known[key] = record, self._evidence(record, other, method, boilerplate)
+        record, evidence = known[key]
+        if evidence is None or not self._can_match(record):
+            return None
+        return Match(record, Layer.NEAR if method else Layer.TITLE, evidence)
+
+    def _evidence(
+        self,
+        record: Record,
+        other: "Fingerprint | None",
+        method: Method | None,
+        boilerplate: frozenset[int],
+    ) -> Evidence | None:
         from freshcrawl.dedup.fingerprint import compare_with_deleted
+        from freshcrawl.dedup.rewrite import compare_rewrite
         from freshcrawl.dedup.similarity import Sites, compare
 
-        record, other = self._read(stored)
-        sites = Sites.between(self._article_text.site, record.site)
-        if not self._can_match(record) or (other is None and sites is Sites.SAME):
-            return None
+        own, sites = (
+            self._article_text.fingerprint,
+            Sites.between(self._article_text.site, record.site),
+        )
         if other is None:
-            evidence = compare_with_deleted(sketch.distance(record.simhash))
+            if method is Method.REWRITE or sites is Sites.SAME or self._sketch is None:
+                return None
+            evidence = compare_with_deleted(self._sketch.distance(record.simhash))
+        elif method is Method.REWRITE:
+            counts = self._catalog.term_counts()
+            return compare_rewrite(own, other, boilerplate, sites, self._options, counts)
         else:
-            own, boilerplate = self._article_text.fingerprint, self._boilerplate_with(record)
             evidence = compare(own, other, boilerplate, sites, self._options)
-        layer = Layer.NEAR if method else Layer.TITLE
-        return Match(record, layer, replace(evidence, method=method)) if evidence else None
-
-    def _rewrites(self) -> Iterator[Match]:
-        from freshcrawl.dedup.rewrite import compare_rewrite
-        from freshcrawl.dedup.similarity import Sites
-
-        if not (self._options.near and self._options.rewrites):
-            return
-        site, own = self._article_text.site, self._article_text.fingerprint
-        found = self._among_found(self._lookup.by_terms)
-        # A site's posts on one subject share their terms, and a site does not rewrite itself.
-        elsewhere = [r for r in found if Sites.between(site, r.site) is not Sites.SAME]
-        for record, other in map(self._read, elsewhere[:_MAX_REWRITES]):
-            if other is not None and self._can_match(record):
-                sites, counts = Sites.between(site, record.site), self._catalog.term_counts()
-                boilerplate = self._boilerplate_with(record)
-                if evidence := compare_rewrite(
-                    own, other, boilerplate, sites, self._options, counts
-                ):
-                    yield Match(record, Layer.NEAR, evidence)
+        return replace(evidence, method=method) if evidence else None
 
 
 def boilerplate_key(site: str | None) -> int:

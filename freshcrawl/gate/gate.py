@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +12,18 @@ from sqlalchemy import inspect
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
-from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValue
+from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValue, WrongGuess
 from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.errors import CmsError
+from freshcrawl.gate.cache import CatalogCache
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Decider, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
-from freshcrawl.gate.finder import Match, key_of_url
+from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.indexer import Indexer
-from freshcrawl.gate.record import Record
+from freshcrawl.gate.prefetch import prefetch
 from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission
@@ -41,6 +43,9 @@ class ArticleGate:
 
     `publish` does all the work. The pipelines do the same in steps: `begin`, the `find_` lookups,
     `confirm` for what a lookup found, and `commit`. A layer whose lookup is left out is off.
+
+    Each step takes a batch, whose articles share their round trips and their transaction, and are
+    judged in their order. It sets the `verdict` or the `error` of those that go no further.
     """
 
     def __init__(self, config: CmsConfig, catalog: Catalog) -> None:
@@ -88,11 +93,18 @@ class ArticleGate:
     ) -> Verdict:
         """Judge an article, and store it, update its row, skip it or hold it."""
         submission = self.begin(article, options, sanitized=sanitized)
-        submission.checks.update(Check)
+        self.publish_all([submission])
+        return submission.result()
+
+    def publish_all(self, batch: Sequence[Submission]) -> None:
+        """Take a batch through all steps. Only the last one needs the lock."""
+        unmatched = list(batch)
         for find in (self.find_by_url, self.find_by_hash, self.find_near):
-            if submission.verdict or find(submission):  # these lookups need no lock
-                break
-        return self.commit(submission)
+            found = set(map(id, find(unmatched)))
+            unmatched = [each for each in unmatched if id(each) not in found]
+        for submission in batch:
+            submission.checks.update(Check)
+        self.commit(batch)
 
     def check(
         self, article: Article, options: DedupOptions = _DEFAULTS, article_id: int | None = None
@@ -119,55 +131,54 @@ class ArticleGate:
         """Clean an article for the steps. `sanitized` says that its HTML is sanitised already."""
         return Submission.open(article, options, is_sanitized=sanitized)
 
-    def find_by_url(self, submission: Submission) -> Record | None:
-        """Return the record of the article's URL, or of a URL that redirected to it."""
-        return self._look_up(submission, lambda found: found.own or found.former)
+    def find_by_url(self, batch: Sequence[Submission]) -> list[Submission]:
+        """Return the articles whose URL has a record, or a URL that redirected to it."""
+        return self._look_up(batch, lambda found: found.own or found.former)
 
-    def find_by_hash(self, submission: Submission) -> Match | None:
-        """Return a stored article with the same normalised text, or title if that is enough."""
-        submission.checks.add(Check.HASH)
-        if submission.is_revisit:
-            return None
-        return self._look_up(
-            submission, lambda found: found.finder.by_hash or found.finder.by_title
-        )
+    def find_by_hash(self, batch: Sequence[Submission]) -> list[Submission]:
+        """Return those whose normalised text is stored, or whose title is if that is enough."""
+        for submission in batch:
+            submission.checks.add(Check.HASH)
+        batch = [each for each in batch if not each.is_revisit]
+        return self._look_up(batch, lambda found: found.finder.by_hash or found.finder.by_title)
 
-    def find_near(self, submission: Submission) -> Match | None:
-        """Return a stored article with similar wording. In deferred mode `sweep` looks for it."""
-        submission.checks.add(Check.NEAR)
-        if submission.options.deferred or submission.is_revisit:
-            return None
-        return self._look_up(submission, lambda found: found.finder.by_wording)
+    def find_near(self, batch: Sequence[Submission]) -> list[Submission]:
+        """Return those with a stored article's wording. In deferred mode `sweep` looks for them."""
+        for submission in batch:
+            submission.checks.add(Check.NEAR)
+        batch = [each for each in batch if not (each.is_revisit or each.options.deferred)]
+        return self._look_up(batch, lambda found: found.finder.by_wording)
 
-    def confirm(self, submission: Submission) -> Verdict | None:
-        """Check a lookup's result under the lock. Return None if the article goes on.
+    def confirm(self, batch: Sequence[Submission]) -> None:
+        """Check a lookup's results under the lock.
 
         An article that would change a row goes on, since a later pipeline may yet change it.
         """
 
-        def decide_and_write() -> Verdict | None:
-            decider = Decider(self.catalog, submission)
-            decision = decider.decide()
+        def decide_and_write(submission: Submission) -> Verdict | None:
+            decision = Decider(self.catalog, submission).decide()
             submission.is_revisit = decision is not None and decision.concerns_row
             if decision is None or submission.is_revisit:
                 return None
             return self.related.apply(submission, decision)
 
-        verdict = self.run_locked(decide_and_write)
-        return self._finish(submission, verdict) if verdict else None
+        self._write(batch, decide_and_write)
 
     def check_names(self, category: str | None, author: str | None) -> None:
         """Raise ConfigError unless the CMS has this category and this author."""
         self.target.check_names(category, author)
 
-    def commit(self, submission: Submission) -> Verdict:
-        """Store the article, unless a match has arrived since the steps were taken."""
+    def commit(self, batch: Sequence[Submission]) -> None:
+        """Store each article, unless a match has arrived since the steps were taken."""
 
-        def decide_and_write() -> Verdict:
+        def decide_and_write(submission: Submission) -> Verdict:
             decider = Decider(self.catalog, submission)
-            return self.related.apply(submission, decider.decide() or decider.decide_new())
+            decision = decider.decide() or decider.decide_new()
+            if decision.concerns_row and decision.match and self.catalog.reread(decision.match):
+                return decide_and_write(submission)  # an editor saved it while the batch ran
+            return self.related.apply(submission, decision)
 
-        return submission.verdict or self._finish(submission, self.run_locked(decide_and_write))
+        self._write(batch, decide_and_write, to_store=True)
 
     def report_gone(self, url: str) -> Verdict | None:
         """Note a 404 or 410. If the article is already known at a new URL, move its row there."""
@@ -191,43 +202,112 @@ class ArticleGate:
         """Run `work` in a transaction, after indexing the rows that others have added."""
 
         def attempt() -> _T:
-            while True:
-                with self.catalog.transaction():
-                    if self.indexer.catch_up():
-                        return work()
+            with self._caught_up():
+                return work()
 
         return self._retrying(attempt)
 
-    def _look_up(self, submission: Submission, find: Callable[[LookupCache], _T]) -> _T:
-        def read() -> _T:
-            with self.catalog.reading():
-                catalog = self.catalog
-                return find(submission.lookups or submission.look_up(catalog, catalog.revision))
+    @contextmanager
+    def _caught_up(self) -> Iterator[None]:
+        while True:
+            with self.catalog.transaction():
+                if self.indexer.catch_up():
+                    yield
+                    return
 
-        return self._retrying(read)
+    def _look_up(
+        self, batch: Sequence[Submission], find: Callable[[LookupCache], object]
+    ) -> list[Submission]:
+        catalog = self.catalog
 
-    def _finish(self, submission: Submission, verdict: Verdict) -> Verdict:
-        submission.verdict, submission.lookups = verdict, None
+        def read(group: Sequence[Submission], cache: CatalogCache) -> list[object]:
+            with catalog.reading(), catalog.caching(cache):
+                prefetch(catalog, group)
+                return [find(each.look_up(catalog, catalog.revision)) for each in group]
+
+        return [submission for submission, found in self._together(batch, read) if found]
+
+    def _write(
+        self,
+        batch: Sequence[Submission],
+        write: Callable[[Submission], Verdict | None],
+        to_store: bool = False,
+    ) -> None:
+        catalog, database = self.catalog, self.target.database
+
+        def write_all(group: Sequence[Submission], cache: CatalogCache) -> list[Verdict | None]:
+            with self._caught_up(), catalog.caching(cache, verify=True):
+                if database and len(group) > 1:
+                    database.allow_guessed_ids()
+                prefetch(catalog, group, to_store)
+                return [write(each) for each in group]
+
+        try:
+            # A CMS that is written over HTTP has no transactions, and would keep the lock for long.
+            for group in [batch] if database else [[each] for each in batch]:
+                for submission, verdict in self._together(group, write_all):
+                    if verdict:
+                        self._finish(submission, verdict)
+        except CmsError as error:  # the verdicts of those that are committed still stand
+            for submission in batch:
+                submission.error = None if submission.verdict else submission.error or error
+
+    def _together(
+        self,
+        batch: Sequence[Submission],
+        work: Callable[[Sequence[Submission], CatalogCache], list[_T]],
+    ) -> Iterator[tuple[Submission, _T]]:
+        """Yield each unfinished article with its result. One that causes an error gets it alone."""
+        group = [each for each in batch if not (each.verdict or each.error)]
+        if not group:
+            return
+        cache = group[0].cache or CatalogCache()
+
+        def attempt() -> list[_T]:
+            try:
+                return work(group, cache)
+            except BaseException:
+                cache.clear()
+                for submission in group:
+                    submission.forget_lookups()
+                raise
+
+        for submission in group:
+            submission.cache = cache
+        try:
+            results = self._retrying(attempt)
+        except Exception as error:
+            if isinstance(error, CmsError) and not isinstance(error, RefusedValue):
+                raise  # the CMS has failed, and would for each of them
+            if middle := len(group) // 2:
+                yield from self._together(group[:middle], work)
+                yield from self._together(group[middle:], work)
+            else:
+                group[0].error = error
+        else:
+            yield from zip(group, results, strict=True)
+
+    def _finish(self, submission: Submission, verdict: Verdict) -> None:
+        submission.verdict, submission.lookups, submission.cache = verdict, None, None
         if verdict.kind in (VerdictKind.DUPLICATE, VerdictKind.REVIEW):
             logger.info(
                 "%s: %s", one_line(verdict.url or submission.title), one_line(verdict.reason, 600)
             )
-        return verdict
 
     @staticmethod
     def _retrying(work: Callable[[], _T]) -> _T:
         for _ in range(_ATTEMPTS - 1):
-            with suppress(ConnectionLost):
+            with suppress(ConnectionLost, WrongGuess):
                 return work()
         return work()
 
 
 Line = tuple[int, Article | InvalidArticle]
 Publish = Callable[[Article], Verdict]
+Begin = Callable[[Article], Submission]
 
-# A commit takes longer than a verdict, so several lines share one. These limits keep the lock held
-# for about a tenth of a second.
-_GROUP_LINES = 40
+# These limits keep the lock held for about a tenth of a second, and the round trips.
+_GROUP_LINES = 64
 _GROUP_CHARS = 400_000
 _AT_LINE = Template("at_line", "line {number}: {problem}")
 
@@ -271,7 +351,7 @@ def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
             )
 
 
-def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
+def in_groups(gate: ArticleGate, lines: Iterable[Line], begin: Begin) -> Iterator[Verdict]:
     """Yield each line's verdict once its group is committed, which is faster than `one_by_one`."""
     group: list[Line] = []
     chars = 0
@@ -279,18 +359,17 @@ def in_groups(gate: ArticleGate, lines: Iterable[Line], publish: Publish) -> Ite
         group.append(line)
         chars += len(line[1].content) if isinstance(line[1], Article) else 0
         if len(group) >= _GROUP_LINES or chars >= _GROUP_CHARS:
-            yield from _in_one_transaction(gate, group, publish)
+            yield from _in_one_batch(gate, group, begin)
             group, chars = [], 0
     if group:
-        yield from _in_one_transaction(gate, group, publish)
+        yield from _in_one_batch(gate, group, begin)
 
 
-def _in_one_transaction(
-    gate: ArticleGate, group: list[Line], publish: Publish
-) -> Iterable[Verdict]:
-    with suppress(RefusedValue):  # one refused row rolls back the whole group
-        return gate.run_locked(lambda: [_judge(*line, publish) for line in group])
-    return one_by_one(group, publish)
+def _in_one_batch(gate: ArticleGate, group: list[Line], begin: Begin) -> Iterator[Verdict]:
+    batch = [begin(article) for _, article in group if isinstance(article, Article)]
+    gate.publish_all(batch)
+    done = iter(batch)
+    return one_by_one(group, lambda _: next(done).result())
 
 
 def _judge(number: int, article: Article | InvalidArticle, publish: Publish) -> Verdict:

@@ -13,6 +13,7 @@ from freshcrawl.dedup.filter import ArticleFilter
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import is_blank, key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.gate.cache import CatalogCache
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, key_of_url
 from freshcrawl.gate.record import HeldArticle, Record, RecordState
@@ -120,9 +121,13 @@ class Submission:
     article: Article
     options: DedupOptions
     verdict: Verdict | None = None
+    error: Exception | None = None
+    """Why it has no verdict, although the others of its batch have."""
     checks: set[Check] = field(default_factory=set)
     lookups: LookupCache | None = None
     """What the steps have found so far, which is valid until the catalog changes."""
+    cache: CatalogCache | None = None
+    """What the steps have read for the batch that it is in."""
     is_revisit: bool = False
     """A step has found that it would change a stored row, which only `commit` does."""
     is_same_page: bool = False
@@ -183,6 +188,18 @@ class Submission:
                 catalog, revision, self.article_text, self.options, self.article.aliases, self.rules
             )
         return self.lookups
+
+    def forget_lookups(self) -> None:
+        """Drop what was found in a transaction that has been rolled back."""
+        self.lookups = None
+        self.article_text.comparisons.clear()
+
+    def result(self) -> Verdict:
+        """Return the verdict of an article that has been through all steps, or raise its error."""
+        if self.error:
+            raise self.error
+        assert self.verdict is not None
+        return self.verdict
 
     def details_key(self, stored_fields: Collection[str]) -> str:
         """Return the names and then a hash of those details that the target stores, if any."""

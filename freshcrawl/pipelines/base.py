@@ -19,7 +19,7 @@ from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import Article, read_article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.frontier.page import Outcome, page_id
+from freshcrawl.frontier.page import Outcome, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
@@ -65,8 +65,8 @@ class GatePipeline(RunComponent, ABC):
         self._rules = {name: run.job.rules_key(source) for name, source in sources}
 
     @abstractmethod
-    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
-        """Return the verdict, or None to pass the article on. It runs in the gate's thread."""
+    def check(self, gate: ArticleGate, batch: list[Submission]) -> None:
+        """Make this step for the articles that wait for it. It runs in the gate's thread."""
 
     async def process_item(self, item: Any) -> Any:
         adapter = ItemAdapter(item)
@@ -99,15 +99,14 @@ class GatePipeline(RunComponent, ABC):
             steps, state = [*state.passed, self], await self._submit(item, values)
         else:
             steps = [self]
-        state.passed += steps
-        submission = state.submission
+        submission, page = state.submission, _fetched_page()
         for step in steps:
-            if submission.verdict is None and (verdict := await step._check_in_thread(submission)):
-                self._count(state.source, verdict)
+            if submission.verdict is None:
+                await self._gate.take_step(step.check, submission, page, not state.passed)
+                if submission.error or submission.verdict:
+                    self._count(state.source, submission.result())
+            state.passed.append(step)
         return submission.verdict
-
-    async def _check_in_thread(self, submission: Submission) -> Verdict | None:
-        return await self._gate.call(lambda gate: self.check(gate, submission))
 
     async def _submit(self, item: ItemAdapter, values: dict[str, Any]) -> _ItemState:
         source = self._job.source(text_of(item, "source"))
@@ -152,6 +151,13 @@ class GatePipeline(RunComponent, ABC):
             self._frontier.enqueue([old], tried_before=since)
         else:
             self._discovery.note_new_article(source)
+
+
+def _fetched_page() -> PageRecord | None:
+    """Return the item's page, if its visit has no request left to make."""
+    tracked = request_being_scraped()
+    lease = tracked.visit.lease if tracked and tracked.visit.open_requests == 1 else None
+    return lease.page if lease else None
 
 
 def _snapshot(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Step 2 of the gate: deduplication by the hash of the text."""
 
-from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
 from freshcrawl.pipelines.base import GatePipeline
@@ -13,7 +12,5 @@ class HashPipeline(GatePipeline):
     With `dedup.strict_title`, an equal title is enough.
     """
 
-    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
-        if gate.find_by_hash(submission) is None:
-            return None
-        return gate.confirm(submission)
+    def check(self, gate: ArticleGate, batch: list[Submission]) -> None:
+        gate.confirm(gate.find_by_hash(batch))

@@ -1,6 +1,5 @@
 """Step 3 of the gate: near-duplicate detection by SimHash, shingles and rare terms."""
 
-from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
 from freshcrawl.pipelines.base import GatePipeline
@@ -13,7 +12,5 @@ class SimHashPipeline(GatePipeline):
     dedup/ compares the texts. In deferred mode `sweep` does this later.
     """
 
-    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
-        if gate.find_near(submission) is None:
-            return None
-        return gate.confirm(submission)
+    def check(self, gate: ArticleGate, batch: list[Submission]) -> None:
+        gate.confirm(gate.find_near(batch))

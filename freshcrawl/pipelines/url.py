@@ -1,6 +1,5 @@
 """Step 1 of the gate: deduplication by URL."""
 
-from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
 from freshcrawl.pipelines.base import GatePipeline
@@ -13,7 +12,5 @@ class UrlPipeline(GatePipeline):
     goes on to CmsPipeline, which updates its row.
     """
 
-    def check(self, gate: ArticleGate, submission: Submission) -> Verdict | None:
-        if gate.find_by_url(submission) is None:
-            return None
-        return gate.confirm(submission)
+    def check(self, gate: ArticleGate, batch: list[Submission]) -> None:
+        gate.confirm(gate.find_by_url(batch))

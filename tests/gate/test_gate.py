@@ -12,7 +12,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import CmsError
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import review
-from tests.support.gates import column, outcome, records, run, table
+from tests.support.gates import column, commit, outcome, records, run, table
 from tests.support.prose import article, html, paragraphs, report, reworded, text, title
 
 OFF = DedupOptions(url=False, title=False, content=False, near=False)
@@ -208,21 +208,21 @@ def test_of_two_drafts_with_one_text_only_the_first_to_be_published_passes(lite,
 def test_commit_sees_what_arrived_after_the_steps(gate):
     submission = gate.begin(article(1))
     assert [
-        gate.find_by_url(submission),
-        gate.find_by_hash(submission),
-        gate.find_near(submission),
-    ] == [None] * 3
+        gate.find_by_url([submission]),
+        gate.find_by_hash([submission]),
+        gate.find_near([submission]),
+    ] == [[]] * 3
     with ArticleGate.open(gate.config) as other:
         other.publish(article(1, "mirror", content=reworded(1)))
-    assert outcome(gate.commit(submission)) == "duplicate/near"
+    assert outcome(commit(gate, submission)) == "duplicate/near"
 
 
 def test_a_step_that_is_left_out_does_not_judge_but_a_revisit_is_always_known(lite):
     lite.publish(article(1))
     submission = lite.begin(article(1, "mirror", content=reworded(1)))
-    assert lite.find_by_hash(submission) is None
-    assert outcome(lite.commit(submission)) == "new"
-    assert outcome(lite.commit(lite.begin(article(1)))) == "unchanged/url"
+    assert lite.find_by_hash([submission]) == []
+    assert outcome(commit(lite, submission)) == "new"
+    assert outcome(commit(lite, lite.begin(article(1)))) == "unchanged/url"
 
 
 @pytest.mark.parametrize("fact", ["schema", "fingerprints"])

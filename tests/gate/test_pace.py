@@ -13,7 +13,7 @@ from freshcrawl.gate.pace import forget_source, release_due, store_paces, waitin
 from freshcrawl.gate.submission import Check
 from tests.support.cms_schemas import install
 from tests.support.databases import sql
-from tests.support.gates import add_by_hand, column, outcome, run
+from tests.support.gates import add_by_hand, column, commit, outcome, run
 from tests.support.prose import article, html, paragraphs, reworded, text, title
 
 HOUR = 3600
@@ -30,7 +30,7 @@ def send(gate, each, by=HOURLY):
     submission = gate.begin(replace(each, source=by.name))
     submission.follow(by)
     submission.checks.update(Check)
-    return gate.commit(submission)
+    return commit(gate, submission)
 
 
 def dated(number, day):

@@ -72,7 +72,7 @@ def kill(config, committed, work):
 
 def insert_two(gate):
     lines = [(1, article(1)), (2, article(2, url=None))]
-    return [outcome(verdict) for verdict in in_groups(gate, lines, gate.publish)]
+    return [outcome(verdict) for verdict in in_groups(gate, lines, gate.begin)]
 
 
 def update(gate):
@@ -203,7 +203,7 @@ def test_a_refused_row_leaves_no_record_and_spares_the_rest_of_its_group(files):
     with ArticleGate.open(files) as gate:
         run(gate, "CREATE UNIQUE INDEX one_title ON cs_article (title)")
         lines = enumerate([article(1), article(2, title=article(1).title), article(3)])
-        kinds = [verdict.kind for verdict in in_groups(gate, lines, gate.publish)]
+        kinds = [verdict.kind for verdict in in_groups(gate, lines, gate.begin)]
         assert (kinds, records(gate)) == (["new", "rejected", "new"], 2)
 
 

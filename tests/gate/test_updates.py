@@ -3,7 +3,7 @@
 import pytest
 
 from freshcrawl.gate.maintenance import review
-from tests.support.gates import column, outcome, run
+from tests.support.gates import column, commit, outcome, run
 from tests.support.prose import article, html, paragraphs, reworded, text
 
 LINES = paragraphs(1, count=12)
@@ -76,7 +76,7 @@ def test_an_upgrade_alone_holds_no_edited_row(lite, edit, content, is_same_page,
     run(lite, "UPDATE cs_article SET content = :edit", edit=edit)
     submission = lite.begin(article(1, content=content), sanitized=True)
     submission.is_same_page = is_same_page
-    assert lite.commit(submission).kind == expected
+    assert commit(lite, submission).kind == expected
     assert lite.publish(article(1, content=reworded(1, 0.02)), sanitized=True).kind == "review"
     assert column(lite, "content") == [edit]
 

@@ -61,5 +61,10 @@ def old_table(url, *articles, status=True):
     return CmsConfig(url)
 
 
+def commit(gate, submission):
+    gate.commit([submission])
+    return submission.result()
+
+
 def outcome(verdict):
     return f"{verdict.kind}/{verdict.layer}" if verdict.layer else str(verdict.kind)

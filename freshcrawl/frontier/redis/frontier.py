@@ -90,8 +90,9 @@ class RedisFrontier(Frontier):
     def lease(self, request: LeaseRequest) -> LeaseBatch:
         token = secrets.token_hex(8)
         bucket = _pack_bucket(request.bucket) if request.bucket else False
+        limits, fetched = dict(request.host_limits), dict(request.fetched)
         leases, waits, busy = self._call(
-            "lease", token, dict(request.host_limits), request.limit, list(request.lanes), bucket
+            "lease", token, limits, request.limit, list(request.lanes), bucket, fetched
         )
         return LeaseBatch(
             [Lease(_unpack_page(page), Lane(lane), token) for page, lane in leases],

@@ -88,6 +88,7 @@ class LeaseSelector:
         self._ready_in = self._paused_for = self._token_in = math.inf
         leased = db.execute(_LEASED).fetchall()
         self._leases_by_host = Counter(host for host, _ in leased)
+        self._leases_by_host.subtract(request.fetched)
         self._busy = any(source in request.host_limits for _, source in leased)
 
     def select(self) -> LeaseBatch:

@@ -56,7 +56,7 @@ LeaseSelector.__index = LeaseSelector
 
 function LeaseSelector:host(name)
   if not self.hosts[name] then
-    local leases = tonumber(read('HGET', 'leased:hosts', name) or 0)
+    local leases = tonumber(read('HGET', 'leased:hosts', name) or 0) - (self.fetched[name] or 0)
     self.hosts[name] = {stored = load_host(name), leases = leases}
   end
   return self.hosts[name]
@@ -133,12 +133,12 @@ function LeaseSelector:lease_from_lane(lane, limit)
   end
 end
 
-function call.lease(token, host_limits, limit, lanes, bucket)
+function call.lease(token, host_limits, limit, lanes, bucket, fetched)
   -- A worker that was removed as lost gets no leases, as nobody would queue them again.
   if not has_joined() then return {{}, {}, true} end
   rank_touched_subqueues()
   local selector = setmetatable({
-    token = token, host_limits = host_limits, bucket = bucket,
+    token = token, host_limits = host_limits, bucket = bucket, fetched = fetched,
     tokens = bucket and tokens_left(bucket) or math.huge,
     hosts = {}, leases = {}, waits = {}, busy = false,
   }, LeaseSelector)
