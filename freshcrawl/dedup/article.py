@@ -16,7 +16,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from freshcrawl.dedup.post import LocalFile, PostOptions
+from freshcrawl.dedup.post import MAX_CUSTOM_FIELDS, MAX_FIELD_NAME_CHARS, LocalFile, PostOptions
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.urls import host_of, url_key
 from freshcrawl.wording import one_line
@@ -200,6 +200,13 @@ class Article:
         if isinstance(self.post, dict):  # it was stored as JSON
             object.__setattr__(self, "post", PostOptions(**self.post))
             object.__setattr__(self, "files", tuple(LocalFile(**each) for each in self.files))
+
+    @property
+    def custom_fields(self) -> dict[str, Any]:
+        """The values of `extra` that become custom fields, if its source asks for them."""
+        pairs = self.extra.items() if "extra" in self.post.details else ()
+        usable = [(k, v) for k, v in pairs if v is not None and len(k) <= MAX_FIELD_NAME_CHARS]
+        return dict(usable[:MAX_CUSTOM_FIELDS])
 
     @property
     def cover_file(self) -> LocalFile | None:

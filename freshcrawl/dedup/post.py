@@ -1,6 +1,21 @@
 """What an article tells a target beside its own fields: its source's requests, and its files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+MAX_CUSTOM_FIELDS = 100  # of one article. The other values of its `extra` are left out.
+MAX_FIELD_NAME_CHARS = 64
+
+
+def custom_field_key(name: str) -> str:
+    """Return the word by which a record remembers that a custom field came from the source."""
+    return f"extra.{quote(name, safe='')}"
+
+
+def custom_field_names(keys: Iterable[str]) -> list[str]:
+    """Return the names of the custom fields among a record's details."""
+    return [unquote(key.removeprefix("extra.")) for key in keys if key.startswith("extra.")]
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,6 +127,9 @@ class Target(Protocol):
     def check_names(self, category: str | None, author: str | None) -> None:
         """Raise ConfigError unless the CMS has that category and that author."""
 
+    def expect(self, articles: Iterable[Article]) -> None:
+        """Hear which articles this transaction may write, to look up at once what they share."""
+
     def preview(self, article: Article) -> tuple[str, str]:
         """Return the title and the content that the article would be read back with."""
 
@@ -139,7 +142,10 @@ class Target(Protocol):
         """Replace an article's text and details, and return None if it is gone.
 
         Its state, category and author stay. So does any field that `article` has no value for,
-        except the details named in `clear`, which are emptied.
+        except the details named in `clear`, which are emptied. The gate names those that it wrote
+        and that have changed, and a custom field as `custom_field_key(name)`. A detail that
+        `article.post` asks for and `clear` does not name may be an editor's, so it is only
+        written where the row has none, and tags are only added.
         """
 
     def set_source_url(self, article_id: int, url: str) -> None:

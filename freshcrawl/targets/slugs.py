@@ -1,6 +1,7 @@
 """The readable part of an address, made of a title or a name."""
 
 import re
+from functools import lru_cache
 from unicodedata import category
 
 SLUG_CHARACTERS = 60
@@ -10,6 +11,7 @@ _APOSTROPHE = re.compile("['’]")
 _WORD = re.compile(r"[^\W_]+")
 
 
+@lru_cache(maxsize=1024)  # tags come again, and a title fills several columns
 def slug_of(text: str, limit: int = SLUG_CHARACTERS) -> str:
     """Return `words-of-the-text` in ASCII, with Chinese as pinyin. It is empty if it has no word.
 

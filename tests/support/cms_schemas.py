@@ -35,7 +35,7 @@ _WORDPRESS = {
         numbers("comment_status ping_status", "VARCHAR(20)", "'open'"),
         numbers("post_status", "VARCHAR(20)", "'publish'"),
         numbers("post_type", "VARCHAR(20)", "'post'"),
-        strings(post_name=200, guid=255),
+        strings(post_name=200, guid=255, post_mime_type=100),
     ],
     "wp_postmeta": [f"meta_id {ID}", numbers("post_id"), "meta_key VARCHAR(255), meta_value TEXT"],
     "wp_term_relationships": [
@@ -63,16 +63,26 @@ _DEDECMS = {
     "dede_archives": [
         numbers("id typeid sortrank pubdate senddate mid dutyadmin weight click"),
         numbers("ismake arcrank channel", "SMALLINT"),
-        strings("CHAR", title=60, writer=20, litpic=100),
-        strings(description=255),
+        strings("CHAR", title=60, writer=20, litpic=100, keywords=30),
+        strings(description=255, filename=40),
         required("voteid", "INT"),
         "flag SET('c', 'h', 'p'), PRIMARY KEY (id)",
     ],
-    "dede_addonarticle": [numbers("aid typeid"), "body MEDIUMTEXT, PRIMARY KEY (aid)"],
-    "dede_taglist": [numbers("tid aid")],
+    "dede_addonarticle": [
+        numbers("aid typeid"),
+        strings(templet=30, price=30),
+        "body MEDIUMTEXT, PRIMARY KEY (aid)",
+    ],
+    "dede_taglist": [
+        numbers("tid aid typeid arcrank", "INT"),
+        strings(tag=12),
+        "PRIMARY KEY (tid, aid)",
+    ],
+    "dede_tagindex": [f"id {ID}", strings("CHAR", tag=12), numbers("typeid total addtime")],
+    "dede_channeltype": [numbers("id"), "fieldset TEXT"],
     "dede_arctype": [
         f"id {ID}",
-        strings(typename=30),
+        strings(typename=30, typedir=60, templist=50),
         numbers("ispart"),
         numbers("channeltype", default=1),
     ],
@@ -80,14 +90,15 @@ _DEDECMS = {
 }
 _EMPIRE_NEWS = [
     f"id {ID}",
-    numbers("classid userid newstime truetime lastdotime havehtml onclick"),
+    numbers("classid userid newstime truetime lastdotime havehtml onclick ispic"),
     numbers("stb", default=1),
     strings("CHAR", title=100, filename=36, username=20, titleurl=200, smalltext=255),
+    strings("CHAR", titlepic=120, keyboard=80),
 ]
 _EMPIRE_DATA = [
     numbers("id classid dokey"),
     required("newstext", "MEDIUMTEXT"),
-    strings(writer=30),
+    strings(writer=30, infotags=80, price=30),
     "PRIMARY KEY (id)",
 ]
 _EMPIRECMS = {
@@ -106,6 +117,17 @@ _EMPIRECMS = {
         strings(classpath=200, ipath=255, filetype=10),
         numbers("islast showdt infos allinfos"),
     ],
+    "phome_enewstags": [
+        f"tagid {ID}",
+        strings("CHAR", tagname=20),
+        numbers("num cnum"),
+        "UNIQUE (tagname)",
+    ],
+    **{
+        f"phome_enewstagsdata{end}": [f"tid {ID}", numbers("tagid classid id newstime mid")]
+        for end in ("", "_check")
+    },
+    "phome_enewsf": [strings(f=30, tbname=60), numbers("isadd")],
     "phome_enewsuser": [f"userid {ID}", strings(username=30)],
     "phome_enewstable": [strings(tbname=60, deftb=6)],
     "phome_enewspublic": [strings(newsurl=120)],
@@ -118,7 +140,11 @@ _TYPECHO = {
         "type VARCHAR(16) DEFAULT 'post', status VARCHAR(16) DEFAULT 'publish'",
     ],
     "typecho_relationships": [required("cid mid", "INT"), "PRIMARY KEY (cid, mid)"],
-    "typecho_fields": [numbers("cid"), strings(name=150)],
+    "typecho_fields": [
+        numbers("cid"),
+        strings(name=150, type=8),
+        "str_value TEXT, PRIMARY KEY (cid, name)",
+    ],
     "typecho_metas": [f"mid {ID}", strings(name=150, slug=150, type=32), numbers("count")],
     "typecho_users": [f"uid {ID}", strings(name=32)],
 }
@@ -127,7 +153,7 @@ _ZBLOG = {
         f"log_ID {ID}",
         numbers("log_CateID log_AuthorID log_Status log_Type", "INT"),
         numbers("log_CreateTime log_PostTime log_UpdateTime", "INT"),
-        strings(log_Title=250),
+        strings(log_Title=250, log_Tag=250, log_Alias=250),
         required("log_Intro"),
         required("log_Content log_Meta", "LONGTEXT"),
     ],
@@ -136,6 +162,12 @@ _ZBLOG = {
         f"cate_ID {ID}",
         strings(cate_Name=250, cate_Alias=250),
         numbers("cate_Count", "INT"),
+    ],
+    "zbp_tag": [
+        f"tag_ID {ID}",
+        strings(tag_Name=250, tag_Alias=250),
+        numbers("tag_Count", "INT"),
+        required("tag_Intro"),
     ],
     "zbp_member": [
         f"mem_ID {ID}",
@@ -147,7 +179,7 @@ _MACCMS = {
     "mac_art": [
         f"art_id {ID}",
         numbers("type_id type_id_1 art_status art_time art_time_add art_recycle_time"),
-        strings(art_name=255, art_en=255, art_author=30, art_pic=1024, art_blurb=255),
+        strings(art_name=255, art_en=255, art_author=30, art_pic=1024, art_blurb=255, art_tag=100),
         required("art_title art_note art_content", "MEDIUMTEXT"),
         numbers("art_score", "DECIMAL(3, 1)"),
     ],
@@ -169,16 +201,18 @@ _ROWS = {
         "wp_term_taxonomy VALUES (11, 1, 0, 'category'), (12, 2, 0, 'category')",
         "wp_users VALUES (1, 'admin', 'Admin'), (2, 'editor', 'Editor')",
         "wp_options VALUES ('home', 'https://cms.example'), ('default_category', '1'),"
-        " ('timezone_string', 'Asia/Shanghai'), ('gmt_offset', '')",
+        " ('timezone_string', 'Asia/Shanghai'), ('gmt_offset', ''), ('siteurl', 'https://cms.example')",
     ],
     "dedecms": [
-        "dede_arctype (typename) VALUES ('默认'), ('科技')",
+        "dede_arctype (typename, templist) VALUES ('默认', 'list.htm'), ('科技', '')",
+        "dede_channeltype VALUES (1, '<field:body type=htmltext /><field:price type=text />')",
         "dede_admin VALUES (1, 'admin', 'admin'), (2, 'editor', 'editor')",
     ],
     "empirecms": [
         "phome_enewsclass (classname, tbname, classpath, filetype, islast, showdt)"
         " VALUES ('默认', 'news', 'a/b', '.html', 1, 0), ('科技', 'news', 'c', '.html', 1, 2)",
         "phome_enewsuser VALUES (1, 'admin'), (2, 'editor')",
+        "phome_enewsf VALUES ('price', 'news', 1), ('newstext', 'news', 1)",
         "phome_enewstable VALUES ('news', '2')",
         "phome_enewspublic VALUES ('/')",
     ],

@@ -34,6 +34,8 @@ def killed_after(writes):
 
     def strike(connection, cursor, statement, *rest):
         if statement.lstrip().startswith(("INSERT", "UPDATE", "DELETE")) and next(left) == 0:
+            if queue := connection.get_execution_options().get("freshcrawl_queue"):
+                queue.flush()  # the server has run it
             raise Killed
 
     event.listen(Engine, "after_cursor_execute", strike)
@@ -57,6 +59,7 @@ def open_site(url, profile):
 def crash_during(writer, write):
     with pytest.raises(Killed), writer.database.locked():
         write(writer)
+        writer.database.query("SELECT 1", ())  # so that all of it has been sent
         raise Killed
 
 

@@ -18,7 +18,7 @@ from tests.support.databases import sql
 DATE = datetime(2024, 5, 1, 20, 0, tzinfo=UTC)
 POST = Article(
     "新品 😀 <script> & 'A' \"B\"",
-    "<p>正文 😀 € ë [gallery] $$$ #p# a\\b {dede:php} [!--title--] {#ZC_BLOG_HOST#}</p>",
+    "<p>正文 😀 € ë [gallery] $$$ mac: #p# a\\b {dede:php} [!--title--] {#ZC_BLOG_HOST#}</p>",
     "https://news.example/新闻/😀",
     DATE,
     category="科技",
@@ -55,26 +55,13 @@ SIDE_ROWS = {
         " post_title, post_excerpt, to_ping, pinged)"
         " VALUES (2, 'revision', 'inherit', '', '', '', '', '', '')",
     ],
-    "dedecms": ["dede_taglist VALUES (7, 2)"],
+    "dedecms": ["dede_taglist (tid, aid) VALUES (7, 2)"],
     "empirecms": [],
-    "typecho": ["typecho_fields VALUES (2, 'views')"],
+    "typecho": ["typecho_fields (cid, name) VALUES (2, 'views')"],
     "zblog": ["zbp_comment VALUES (1, 2)"],
     "maccms": ["mac_comment VALUES (1, 2, 2)"],
 }
 every_cms = pytest.mark.parametrize("profile", TABLES)
-
-
-@pytest.fixture
-def open_cms(mariadb_url):
-    opened = []
-
-    def open_cms(profile, charset="gbk", engine="MyISAM"):
-        opened.append(Database(install(mariadb_url, profile, charset, engine)))
-        return SqlTarget(opened[-1])
-
-    yield open_cms
-    for database in opened:
-        database.close()
 
 
 def ask(writer, statement):
@@ -142,6 +129,7 @@ def test_a_category_is_chosen_by_id_or_by_default_and_a_wrong_one_is_named(open_
         ("empirecms", "[!--"),
         ("zblog", "{#ZC_"),
         ("maccms", "$$$"),
+        ("maccms", "mac:"),
     ],
 )
 def test_crawled_text_is_never_the_markup_of_the_cms(open_cms, profile, markup):

@@ -14,12 +14,16 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from sqlalchemy import TextClause
+
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.targets.sql import hashes
+from freshcrawl.patterns import UserPattern
+from freshcrawl.targets.slugs import SLUG_CHARACTERS, slug_of
+from freshcrawl.targets.sql import hashes, php
 from freshcrawl.targets.sql.columns import Column, ColumnKind, characters_of
-from freshcrawl.targets.sql.layout import TableLayout
+from freshcrawl.targets.sql.layout import TableLayout, TablePart
 from freshcrawl.targets.sql.profile import (
     DETAIL_PLACEHOLDERS,
     TIME_PLACEHOLDERS,
@@ -57,7 +61,7 @@ def replace_unsupported(text: str, supported: frozenset[str], spell: Callable[[s
     return text.translate({ord(each): spell(each) for each in lacking}) if lacking else text
 
 
-def escape(text: str, marks: re.Pattern[str] | None) -> str:
+def escape(text: str, marks: UserPattern | None) -> str:
     """Write each match as character references, so that the CMS does not run it as markup."""
     return marks.sub(lambda found: entities(found[0]), text) if marks else text
 
@@ -132,6 +136,7 @@ QueryRow = Mapping[str, object]
 
 # A crawl may run for months, while editors delete categories and change the time zone.
 _KEEP_SECONDS = 60
+_NOT_AN_ID = "\0"  # begins the keys of an index that hold only names and aliases
 
 
 class Lookups:
@@ -141,7 +146,20 @@ class Lookups:
         self._database = database
         self._layout = layout
         self._indexes: dict[str, dict[str | None, QueryRow]] = {}
+        self._answers: dict[tuple[str, str], bool] = {}
         self._expiry = 0.0
+        self._uncommitted_in: int | None = None
+
+    def forget(self, kind: str) -> None:
+        self._indexes.pop(kind, None)
+
+    def note_new_row(self) -> None:
+        """Read everything again after this transaction, which may yet be rolled back."""
+        self._uncommitted_in = self._database.transaction_number
+
+    def named(self, kind: str, name: str) -> QueryRow | None:
+        """Return the record with that name or alias. Unlike in `find`, 2025 is no id."""
+        return self._match(kind, _NOT_AN_ID + name.strip())
 
     def find(self, kind: str, wanted: str | None = None) -> QueryRow:
         """Return the `category` or `author` with that id or name, or the `site`.
@@ -153,6 +171,14 @@ class Lookups:
             if (record := self._match(kind, wanted)) is None:
                 raise self._unknown(kind, wanted)
         return record
+
+    def has_row(self, query: TextClause, name: str) -> bool:
+        """Tell whether a query for `:name` finds anything. The answer lasts until a restart."""
+        if (query.text, name) not in self._answers:
+            with self._database.reading() as connection:
+                found = connection.execute(query, {"name": name}).first()
+            self._answers[query.text, name] = found is not None
+        return self._answers[query.text, name]
 
     def author(self, byline: str | None) -> QueryRow:
         """Return the user that `byline` names, or the default: most bylines are no user's name."""
@@ -168,8 +194,10 @@ class Lookups:
         return UTC
 
     def _match(self, kind: str, wanted: str | None) -> QueryRow | None:
-        if time.monotonic() > self._expiry:
+        is_doubtful = self._uncommitted_in not in (None, self._database.transaction_number)
+        if is_doubtful or time.monotonic() > self._expiry:
             self._indexes.clear()
+            self._uncommitted_in = None
             self._expiry = time.monotonic() + _KEEP_SECONDS
         lookup: LookupQuery | SiteQuery = getattr(self._layout.profile, kind)
         name = wanted or getattr(lookup, "default", None)
@@ -194,6 +222,8 @@ class Lookups:
             for record in records:
                 if record.get(column) is not None:
                     index.setdefault(_folded(record[column]), record)
+                    if column != "id":
+                        index.setdefault(_NOT_AN_ID + _folded(record[column]), record)
         return index
 
     def _unknown(self, kind: str, wanted: str | None) -> ConfigError:
@@ -217,7 +247,6 @@ def _folded(name: object) -> str:
 
 
 SUMMARY_CHARACTERS = 200
-SLUG_CHARACTERS = 60
 # The range of a 32-bit Unix time and of MySQL's TIMESTAMP, less a day for time zones.
 _EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
 _LATEST = datetime(2038, 1, 18, tzinfo=UTC)
@@ -255,6 +284,15 @@ def blank(column: Column, now: datetime) -> object:
     return blanks.get(column.kind, "")
 
 
+def with_blanks(part: TablePart, values: dict[str, Any]) -> dict[str, Any]:
+    """Add a blank for each column that must have a value and has none."""
+    lacking = [column for column in part.required_columns if column.name not in values]
+    if not lacking:
+        return values
+    now = datetime.now(UTC)
+    return values | {column.name: blank(column, now) for column in lacking}
+
+
 def _clock_text(moment: datetime) -> str:
     return moment.replace(tzinfo=None).isoformat(" ", "seconds")
 
@@ -287,6 +325,16 @@ class TextEncoder:
         """Return None for a URL that is too long: cut short, it would name another page."""
         spelled = self._in_charset(url or "", column, quote)
         return spelled if spelled and fits(spelled, column) else None
+
+    def store_whole(self, text: str, column: Column) -> str | None:
+        """Return None for a name that is too long: cut short, it would be another name."""
+        stored = self._in_charset(self._escaped(text), column)
+        return stored if fits(stored, column) else None
+
+    def store_php(self, value: object, column: Column) -> str | None:
+        """Return a JSON value as PHP's `serialize` writes it, or None if that is too long."""
+        text = php.serialize(self._escaped(value), lambda each: self._in_charset(each, column))
+        return text if fits(text, column) else None
 
     def store_list(self, items: Sequence[str], column: Column) -> str:
         """Join with commas as many whole items as fit. An item's own commas become spaces."""
@@ -346,7 +394,7 @@ class ColumnValues:
 
     def value(self, template: ValueTemplate, column: Column) -> Any:
         """Return what to write in `column`, or None if the article has no value for it."""
-        value = template.render(lambda field: self._field(field, column))
+        value = template.render(lambda field: self._either(field, column))
         if value is None or template.only_field in ("title", "content"):
             return value
         if column.kind is ColumnKind.TEXT:
@@ -356,6 +404,13 @@ class ColumnValues:
                 check_category(value, column)
             return None
         return value
+
+    def category(self) -> QueryRow:
+        return self.lookups.find("category", self.article.category)
+
+    def _either(self, field: Placeholder, column: Column) -> object:
+        value = self._field(field, column)
+        return self._field(field.otherwise, column) if value is None and field.otherwise else value
 
     def _field(self, field: Placeholder, column: Column) -> object:
         match field.name:
@@ -372,14 +427,21 @@ class ColumnValues:
             case "source_url":
                 return self.encoder.store_url(self.article.url, column)
             case "summary":
-                return self.encoder.store_text(_summary(self.article.content), column)
+                own = self.article.summary if "summary" in self.article.post.details else None
+                return self.encoder.store_text(own or _summary(self.article.content), column)
             case "image":
-                return self.encoder.store_url(_first_image(self.article.content), column)
+                cover = "cover" in self.article.post.details and self._detail("cover", column)
+                return cover or self.encoder.store_url(_first_image(self.article.content), column)
             case "byline":
                 name = self.article.author or self.lookups.author(None).get("name")
                 return self.encoder.store_text(str(name), column) if name else None
             case "slug":
-                return _slug(self.article.title, self.id)
+                return self._numbered_slug(column) or _slug(self.article.title, self.id)
+            case "numbered_slug":
+                return self._numbered_slug(column)
+            case "extra" if field.is_formatted:
+                extra = self.article.custom_fields
+                return self.encoder.store_php(extra, column) if extra else None
             case name if name in TIME_PLACEHOLDERS:
                 return self._time(field, column)
             case name if name.partition(".")[0] in DETAIL_PLACEHOLDERS:
@@ -387,16 +449,34 @@ class ColumnValues:
             case name:
                 return self._looked_up(name, column)
 
+    def _numbered_slug(self, column: Column) -> str | None:
+        """Return the slug that the source asks for, made unique by the article's id."""
+        words = self.readable_slug(column)
+        return f"{words}-{self.id}" if words else None
+
+    def readable_slug(self, column: Column) -> str:
+        """Return the title's words if the source asks for them, leaving room for an id."""
+        if not self.article.post.slug:
+            return ""
+        room = (column.max_chars or 2 * SLUG_CHARACTERS) - len(f"-{self.id}")
+        return slug_of(self.article.title, min(room, SLUG_CHARACTERS))
+
     def _detail(self, placeholder: str, column: Column) -> str | None:
         name, _, key = placeholder.partition(".")
         value = getattr(self.article, DETAIL_PLACEHOLDERS[name]) or None
         if key and value:
             value = value.get(key)
+        if name == "cover" and (file := self.article.cover_file):
+            value = file.link or value
+        return self.stored(value, column, is_url=name == "cover")
+
+    def stored(self, value: Any, column: Column, is_url: bool = False) -> str | None:
+        """Return a detail as the column holds it, or None if it does not suit the column."""
         if value is None:
             return None
         if column.kind is ColumnKind.JSON:
             return self.encoder.store_json(value, column)
-        if name == "cover":
+        if is_url:
             text = self.encoder.store_url(value, column)
         elif isinstance(value, tuple):
             text = self.encoder.store_list(value, column)
@@ -411,7 +491,7 @@ class ColumnValues:
         if kind == "author":
             record = self.lookups.author(self.article.author)
         else:
-            record = self.lookups.find(kind, self.article.category if kind == "category" else None)
+            record = self.category() if kind == "category" else self.lookups.find(kind)
         if record and (attribute or "id") not in record:
             raise ConfigError(f"The profile uses {{{name}}}, but [{kind}]'s query gives none such")
         value = record.get(attribute or "id")

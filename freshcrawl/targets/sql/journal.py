@@ -89,7 +89,7 @@ class Journal:
 
     def before_count(self, connection: sa.Connection) -> None:
         """Add an empty entry before a stored count changes. Undoing any entry recounts."""
-        if self._second_connection is not None and self._layout.profile.counts.add:
+        if self._second_connection is not None and self._layout.profile.counts.recount:
             self._add(connection, self._layout.first, "rows", ids=[], rows=[])
 
     def _add(

@@ -1,9 +1,9 @@
 """A profile bound to the tables that one database really has."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ from freshcrawl.targets.sql.profile import (
     ArticleTable,
     Profile,
     RelatedTable,
+    RepeatedTable,
     StatusColumn,
     ValueTemplate,
     parse_template,
@@ -215,6 +216,10 @@ class BoundTable(TablePart):
         return self._present(self.spec.insert) | self.on_update
 
     @cached_property
+    def on_request(self) -> dict[Column, ValueTemplate]:
+        return self._present(self.spec.requested)
+
+    @cached_property
     def status(self) -> StatusMapping | None:
         return StatusMapping.of(self.live, self.spec.state)
 
@@ -254,6 +259,8 @@ class TableLayout:
     related: tuple[TablePart, ...]
     # All the tables of the database.
     names: list[str]
+    # For each [[repeated]] that the site has: its table, and then perhaps its unpublished table.
+    repeated: tuple[tuple[RepeatedTable, tuple[BoundTable, ...]], ...] = ()
 
     @property
     def first(self) -> BoundTable:
@@ -269,7 +276,11 @@ class TableLayout:
         """All the rows that make up an article. No row is in two parts."""
         whole = {(part.name, part.key) for part in self.related if not part.where}
         own = [bound for bound in self.bound_tables if (bound.name, bound.key) not in whole]
-        return [*own, *self.related]
+        parts = [*own, *self.related]
+        for bound in (each for _, bound_tables in self.repeated for each in bound_tables):
+            if not any(_contains(part, bound) for part in parts):
+                parts.append(bound)
+        return parts
 
     def tables_with(self, field: str) -> list[BoundTable]:
         """Return the tables of the first [[table]] that has a column for this field."""
@@ -290,13 +301,35 @@ class TableLayout:
         """Return the live tables that a name in the profile stands for."""
         return [found for found, _ in _matching(self.prefix + name, self.names)]
 
+    @cached_property
+    def network_prefix(self) -> str:
+        """The prefix of the tables that the sites of a network share."""
+        shared = self.profile.network_table
+        if shared is None or self.find(shared):
+            return self.prefix
+        return re.sub(r"\d+_$", "", self.prefix)
+
     def statements(self, *queries: str | None) -> list[TextClause]:
         """Return the profile's SQL with its prefix, except what needs a table the site lacks."""
+        prefixes = {"prefix": self.prefix, "network_prefix": self.network_prefix}
         return [
-            text(sql.replace("{prefix}", self.prefix))
+            text(_PREFIXED.sub(lambda found: prefixes[found[1]] + found[2], sql))
             for sql in queries
-            if sql and all(map(self.find, re.findall(r"\{prefix\}(\w+)", sql)))
+            if sql
+            and all(
+                _matching(prefixes[kind] + name, self.names)
+                for kind, name in _PREFIXED.findall(sql)
+                if name
+            )
         ]
+
+
+_PREFIXED = re.compile(r"\{(prefix|network_prefix)\}(\w*)")
+
+
+def _contains(part: TablePart, other: TablePart) -> bool:
+    is_same_table = (part.name, part.key) == (other.name, other.key)
+    return is_same_table and part.where.items() <= other.where.items()
 
 
 def bind_layout(connection: Connection, profile: Profile, prefix: str) -> TableLayout:
@@ -306,7 +339,8 @@ def bind_layout(connection: Connection, profile: Profile, prefix: str) -> TableL
         for wanted in filter(None, (spec.name, spec.unpublished_name)):
             if not _matching(prefix + wanted, names):
                 raise _missing(prefix + wanted, prefixes_of(profile, names), prefix)
-    tables = tuple(tuple(_bound_tables(connection, spec, prefix, names)) for spec in profile.table)
+    inspect = cache(partial(inspect_table, connection))  # a profile may name a table many times
+    tables = tuple(tuple(_bound_tables(inspect, spec, prefix, names)) for spec in profile.table)
     first = tables[0][0]
     key = first.column(first.key)
     if key.type and key.kind not in (ColumnKind.INTEGER, ColumnKind.NUMBER):
@@ -317,9 +351,15 @@ def bind_layout(connection: Connection, profile: Profile, prefix: str) -> TableL
     related = []
     for side in profile.related:
         for name, _ in _matching(prefix + side.name, names):
-            live = inspect_table(connection, name)
+            live = inspect(name)
             related.append(TablePart(live, *_selector(live, side)))
-    return TableLayout(profile, prefix, tables, tuple(related), names)
+    repeated = tuple(
+        (spec, found)
+        for spec in profile.repeated
+        if (found := tuple(_bound_tables(inspect, spec, prefix, names)))
+        and not any(bound.lacking for bound in found)
+    )
+    return TableLayout(profile, prefix, tables, tuple(related), names, repeated)
 
 
 def prefixes_of(profile: Profile, names: list[str]) -> list[str]:
@@ -345,11 +385,11 @@ def _matching(pattern: str, names: list[str]) -> list[tuple[str, str | None]]:
 
 
 def _bound_tables(
-    connection: Connection, spec: ArticleTable, prefix: str, names: list[str]
+    inspect: Callable[[str], LiveTable], spec: ArticleTable, prefix: str, names: list[str]
 ) -> Iterator[BoundTable]:
     for wanted in filter(None, (spec.name, spec.unpublished_name)):
         for name, shard in _matching(prefix + wanted, names):
-            live = inspect_table(connection, name)
+            live = inspect(name)
             for column in filter(None, map(spec.column_of, _ESSENTIAL)):
                 if column not in spec.optional:
                     _column_name(live, column)

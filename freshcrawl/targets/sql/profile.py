@@ -2,19 +2,20 @@
 
 import re
 import string
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from freshcrawl.config.models import ConfigModel, Several
 from freshcrawl.dedup.article import DETAIL_FIELDS
 from freshcrawl.errors import ConfigError
+from freshcrawl.patterns import UserPattern, compile_pattern
 from freshcrawl.targets.base import PostState
 from freshcrawl.textfiles import read_toml
 from freshcrawl.wording import did_you_mean, one_line
@@ -24,14 +25,23 @@ TIME_PLACEHOLDERS = ("published", "date", "now")
 DETAIL_PLACEHOLDERS = {
     "source_summary" if name == "summary" else name: name for name in DETAIL_FIELDS
 }
+# These stand for a detail as ids of the CMS's own rows.
+_ID_PLACEHOLDERS = {"tag_ids": "tags", "cover_id": "cover"}
 PLACEHOLDERS = (
     *("id", "title", "content", "summary", "image", "slug", "source_url"),
     *("title_hash", "content_hash", "category", "author", "byline", *TIME_PLACEHOLDERS),
-    *DETAIL_PLACEHOLDERS,
+    *("numbered_slug", *DETAIL_PLACEHOLDERS, *_ID_PLACEHOLDERS),
+)
+# What one row is written for: a tag or a category, a value of `extra`, or a downloaded file.
+ITEM_PLACEHOLDERS = (
+    *("term.id", "term.name", "term.slug", "field.name", "field.value"),
+    *("file.id", "file.name", "file.title", "file.url", "file.path", "file.type"),
+    *("file.size", "file.width", "file.height"),
 )
 # Each of these also offers the columns of its query, as in {category.parent}.
 LOOKUPS = ("category", "author", "site")
 _CLOCKS = ("utc", "local", "unix")
+_FORMATS = {"extra": "php", "file.path": "php", "tag_ids": "braces"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,10 @@ class Placeholder:
     name: str
     # For a time: utc, local or unix. Empty leaves the choice to the column's type.
     clock: str = ""
+    # It is written in the one format that `_FORMATS` gives it.
+    is_formatted: bool = False
+    # In {a|b}, what stands in when the article has no value for this one.
+    otherwise: "Placeholder | None" = None
 
 
 @dataclass(frozen=True)
@@ -58,11 +72,15 @@ class ValueTemplate:
     @property
     def detail(self) -> str | None:
         """The detail of Article that the template stands for, if it is nothing else."""
-        return DETAIL_PLACEHOLDERS.get((self.only_field or "").partition(".")[0])
+        name = (self.only_field or "").partition(".")[0]
+        return DETAIL_PLACEHOLDERS.get(name) or _ID_PLACEHOLDERS.get(name)
 
     @property
     def fields(self) -> frozenset[str]:
-        return frozenset(piece.name for piece in self.pieces if isinstance(piece, Placeholder))
+        placeholders = (piece for piece in self.pieces if isinstance(piece, Placeholder))
+        return frozenset(
+            each.name for first in placeholders for each in (first, first.otherwise) if each
+        )
 
     def render(self, value_of: Callable[[Placeholder], object]) -> object:
         """Return the text. A lone field or number keeps its own type."""
@@ -91,14 +109,25 @@ def parse_template(value: str | int) -> ValueTemplate:
 
 
 def _placeholder(written: str, clock: str) -> Placeholder:
+    if "|" in written:
+        first, _, second = written.partition("|")
+        if "|" in second:
+            raise ValueError(f"{{{written}}} has more than two choices; keep two")
+        return replace(
+            _placeholder(first.strip(), clock), otherwise=_placeholder(second.strip(), clock)
+        )
     name = written.lower()
+    known = (*PLACEHOLDERS, *ITEM_PLACEHOLDERS)
     prefix, dot, key = name.partition(".")
     if prefix == "extra" and key:
         name = f"extra.{written.partition('.')[2]}"  # the names in `extra` keep their case
-    elif name not in PLACEHOLDERS and not (dot and prefix in LOOKUPS):
-        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, PLACEHOLDERS)}")
+    elif name not in known and not (dot and prefix in (*LOOKUPS, "row")):
+        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, known)}")
+    if clock and clock == _FORMATS.get(name):
+        return Placeholder(name, is_formatted=True)
     if clock and name not in TIME_PLACEHOLDERS:
-        raise ValueError(f"only a time takes a format; write {{{name}}}")
+        fix = f"{name}:{_FORMATS[name]}" if name in _FORMATS else name
+        raise ValueError(f"{{{name}}} does not take that format; write {{{fix}}}")
     if clock and clock not in _CLOCKS:
         raise ValueError(f"{clock} is not a format for a time; {did_you_mean(clock, _CLOCKS)}")
     return Placeholder(name, clock)
@@ -119,6 +148,18 @@ def _template(value: Any) -> str | int:
     return constant
 
 
+def _detail_template(value: Any) -> str | int:
+    if parse_template(constant := _constant(value)).detail is None:
+        raise ValueError('should be one detail and nothing else, such as "{cover}"')
+    return constant
+
+
+def _pattern(text: Any) -> UserPattern:
+    if not isinstance(text, str):
+        raise ValueError("should be a regular expression in quotes")
+    return compile_pattern(text)
+
+
 def _identifier(name: str) -> str:
     if not re.fullmatch(r"[\w$-]+", SHARD.sub("1", name, count=1)):
         raise ValueError(f"{one_line(name, 60)!r} is not the name of a table or column")
@@ -127,6 +168,8 @@ def _identifier(name: str) -> str:
 
 _Constant = Annotated[str | int, PlainValidator(_constant)]
 _Template = Annotated[str | int, PlainValidator(_template)]
+_DetailTemplate = Annotated[str | int, PlainValidator(_detail_template)]
+_Pattern = Annotated[UserPattern, PlainValidator(_pattern)]
 _Name = Annotated[str, AfterValidator(_identifier)]
 _Values = Annotated[
     tuple[_Constant, ...], BeforeValidator(lambda given: given if type(given) is list else [given])
@@ -175,6 +218,8 @@ class ArticleTable(RelatedTable):
     insert: dict[_Name, _Template] = Field(default_factory=dict)
     # Written with a new article, and again at each update.
     write: dict[_Name, _Template] = Field(default_factory=dict)
+    # Written like `write`, if the source asks for that detail and the site has the column.
+    requested: dict[_Name, _DetailTemplate] = Field(default_factory=dict)
     # Columns that a site may lack without a warning.
     optional: Several[_Name] = ()
     # Tables that the CMS copies whole rows to, which must therefore get any column that is added.
@@ -191,6 +236,36 @@ class ArticleTable(RelatedTable):
         return next(matching, None)
 
 
+class RepeatedTable(ArticleTable):
+    """A table that gets one row for each tag, or for each value of `extra`, on request."""
+
+    each: Literal["tags", "extra"]
+    # An SQL condition that tells these rows from the article's other rows in the table.
+    only: str | None = None
+
+    @property
+    def identity(self) -> str:
+        """The placeholder that tells one of an article's rows from another."""
+        return "term.id" if self.each == "tags" else "field.name"
+
+    @model_validator(mode="after")
+    def _check_identity(self) -> Self:
+        if self.column_of(self.identity) is None:
+            raise ValueError(f'no column tells the rows apart; add COLUMN = "{{{self.identity}}}"')
+        return self
+
+
+class NewRow(ConfigModel):
+    """One of the rows that make up a new category, tag or media item."""
+
+    name: _Name
+    # The column that the database numbers. The last such number is the id of what is made.
+    key: _Name | None = None
+    insert: dict[_Name, _Template]
+    # Start from a copy of the default category's row, which has the site's templates.
+    copy_default: bool = False
+
+
 class LookupQuery(ConfigModel):
     """Categories or authors. With no query, the name is written as it is given."""
 
@@ -199,6 +274,44 @@ class LookupQuery(ConfigModel):
     default: _Constant | None = None
     # Stands in for the default while the query finds nothing.
     fallback: dict[_Name, _Constant] = Field(default_factory=dict)
+
+
+class CategoryQuery(LookupQuery):
+    """The [category] table."""
+
+    create: tuple[NewRow, ...] = ()
+    # What a person must do in the CMS before readers can open a category that was made.
+    after_create: str | None = None
+
+
+class TagRules(ConfigModel):
+    """The [tags] table: how tags are found, made and counted."""
+
+    # Gives `id`, `name` and perhaps `slug` of the tags with one of :names or one of :slugs.
+    query: str | None = None
+    create: tuple[NewRow, ...] = ()
+    # As `counts.add`, for counts of tags which that does not cover.
+    count: Several[str] = ()
+    # The most tags that the CMS gives one article, and what it drops from their names.
+    limit: Annotated[int, Field(ge=1)] | None = None
+    remove: _Pattern | None = None
+
+
+class MediaRules(ConfigModel):
+    """The [media] table: the library that downloaded files enter."""
+
+    # Gives `id` and `name` of the items whose {file.name} is one of :names.
+    query: str | None = None
+    create: tuple[NewRow, ...] = ()
+
+
+class FieldRules(ConfigModel):
+    """The [fields] table: which values of `extra` become custom fields."""
+
+    # Names that the CMS keeps for itself.
+    reserved: _Pattern | None = None
+    # For a CMS whose custom fields are columns: gives a row if the column :name is one.
+    query: str | None = None
 
 
 class SiteQuery(ConfigModel):
@@ -223,10 +336,10 @@ class TextRules(ConfigModel):
 
     # What the CMS would take for markup, and so is written as character references: in the
     # content, and in titles, summaries and names.
-    escape: re.Pattern[str] | None = None
-    escape_in_titles: re.Pattern[str] | None = None
+    escape: _Pattern | None = None
+    escape_in_titles: _Pattern | None = None
     # The CMS's own markup, such as a page break, which is read as a line break.
-    markup: re.Pattern[str] | None = None
+    markup: _Pattern | None = None
     # The CMS turns each line break of the HTML into <br>, so they are written as spaces.
     join_lines: bool = False
 
@@ -241,7 +354,16 @@ class Profile(ConfigModel):
     # In the order of writing. The first gives the article its id.
     table: Annotated[tuple[ArticleTable, ...], Field(min_length=1)]
     related: tuple[RelatedTable, ...] = ()
-    category: LookupQuery = Field(default_factory=LookupQuery)
+    repeated: tuple[RepeatedTable, ...] = ()
+    category: CategoryQuery = Field(default_factory=CategoryQuery)
+    tags: TagRules = Field(default_factory=TagRules)
+    media: MediaRules = Field(default_factory=MediaRules)
+    fields: FieldRules = Field(default_factory=FieldRules)
+    # Run with :id after each write of an article whose source asks for a detail or a slug.
+    after_write: Several[str] = ()
+    # A table that the sites of a network share. Where it has no prefix + name, {network_prefix}
+    # is the prefix less the site's number.
+    network_table: _Name | None = None
     author: LookupQuery = Field(default_factory=LookupQuery)
     site: SiteQuery = Field(default_factory=SiteQuery)
     counts: CountStatements = Field(default_factory=CountStatements)
@@ -256,12 +378,33 @@ class Profile(ConfigModel):
                 )
         if self.table[0].unpublished_name or SHARD.search(self.table[0].name):
             raise ValueError("the first table gives the id, so it cannot be split; move it down")
-        values = [each for table in self.table for each in (table.insert | table.write).values()]
-        used = {name for value in values for name in parse_template(value).fields}
-        for lookup in LOOKUPS:
-            if not getattr(self, lookup).query and any(n.startswith(f"{lookup}.") for n in used):
-                raise ValueError(f"a column uses {{{lookup}.…}}; add a query to [{lookup}]")
+        self._check_placeholders(self.table, ())
+        self._check_placeholders((*self.category.create, *self.tags.create), ("term",))
+        self._check_placeholders(self.media.create, ("file",))
+        for each in self.repeated:
+            self._check_placeholders([each], ("row", each.identity.partition(".")[0]))
+        for section in ("category", "tags", "media"):
+            rules = getattr(self, section)
+            if rules.create and not (rules.query and any(row.key for row in rules.create)):
+                raise ValueError(f"[[{section}.create]] needs a query in [{section}], and a key")
+        if any(each.each == "tags" for each in self.repeated) and not self.tags.query:
+            raise ValueError("a [[repeated]] table is for tags; add a query to [tags]")
         return self
+
+    def _check_placeholders(
+        self, tables: Iterable[ArticleTable | NewRow], items: tuple[str, ...]
+    ) -> None:
+        """Raise ValueError if a column uses a placeholder that has no value in its table."""
+        for table in tables:
+            values = [*table.insert.values(), *getattr(table, "write", {}).values()]
+            for name in sorted({name for each in values for name in parse_template(each).fields}):
+                kind, dot, _ = name.partition(".")
+                if dot and kind in LOOKUPS and not getattr(self, kind).query:
+                    raise ValueError(f"a column uses {{{kind}.…}}; add a query to [{kind}]")
+                if dot and kind not in (*LOOKUPS, "extra", *items):
+                    raise ValueError(
+                        f"{{{name}}} has no value in the table {table.name}; remove it"
+                    )
 
 
 def built_in_profiles() -> dict[str, Traversable]:
