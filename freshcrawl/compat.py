@@ -1,16 +1,20 @@
 """The only uses of Scrapy's and Twisted's private parts. Scrapy's version is pinned for them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+from OpenSSL import SSL
 from scrapy import Request
+from scrapy.core.downloader.contextfactory import _ScrapyCertificateOptions
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from twisted.internet._sslverify import ClientTLSOptions, _verifyCB
 from twisted.internet.defer import Deferred
 from twisted.internet.endpoints import HostnameEndpoint
 from twisted.internet.interfaces import IReactorPluggableNameResolver
+from twisted.internet.ssl import platformTrust
 from twisted.python.failure import Failure
 from zope.interface import classImplements
 
@@ -63,7 +67,48 @@ class _CheckedReactor:
 classImplements(_CheckedReactor, IReactorPluggableNameResolver)
 
 
-def add_download_slot(crawler: Crawler, name: str, concurrency: int) -> None:
-    """Add a slot with no delay to DOWNLOAD_SLOTS, which is frozen before the hosts are known."""
+def hook_tls(
+    handler: HTTP11DownloadHandler,
+    verify: bool,
+    add_trust: Callable[[SSL.Context], None],
+    rejection: Callable[[int], Exception],
+) -> None:
+    """Set whether a handler verifies certificates, and if so, how.
+
+    Scrapy's own verification refuses servers without secure renegotiation, takes no other roots,
+    and loses OpenSSL's number for the cause. Here a connection fails with `rejection(number)`.
+    """
+    factory: Any = handler._contextFactory
+    factory._verify_certificates = verify
+    if not verify or handler._crawler.settings["DOWNLOADER_CLIENTCONTEXTFACTORY"] != "SENTINEL":
+        return
+
+    @cache  # reading the roots takes longer than a handshake
+    def options() -> Any:
+        roots = platformTrust()  # type: ignore[no-untyped-call]
+        made = _ScrapyCertificateOptions(trustRoot=roots, **factory._get_cert_options_kwargs())
+        add_trust(made.getContext())
+        return made
+
+    class Creator(ClientTLSOptions):
+        def clientConnectionForTLS(self, tlsProtocol: Any) -> SSL.Connection:
+            check_host = _verifyCB(tlsProtocol, self._hostnameIsDnsName, self._hostnameASCII)
+
+            def check(connection: Any, certificate: Any, number: int, depth: int, ok: Any) -> bool:
+                if not ok:
+                    tlsProtocol.failVerification(Failure(rejection(number)))
+                return bool(ok and check_host(connection, certificate, number, depth, ok))
+
+            connection = super().clientConnectionForTLS(tlsProtocol)
+            connection.set_verify(SSL.VERIFY_PEER, check)
+            return connection
+
+    factory.creatorForNetloc = lambda host, port: Creator(
+        options()._makeTLSConnection, host.decode("ascii")
+    )
+
+
+def add_download_slot(crawler: Crawler, name: str, concurrency: int, delay: float) -> None:
+    """Add a slot to DOWNLOAD_SLOTS, which is frozen before the hosts are known."""
     slots = crawler.engine.downloader.per_slot_settings
-    slots.setdefault(name, {"delay": 0, "concurrency": concurrency})
+    slots.setdefault(name, {"delay": delay, "concurrency": concurrency})

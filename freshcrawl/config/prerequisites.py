@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from freshcrawl.config.certificates import read_ca_file
 from freshcrawl.config.config import Config
 from freshcrawl.config.layers import setting_error
 from freshcrawl.config.source import Source
@@ -18,7 +20,8 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _IMAGES_URL = re.compile(r"(?:https?://[^\s/?#@]+|(?=/))(?:/[^\s?#]*)?", re.IGNORECASE)
 
 _NO_RENDER_EXTRA = Template(
-    "no_render_extra", 'render: needs an extra; run pip install "freshcrawl[render]"'
+    "no_render_extra",
+    "render: needs scrapy-playwright; run {python} -m pip install scrapy-playwright",
 )
 _BAD_BROWSER = Template("bad_browser", 'FRESHCRAWL_BROWSER: "{path}" is no program; check the path')
 _NO_BROWSER = Template(
@@ -41,6 +44,8 @@ _READ_ONLY_FOLDER = Template(
 
 def check_prerequisites(source: Source, config: Config, settings: BaseSettings) -> None:
     """Raise a ConfigError that says what is missing, and how to supply it."""
+    if source.ca_file:
+        read_ca_file(source.ca_file, config)
     if source.render:
         browser_path(config)
     if source.images.download:
@@ -51,7 +56,7 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
 def browser_path(config: Config) -> str:
     """Return the path of the browser that renders pages."""
     if find_spec("scrapy_playwright") is None:
-        raise ConfigError(_NO_RENDER_EXTRA())
+        raise ConfigError(_NO_RENDER_EXTRA(python=sys.executable))
     if path := next(filter(None, map(shutil.which, _browser_names(config))), None):
         return path
     if config.browser:

@@ -405,6 +405,9 @@ class Source(_SourceTable):
     headers: dict[HeaderName, HeaderText] = Field(default_factory=dict, repr=False)
     cookies: _Cookies = Field(default_factory=dict, repr=False)
     proxy: Annotated[Proxy | None, Field(repr=False)] = None
+    ca_file: str | None = None
+    verify_certificates: bool | None = None
+    skip_reserved: bool = False
     render: bool = False
     links: LinksTable = Field(default_factory=LinksTable)
     extract: ExtractTable = Field(default_factory=ExtractTable)
@@ -445,6 +448,7 @@ class Source(_SourceTable):
     def reading_rules(self) -> str:
         """Return the keys that affect extraction, as JSON. If it changes, pages are read again."""
         keys = {"lists", "timezone", "encoding", "render", "links", "extract", "images", "dedup"}
+        keys.add("skip_reserved")
         # A waiting article is published with the [cms] keys under which it was last read.
         keys |= {"filter", "cms"} if self.pace else {"filter"}
         pace = {"cms": {"per_day", "hours"}}

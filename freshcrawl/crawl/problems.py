@@ -82,12 +82,12 @@ _MESSAGES: dict[type, str] = {
 def describe_error(error: BaseException) -> str:
     if type(error) in _MESSAGES:
         return _MESSAGES[type(error)]
+    if isinstance(message := message_of(error), Message):
+        return message
     if "certificate" in str(error).lower() or "VerificationError" in str(error):
         return problems.BAD_CERTIFICATE()
     if isinstance(error, exceptions.DownloadFailedError):
         return problems.CONNECTION_LOST()
-    if isinstance(message := message_of(error), Message):
-        return message
     return one_line(message if isinstance(error, IgnoreRequest) else repr(error), 200)
 
 

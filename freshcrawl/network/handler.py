@@ -5,33 +5,62 @@ With an earlier check, DNS could give one address for the check and another for 
 
 import asyncio
 import socket
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadFailedError, ResponseDataLossError
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from freshcrawl.compat import hook_connections
+from freshcrawl.compat import hook_connections, hook_tls
+from freshcrawl.config.certificates import read_ca_file
+from freshcrawl.config.config import Config
+from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.problems import PrivateAddress
 from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.messages import problems
+from freshcrawl.network.completeness import is_cut_off
 from freshcrawl.network.guard import AddressGuard
+from freshcrawl.network.tls import RejectedCertificate, add_trust, tls_problem
 from freshcrawl.urls import host_of
 
+_NO_LIMIT = 2**30  # bytes that are unpacked when DOWNLOAD_MAXSIZE is 0
 _LOOKUP_SECONDS = 2  # behind a proxy the local resolver may be unable to answer at all
 
 
 class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
-    """Connects to a private address only if the guard allows it, or it is a start URL's host."""
+    """Connects to a private address only if the guard allows it, or it is a start URL's host.
+
+    It applies each source's keys for certificates, and fails a response that is cut off.
+    """
 
     def __init__(self, crawler: Crawler, run: Run | None) -> None:
         HTTP11DownloadHandler.__init__(self, crawler)
         self._guard = AddressGuard.of(crawler)
         self._start_urls = run.start_urls if run else None
         self._allowed_by_proxy: set[str] = set()
-        hook_connections(self, self._check)
+        self._maxsize = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self._wants_whole = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+        verifies = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        self._hook(self, verifies, [])
+        # These have connections of their own, so that no other source reuses an unverified one.
+        self._own_handlers: dict[str, HTTP11DownloadHandler] = {}
+        sources = (
+            run.job.sources.values() if run else getattr(crawler.spider, "freshcrawl_sources", ())
+        )
+        for source in sources:
+            if source.ca_file or source.verify_certificates is not None:
+                config = Config.from_settings(crawler.settings)
+                trusted = read_ca_file(source.ca_file, config) if source.ca_file else []
+                handler = self._own_handlers[source.name] = HTTP11DownloadHandler(crawler)
+                self._hook(handler, source.verify_certificates is not False, trusted)
+
+    def _hook(self, handler: HTTP11DownloadHandler, verifies: bool, trusted: list[Any]) -> None:
+        hook_connections(handler, self._check)
+        hook_tls(handler, verifies, partial(add_trust, extra=trusted), RejectedCertificate)
 
     @classmethod
     def for_read_only(cls, crawler: Crawler) -> Self:
@@ -40,7 +69,24 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
     async def download_request(self, request: Request) -> Response:
         if request.meta.get("proxy"):
             await self._check_proxied(request)
-        return await super().download_request(request)
+        meta = request.meta
+        handler = self._own_handlers.get(meta.get(SOURCE, "")) or super()
+        try:
+            response = await handler.download_request(request)
+        except Exception as error:
+            if problem := tls_problem(error):
+                raise DownloadFailedError(problem) from error
+            raise
+        limit = meta.get("download_maxsize", self._maxsize) or _NO_LIMIT
+        wants_whole = meta.get("download_fail_on_dataloss", self._wants_whole)
+        if wants_whole and is_cut_off(request, response, limit):
+            raise ResponseDataLossError
+        return response
+
+    async def close(self) -> None:
+        await asyncio.gather(
+            super().close(), *(each.close() for each in self._own_handlers.values())
+        )
 
     def _check(self, url: str, address: str) -> None:
         if self._guard.allows(url, address):

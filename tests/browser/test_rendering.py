@@ -186,4 +186,4 @@ def test_without_the_extra_only_rendering_is_refused(project, site):
         command, cwd=project.folder, env=environment(), capture_output=True, text=True
     )
     assert done.returncode == 2
-    assert done.stderr == 'error: render: needs an extra; run pip install "freshcrawl[render]"\n'
+    assert done.stderr.endswith(" -m pip install scrapy-playwright\n")
