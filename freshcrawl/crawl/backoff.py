@@ -91,7 +91,8 @@ class HostMonitor:
             return
         host = host_of(url)
         failures = self._failures.setdefault(host, _Failures())
-        if began_at < failures.backed_off_at:  # it was sent before the back-off began
+        # It was sent before the back-off began, unless the clock has gone back since.
+        if began_at < failures.backed_off_at <= self._frontier.now():
             return
         failures.count += 1
         if failures.count >= FAILURES_BEFORE_BACKOFF or problem.blocks_host:

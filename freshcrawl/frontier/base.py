@@ -39,6 +39,13 @@ class Frontier(ABC):
     def close(self) -> None:
         """Queue this worker's leased pages again, free its locks, and disconnect."""
 
+    @abstractmethod
+    def set_back(self, seconds: float) -> None:
+        """Correct the times of hosts, buckets and workers after the clock went back so far.
+
+        Each wait keeps the length that it had left.
+        """
+
     # Workers
 
     @abstractmethod

@@ -94,7 +94,7 @@ class RelatedArticles:
         is_just_written = (
             record.id > self._first_revision
             and record.markup is not None
-            and time.time() - record.decided_at < _JUST_WRITTEN_SECONDS
+            and 0 <= time.time() - record.decided_at < _JUST_WRITTEN_SECONDS
         )
         changes: dict[str, Any] = {"not_article": True, "boilerplate_key": None}
         if record.holds_update:

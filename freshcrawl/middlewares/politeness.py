@@ -15,6 +15,7 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from freshcrawl.compat import add_download_slot
 from freshcrawl.crawl import backoff
+from freshcrawl.crawl.clock import seconds_ahead
 from freshcrawl.crawl.job import host_limits_of
 from freshcrawl.crawl.meta import RESOURCE, ROBOTS, SOURCE
 from freshcrawl.crawl.problems import Postponed
@@ -69,8 +70,11 @@ class PolitenessMiddleware(RunComponent):
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"]
         self._jitter = crawler.settings.getfloat("DOWNLOAD_DELAY_JITTER")
         self._slots = crawler.settings.getdict("DOWNLOAD_SLOTS")
+        is_throttled = crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
+        start_delay = crawler.settings.getfloat("AUTOTHROTTLE_START_DELAY")
+        self._first_delay = start_delay if is_throttled else 0  # AutoThrottle then adjusts it
         self._crawl_delays: dict[str, float] = {}
-        self._paused_until: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}  # on the monotonic clock
         crawler.signals.connect(self._robots_parsed, signals.robots_parsed)
 
     @classmethod
@@ -86,12 +90,12 @@ class PolitenessMiddleware(RunComponent):
         limits = self._limits.get(request.meta.get(SOURCE, "")) or next(iter(self._limits.values()))
         self._use_undelayed_slot(request, host, limits.concurrency)
         if ROBOTS in request.meta:
-            if self._paused_until.get(host, 0) > self._hosts.now():
+            if self._pause_left(host):
                 await self._wait_for_turn(host, 0)
             return
         delay = limits.delay * (1 + random.uniform(-self._jitter, self._jitter))
         delay = max(delay, self._crawl_delays.get(host, 0))
-        if delay or self._paused_until.get(host, 0) > self._hosts.now():
+        if delay or self._pause_left(host):
             await self._wait_for_turn(host, delay)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -99,23 +103,25 @@ class PolitenessMiddleware(RunComponent):
         if header:
             host, now = host_of(request.url), self._hosts.now()
             seconds = backoff.retry_after(header.decode("latin-1"), now)
-            if now + seconds > max(now, self._paused_until.get(host, 0)):
+            if seconds > self._pause_left(host):
                 logger.info("%s asks for a pause of %s", host, duration(seconds))
-                self._paused_until[host] = now + seconds
+                self._paused_until[host] = time.monotonic() + seconds
                 self._hosts.update_host(host, retry_after_until=now + seconds)
         return response
 
     def _use_undelayed_slot(self, request: Request, host: str, concurrency: int) -> None:
-        """Keep the downloader from adding its own delay, unless DOWNLOAD_SLOTS asks for one."""
+        """Keep the downloader from adding a delay, except for DOWNLOAD_SLOTS and AutoThrottle."""
         if request.meta.get("download_slot", urlparse_cached(request).hostname) not in self._slots:
             request.meta["download_slot"] = host
-            add_download_slot(self._crawler, host, concurrency)
+            add_download_slot(self._crawler, host, concurrency, self._first_delay)
 
     async def _wait_for_turn(self, host: str, delay: float) -> None:
         while True:
-            if self._paused_until.get(host, 0) - self._hosts.now() > backoff.MAX_HOST_WAIT:
+            if self._pause_left(host) > backoff.MAX_HOST_WAIT:
                 raise Postponed(problems.HOST_ASKED_FOR_PAUSE(host=host))
             turn = time.monotonic() + self._hosts.take_turn(host, delay)
+            if turn - time.monotonic() > backoff.MAX_HOST_WAIT and self._clock_went_back():
+                raise Postponed(problems.HOST_ASKED_FOR_PAUSE(host=host))
             while (wait := turn - time.monotonic()) > 0:
                 if self._is_stopping():
                     raise Postponed(problems.CRAWL_IS_STOPPING())
@@ -123,8 +129,16 @@ class PolitenessMiddleware(RunComponent):
             if -wait > _LATE_SECONDS:  # so that the next request keeps its distance from this one
                 self._hosts.take_turn(host, 0)
             # A pause may have been asked for while this request waited.
-            if self._paused_until.get(host, 0) <= self._hosts.now():
+            if not self._pause_left(host):
                 return
+
+    def _pause_left(self, host: str) -> float:
+        until = self._paused_until.get(host)
+        return max(until - time.monotonic(), 0) if until else 0
+
+    def _clock_went_back(self) -> bool:
+        """The next heartbeat then corrects the host's turns."""
+        return isinstance(self._hosts, Frontier) and seconds_ahead(self._hosts) > 0
 
     def _is_stopping(self) -> bool:
         return self._status.is_stopping if self._status else not self._crawler.engine.running

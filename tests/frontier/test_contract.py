@@ -464,3 +464,22 @@ def test_a_problem_keeps_its_code_and_plain_text_stays_as_it_is(frontier):
     read, plain = (frontier.pages([each.id])[0].problem for each in pages)
     assert (read, plain) == (coded, "HTTP 404 Not Found")
     assert (read.template, read.arguments["cause"].template) == (ROBOTS_UNREADABLE, HTTP_STATUS)
+
+
+def test_waits_keep_their_length_when_the_clock_is_set_back(frontier, worker, clock):
+    clock.time += 8 * 3600
+    lost, bucket = worker(), TokenBucket("job", 1, 10)
+    lost.add([page("a")], Lane.FREE)
+    assert names(lost.lease(lease_request(limits=HostLimits(1, 1), bucket=bucket))) == ["a"]
+    lost.take_turn("a.example", 1)
+    lost.update_host("a.example", retry_after_until=clock.time + 5, backoff_until=clock.time - 60)
+    clock.time -= 8 * 3600
+
+    frontier.set_back(8 * 3600)
+
+    assert frontier.take_turn("a.example", 1) == pytest.approx(5)
+    assert frontier.join("job", LEASE_SECONDS) <= clock.time
+    clock.time += LEASE_SECONDS + 1
+    frontier.heartbeat()
+    assert names(frontier.lease(lease_request(limits=HostLimits(1, 1)))) == ["a"]
+    assert frontier.tokens_left(bucket) == 10

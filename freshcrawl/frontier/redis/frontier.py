@@ -62,6 +62,9 @@ class RedisFrontier(Frontier):
         finally:
             self.client.close()
 
+    def set_back(self, seconds: float) -> None:
+        self._call("set_back", _exact(seconds))
+
     def join(self, job: str, lease_seconds: float) -> float:
         self._lease_seconds = lease_seconds
         self.client.warn_of_eviction()

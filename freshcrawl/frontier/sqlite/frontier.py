@@ -79,6 +79,22 @@ class SqliteFrontier(Frontier):
         finally:
             self._file.close()
 
+    def set_back(self, seconds: float) -> None:
+        values = {"now": self.now(), "seconds": seconds}
+        with self._file as db:
+            for column in ("held_until", "resting_until", "leased_at", "turn_at"):
+                db.execute(
+                    f"UPDATE hosts SET {column} = max(:now, {column} - :seconds) "
+                    f"WHERE {column} > :now",
+                    values,
+                )
+            db.execute("UPDATE allowances SET at = min(at, :now)", values)
+            db.execute("UPDATE workers SET began_at = min(began_at, :now)", values)
+            db.execute(
+                "UPDATE workers SET lost_at = lost_at - :seconds WHERE lost_at > :now + :seconds",
+                values,
+            )
+
     # Workers
 
     def join(self, job: str, lease_seconds: float) -> float:

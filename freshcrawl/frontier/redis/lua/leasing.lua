@@ -149,3 +149,31 @@ function call.lease(token, host_limits, limit, lanes, bucket, fetched)
   for reason, seconds in pairs(selector.waits) do selector.waits[reason] = exact(seconds) end
   return {selector.leases, selector.waits, selector.busy}
 end
+
+local function change_each(key, change)
+  for name, text in pairs(fields(key)) do
+    local value = decode(text)
+    if change(value) then save(key, name, value) end
+  end
+end
+
+function call.set_back(seconds)
+  change_each('hosts', function(host)
+    local changed = false
+    for _, field in ipairs({'held_until', 'resting_until', 'leased_at', 'turn_at'}) do
+      if number(host, field) > now then
+        host[field], changed = exact(math.max(now, host[field] - seconds)), true
+      end
+    end
+    return changed
+  end)
+  change_each('allowances', function(bucket)
+    bucket.at = exact(math.min(now, number(bucket, 'at')))
+    return true
+  end)
+  change_each('workers', function(other)
+    other.began_at = exact(math.min(now, number(other, 'began_at')))
+    if other.lost_at - seconds > now then other.lost_at = exact(other.lost_at - seconds) end
+    return true
+  end)
+end
