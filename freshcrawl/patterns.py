@@ -37,6 +37,13 @@ _TOKEN = re.compile(
 )
 
 
+_ATOM = r"(?:\\.|\[(?:\\.|[^\]\\])++\]|[^\\()\[|*+?])"
+_NESTED = re.compile(rf"\((?:\?:)?(?:{_ATOM}\?)*+{_ATOM}[+*](?:{_ATOM}[?*])*+\)[+*](?!\+)")
+
+timeouts: dict[str, str] = {}
+"""The message for each pattern that has run out of time in this process."""
+
+
 class SlowPatternError(ConfigError):
     """A pattern ran out of time. The message names the pattern and the text."""
 
@@ -73,6 +80,7 @@ class UserPattern:
             self._share = _SHARE_AFTER_TIMEOUT
             shown = " ".join(text[:200].split())
             message = problems.SLOW_PATTERN(pattern=self.pattern, text=shown)
+            timeouts.setdefault(self.pattern, message)
             raise SlowPatternError(message) from None
 
 
@@ -88,6 +96,11 @@ def compile_pattern(pattern: str) -> UserPattern:
         return UserPattern(pattern)
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         raise ValueError(_BAD_PATTERN(text=pattern, error=str(error))) from None
+
+
+def nests_repeats(pattern: str) -> bool:
+    """Whether a pattern has a group like (\\w+-?)+, which can split a text in countless ways."""
+    return _NESTED.search(pattern) is not None
 
 
 def _keep_literal(token: re.Match[str]) -> str:

@@ -3,9 +3,12 @@ import re
 import warnings
 
 import pytest
+from lxml import etree
 
 from freshcrawl import patterns
+from freshcrawl.extract.xpath_patterns import evaluate
 from freshcrawl.patterns import SlowPatternError, UserPattern, compile_pattern
+from tests.support.site import list_html
 
 SLOW = r"/(a|aa)+$"
 LONG = "/" + "a" * 80 + "b"
@@ -57,3 +60,41 @@ def test_a_pattern_means_what_it_means_to_re():
         assert [m.span() for m in found] == [m.span() for m in expected.finditer(text)], written
         compared += 1
     assert compared > 500
+
+
+@pytest.mark.parametrize("text", [r"/(\w+-?)+$", "(a+)+", "(?:/?[^/]*)*"])
+def test_a_repeat_inside_a_repeat_is_recognised(text):
+    assert patterns.nests_repeats(text)
+    assert not any(map(patterns.nests_repeats, [r"(/\w+)+", r"(\d+)/(\w+)?", r"(\w+-)*\d+"]))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "//p[re:test(@id, '^A\\d', 'i')]/text()",
+        "//p[re:match(., '(\\d)-(\\d)')[3] = '4']/@id",
+        "//p[count(re:match(., '\\d', 'g')) = 2]/@id",
+        "//p[re:replace(., '\\d', '', 'x') = 'x-2']/@id",
+    ],
+)
+def test_xpath_runs_patterns_as_lxml_does(path):
+    root = etree.HTML("<p id=a1>1-2</p><p id=b2>3-<b>4</b></p><p id=c>5</p>")
+    expected = root.xpath(path, namespaces={"re": "http://exslt.org/regular-expressions"})
+    assert expected and evaluate(root, path) == expected
+
+
+def test_slow_patterns_hold_up_no_crawl_and_doctor_names_them(project, site):
+    paths = site.news(1)
+    site.put("/", list_html([*paths, *(f"{LONG}{number}" for number in range(20))]))
+    project.source("news", site, f"links.articles = ['{SLOW}', '/news/']\nlinks.allow = 'none'")
+    selector = f"//h1[re:test('{LONG}', '(a|a)+$')]"
+    project.source("other", site, f'links.allow = "/news/"\nextract.title = "{selector}"')
+
+    assert f"'{SLOW}' takes too long" in project.crawl("sources").stderr
+
+    assert project.urls() == [site.url(paths[0])]
+    said = {each["name"]: str(each["problems"]) for each in project.json("doctor")["sources"]}
+    assert SLOW in said["news"] and "(a|a)+$" in said["other"]
+    project.source("news", site, r"links.articles = '/news/(\w+-?)+\.html$'")
+    said = project.run("doctor").stdout
+    assert SLOW not in said and "repeat inside a repeat, which" in said

@@ -39,6 +39,7 @@ def source_json(report: SourceReport) -> dict[str, Any]:
             {"problem": each.code, "message": each.message, "advice": each.advice}
             for each in report.problems
         ],
+        "warnings": list(report.warnings),
     }
 
 

@@ -37,6 +37,7 @@ class Command(ToolCommand):
             checks += self._check_waiting()
         try:
             reports = self._reports()
+            checks += self._check_fetching(reports)
         except FrontierError as error:
             reports = []
             checks.append(CheckResult(Level.ERROR, "frontier", str(error)))
@@ -107,6 +108,16 @@ class Command(ToolCommand):
             )
             for name, each in waiting.items()
         ]
+
+    def _check_fetching(self, reports: "list[SourceReport]") -> "list[CheckResult]":
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.monitor.fetching import shared_warnings
+        from freshcrawl.targets.sql.checks import CheckResult, Level
+
+        with closing(open_frontier(self.config, self.settings, reconnect=True)) as frontier:
+            found = list(shared_warnings(frontier, self.settings))
+        found += [(f"source {each.name}", text) for each in reports for text in each.warnings]
+        return [CheckResult(Level.WARNING, subject, one_line(text, 600)) for subject, text in found]
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites

@@ -6,7 +6,7 @@ from functools import lru_cache
 from freshcrawl.config.source import MAX_URL_LENGTH, Source
 from freshcrawl.extract.links import is_trap
 from freshcrawl.frontier.page import page_id
-from freshcrawl.patterns import compile_pattern
+from freshcrawl.patterns import SlowPatternError, UserPattern, compile_pattern
 from freshcrawl.urls import site_of, url_key
 
 _CACHED_LINKS = 20_000  # a site's navigation and its recent articles
@@ -38,17 +38,17 @@ class Scope:
         return True
 
     def is_denied(self, url: str) -> bool:
-        return any(pattern.search(url) for pattern in self._deny)
+        return _matches(self._deny, url)
 
     def is_article(self, url: str) -> bool | None:
         """Return what the source's patterns say, or None if it has none."""
-        return any(pattern.search(url) for pattern in self._articles) if self._articles else None
+        return _matches(self._articles, url) if self._articles else None
 
     def admits(self, url: str) -> bool:
         """Whether the patterns let a page be fetched, wherever it is."""
         if self.is_denied(url):
             return False
-        allowed = not self._allow or any(pattern.search(url) for pattern in self._allow)
+        allowed = not self._allow or _matches(self._allow, url)
         return allowed or bool(self.is_article(url))
 
     def _id_of_link(self, url: str, anywhere: bool = False, is_feed: bool = False) -> int | None:
@@ -61,3 +61,13 @@ class Scope:
             return page_id(self._name, url_key(url)) if fits else None
         except (ValueError, IndexError):
             return None
+
+
+def _matches(patterns: list[UserPattern], url: str) -> bool:
+    for pattern in patterns:
+        try:
+            if pattern.search(url):
+                return True
+        except SlowPatternError:  # it is failing to match that takes long; `Notices` reports it
+            continue
+    return False

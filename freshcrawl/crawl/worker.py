@@ -147,6 +147,8 @@ class Worker:
 
     def start(self) -> None:
         run = self._run
+        if run.clock.check():
+            run.schedule.load_plan(run.frontier)
         self._join()
         if run.job.mode is Mode.WATCH:  # any other run lists them as it ends
             for error in run.job.config_errors:
@@ -165,7 +167,9 @@ class Worker:
             await run.pacing.stop()
             run.stats.publish()
             if not isinstance(run.status.failure, FrontierError):
+                run.clock.check()
                 run.stats.save()
+                run.notices.add_slow_patterns()
                 self._log_paused_hosts()
             await run.planner.finish(run.frontier, cancel_planning)
         except FreshcrawlError as error:
@@ -216,11 +220,15 @@ class Worker:
     def _heartbeat(self) -> None:
         run = self._run
         try:
+            if run.clock.check():
+                self._join()
+                self._wake()
             if not run.frontier.heartbeat():
                 logger.warning("The frontier had lost track of this worker, which joins it again")
                 self._join()
             run.stats.save()
             run.stats.publish()
+            run.notices.add_slow_patterns()
             run.schedule.load_plan(run.frontier)
             self._buffer.refresh()
             self._start_planning()

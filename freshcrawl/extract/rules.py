@@ -93,12 +93,12 @@ class Selection:
     def _xpath(self, selector: str) -> list[Match]:
         from lxml import etree
 
+        from freshcrawl.extract.xpath_patterns import evaluate
+
         root, nodes = self._mirror = self._mirror or _mirror(self._doc)
         try:
-            results = root.xpath(
-                selector, namespaces={"re": "http://exslt.org/regular-expressions"}
-            )
-        except (etree.XPathError, re.error) as error:
+            results = evaluate(root, selector)
+        except (etree.XPathError, re.error, TypeError) as error:
             raise ValueError(NOT_XPATH(selector=repr(selector), error=str(error).lower())) from None
         if not isinstance(results, list):
             raise ValueError(GIVES_A_VALUE(selector=repr(selector)))

@@ -17,6 +17,7 @@ from freshcrawl.frontier.counts import Counts, PageCounts
 from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
 from freshcrawl.messages import Template, joined, message_of
+from freshcrawl.monitor.fetching import source_notices
 from freshcrawl.monitor.health import HealthProblem, ProblemCode, StartPage, diagnose
 from freshcrawl.wording import did_you_mean
 
@@ -47,6 +48,7 @@ class SourceReport:
     crawled_at: float | None
     last_article_at: float | None
     next_due: float | None
+    warnings: tuple[str, ...] = ()  # worth knowing, but the source works
 
 
 @dataclass(frozen=True)
@@ -92,11 +94,14 @@ def _report(
     pages = frontier.pages(health.start_ids)
     starts = [StartPage(page, bool(frontier.links(page.id).ids)) for page in pages]
     problems = [] if paused else diagnose(health, page_counts, starts)
+    source = None
     if files:
         try:
-            check(read_source(name, files))
+            check(source := read_source(name, files))
         except ConfigError as error:
             problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": message_of(error)})]
+    errors, warnings = ([], []) if paused else source_notices(frontier, name, source)
+    problems += [HealthProblem(ProblemCode.BROKEN_FILE, {"error": error}) for error in errors]
     state = (
         SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW
     )
@@ -112,6 +117,7 @@ def _report(
         crawled_at=health.crawled_at,
         last_article_at=health.last_item_at,
         next_due=frontier.now() if page_counts.queued else soonest[0].due if soonest else None,
+        warnings=tuple(warnings),
     )
 
 
