@@ -17,7 +17,7 @@ from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.start_urls import SITE_STATE
 from freshcrawl.crawl.visit import FoundLink
-from freshcrawl.extract import paging
+from freshcrawl.extract import directives, paging
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind, RuleEffect, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feed_fields import filled, lacking_fields
@@ -94,6 +94,9 @@ class SourceReader:
         # A browser hands over text that it has already decoded.
         encoding = "utf-8" if "playwright" in response.flags else self.source.encoding
         doc = Document.from_bytes(response.body, response.url, _content_type(response), encoding)
+        for name in directives.HEADERS:
+            if values := response.headers.getlist(name):
+                directives.add_header(doc, name, (each.decode(errors="replace") for each in values))
         self.sessions.clean(doc, _cookies(response))
         return doc
 
@@ -235,6 +238,7 @@ class PagedArticle:
             return None
         self._asked.add(url_key(url))
         meta = {INLINE: True, SOURCE: self._reader.source.name}
+        meta["depth_reset"] = True  # DEPTH_LIMIT must not cut an article short
         return Request(url, meta=meta | {"handle_httpstatus_list": _NO_SUCH_PAGE})
 
     def add(self, response: Response) -> Problem | None:

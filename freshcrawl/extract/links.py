@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from freshcrawl.extract.directives import is_nofollow
 from freshcrawl.extract.document import Document
 
 MAX_URL_LENGTH = 2_000  # characters; many servers refuse more
@@ -53,20 +54,13 @@ class Link(NamedTuple):
     text: str = ""
 
 
-def _is_nofollow(doc: Document) -> bool:
-    """Read the `<meta>` addressed to all robots and the one addressed to freshcrawl."""
-    said = f"{doc.meta.get('robots', '')} {doc.meta.get('freshcrawl', '')}"
-    words = said.lower().replace(",", " ").split()
-    return "nofollow" in words or "none" in words
-
-
 def links(doc: Document, *, anchors: bool = False) -> list[Link]:
     """Return each page that `doc` links to, once, in order, as an absolute URL with no fragment.
 
     Links marked nofollow, to files that are not pages and to a forum's text-only edition are left
     out. With `anchors`, each link has the longest text that the page gives it.
     """
-    if _is_nofollow(doc):
+    if is_nofollow(doc):
         return []
     unwanted = {node.mem_id for node in doc.tree.css("a[rel~=nofollow i]")}
     found: dict[str, str] = {}
@@ -88,8 +82,14 @@ def _other_references(doc: Document) -> Iterator[tuple[LexborNode | None, str]]:
     for node in doc.tree.css("frame, iframe, area"):
         if reference := node.attrs.get("href" if node.tag == "area" else "src"):
             yield node, reference
-    if "refresh" in doc.meta and (refresh := _REFRESH.match(doc.meta["refresh"])):
-        yield None, refresh[1]
+    if reference := refresh_target(doc.meta.get("refresh", "")):
+        yield None, reference
+
+
+def refresh_target(refresh: str) -> str | None:
+    """Return the reference in a Refresh header or `<meta>`, such as `0; url=/next`."""
+    found = _REFRESH.match(refresh)
+    return found[1] if found else None
 
 
 def _enters_text_edition(url: str, node: LexborNode | None) -> bool:

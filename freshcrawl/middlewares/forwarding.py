@@ -14,7 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from freshcrawl.crawl.reading import SourceReader
 from freshcrawl.extract.base import ReadingKind, Unreadable
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.links import links
+from freshcrawl.extract.links import refresh_target
 from freshcrawl.spiders.base import ArticleSpider
 
 _MAX_BYTES = 4096  # such a page is a few lines; the limit keeps others from being parsed twice
@@ -49,7 +49,8 @@ class ForwardingMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         is_short = response.status == 200 and len(response.body) <= _MAX_BYTES
-        if not (is_short and isinstance(response, HtmlResponse)) or request.callback is NO_CALLBACK:
+        may_forward = isinstance(response, HtmlResponse) or b"Refresh" in response.headers
+        if not (is_short and may_forward) or request.callback is NO_CALLBACK:
             return response
         reader = self._spider.freshcrawl_readers.of(request)
         if reader.source.render or not (url := _destination(reader, response)):
@@ -59,18 +60,24 @@ class ForwardingMiddleware:
 
 def _destination(reader: SourceReader, response: Response) -> str | None:
     with suppress(Unreadable):
-        doc = reader.document(response) if _MAY_FORWARD.search(response.body) else None
+        header = response.headers.get(b"Refresh")
+        if not (header or _MAY_FORWARD.search(response.body)):
+            return None
+        doc = reader.document(response)
+        if header and doc is None and not reader.listing(response):  # a line of plain text
+            doc = reader.document(response.replace(body=b""))
         if doc and (url := _forward(doc)) and reader.read(doc).kind is ReadingKind.EMPTY:
             return url
     return None
 
 
 def _forward(doc: Document) -> str | None:
-    """Return where `<meta refresh>` or a line of script leads. An application's shell has none."""
+    """Return where a refresh or a line of script leads. An application's shell has none."""
     if doc.tree.css_first("script[src]"):
         return None
     if "refresh" in doc.meta:
-        urls: list[str | None] = [link.url for link in links(doc)]
+        target = refresh_target(doc.meta["refresh"])
+        urls = [doc.resolve(target)] if target else []
     else:
         scripts = "\n".join(node.text() for node in doc.tree.css("script"))
         urls = [doc.resolve(found[2]) for found in _SCRIPTED.finditer(scripts)]

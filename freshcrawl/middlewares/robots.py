@@ -37,6 +37,7 @@ RETRY_SECONDS = 60
 MAX_BYTES = 512 * 1024  # section 2.5 asks for 500 KiB at least
 
 _SITEMAP = re.compile(rb"^[ \t]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+_GROUP = re.compile(rb"(?im)(?:^|(?<=\r))[ \t]*user[ -]?agents?[ \t]*[: \t][ \t]*([^\r\n#]*)")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class RobotsMiddleware:
     async def _parse(self, body: bytes, origin: str, cause: Request) -> _RobotsFile:
         # Scrapy's parsers drop a whole file that is not UTF-8, for one GBK comment.
         body = body.decode("utf-8-sig", "replace").encode()
+        body = _GROUP.sub(partial(_whole_name, self._agent), body)
         parser_class = load_object(self._crawler.settings["ROBOTSTXT_PARSER"])
         parser = build_from_crawler(parser_class, self._crawler, body)
         await self._crawler.signals.send_catch_log_async(
@@ -119,3 +121,17 @@ class RobotsMiddleware:
 def _origin(request: Request) -> str:
     url = urlparse_cached(request)
     return f"{url.scheme}://{url.netloc}"
+
+
+def _whole_name(agent: str, line: re.Match[bytes]) -> bytes:
+    """Rewrite a User-agent line so that it matches only if it has a whole name of `agent`.
+
+    Scrapy's parsers take `fresh` for `freshcrawl`, and miss `freshcrawl/1.0` (section 2.2.1).
+    """
+    name = line[1].decode().partition("/")[0].strip().lower()
+    if name in ("*", ""):
+        return line[0]
+    name = name.strip("*")
+    names = re.sub(r"\S*(?:://|@)\S*", "", agent.lower())  # not those in a contact address
+    is_ours = name and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", names)
+    return b"User-agent: " + (name.encode() if is_ours else b"another-robot")

@@ -19,6 +19,7 @@ from freshcrawl.config.seeds import check_source
 from freshcrawl.crawl.reading import SourceReader
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.extract.base import Extracted, Unreadable
+from freshcrawl.extract.directives import reservation
 from freshcrawl.extract.inference import (
     article_patterns,
     is_list_url,
@@ -28,7 +29,7 @@ from freshcrawl.extract.inference import (
 )
 from freshcrawl.extract.reader import ArticleReader
 from freshcrawl.extract.rules import Rules
-from freshcrawl.messages import Template, joined, located, message_of
+from freshcrawl.messages import Template, fetching, joined, located, message_of
 from freshcrawl.messages.problems import EMPTY_PAGE
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
@@ -140,6 +141,8 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
         for each in _typical_first(site)[:SAMPLES]
     ]
     notes = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
+    reserved = [(each.doc.url, word) for each in site.articles if (word := reservation(each.doc))]
+    notes += [fetching.SITE_RESERVES(url=page, word=word) for page, word in reserved[:1]]
     if site.start_url != url:
         notes.insert(0, STARTS_AT_HOME())
     return Draft(text, site, proposal, tuple(samples), tuple(notes))

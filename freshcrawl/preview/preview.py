@@ -16,11 +16,12 @@ from freshcrawl.dedup.article import DETAIL_FIELDS, Article, read_article
 from freshcrawl.dedup.text import is_blank, text_of
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import ReadingKind, RuleEffect, Unreadable
+from freshcrawl.extract.directives import reservation
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import SanitizedHtml
-from freshcrawl.messages import Template, message_of, reasons
+from freshcrawl.messages import Template, fetching, message_of, reasons
 from freshcrawl.preview import effects
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.wording import count, one_line
@@ -161,6 +162,8 @@ def _notes(reader: SourceReader, doc: Document) -> list[str]:
         return [NOT_FOLLOWED()]
     if reader.scope.is_article(doc.url) is False:
         return [NOT_STORED()]
+    if reader.source.skip_reserved and (word := reservation(doc)):
+        return [fetching.RESERVED(word=word)]
     if first := paging.first_page(doc):
         return [IS_LATER_PAGE(url=first)]
     reading = reader.read(doc)

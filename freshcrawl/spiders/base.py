@@ -28,12 +28,13 @@ from freshcrawl.crawl.visit import ParseResult
 from freshcrawl.extract import paging
 from freshcrawl.extract.barriers import is_sign_in_address, visible_text
 from freshcrawl.extract.base import Doubt, Reading, ReadingKind, Unreadable
+from freshcrawl.extract.directives import reservation
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.links import feed_links
 from freshcrawl.extract.site import PageFacts
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.items import ArticleItem
-from freshcrawl.messages import message_of
+from freshcrawl.messages import fetching, message_of
 from freshcrawl.urls import site_of, without_credentials
 
 if TYPE_CHECKING:
@@ -141,6 +142,8 @@ class ArticleSpider(Spider):
             yield replace(parsed, other_text=visible_text(doc))
         elif article is None:
             yield replace(parsed, is_list=reader.scope.is_article(doc.url) is None)
+        elif skipped := self._reserved(reader, doc):
+            yield replace(parsed, kind=PageKind.OTHER, problem=skipped)
         elif first := paging.first_page(doc):
             yield replace(parsed, kind=PageKind.OTHER, links=parsed.links | reader.link(first))
         else:
@@ -154,6 +157,16 @@ class ArticleSpider(Spider):
                 yield replace(parsed, is_list=True)
             else:
                 yield replace(parsed, other_text=visible_text(doc))
+
+    def _reserved(self, reader: SourceReader, doc: Document) -> Problem | None:
+        """Return why an article that reserves its text is skipped, or else warn of it."""
+        word, source = reservation(doc), reader.source
+        if word and source.skip_reserved:
+            return Problem(Outcome.EXCLUDED, fetching.RESERVED(word=word))
+        if word and self._run:
+            warning = fetching.SITE_RESERVES(url=doc.url, word=word)
+            self._run.notices.add(source.name, "reserved", warning)
+        return None
 
     def _judged(self, reading: Reading, response: Response, is_start: bool) -> PageFacts:
         """Return a page's facts, with the verdict if it is doubtful and has one yet."""
