@@ -137,7 +137,9 @@ def _check_outputs(opts: argparse.Namespace) -> None:
     if opts.plot and _image_format(opts.plot) not in IMAGE_FORMATS:
         raise ConfigError(f"{opts.plot}: end the plot's name in .{', .'.join(IMAGE_FORMATS)}")
     if opts.plot and not find_spec("matplotlib"):
-        raise ConfigError("--plot needs Matplotlib; install freshcrawl[plot]")
+        raise ConfigError(
+            f"--plot needs Matplotlib; run {sys.executable} -m pip install matplotlib"
+        )
 
 
 def _image_format(path: Path) -> str:

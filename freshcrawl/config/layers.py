@@ -4,11 +4,11 @@ import difflib
 import os
 from pathlib import Path
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import BaseSettings, default_settings
 
 from freshcrawl import settings as defaults
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import Template, located
+from freshcrawl.messages import Template, joined, located
 from freshcrawl.textfiles import read_toml
 from freshcrawl.wording import did_you_mean
 
@@ -22,9 +22,15 @@ _ORIGINS = {_FILE_PRIORITY: SETTINGS_FILE, _ENVIRONMENT_PRIORITY: "environment",
 # Read by scrapy-redis and scrapy-playwright, so they have no default among Scrapy's own.
 _FOREIGN_PREFIXES = ("REDIS_", "PLAYWRIGHT_", "IMAGES_", "MEDIA_")
 
+_OTHERS_TABLE = "other_settings"  # of the file; its keys are passed on unchecked
+_SCRAPY_TYPO = 0.92  # other components' names resemble Scrapy's, so only a closer one is an error
+
 _UNKNOWN_SETTING = Template("unknown_setting", "unknown setting; {advice}")
 _SET_TWICE = Template("setting_given_twice", "{other} sets the same; remove one")
 _SEE_REFERENCE = Template("see_list_of_settings", "docs/reference.md lists them")
+_FOR_OTHERS = Template(
+    "setting_of_other_component", "if it is another component's, put it under [other_settings]"
+)
 
 
 def apply_layers(settings: BaseSettings) -> None:
@@ -46,8 +52,11 @@ def apply_layers(settings: BaseSettings) -> None:
 
 def _apply_file(settings: BaseSettings) -> None:
     keys: dict[str, str] = {}
-    for key, value in read_toml(Path(SETTINGS_FILE)).items():
-        name = _setting_name(key, settings)
+    given = read_toml(Path(SETTINGS_FILE))
+    others = given.pop(_OTHERS_TABLE) if isinstance(given.get(_OTHERS_TABLE), dict) else {}
+    named = [(key, _setting_name(key, settings), value) for key, value in given.items()]
+    named += [(f"{_OTHERS_TABLE}.{key}", key.upper(), value) for key, value in others.items()]
+    for key, name, value in named:
         if keys.setdefault(name, key) != key:
             raise _error(SETTINGS_FILE, key, _SET_TWICE(other=keys[name]))
         settings.set(name, value, _FILE_PRIORITY)
@@ -64,10 +73,26 @@ def _setting_name(key: str, settings: BaseSettings) -> str:
         return name
     if PREFIX + name in settings:
         return PREFIX + name
+    ours = [each for each in vars(defaults) if each.startswith(PREFIX)]
+    is_typo = _is_probably_typo(name, ours) or difflib.get_close_matches(
+        name, vars(default_settings), cutoff=_SCRAPY_TYPO
+    )
+    if key.isupper() and not name.startswith(PREFIX) and not is_typo:
+        return name  # written as another component's documentation has it
     names = {str(each).removeprefix(PREFIX): str(each) for each in settings}
     close = difflib.get_close_matches(name.removeprefix(PREFIX), names, n=1)
     advice = did_you_mean(names[close[0]], names.values()) if close else _SEE_REFERENCE()
-    raise _error(SETTINGS_FILE, key, _UNKNOWN_SETTING(advice=advice))
+    problem = _UNKNOWN_SETTING(advice=advice)
+    is_ours = name.startswith(PREFIX) or _is_probably_typo(name, ours)
+    raise _error(SETTINGS_FILE, key, problem if is_ours else joined(problem, _FOR_OTHERS()))
+
+
+def foreign_settings(settings: BaseSettings) -> list[str]:
+    """Return the names at the top of the settings file that only another component can know."""
+    given = read_toml(Path(SETTINGS_FILE)) if Path(SETTINGS_FILE).exists() else {}
+    known = vars(defaults).keys() | vars(default_settings).keys()
+    names = (key for key in given if key in settings and key not in known)
+    return [name for name in names if not name.startswith((*_FOREIGN_PREFIXES, "SCHEDULER_"))]
 
 
 def origin(settings: BaseSettings, name: str) -> str:

@@ -1,6 +1,7 @@
 """Which of a page's links are new, and may become pages."""
 
 import logging
+import math
 from collections import Counter
 
 from freshcrawl.crawl.feed_store import FEED_REQUEST
@@ -25,8 +26,9 @@ _LINKS_WORTH_COUNTING = 500  # on a longer list the navigation makes no differen
 class LinkDiscovery:
     """Makes pages of new links, within the limits that stop the crawl of an endless site."""
 
-    def __init__(self, frontier: Frontier, keeps_anchors: bool) -> None:
+    def __init__(self, frontier: Frontier, keeps_anchors: bool, depth_limit: int) -> None:
         self._frontier, self._keeps_anchors = frontier, keeps_anchors
+        self._depth_limit = depth_limit or math.inf
         self._known: set[int] = set()
         self._fruitless: Counter[str] = Counter()
         self._warned: set[str] = set()
@@ -77,7 +79,8 @@ class LinkDiscovery:
 
     def _allowed_count(self, parent: PageRecord, visit: Visit, wanted: int) -> int:
         name, limits = parent.source, visit.source.links
-        if parent.depth >= limits.max_depth:
+        # Scrapy applies DEPTH_LIMIT to requests, but it does not see an ArticleSpider's links.
+        if parent.depth >= limits.max_depth or (visit.parsed and parent.depth >= self._depth_limit):
             return 0
         if parent.depth > TRAP_DEPTH and self._fruitless[name] > TRAP_PAGES:
             self._warn(

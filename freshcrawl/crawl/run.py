@@ -12,10 +12,12 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.prerequisites import check_prerequisites
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.crawl.backoff import HostMonitor
+from freshcrawl.crawl.clock import ClockCheck
 from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.job import Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
+from freshcrawl.crawl.notices import Notices
 from freshcrawl.crawl.pacing import Pacing
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
@@ -77,11 +79,14 @@ class Run:
         assert crawler.spider is not None
         frontier, job, has_hot_words = self.frontier, self.job, self.config.hot_words is not None
         self.host_limits = job.host_limits(crawler.settings)
-        self.rules_hashes = job.rules_hashes(catalog_id, has_hot_words)
+        depth_limit = crawler.settings.getint("DEPTH_LIMIT")
+        self.rules_hashes = job.rules_hashes(catalog_id, has_hot_words, depth_limit)
+        self.notices = Notices(frontier, job.sources, self.rules_hashes)
         self.stats = CrawlStats(frontier, crawler.stats, crawler.settings)
+        self.clock = ClockCheck(frontier, self.stats)
         self.hosts = HostMonitor(frontier)
         self.start_urls = StartUrls(frontier, job, self.stats)
-        self.discovery = LinkDiscovery(frontier, keeps_anchors=has_hot_words)
+        self.discovery = LinkDiscovery(frontier, has_hot_words, depth_limit)
         self.judge = SiteJudge(frontier, is_watching=job.mode is Mode.WATCH)
         lists = None
         if any(source.lists for source in job.sources.values()):

@@ -1,6 +1,7 @@
 """The outermost spider middleware. It keeps a page's links until its articles are stored."""
 
-from collections.abc import AsyncIterator
+import logging
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +11,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from freshcrawl.crawl.meta import TRACKING_ID
+from freshcrawl.crawl.meta import SOURCE, TRACKING_ID
+from freshcrawl.crawl.requests import load_request
 from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.visit import ParseResult, Visit
 from freshcrawl.items import is_article, url_of
 from freshcrawl.middlewares.offsite import is_offsite
+
+logger = logging.getLogger(__name__)
 
 
 class CollectorMiddleware(RunComponent):
@@ -43,6 +47,10 @@ class CollectorMiddleware(RunComponent):
         async for output in result:
             if tracked and self._collect(tracked.visit, output):
                 continue
+            if isinstance(output, ParseResult):  # another SCHEDULER is in use
+                for request in self._requests_of(output, response):
+                    yield request
+                continue
             if _is_article_without_url(output):
                 without_url += 1
                 if without_url == 1:
@@ -63,6 +71,17 @@ class CollectorMiddleware(RunComponent):
         """A callback that closes the spider has not read the rest of its page."""
         if isinstance(exception, CloseSpider) and (tracked := self._tracker.find(response)):
             tracked.visit.validators_complete = False
+
+    def _requests_of(self, parsed: ParseResult, response: Response) -> Iterator[Request]:
+        assert self._crawler.spider is not None
+        if parsed.problem:
+            logger.warning("%s: %s", response.url, parsed.problem.message)
+        depth = response.meta.get("depth", 0) + 1
+        if not 0 < self._crawler.settings.getint("DEPTH_LIMIT") < depth:
+            for link in parsed.links.values():
+                request = load_request(link.url, link.request, self._crawler.spider)
+                request.meta.update({"depth": depth, SOURCE: response.meta.get(SOURCE, "")})
+                yield request
 
     def _collect(self, visit: Visit, output: Any) -> bool:
         """Return whether the output is dealt with, and must not go on to the engine."""

@@ -7,7 +7,7 @@ from typing import Self
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
-from freshcrawl.config.components import is_read_only
+from freshcrawl.config.components import has_other_scheduler, is_read_only
 from freshcrawl.config.config import Config
 from freshcrawl.urls import host_of
 
@@ -41,7 +41,8 @@ class AddressGuard:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         guard = cls(Config.from_settings(crawler.settings).allow_private)
-        if is_read_only(crawler):  # in any other crawl, StartUrls knows the start URLs' hosts
+        # In any other crawl, StartUrls knows the start URLs' hosts.
+        if is_read_only(crawler) or has_other_scheduler(crawler.settings):
             crawler.signals.connect(guard._name_if_given, signals.request_scheduled)
         return guard
 

@@ -54,10 +54,22 @@ def test_the_file_takes_short_names_scrapys_settings_and_gbk(configure, tmp_path
     assert settings["DOWNLOAD_DELAY"] == 3
 
 
+def test_the_file_takes_other_components_settings(configure):
+    text = (
+        'ROTATING_PROXY_LIST = ["a:1"]\nSCHEDULER_PERSIST = true\n[other_settings]\nUSER_AGENTS = 1'
+    )
+    settings = configure(text)[1]
+    assert settings["ROTATING_PROXY_LIST"] == ["a:1"]
+    assert settings["SCHEDULER_PERSIST"] and settings["USER_AGENTS"]
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"file": "budgit = 1"}, "freshcrawl.toml: budgit: .* did you mean FRESHCRAWL_BUDGET"),
+        ({"file": "BUDGIT = 1"}, "BUDGIT: .* did you mean FRESHCRAWL_BUDGET"),
+        ({"file": "DOWNLOAD_DELY = 1"}, "did you mean DOWNLOAD_DELAY.*under .other_settings"),
+        ({"file": "start_urls = []"}, "start_urls: unknown setting"),
         ({"file": "budget = 0"}, "freshcrawl.toml: FRESHCRAWL_BUDGET: should be greater than 0"),
         ({"file": "budget = "}, "freshcrawl.toml: not valid TOML: .*line 1|end of document"),
         ({"file": "budget = 1\nFRESHCRAWL_BUDGET = 2"}, "FRESHCRAWL_BUDGET: .* remove one"),
