@@ -80,8 +80,9 @@ def has_other_scheduler(settings: BaseSettings) -> bool:
     if settings["SCHEDULER"] == defaults.SCHEDULER:
         return False
     try:
-        return not issubclass(load_object(settings["SCHEDULER"]), load_object(defaults.SCHEDULER))
-    except (ImportError, NameError, TypeError, ValueError):
+        # Scrapy makes `issubclass` true for anything that has a scheduler's methods.
+        return load_object(defaults.SCHEDULER) not in load_object(settings["SCHEDULER"]).__mro__
+    except (AttributeError, ImportError, NameError, TypeError, ValueError):
         return True
 
 

@@ -169,4 +169,5 @@ def _html_ends_early(html: bytes) -> bool:
 
 def _ends_with_block(html: bytes) -> bool:
     last = html[-500:].replace(b"<br/>", b"").rstrip()
-    return last.endswith(tuple(b"</%s>" % name for name in _BLOCKS.split(b"|")))
+    closing = set(_BLOCKS.split(b"|")) - {b"nav", b"header"}  # the text comes after these
+    return last.endswith(tuple(b"</%s>" % name for name in closing))

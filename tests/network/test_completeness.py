@@ -92,7 +92,9 @@ def test_with_no_length_the_content_shows_the_cut(name):
     assert not cut_off(body, flags=["partial"])
     assert not cut_off(body + b"\r\n<!-- cached -->", flags=["partial"]) or name == "GIF"
     for length in range(60, len(body) - 32, 3):
-        assert cut_off(body[:length], flags=["partial"]), length
+        # A page that has closed all its blocks looks like one that never writes </body>.
+        is_closed = body[:length].replace(b"\0", b"").endswith((b"</article>", b"</aside>"))
+        assert cut_off(body[:length], flags=["partial"]) is not is_closed, length
         assert not cut_off(body[:length])
 
 

@@ -96,10 +96,15 @@ def test_each_source_has_its_own_trust_and_a_refusal_names_its_cause(
         return site
 
     (project.write("seeds/issuer.crt", "")).write_bytes(INTERMEDIATE.public_bytes(Encoding.DER))
-    trust, shared, trusted, plain = 'ca_file = "issuer.crt"', site_with(), site_with(), new_site()
+    trust, unchecked, trusted, plain = (
+        'ca_file = "issuer.crt"',
+        site_with(),
+        site_with(),
+        new_site(),
+    )
     project.source("trusted", trusted, trust)
-    project.source("unchecked", shared, "verify_certificates = false")
-    project.source("strict", shared)
+    project.source("unchecked", unchecked, "verify_certificates = false")
+    project.source("strict", site_with())
     project.source("expired", site_with(days=-1), trust)
     project.source("elsewhere", site_with(address="127.0.0.9"), trust)
     project.write("seeds/old.toml", f'start_urls = "{old_server}"\n{trust}')
@@ -108,7 +113,7 @@ def test_each_source_has_its_own_trust_and_a_refusal_names_its_cause(
 
     project.crawl("sources", status=2, RETRY_TIMES=0, DOWNLOAD_TIMEOUT=5)
 
-    stored = [old_server, trusted.url("/news/1.html"), shared.url("/news/1.html")]
+    stored = [old_server, trusted.url("/news/1.html"), unchecked.url("/news/1.html")]
     assert project.urls() == sorted(stored)
     said = {each["name"]: str(each["problems"]) for each in project.json("doctor")["sources"]}
     assert "intermediate certificate" in said["strict"] and "ca_file" in said["strict"]
