@@ -96,7 +96,8 @@ def hook_tls(
 
             def check(connection: Any, certificate: Any, number: int, depth: int, ok: Any) -> bool:
                 if not ok:
-                    tlsProtocol.failVerification(Failure(rejection(number)))
+                    failure = Failure(rejection(number))  # type: ignore[no-untyped-call]
+                    tlsProtocol.failVerification(failure)
                 return bool(ok and check_host(connection, certificate, number, depth, ok))
 
             connection = super().clientConnectionForTLS(tlsProtocol)
@@ -108,7 +109,7 @@ def hook_tls(
     )
 
 
-def add_download_slot(crawler: Crawler, name: str, concurrency: int, delay: float) -> None:
+def add_download_slot(crawler: Crawler, name: str, concurrency: int, delay: float = 0) -> None:
     """Add a slot to DOWNLOAD_SLOTS, which is frozen before the hosts are known."""
     slots = crawler.engine.downloader.per_slot_settings
     slots.setdefault(name, {"delay": delay, "concurrency": concurrency})

@@ -56,7 +56,7 @@ class Notices:
                 if has_pattern(source, pattern):
                     self.add(name, SLOW_PATTERN_KEY + pattern, patterns.timeouts[pattern])
 
-    def _save(self, source: str, added: dict[str, list[str | float]]) -> None:
+    def _save(self, source: str, added: dict[str, list[object]]) -> None:
         stored = self._frontier.get_state(source, _STATE) or {}
         kept = {key: each for key, each in stored.items() if each[1] == self._rules_hashes[source]}
         entries = dict(list((kept | added).items())[-_MAX_NOTICES:])

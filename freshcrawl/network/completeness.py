@@ -81,7 +81,7 @@ def _gunzip(data: bytes, limit: int) -> bytes:
 
 
 def _later_members(data: bytes, limit: int) -> bytes:
-    parts = []
+    parts: list[bytes] = []
     while data.startswith(_GZIP) and limit > 0 and len(parts) < _MAX_MEMBERS:
         stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
         parts.append(stream.decompress(data, limit))

@@ -70,9 +70,9 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
         if request.meta.get("proxy"):
             await self._check_proxied(request)
         meta = request.meta
-        handler = self._own_handlers.get(meta.get(SOURCE, "")) or super()
+        handler = self._own_handlers.get(meta.get(SOURCE, ""), self)
         try:
-            response = await handler.download_request(request)
+            response = await HTTP11DownloadHandler.download_request(handler, request)
         except Exception as error:
             if problem := tls_problem(error):
                 raise DownloadFailedError(problem) from error
