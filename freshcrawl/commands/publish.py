@@ -6,7 +6,6 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -14,39 +13,48 @@ from typing import TYPE_CHECKING, cast
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.logs import wants_scrapy_log
+from freshcrawl.messages import Template, located
 from freshcrawl.terminal import say, say_json, warn
+from freshcrawl.textfiles import CANNOT_READ
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.config.source import Source
-    from freshcrawl.dedup.article import Article, InvalidArticle
+    from freshcrawl.dedup.article import Article
     from freshcrawl.dedup.options import DedupOptions
     from freshcrawl.dedup.verdict import Verdict
     from freshcrawl.gate.gate import ArticleGate
-    from freshcrawl.targets.base import Target
+    from freshcrawl.gate.submission import Submission
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .xls
+_IS_WORKBOOK = Template(
+    "publish.is_workbook", 'it is a workbook or an archive; in Excel, save it as "CSV UTF-8"'
+)
 
 
 class Command(ToolCommand):
-    """Send articles from a JSON Lines file through the gate.
+    """Send articles from a file through the gate: JSON Lines, a JSON array or CSV.
 
-    Each line is {"url": ..., "title": ..., "content": ...}. The URL is optional, and the content
-    is HTML or plain text. A line may also have published_at, author, category, tags,
-    source_category, summary, cover and extra. The exit status is 1 if any line is rejected.
+    Each article is {"url": ..., "title": ..., "content": ...}. The URL is optional, and the content
+    is HTML or plain text. It may also have published_at, author, category, tags,
+    source_category, summary, cover, extra and draft. In CSV these name the columns. The exit
+    status is 1 if any article is rejected.
     """
 
-    usage = "FILE.jsonl [--dry-run] [--deferred] [--source NAME] [--json]"
+    usage = "FILE [--dry-run] [--deferred] [--source NAME] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
         add("file", metavar="FILE", help="the articles, or - for standard input")
         add("--dry-run", action="store_true", help="give the verdicts and store nothing")
         add("--deferred", action="store_true", help="store as pending, for `sweep` to judge")
-        add("--source", metavar="NAME", help="use this source's [dedup] and [cms] tables")
+        add("--source", metavar="NAME", help="use this source's [dedup], [filter] and [cms]")
         add("--json", action="store_true", help="print a line of JSON for each article")
 
     def execute(self, opts: argparse.Namespace) -> int:
         from freshcrawl.config.seeds import find_source
         from freshcrawl.gate.gate import ArticleGate
+        from freshcrawl.gate.pace import store_paces
 
         source = find_source(self.config.seeds, opts.source) if opts.source else None
         options = source.dedup.options(self.config.dedup) if source else self.config.dedup.options()
@@ -56,9 +64,13 @@ class Command(ToolCommand):
             logging.getLogger(ArticleGate.__module__).disabled = True
         counts = Counter[str]()
         with _open(opts.file) as stream, ArticleGate.open(self.config.cms) as gate:
+            if stream.peek(4).startswith(_WORKBOOK_STARTS):
+                raise ConfigError(located(opts.file, _IS_WORKBOOK()))
             names = (source.cms.category, source.cms.author) if source else (None, None)
             gate.target.check_names(*names)
-            for verdict in _verdicts(gate, stream, source, options, opts.dry_run):
+            if source and source.pace and not opts.dry_run:
+                store_paces(gate, [source])
+            for verdict in _verdicts(gate, stream, source, options, opts):
                 counts[verdict.kind] += 1
                 _show(verdict, opts.json)
         parts = "".join(f", {number:,} {kind}" for kind, number in counts.items())
@@ -71,7 +83,7 @@ def _open(name: str) -> io.BufferedReader:
     try:
         return cast(io.BufferedReader, sys.stdin.buffer if name == "-" else Path(name).open("rb"))
     except OSError as error:
-        raise ConfigError(f"{name}: cannot be read ({error.strerror}); check the path") from None
+        raise ConfigError(located(name, CANNOT_READ(cause=str(error.strerror)))) from None
 
 
 def _verdicts(
@@ -79,47 +91,28 @@ def _verdicts(
     stream: io.BufferedReader,
     source: "Source | None",
     options: "DedupOptions",
-    dry_run: bool,
+    opts: argparse.Namespace,
 ) -> Iterator["Verdict"]:
+    from freshcrawl.dedup.lines import read_values
     from freshcrawl.gate.gate import dry_run_publisher, in_groups, one_by_one
+    from freshcrawl.gate.importing import LocalHtml, articles_of
 
-    lines = _articles(stream, source, gate.target)
-    with dry_run_publisher(gate) if dry_run else nullcontext(gate.publish) as send:
+    values = read_values(stream, opts.file)
+    lines = articles_of(values, source, gate.target, lambda text: warn(f"Warning: {text}"))
 
-        def publish(article: "Article") -> "Verdict":
-            return send(article, options)
-
-        if stream.seekable() and not dry_run:
-            yield from in_groups(gate, lines, lambda article: gate.begin(article, options))
-        else:
-            yield from one_by_one(lines, publish)
-
-
-def _articles(
-    stream: io.BufferedReader, source: "Source | None", target: "Target"
-) -> Iterator[tuple[int, "Article | InvalidArticle"]]:
-    """Yield each line's article, completed by the source's [cms] table as in a crawl."""
-    from freshcrawl.dedup.article import InvalidArticle
-    from freshcrawl.dedup.lines import read_articles
-    from freshcrawl.targets.base import with_known_names
-
-    for number, line in read_articles(stream, _warn_of, source.timezone if source else None):
-        if isinstance(line, InvalidArticle):
-            yield number, line
-            continue
-        author = (source and source.cms.author) or line.author
-        article, warnings = with_known_names(replace(line, author=author), target)
-        for warning in warnings:
-            _warn_of(number, warning)
+    def begin(article: "Article") -> "Submission":
+        submission = gate.begin(article, options, sanitized=isinstance(article.content, LocalHtml))
         if source:
-            cms = source.cms
-            article = replace(article, source=source.name, draft=cms.draft, credit=cms.credit)
-            article = replace(article, category=article.category or cms.category)
-        yield number, article
+            submission.follow(source)
+        return submission
 
-
-def _warn_of(number: int, warning: str) -> None:
-    warn(f"Warning: line {number}: {warning}")
+    if opts.dry_run:
+        with dry_run_publisher(gate) as send:
+            yield from one_by_one(lines, lambda article: send(begin(article)))
+    elif stream.seekable():
+        yield from in_groups(gate, lines, begin)
+    else:
+        yield from one_by_one(lines, lambda article: gate.judge_and_write(begin(article)))
 
 
 def _show(verdict: "Verdict", as_json: bool) -> None:
@@ -127,6 +120,6 @@ def _show(verdict: "Verdict", as_json: bool) -> None:
         say_json(verdict.as_json())
         return
     row = f"#{verdict.article_id}" if verdict.article_id else ""
-    reason = "" if verdict.kind in ("new", "pending", "unchanged") else verdict.reason
+    reason = "" if verdict.kind in ("new", "pending", "waiting", "unchanged") else verdict.reason
     details = "  ".join(one_line(part, 600) for part in (row, verdict.url, reason) if part)
     say(f"{verdict.kind:<10}{details}".rstrip())

@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo
 
 from freshcrawl.dedup.post import MAX_CUSTOM_FIELDS, MAX_FIELD_NAME_CHARS, LocalFile, PostOptions
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
+from freshcrawl.messages import Template, message_of
 from freshcrawl.urls import host_of, url_key
 from freshcrawl.wording import one_line
 
@@ -38,9 +39,39 @@ _CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
 _PLACEHOLDER = re.compile(r"\{(url|host|title)\}")
 # 2025/1/31 and its like. A date that begins with the day or the month is ambiguous.
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
-_TAG_SEPARATOR = re.compile("[,，、]")
+TAG_SEPARATOR = re.compile("[,，、]")
 # What would end an HTML attribute that a CMS's template prints a URL in.
 _UNSAFE_IN_URL = re.compile(r"""[\s"'<>`\\]""")
+
+_ONE_DIGIT_HOUR = re.compile(r"(?<=[ T])(?=\d:)")  # Excel saves 8:05
+
+_NOT_TEXT = Template("value.not_text", "is not text")
+_TOO_LONG = Template("value.too_long", "is longer than {limit:,} characters")
+_TOO_LONG_AS_JSON = Template(
+    "value.too_long_as_json", "is longer than {limit:,} characters as JSON"
+)
+_NOT_A_DATE = Template("value.not_a_date", "is not a date such as 2025-01-31T08:00:00+08:00")
+_BAD_TAG = Template("value.bad_tag", "has a tag that {problem}")
+_TOO_MANY_TAGS = Template("value.too_many_tags", "has more than {limit} tags")
+_NOT_A_URL = Template("value.not_a_url", "is not an http:// or https:// address")
+_NOT_A_TABLE = Template(
+    "value.not_a_table", 'is not a table of named values, such as {{"price": 12}}'
+)
+_TOO_DEEP = Template("value.too_deep", "is nested more than {limit} levels deep")
+_LEFT_OUT = Template("value.left_out", '"{name}" {problem}, so it is left out')
+_PARTLY_LEFT_OUT = Template(
+    "value.partly_left_out", '"{name}" {problem}, so part of it is left out'
+)
+_LONG_CONTENT = Template(
+    "article.long_content", "the content has {length:,} characters, and the limit is {limit:,}"
+)
+_LONG_TITLE = Template(
+    "article.long_title", "the title has {length:,} characters, and the limit is {limit:,}"
+)
+_LONG_URL = Template(
+    "article.long_url", "the URL has {length:,} characters, and the limit is {limit:,}"
+)
+_BAD_URL = Template("article.bad_url", "the URL is not an http:// or https:// address")
 
 
 class InvalidArticle(ValueError):
@@ -64,7 +95,7 @@ def _as_list(value: Any) -> list[Any]:
 def _text(value: Any, separator: str = " ") -> str:
     parts = _as_list(value)
     if any(isinstance(part, Mapping | bool | list) for part in parts):
-        raise _UnusableValue("is not text")
+        raise _UnusableValue(_NOT_TEXT())
     texts = (each.decode(errors="replace") if isinstance(each, bytes) else each for each in parts)
     return separator.join(map(str, texts)).strip()
 
@@ -76,7 +107,7 @@ def _paragraphs(value: Any) -> str:
 def _line(value: Any, limit: int = MAX_NAME_CHARS) -> str:
     line = " ".join(_storable(_text(value)).split())
     if len(line) > limit:
-        raise _UnusableValue(f"is longer than {limit:,} characters", line[:limit].rstrip())
+        raise _UnusableValue(_TOO_LONG(limit=limit), line[:limit].rstrip())
     return line
 
 
@@ -90,24 +121,24 @@ def _date(value: Any) -> datetime | None:
         return value if isinstance(value, datetime) else datetime.combine(value, time())
     try:
         text = _YEAR_FIRST.sub(lambda day: "{}-{:0>2}-{:0>2}".format(*day.groups()), value.strip())
-        return datetime.fromisoformat(text) if text else None
+        return datetime.fromisoformat(_ONE_DIGIT_HOUR.sub("0", text)) if text else None
     except (AttributeError, TypeError, ValueError):
-        raise _UnusableValue("is not a date such as 2025-01-31T08:00:00+08:00") from None
+        raise _UnusableValue(_NOT_A_DATE()) from None
 
 
 def _tags(value: Any) -> tuple[str, ...]:
     """Read a list of tags, or one text with commas between them."""
-    given = _TAG_SEPARATOR.split(value) if isinstance(value, str) else _as_list(value)
+    given = TAG_SEPARATOR.split(value) if isinstance(value, str) else _as_list(value)
     tags: dict[str, str] = {}
-    problem = ""
+    problem: str = ""
     for each in given:
         try:
             if tag := _line(each):
                 tags.setdefault(tag.casefold(), tag)
         except _UnusableValue as error:
-            problem = f"has a tag that {error}"
+            problem = _BAD_TAG(problem=message_of(error))
     if len(tags) > MAX_TAGS:
-        problem = f"has more than {MAX_TAGS} tags"
+        problem = _TOO_MANY_TAGS(limit=MAX_TAGS)
     usable = tuple(tags.values())[:MAX_TAGS]
     if problem:
         raise _UnusableValue(problem, usable)
@@ -117,27 +148,27 @@ def _tags(value: Any) -> tuple[str, ...]:
 def _image_url(value: Any) -> str:
     url = _text(_as_list(value)[:1])
     if url and not _is_web_address(url):
-        raise _UnusableValue("is not an http:// or https:// address")
+        raise _UnusableValue(_NOT_A_URL())
     url = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url)
     if len(url) > MAX_URL_CHARS:
-        raise _UnusableValue(f"is longer than {MAX_URL_CHARS:,} characters")
+        raise _UnusableValue(_TOO_LONG(limit=MAX_URL_CHARS))
     return url
 
 
 def _table(value: Any) -> dict[str, Any]:
     parts = _as_list(value or None)
     if not all(isinstance(part, Mapping) for part in parts):
-        raise _UnusableValue('is not a table of named values, such as {"price": 12}')
+        raise _UnusableValue(_NOT_A_TABLE())
     table = _json_value({name: each for part in parts for name, each in part.items()}, 0)
     if table and len(json.dumps(table, ensure_ascii=False)) > MAX_EXTRA_CHARS:
-        raise _UnusableValue(f"is longer than {MAX_EXTRA_CHARS:,} characters as JSON")
+        raise _UnusableValue(_TOO_LONG_AS_JSON(limit=MAX_EXTRA_CHARS))
     return dict(table)
 
 
 def _json_value(value: Any, depth: int) -> Any:
     """Return a copy that any database takes as JSON. A type that JSON lacks becomes text."""
     if depth > MAX_EXTRA_DEPTH:
-        raise _UnusableValue(f"is nested more than {MAX_EXTRA_DEPTH} levels deep")
+        raise _UnusableValue(_TOO_DEEP(limit=MAX_EXTRA_DEPTH))
     if isinstance(value, Mapping):
         return {_storable(str(key)): _json_value(each, depth + 1) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -235,7 +266,7 @@ def read_article(
     caller may set. `timezone` is the zone of a date that names none.
     """
     usable: dict[str, Any] = {"title": "", "content": ""}
-    warnings = []
+    warnings: list[str] = []
     for name, read in _READERS.items():
         if (given := values.get(name)) is None:
             continue
@@ -243,7 +274,8 @@ def read_article(
             value = read(given)
         except _UnusableValue as error:
             value = error.rest
-            warnings.append(f'"{name}" {error}, so {"part of it" if value else "it"} is left out')
+            warning = _PARTLY_LEFT_OUT if value else _LEFT_OUT
+            warnings.append(warning(name=name, problem=message_of(error)))
         if isinstance(value, datetime) and timezone and not value.tzinfo:
             value = value.replace(tzinfo=ZoneInfo(timezone))
         if value:
@@ -257,17 +289,15 @@ def tidy(article: Article, sanitize: Callable[[str, str], str] | None) -> Articl
     Raises InvalidArticle if its title, content or URL cannot be stored.
     """
     url = (article.url or "").strip() or None
-    for name, text, limit in (
-        ("content", article.content, MAX_CONTENT_CHARS),
-        ("title", article.title, MAX_TITLE_CHARS),
-        ("URL", url or "", MAX_URL_CHARS),
+    for too_long, text, limit in (
+        (_LONG_CONTENT, article.content, MAX_CONTENT_CHARS),
+        (_LONG_TITLE, article.title, MAX_TITLE_CHARS),
+        (_LONG_URL, url or "", MAX_URL_CHARS),
     ):
         if len(text) > limit:
-            raise InvalidArticle(
-                f"the {name} has {len(text):,} characters, and the limit is {limit:,}"
-            )
+            raise InvalidArticle(too_long(length=len(text), limit=limit))
     if url is not None and not _is_web_address(url):
-        raise InvalidArticle("the URL is not an http:// or https:// address")
+        raise InvalidArticle(_BAD_URL())
     content = as_html(_storable(article.content))
     details = article.details()
     cleaned, warnings = read_article(details) if details else (_NO_DETAILS, [])

@@ -27,7 +27,7 @@ from freshcrawl.gate.prefetch import prefetch
 from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission
-from freshcrawl.messages import Message, Template, message_of, reasons
+from freshcrawl.messages import Message, located, message_of, reasons
 from freshcrawl.targets.opening import open_target
 from freshcrawl.wording import one_line
 
@@ -92,7 +92,10 @@ class ArticleGate:
         self, article: Article, options: DedupOptions = _DEFAULTS, *, sanitized: bool = False
     ) -> Verdict:
         """Judge an article, and store it, update its row, skip it or hold it."""
-        submission = self.begin(article, options, sanitized=sanitized)
+        return self.judge_and_write(self.begin(article, options, sanitized=sanitized))
+
+    def judge_and_write(self, submission: Submission) -> Verdict:
+        """Take one submission through all steps."""
         self.publish_all([submission])
         return submission.result()
 
@@ -113,7 +116,10 @@ class ArticleGate:
 
         `article_id` is the row that an editor is saving, which is left out of the matches.
         """
-        submission = self.begin(article, options)
+        return self.judge(self.begin(article, options), article_id)
+
+    def judge(self, submission: Submission, article_id: int | None = None) -> Verdict:
+        """Do the work of `check` on a submission."""
         submission.checks.update(Check)
 
         def judge() -> Verdict:
@@ -302,14 +308,13 @@ class ArticleGate:
         return work()
 
 
-Line = tuple[int, Article | InvalidArticle]
+Line = tuple[str, Article | InvalidArticle]  # with its place, such as "line 3"
 Publish = Callable[[Article], Verdict]
 Begin = Callable[[Article], Submission]
 
 # These limits keep the lock held for about a tenth of a second, and the round trips.
 _GROUP_LINES = 64
 _GROUP_CHARS = 400_000
-_AT_LINE = Template("at_line", "line {number}: {problem}")
 
 
 def check_separate_catalog(config: CmsConfig) -> str | None:
@@ -339,14 +344,14 @@ def database_exists(config: CmsConfig) -> bool:
 
 def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:
     """Yield each line's verdict before the next line is read, as a pipe's writer may expect."""
-    for number, article in lines:
+    for place, article in lines:
         try:
-            yield _judge(number, article, publish)
+            yield _judge(place, article, publish)
         except RefusedValue as error:
             url = article.url if isinstance(article, Article) else None
             yield Verdict(
                 kind=VerdictKind.REJECTED,
-                reason=_AT_LINE(number=number, problem=message_of(error)),
+                reason=located(place, message_of(error)),
                 url=url,
             )
 
@@ -372,19 +377,19 @@ def _in_one_batch(gate: ArticleGate, group: list[Line], begin: Begin) -> Iterato
     return one_by_one(group, lambda _: next(done).result())
 
 
-def _judge(number: int, article: Article | InvalidArticle, publish: Publish) -> Verdict:
+def _judge(place: str, article: Article | InvalidArticle, publish: Publish) -> Verdict:
     if isinstance(article, InvalidArticle):
         verdict = Verdict(kind=VerdictKind.REJECTED, reason=message_of(article))
     else:
         verdict = publish(article)
     if verdict.kind is VerdictKind.REJECTED:
-        return replace(verdict, reason=_AT_LINE(number=number, problem=verdict.reason))
+        return replace(verdict, reason=located(place, verdict.reason))
     return verdict
 
 
 @contextmanager
-def dry_run_publisher(gate: ArticleGate) -> Iterator[Callable[[Article, DedupOptions], Verdict]]:
-    """Yield a replacement for `gate.publish` that stores nothing in the CMS.
+def dry_run_publisher(gate: ArticleGate) -> Iterator[Callable[[Submission], Verdict]]:
+    """Yield a replacement for `gate.judge_and_write` that stores nothing in the CMS.
 
     What it would store goes to a temporary database, so that later articles can match it.
     """
@@ -393,11 +398,13 @@ def dry_run_publisher(gate: ArticleGate) -> Iterator[Callable[[Article, DedupOpt
         ArticleGate.open(CmsConfig(f"sqlite:///{folder}/dry_run.sqlite3")) as scratch,
     ):
 
-        def publish(article: Article, options: DedupOptions) -> Verdict:
-            verdict = gate.check(article, options)
-            if verdict.kind not in (VerdictKind.NEW, VerdictKind.PENDING):
+        def publish(submission: Submission) -> Verdict:
+            verdict = gate.judge(submission)
+            if verdict.kind not in (VerdictKind.NEW, VerdictKind.PENDING, VerdictKind.WAITING):
                 return verdict
-            verdict = scratch.publish(replace(article, category=None, author=None), options)
+            article = replace(submission.article, category=None, author=None)
+            again = Submission(article, submission.options, is_paced=submission.is_paced)
+            verdict = scratch.judge_and_write(again)
             reason = _naming_lines(verdict.reason)
             return replace(verdict, article_id=None, match_id=None, reason=reason)
 

@@ -10,7 +10,9 @@ def test_a_row_that_the_table_refuses_costs_its_group_nothing(gate):
     articles = [article(n) for n in range(45)]
     articles[2:2] = [article(99, title=title(0)), InvalidArticle("not JSON")]
     articles.append(article(44, "mirror", content=reworded(44)))
-    verdicts = list(in_groups(gate, enumerate(articles, 1), gate.begin))
+    verdicts = list(
+        in_groups(gate, ((f"line {n}", each) for n, each in enumerate(articles, 1)), gate.begin)
+    )
     assert [outcome(each) for each in verdicts] == [
         *["new"] * 2,
         *["rejected"] * 2,

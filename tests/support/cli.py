@@ -20,6 +20,7 @@ IN_PROCESS_COMMANDS = {
     "cleanup",
     "doctor",
     "explain",
+    "export",
     "frontier",
     "genspider",
     "list",
