@@ -4,11 +4,18 @@ import argparse
 from typing import TYPE_CHECKING, cast
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json, warn
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
     from freshcrawl.targets.sql.target import SqlTarget
+
+_NO_TABLES = Template(
+    "site_has_no_tables",
+    "Columns can be added only through the CMS's database, and FRESHCRAWL_CMS_URL names a site",
+)
 
 
 class Command(ToolCommand):
@@ -37,6 +44,8 @@ class Command(ToolCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
 
+        if self.config.cms.is_remote and (opts.add_columns or opts.add_fields):
+            raise ConfigError(_NO_TABLES())
         with ArticleGate.open(self.config.cms) as gate:
             with progress("Indexing") as advance:
                 gate.indexer.index_all(self.config.dedup.options(), advance)

@@ -87,6 +87,8 @@ class Command(ToolCommand):
             say_json(asdict(result) | {"applied": opts.apply, "rows": rows})
         elif result.backup:
             say(f"Moved {count(result.removed, 'row')} from {gate.target.name} to {result.backup}.")
+            if gate.config.is_remote:
+                say("WordPress keeps them as drafts, which you may delete there.")
             say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
         elif removals:
             show_pairs(each.pair for each in removals[:_SHOWN])

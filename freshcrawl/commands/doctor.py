@@ -31,7 +31,10 @@ class Command(ToolCommand):
         from freshcrawl.cli import reports as show
         from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
 
-        checks = [*check_cms(self.config.cms), *self._check_catalog()]
+        check_target = check_cms
+        if self.config.cms.is_remote:
+            from freshcrawl.targets.remote.checks import check_site as check_target
+        checks = [*check_target(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
             checks += self._check_lists()
             checks += self._check_waiting()

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from freshcrawl.config.layers import PREFIX, apply_layers, origin, setting_error
 from freshcrawl.config.models import ConfigModel, first_problem
 from freshcrawl.config.source import DedupConfig
-from freshcrawl.database.address import CmsConfig, Retention
+from freshcrawl.database.address import CmsConfig, Retention, remote_site
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located
 from freshcrawl.wording import one_line
@@ -121,10 +121,11 @@ class Config(ConfigModel):
     @property
     def cms(self) -> CmsConfig:
         url = self.cms_url or f"sqlite:///{self.data_path('cms.sqlite3')}"
+        catalog_url = self.catalog_url
+        if not catalog_url and remote_site(url):
+            catalog_url = f"sqlite:///{self.data_path('catalog.sqlite3')}"
         retention = Retention(self.keep_versions, self.keep_days)
-        return CmsConfig(
-            url, self.cms_profile, self.cms_prefix, self.catalog_url, retention=retention
-        )
+        return CmsConfig(url, self.cms_profile, self.cms_prefix, catalog_url, retention=retention)
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

@@ -1,12 +1,15 @@
-"""Which CMS to write to: the database's address, the profile and the table prefix."""
+"""Which CMS to write to: its address, the profile and the table prefix."""
 
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+from freshcrawl.database.site_url import SiteKind, SiteUrl, parse_site_url
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, located, message_of
 
 CONNECT_SECONDS = 10
 # The longest wait for freshcrawl's lock, or for a row that another program holds.
@@ -16,6 +19,12 @@ LOCK_SECONDS = 120
 ABANDON_SECONDS = 600
 
 CMS_SETTING = "FRESHCRAWL_CMS_URL"
+
+_NO_CATALOG = Template(
+    "site_needs_catalog",
+    "A CMS that is written to over HTTP needs a database for the catalog; "
+    "give catalog_url, such as sqlite:///catalog.sqlite3",
+)
 
 
 class Dialect(StrEnum):
@@ -96,12 +105,33 @@ class CmsConfig:
     """None leaves it as the catalog has it."""
 
     def __post_init__(self) -> None:
-        _ = self.address, self.catalog
+        site = self.site
+        _ = site or self.address, self.catalog
+        if site and not self.catalog_url:
+            raise ConfigError(_NO_CATALOG())
+        if site and site.kind is SiteKind.WORDPRESS:
+            object.__setattr__(self, "profile", "wordpress")
         if self.prefix and not re.fullmatch(r"\w{1,40}", self.prefix, re.ASCII):
             raise ConfigError(
                 f"FRESHCRAWL_CMS_PREFIX: {self.prefix!r} is not a table prefix; "
                 "use up to 40 letters, digits and _, as in wp_"
             )
+
+    @property
+    def site(self) -> SiteUrl | None:
+        """The address of a CMS that is written to over HTTP. It has no database `address`."""
+        return remote_site(self.url) if self.setting == CMS_SETTING else None
+
+    @property
+    def is_remote(self) -> bool:
+        return self.site is not None
+
+    @property
+    def may_exist(self) -> bool:
+        """False for a missing SQLite file, which connecting would make."""
+        if self.is_remote or self.address.dialect is not Dialect.SQLITE:
+            return True
+        return Path(self.address.database).exists()
 
     @property
     def address(self) -> DatabaseUrl:
@@ -116,15 +146,23 @@ class CmsConfig:
         if not self.catalog_url:
             return None
         catalog = CmsConfig(self.catalog_url, setting="FRESHCRAWL_CATALOG_URL")
-        return None if catalog.address == self.address else catalog
+        return None if not self.is_remote and catalog.address == self.address else catalog
 
     @property
     def label(self) -> str:
         """The address without its password, for messages."""
-        return str(self.address)
+        return str(self.site or self.address)
 
     def __repr__(self) -> str:
         return f"CmsConfig({self.label!r}, profile={self.profile!r}, prefix={self.prefix!r})"
+
+
+def remote_site(url: str) -> SiteUrl | None:
+    """Return the site that FRESHCRAWL_CMS_URL names, or None if it names a database."""
+    try:
+        return parse_site_url(url)
+    except ConfigError as error:
+        raise ConfigError(located(CMS_SETTING, message_of(error))) from None
 
 
 def _bad(problem: str, fix: str = _FORMS) -> ConfigError:

@@ -32,6 +32,10 @@ class RefusedValue(CmsError):
     """The table's own rules refused one row. Other rows may well be accepted."""
 
 
+class Unconfirmed(RefusedValue):
+    """A publishing script did not confirm a post. Its article is now held for review."""
+
+
 class WrongGuess(Exception):
     """A new row did not get the id that was guessed for it. The transaction must run again."""
 

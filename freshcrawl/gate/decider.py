@@ -96,6 +96,27 @@ class Decider:
 
     def decide(self) -> Decision | None:
         """Return the decision of the checks asked for so far, or None if they found nothing."""
+        return self._decide() if self._catalog.target.can_update else self._decide_without_update()
+
+    def _decide_without_update(self) -> Decision | None:
+        """Decide for a publishing script, which only adds posts and may not have confirmed one."""
+        own = self._lookups.own
+        earlier = own or self._lookups.former
+        if earlier and earlier.is_held_or_rejected and earlier.former_row_id:
+            action = Action.REFRESH_HELD if own else Action.NONE
+            return replace(self._repeat(earlier), action=action)
+        decision = self._decide()
+        if not (decision and decision.match and decision.row):
+            return decision
+        action, kind = Action.HOLD_UPDATE, VerdictKind.REVIEW
+        why = reasons.CANNOT_UPDATE(article=decision.match.name)
+        if decision.action is Action.OVERWRITE:
+            action = Action.KEEP_OUT
+        elif self._has_version(decision.match):  # only details or markup are new
+            return replace(decision, action=Action.CONFIRM, kind=VerdictKind.UNCHANGED, reason=why)
+        return replace(decision, action=action, kind=kind, reason=reasons.HELD(why=why))
+
+    def _decide(self) -> Decision | None:
         own, former = self._lookups.own, self._lookups.former
         if former and former.state is not RecordState.OUTSIDE and not _had_row(own, former):
             return self._revisit(former, moves=True)

@@ -242,7 +242,9 @@ class DecisionWriter:
             changes["verdict"] = VerdictKind.PENDING if waits else decision.kind
             self._catalog.hold(record, submission.held.without_text() if waits else None)
         if decision.action is Action.UPDATE or (
-            decision.moves and self._has_stale_credit(submission, record)
+            decision.moves
+            and self._target.can_update
+            and self._has_stale_credit(submission, record)
         ):
             return self.rewrite(
                 submission,

@@ -12,7 +12,13 @@ from sqlalchemy import inspect
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
-from freshcrawl.database.errors import ConnectionLost, MissingTable, RefusedValue, WrongGuess
+from freshcrawl.database.errors import (
+    ConnectionLost,
+    MissingTable,
+    RefusedValue,
+    Unconfirmed,
+    WrongGuess,
+)
 from freshcrawl.dedup.article import Article, InvalidArticle
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
@@ -25,6 +31,7 @@ from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.prefetch import prefetch
 from freshcrawl.gate.related import RelatedArticles
+from freshcrawl.gate.remote_catalog import RemoteCatalog
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
 from freshcrawl.gate.submission import Check, LookupCache, Submission
 from freshcrawl.messages import Message, located, message_of, reasons
@@ -62,7 +69,10 @@ class ArticleGate:
         """Connect, and create the catalog if there is none. `timeouts` are those of Database."""
         with ExitStack() as on_failure:
             target = on_failure.enter_context(closing(open_target(config, **timeouts)))
-            if config.catalog is None:
+            catalog: Catalog
+            if config.is_remote:
+                catalog = RemoteCatalog(target, config)
+            elif config.catalog is None:
                 assert target.database is not None
                 catalog = Catalog(target, target.database)
             else:
@@ -281,7 +291,7 @@ class ArticleGate:
         for submission in group:
             submission.cache = cache
         try:
-            results = self._retrying(attempt)
+            results = self._retrying(attempt, Unconfirmed)  # the second look finds it held
         except Exception as error:
             if isinstance(error, CmsError) and not isinstance(error, RefusedValue):
                 raise  # the CMS has failed, and would for each of them
@@ -301,9 +311,9 @@ class ArticleGate:
             )
 
     @staticmethod
-    def _retrying(work: Callable[[], _T]) -> _T:
+    def _retrying(work: Callable[[], _T], *also_after: type[Exception]) -> _T:
         for _ in range(_ATTEMPTS - 1):
-            with suppress(ConnectionLost, WrongGuess):
+            with suppress(ConnectionLost, WrongGuess, *also_after):
                 return work()
         return work()
 
@@ -324,7 +334,7 @@ def check_separate_catalog(config: CmsConfig) -> str | None:
     """
     if config.catalog is None:
         return None
-    if database_exists(config):
+    if database_exists(config) and not config.is_remote:
         with (
             suppress(MissingTable),
             closing(open_target(config, create=False, restart_seconds=0)) as target,
@@ -339,7 +349,7 @@ def check_separate_catalog(config: CmsConfig) -> str | None:
 
 def database_exists(config: CmsConfig) -> bool:
     """Tell whether connecting would find a database. It would make a missing SQLite file."""
-    return config.address.dialect != "sqlite" or Path(config.address.database).exists()
+    return config.may_exist
 
 
 def one_by_one(lines: Iterable[Line], publish: Publish) -> Iterator[Verdict]:

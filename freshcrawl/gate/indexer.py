@@ -42,7 +42,7 @@ class Indexer:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._rows = catalog.target.rows
-        self._window = _FIRST_WINDOW
+        self._window = _FIRST_WINDOW if catalog.target.database else _WINDOW  # HTTP lists slowly
         self._window_due = 0.0
         self._synced_at: object = None
         self._expected: dict[int, float] = {}
@@ -177,6 +177,11 @@ class Indexer:
 
         The first call leaves rows that are older than the catalog to `cleanup`, and not `sweep`.
         """
+        if not self._catalog.target.can_update:
+            logger.warning(
+                "A publishing script shows nothing of the CMS, so this covers only the articles "
+                "that freshcrawl has sent"
+            )
         with self._catalog.transaction():
             set_link_options(self._catalog, options)
         self.reconcile(progress, self._catalog.fact("inherited"))

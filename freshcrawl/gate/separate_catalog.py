@@ -78,16 +78,7 @@ class SeparateCatalog(Catalog):
     def _attach(self, config: CmsConfig) -> None:
         """Finish a dead process's transaction, and check the CMS if its address has changed."""
         with self.transaction():
-            known = self.fact("cms")  # 0 in a catalog that is new, or was moved out of the CMS
-            if known == key_of(config.label):
-                return
-            latest = self.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {_SAMPLE_ROWS}")
-            digests = {record.row_id or 0: record.indexed_as for record in latest}
-            rows = self.target.rows.read_many(digests)
-            if known and latest and not any(digest_of(row) == digests[row.id] for row in rows):
-                catalog = self.db.config.label
-                raise ConfigError(_CATALOG_OF_OTHER_CMS(catalog=catalog, cms=config.label))
-            self.set_fact("cms", key_of(config.label))
+            check_same_cms(self, config)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         with self._thread_lock:
@@ -177,6 +168,19 @@ class SeparateCatalog(Catalog):
         absent: dict[int, _Snapshot | None] = dict.fromkeys(row_ids)
         rows = self.target.rows.read_many(absent) if absent else []
         return absent | {row.id: _Snapshot.of(row) for row in rows}
+
+
+def check_same_cms(catalog: Catalog, config: CmsConfig) -> None:
+    """Note the CMS's address, or raise ConfigError if it is new and the catalog another CMS's."""
+    known = catalog.fact("cms")  # 0 in a catalog that is new, or was moved out of the CMS
+    if known == key_of(config.label):
+        return
+    latest = catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {_SAMPLE_ROWS}")
+    digests = {record.row_id or 0: record.indexed_as for record in latest}
+    rows = catalog.target.rows.read_many(digests)
+    if known and latest and not any(digest_of(row) == digests[row.id] for row in rows):
+        raise ConfigError(_CATALOG_OF_OTHER_CMS(catalog=catalog.db.config.label, cms=config.label))
+    catalog.set_fact("cms", key_of(config.label))
 
 
 def refuse_second_catalog(target: Target, config: CmsConfig) -> None:

@@ -119,6 +119,22 @@ READ_AGAIN = Template(
 STAYS_DELETED = Template("stays_deleted", "an editor deleted it, so it stays out")
 STAYS_TRASHED = Template("stays_trashed", "an editor trashed it, so it stays out")
 
+# Sites that are written to over HTTP. The first three are a `why`, and the others an `answer`.
+CANNOT_UPDATE = Template(
+    "cannot_update", "a publishing script cannot update {article}; change it in the CMS by hand"
+)
+UNCONFIRMED = Template(
+    "unconfirmed",
+    "the publishing script did not confirm the post ({answer}); look in the CMS, and accept it "
+    "only if it is not there",
+)
+SCRIPT_REFUSED = Template(
+    "script_refused", "the publishing script refused the post ({answer}); accept it to try again"
+)
+ANSWERED = Template("answered", "HTTP {status}: {words}")
+NO_ANSWER = Template("no_answer", "no whole answer came: {cause}")
+STOPPED_WHILE_SENDING = Template("stopped_while_sending", "freshcrawl was stopped as it sent it")
+
 # What editors and other programs have done.
 DELETED_BY_EDITOR = Template("deleted_by_editor", "an editor deleted it")
 ROW_LOST = Template(

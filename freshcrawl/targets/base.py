@@ -8,12 +8,18 @@ from typing import TYPE_CHECKING, Protocol
 
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 
 if TYPE_CHECKING:
     from freshcrawl.database.connection import Database
 
 # Ids in one read: under the 999 parameters that an older SQLite allows in a statement.
 BATCH = 500
+
+CANNOT_CHANGE = Template(
+    "script_cannot_change",
+    "A publishing script can only add posts; change or remove them in the CMS's own back office",
+)
 
 
 class PostState(StrEnum):
@@ -111,6 +117,10 @@ class Target(Protocol):
     @property
     def can_unpublish(self) -> bool:
         """Whether the CMS can hold an article without showing it."""
+
+    @property
+    def can_update(self) -> bool:
+        """Whether an article can be changed once it is in the CMS."""
 
     def close(self) -> None:
         """Close its connections. A later use opens new ones."""

@@ -14,6 +14,10 @@ def open_target(config: CmsConfig, *, create: bool = True, **timeouts: Any) -> T
 
     `timeouts` are those of Database.
     """
+    if config.is_remote:
+        from freshcrawl.targets.remote.opening import open_remote_target
+
+        return open_remote_target(config, create, **timeouts)
     with ExitStack() as on_failure:
         database = on_failure.enter_context(Database(config, **timeouts))
         target = SqlTarget(database, create=create)

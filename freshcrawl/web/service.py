@@ -73,6 +73,10 @@ class Service:
 
     def probe(self) -> bool:
         """Whether the CMS's table is there, asked without waiting for the gate. Raises CmsError."""
+        if self.config.cms.is_remote:
+            from freshcrawl.targets.remote.checks import probe_site
+
+            return probe_site(self.config.cms)
         with Database(self.config.cms) as database, database.reading() as connection:
             return self.gate.target.name in table_names(connection)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from freshcrawl.database.address import CmsConfig
+from tests.support.databases import sql
 from tests.support.servers import free_port, missing, require, wait_for_port
 from tests.support.serving import TOKEN
 
@@ -85,6 +86,7 @@ class WordPress:
             "WP_HOME": self.url,
             "WP_SITEURL": self.url,
             "WP_DEFAULT_THEME": "twentytwentythree",
+            "WP_ENVIRONMENT_TYPE": "local",  # which allows application passwords without HTTPS
             "WP_HTTP_BLOCK_EXTERNAL": True,
             "DISABLE_WP_CRON": True,
             "AUTOMATIC_UPDATER_DISABLED": True,
@@ -112,6 +114,28 @@ class WordPress:
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
+
+    def api_user(self, role):
+        """Make a user named after the role, and return the `USER:PASSWORD` of the REST API."""
+        password = self.php(
+            "$id = wp_insert_user(['user_login' => $role, 'user_pass' => 'x', 'role' => $role]);"
+            "return WP_Application_Passwords::chunk_password("
+            "WP_Application_Passwords::create_new_application_password($id, ['name' => 'a'])[0]);",
+            role=role,
+        )
+        return f"{role}:{password}"
+
+    def sql(self, statement, **parameters):
+        return sql(self.target.url, statement, **parameters)
+
+    def posts(self):
+        """Return the title and the status of each post, by id."""
+        rows = self.sql("SELECT ID, post_title, post_status FROM wp_posts WHERE post_type = 'post'")
+        return {row[0]: tuple(row[1:]) for row in sorted(map(tuple, rows))}
+
+    def empty(self):
+        for table in ("posts", "postmeta", "comments", "term_relationships"):
+            self.sql(f"DELETE FROM wp_{table}")
 
     def get(self, path, **form):
         """Return a page, keeping cookies. With `form`, post it."""

@@ -16,7 +16,7 @@ from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
 from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.messages import Template, reasons
-from freshcrawl.targets.base import Backup, PostState
+from freshcrawl.targets.base import CANNOT_CHANGE, Backup, PostState
 from freshcrawl.wording import one_line
 
 _NOT_A_BACKUP = Template("not_a_backup", "{name} is not a backup of {table}; {advice}")
@@ -138,6 +138,8 @@ def apply(
 @contextmanager
 def open_backup(gate: ArticleGate) -> Iterator[Backup]:
     """Yield a new backup, or the one that a killed cleanup left unfinished."""
+    if not gate.target.can_update:
+        raise ConfigError(CANNOT_CHANGE())
     backup = gate.target.backup(_unfinished(gate) or _register(gate))
     backup.create()
     yield backup

@@ -34,6 +34,8 @@ class SqlTarget:
     `create` false, a missing table is not made.
     """
 
+    can_update = True
+
     def __init__(self, database: Database, *, create: bool = True) -> None:
         self.database = database
         self._create = create

@@ -44,6 +44,10 @@ final class FreshcrawlGatePlugin
         if (!in_array($data['post_status'], ['publish', 'future'], true) || self::setupProblem()) {
             return $data;
         }
+        // freshcrawl has judged its own posts, and its gate is locked while it sends one.
+        if (defined('REST_REQUEST') && strpos($_SERVER['HTTP_USER_AGENT'] ?? '', 'freshcrawl/') === 0) {
+            return $data;
+        }
         $id = (int) ($given['ID'] ?? 0);
         $gate = new FreshcrawlGate(FRESHCRAWL_GATE_URL, FRESHCRAWL_GATE_TOKEN);
         $title = html_entity_decode(wp_unslash($data['post_title']), ENT_QUOTES, 'UTF-8');

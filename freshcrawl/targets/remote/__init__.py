@@ -1,0 +1,1 @@
+"""Targets that are written to over HTTP: the REST API of WordPress, and publishing scripts."""

@@ -1,0 +1,79 @@
+"""Puts an article's files into WordPress's media library, each file once."""
+
+import html
+import logging
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.post import LocalFile
+from freshcrawl.targets.remote.outbox import Json
+from freshcrawl.targets.remote.wordpress_api import PAGE, RequestRefused, Upload, WordPressApi
+from freshcrawl.targets.slugs import slug_of
+
+logger = logging.getLogger(__name__)
+
+_FIELDS = "id,slug,source_url"
+_TITLE_CHARS = 100  # it travels in the URL, where a Chinese character takes nine
+_NAME_CHARS = 40
+_ADDRESS = re.compile(r'(<(img|a)\b[^<>]*?\s(?:src|href)=")([^"]*)"')
+
+
+def upload_files(api: WordPressApi, article: Article, post_id: int) -> dict[str, Json]:
+    """Return the item in the library for each file's address at its source.
+
+    A file that WordPress refuses is left out with a warning, and keeps its remote link.
+    """
+    keys = sorted({_key(file) for file in article.files})
+    library: dict[str, Json] = {}
+    for start in range(0, len(keys), PAGE):
+        slugs = ",".join(keys[start : start + PAGE])
+        found = api.get("media", slug=slugs, per_page=PAGE, _fields=_FIELDS)
+        library |= {item["slug"]: item for item in found}
+    for file in article.files:
+        if _key(file) not in library:
+            try:
+                library[_key(file)] = _upload(api, file, article.title, post_id)
+            except (RequestRefused, OSError) as error:
+                logger.warning("%s keeps its remote link: %s", file.url, error)
+    return {file.url: library[_key(file)] for file in article.files if _key(file) in library}
+
+
+def with_library_links(content: str, media: Mapping[str, Json]) -> str:
+    """Point images and links at the library. The class lets WordPress offer smaller sizes."""
+
+    def swapped(found: re.Match[str]) -> str:
+        if (item := media.get(html.unescape(found[3]))) is None:
+            return found[0]
+        css_class = f' class="wp-image-{item["id"]}"' if found[2] == "img" else ""
+        return f'{found[1]}{html.escape(item["source_url"])}"{css_class}'
+
+    return _ADDRESS.sub(swapped, content) if media else content
+
+
+def _key(file: LocalFile) -> str:
+    """Return the hash of the file's bytes. It is the item's slug, by which it is found again."""
+    path = Path(file.path)
+    return path.parent.name + path.stem
+
+
+def _upload(api: WordPressApi, file: LocalFile, post_title: str, post_id: int) -> Json:
+    path, title = Path(file.path), (file.title or post_title)[:_TITLE_CHARS]
+    name = f"{slug_of(title, _NAME_CHARS) or _key(file)}{path.suffix}"
+    query = {"slug": _key(file), "title": html.escape(title), "post": post_id, "_fields": _FIELDS}
+    if file.title and file.media_type.startswith("image/"):
+        query["alt_text"] = title
+    upload = Upload(name, file.media_type, path.read_bytes())
+    look_up = partial(api.send, "GET", "media", {"slug": _key(file), "_fields": _FIELDS})
+    was_sent = False
+
+    def attempt() -> Json:
+        nonlocal was_sent
+        found = look_up()[0] if was_sent else []
+        was_sent = True
+        item: Json = found[0] if found else api.send("POST", "media", query, upload)[0]
+        return item
+
+    return api.client.retrying(attempt)
