@@ -146,12 +146,12 @@ def test_a_post_is_whole_and_an_update_spares_an_editors_details(
 
     wordpress.php("wp_add_post_tags($id, 'chosen');", id=post_id)
     edit(wordpress, post_id, post_excerpt="An editor's")
-    changed = replace(amended(given), tags=("芯片", "新品"), extra={})
+    changed = replace(amended(given), tags=("芯片", "新品"), extra={"price": 13})
     assert open_gate().publish(changed).kind == "updated"
 
     _, _, excerpt, _, _, tags, price, same_cover = described(wordpress, post_id)
     assert (excerpt, sorted(tags)) == ("An editor's", ["chosen", "xin-pian", "xin-pin"])
-    assert (price, same_cover) == ("", cover)
+    assert (price, same_cover) == ("13", cover)
     assert len(wordpress.sql("SELECT ID FROM wp_posts WHERE post_type = 'attachment'")) == 1
 
 
@@ -307,7 +307,7 @@ def test_sweep_and_cleanup_work_on_the_posts_that_the_site_had(wordpress, open_g
     assert cleanup.undo(gate, removed.backup).restored == 1
     assert wordpress.posts()[copy][1] == "publish"
 
-    deferred = gate.publish(article(3), DedupOptions(mode="deferred")).article_id
+    deferred = gate.publish(article(3), DedupOptions(deferred=True)).article_id
     late_copy = by_hand(wordpress, 1)
     sweep(gate, options)
     statuses = [wordpress.posts()[each][1] for each in (pending, deferred, late_copy)]
@@ -344,8 +344,8 @@ def test_doctor_names_what_is_wrong_and_writes_nothing(wordpress, proxy, config,
     assert found().count("ok: ") == 2
     assert "warning: other users' posts" in found("author")
     assert "may not publish" in found("contributor")
-    assert "an application password, which is not" in found("editor:login-page-secret")
-    assert "login-page-secret" not in found("editor:login-page-secret")
+    refused = found("editor:login-page-secret")
+    assert "an application password" in refused and "login-page-secret" not in refused
     assert "does not answer as WordPress" in found("editor", "wp-content/none.css/")
     proxy.fault = lambda seen: "no_login"
     assert "pass the Authorization header" in found()

@@ -27,16 +27,13 @@ _NOT_THE_API = Template(
     "{site} does not answer as WordPress's REST API does ({answer}); check the address, and "
     "that no plugin or firewall blocks index.php?rest_route=",
 )
+# WordPress may give the same answer to a wrong password as to none.
 _LOGIN_REFUSED = Template(
     "wordpress_login_refused",
-    "WordPress at {site} refused the login ({answer}); FRESHCRAWL_CMS_URL needs the user's "
-    "name and an application password, which is not the password of the login page",
-)
-_LOGIN_IGNORED = Template(
-    "wordpress_login_ignored",
-    "WordPress at {site} ignored the login; make an application password on the user's profile "
-    "page, which offers one only over HTTPS, and have the web server pass the Authorization "
-    "header to PHP (Apache: CGIPassAuth On)",
+    "WordPress at {site} refused the login ({answer}); FRESHCRAWL_CMS_URL needs the user's name "
+    "and an application password from the user's profile page, not the login page's password. "
+    "If it has them, have the web server pass the Authorization header to PHP "
+    "(Apache: CGIPassAuth On)",
 )
 _REFUSED = Template("wordpress_refused", "WordPress at {site} refused a request ({answer})")
 
@@ -129,8 +126,6 @@ class WordPressApi:
         is_first = route == "users/me"
         if status in range(300, 400):
             return self.client.redirect_error(answer)
-        if code == "rest_not_logged_in":
-            return ConfigError(_LOGIN_IGNORED(site=site))
         if status == HTTPStatus.UNAUTHORIZED:
             return ConfigError(_LOGIN_REFUSED(site=site, answer=said))
         # WordPress answers 500 to a file whose type it does not allow.
