@@ -7,7 +7,7 @@ Whoever next holds the lock sends what a killed process has left there.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -167,6 +167,9 @@ class RemoteTarget(ABC):
     @abstractmethod
     def deliver(self) -> None:
         """Send the committed writes. Call it outside any transaction."""
+
+    def expect(self, articles: Iterable[Article]) -> None:  # noqa: B027
+        """Each transaction has one article."""
 
     def preview(self, article: Article) -> tuple[str, str]:
         rules, content = self._text_rules, article.content

@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 
 from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.post import custom_field_names
 from freshcrawl.errors import CmsError, ConfigError, FreshcrawlError
 from freshcrawl.messages import Template, message_of
 from freshcrawl.targets.base import PostState, Row
@@ -47,7 +48,6 @@ _DETAILS: dict[str, tuple[str, object]] = {
     "tags": ("tags", []),
     "summary": ("excerpt", ""),
     "cover": ("featured_media", 0),
-    "extra": ("meta", {}),
 }
 _EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
 _FAILED_RETRY_SECONDS = 600
@@ -177,7 +177,11 @@ class WordPressTarget(RemoteTarget):
         media = sent.get("media", {}) | upload_files(self.api, article, post["id"])
         old = sent.get("details", {})
         new = old | dict(_DETAILS[name] for name in clear if name in _DETAILS)
-        new |= self._details(post, article, media)
+        new |= self._details(article, media)
+        cleared = custom_field_names(clear)
+        kept = {name: value for name, value in old.get("meta", {}).items() if name not in cleared}
+        if (meta := kept | self._custom_fields(post.get("meta") or {}, article)) or cleared:
+            new["meta"] = meta
         found = {"excerpt": post["excerpt"]["raw"], "featured_media": post.get("featured_media")}
         for name, value in found.items():
             if value and not old.get(name):  # it is an editor's
@@ -197,7 +201,7 @@ class WordPressTarget(RemoteTarget):
             "content": with_library_links(content, media),
         }
 
-    def _details(self, post: Json, article: Article, media: dict[str, Json]) -> Json:
+    def _details(self, article: Article, media: dict[str, Json]) -> Json:
         wanted = {name for name in article.post.details if getattr(article, name)}
         details: Json = {}
         if "tags" in wanted:
@@ -206,13 +210,12 @@ class WordPressTarget(RemoteTarget):
             details["excerpt"] = self._escaped(article.summary or "")
         if "cover" in wanted and article.cover in media:
             details["featured_media"] = media[article.cover]["id"]
-        if "extra" in wanted:
-            details["meta"] = self._custom_fields(post.get("meta") or {}, article)
         return details
 
     def _custom_fields(self, registered: Json, article: Article) -> Json:
         """Return those of `extra` that the site has opened to the API. It ignores any other."""
-        for name in sorted(article.extra.keys() - registered.keys() - self._unknown_fields):
+        given = article.custom_fields
+        for name in sorted(given.keys() - registered.keys() - self._unknown_fields):
             self._unknown_fields.add(name)
             logger.warning(
                 "The custom field %r is left out: WordPress's API takes it only after "
@@ -221,8 +224,8 @@ class WordPressTarget(RemoteTarget):
             )
         return {
             name: self._escaped(str(value)) if isinstance(registered[name], str) else value
-            for name, value in article.extra.items()
-            if name in registered and value is not None and not name.startswith("_")
+            for name, value in given.items()
+            if name in registered and not name.startswith("_")
         }
 
     def _queue(self, post: Json, fields: Json) -> None:
