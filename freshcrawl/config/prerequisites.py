@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 from freshcrawl.config.certificates import read_ca_file
 from freshcrawl.config.config import Config
 from freshcrawl.config.layers import setting_error
+from freshcrawl.config.login import login_values
 from freshcrawl.config.source import Source
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
@@ -46,6 +47,8 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
     """Raise a ConfigError that says what is missing, and how to supply it."""
     if source.ca_file:
         read_ca_file(source.ca_file, config)
+    if source.login:
+        login_values(source.login.form)
     if source.render:
         browser_path(config)
     if source.images.download:

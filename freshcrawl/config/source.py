@@ -60,6 +60,7 @@ _EMPTY_REPLACEMENT = Template(
     "empty_text_to_replace", "the text to replace is empty; remove that entry"
 )
 _INTERVALS_SWAPPED = Template("intervals_swapped", "shortest is longer than longest; swap them")
+_ONE_LOGIN = Template("one_login", "should be one table, under the line [login]")
 _TWO_BODIES = Template("form_and_json", "has both form and json; keep one")
 _PAGES_SWAPPED = Template("pages_swapped", "last_page is lower than first_page; correct it")
 _NEEDS_KEY = Template("placeholder_needs_key", "{placeholder} needs the key {key}; add it")
@@ -375,6 +376,21 @@ with warnings.catch_warnings(action="ignore"):
             return {"page": page, "offset": offset, "offset_end": end, "cursor": cursor}
 
 
+class LoginTable(_SourceTable):
+    """[login]: the page with the site's login form, and what to type in it."""
+
+    url: StartUrl
+    form: Annotated[_Form, Field(repr=False)]
+    logged_out: Annotated[str, Field(min_length=1)] | None = None
+
+
+def _login(value: Any) -> Any:
+    """pydantic's own error would show the value, with its password."""
+    if not isinstance(value, Mapping | LoginTable | None):
+        raise ValueError(_ONE_LOGIN())
+    return value
+
+
 def _tables(value: Any) -> Any:
     """Accept [lists] for [[lists]], and a bare address for a table."""
     tables = [value] if isinstance(value, Mapping | str) else value
@@ -408,6 +424,7 @@ class Source(_SourceTable):
     ca_file: str | None = None
     verify_certificates: bool | None = None
     skip_reserved: bool = False
+    login: Annotated[LoginTable | None, BeforeValidator(_login)] = None
     render: bool = False
     links: LinksTable = Field(default_factory=LinksTable)
     extract: ExtractTable = Field(default_factory=ExtractTable)

@@ -27,6 +27,10 @@ class Excluded(IgnoreRequest):
     """The URL is outside its source's rules."""
 
 
+class LoginFailed(IgnoreRequest):
+    """The source could not log in, so the request was not sent."""
+
+
 class Postponed(IgnoreRequest):
     """The request was not sent, and its page goes back to the queue as it was."""
 
@@ -58,6 +62,7 @@ _BY_TYPE: dict[type, Outcome] = {
     Forbidden: Outcome.FORBIDDEN,
     Excluded: Outcome.EXCLUDED,
     PrivateAddress: Outcome.REFUSED,
+    LoginFailed: Outcome.UNREACHABLE,
     RobotsUnreachable: Outcome.UNREACHABLE,
     exceptions.CannotResolveHostError: Outcome.UNREACHABLE,
     exceptions.DownloadConnectionRefusedError: Outcome.UNREACHABLE,

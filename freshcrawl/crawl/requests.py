@@ -19,7 +19,7 @@ from itemadapter import ItemAdapter, is_item
 from scrapy import Request, Spider
 
 from freshcrawl.crawl.job import Job
-from freshcrawl.crawl.meta import INLINE, SITEMAPS, SOURCE, TRACKING_ID
+from freshcrawl.crawl.meta import INLINE, LOGIN, SITEMAPS, SOURCE, TRACKING_ID
 from freshcrawl.crawl.tracker import VisitTracker
 from freshcrawl.crawl.visit import FoundLink, Visit
 from freshcrawl.frontier.page import PageRecord, page_id
@@ -30,7 +30,7 @@ MAX_BYTES = 1_000_000
 
 # These describe one download, and arrive when a spider copies `response.meta`.
 _DOWNLOAD_META = frozenset(
-    {TRACKING_ID, SITEMAPS, SOURCE}
+    {TRACKING_ID, LOGIN, SITEMAPS, SOURCE}
     | {"download_latency", "download_slot", "is_start_request", "retry_times"}
     | {"redirect_reasons", "redirect_times", "redirect_ttl", "redirect_urls"}
 )

@@ -22,6 +22,10 @@ class Scope:
             [compile_pattern(pattern) for pattern in patterns]
             for patterns in (source.links.articles, source.links.allow, source.links.deny)
         )
+        if source.login:
+            from freshcrawl.extract.logins import ACCOUNT_ACTIONS
+
+            self._deny.append(compile_pattern(ACCOUNT_ACTIONS))
         self.id_of_link = lru_cache(_CACHED_LINKS)(self._id_of_link)
         """Return the page id of a link that is to be followed, and None for any other."""
 

@@ -1,6 +1,7 @@
 """What a run counts: for its summary, for Scrapy's stats, and for the health of each source."""
 
 import json
+import logging
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -15,8 +16,12 @@ from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import COUNT_FIELDS, Counts, HourlyCounts
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
+from freshcrawl.messages import problems
+
+logger = logging.getLogger(__name__)
 
 _STATE = "vitals"
+_BARRIER = problems.BARRIER()
 KEPT_START_URLS = 20  # enough to tell whether a source's start URLs still work
 _REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # the console reads a crawl's counts from this file
 
@@ -34,6 +39,8 @@ class SourceHealth:
     lost: dict[str, int] = field(default_factory=dict)  # those that held an article
     denied: dict[str, int] = field(default_factory=dict)  # the others
     missed: dict[str, int] = field(default_factory=dict)  # articles in a row, by failing selector
+    barriers: int = 0  # pages that showed a login or a teaser at their last visit
+    login_problem: str = ""  # why its last login failed, encoded
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
@@ -47,6 +54,9 @@ class SourceHealth:
 
     def add_visit(self, before: PageRecord, after: PageRecord) -> None:
         self.crawled_at = now = after.tried_at
+        self.barriers = max(
+            0, self.barriers + (after.problem == _BARRIER) - (before.problem == _BARRIER)
+        )
         if after.failures and after.outcome:
             counts = self.lost if before.kind is PageKind.ARTICLE else self.denied
             counts[after.outcome] = counts.get(after.outcome, 0) + (
@@ -88,6 +98,7 @@ class CrawlStats:
         self._saved = Counts()
         self._unsaved: defaultdict[str, Counts] = defaultdict(Counts)
         self._health: dict[str, SourceHealth] = {}
+        self._told: set[str] = set()  # the sources that were advised to log in
         self.queued = 0
 
     @property
@@ -114,6 +125,13 @@ class CrawlStats:
         else:
             counts.errors += 1
         health.add_visit(before, after)
+        if after.problem == _BARRIER and not visit.source.login and after.source not in self._told:
+            self._told.add(after.source)
+            logger.warning(
+                "%s: the site shows teasers or a login page in place of articles, and they are not "
+                "stored; if you have an account, give the source a [login]",
+                after.source,
+            )
         if visit.parsed and visit.parsed.missed is not None:
             health.add_missed_selectors(visit.parsed.missed)
 

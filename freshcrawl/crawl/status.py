@@ -18,6 +18,8 @@ class RunStatus:
         """The error that stopped the run early."""
         self.unstored = 0
         """The number of pages of which an article did not reach the CMS."""
+        self.stopped_sources: set[str] = set()
+        """Those whose login was refused. The run goes on without them."""
         self.finished_visits = 0
         self.has_started = False
         """Whether the spider has begun to give its start requests."""

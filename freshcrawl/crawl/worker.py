@@ -43,6 +43,7 @@ class LeaseBuffer:
     def __init__(self, run: Run, order: PageOrder) -> None:
         self._frontier, self._schedule, self._mode = run.frontier, run.schedule, run.job.mode
         self._order, self._judge, self._gate = order, run.judge, run.gate
+        self._stopped = run.status.stopped_sources
         self._all_limits = self._limits = run.host_limits  # `_limits` leaves out paused sources
         self._batches = 0
         self._began_at = 0.0
@@ -66,6 +67,7 @@ class LeaseBuffer:
     def refresh(self) -> None:
         """Read the paused sources and the next due time, which other processes may change."""
         paused = self._frontier.sources_with_state(list(self._all_limits), PAUSED_STATE)
+        paused |= self._stopped
         self._limits = {name: each for name, each in self._all_limits.items() if name not in paused}
         self._read_next_due()
 
@@ -74,6 +76,8 @@ class LeaseBuffer:
 
     def refill(self, limit: int) -> float | None:
         """Lease up to `limit` pages. Return the seconds until the next try, or None if done."""
+        if not self._stopped.isdisjoint(self._limits):
+            self.refresh()
         if self._queue_backlog():
             return 0.0
         lanes, bucket = self._order.lanes(self._batches), self._schedule.token_bucket

@@ -40,6 +40,10 @@ _PAYWALL = re.compile(
     rf"(?:(?:阅读|閱讀|查看|解锁|解鎖){_REST}|继续阅读|繼續閱讀)"
     r"|(?:本文|此文|本篇|内容|文章).{0,4}(?:仅限|仅供|僅限|为|為)"
     r"(?:付费|付費|订阅|訂閱|会员|會員|VIP).{0,6}(?:阅读|閱讀|可见|查看|专享|內容|内容|文章)"
+    r"|登[录錄陆入]\S{0,2}[后後]\S{0,4}(?:可见|可見|查看|阅读|閱讀|浏览)(?:更多|[全本]文|正文)?(?:内容)?\W*$"
+    r"|\b(?:must|need to) (?:be (?:logged|signed) in|(?:log|sign) ?in) to (?:read|view|see) "
+    r"(?:th(?:is|e (?:rest|full|whole))|more)\b"
+    r"|^\W*(?:please )?(?:log|sign) ?in to (?:continue|(?:read|see) (?:more|the rest))"
     r"|^\W*(?:仅限|僅限)(?:付费|订阅|訂閱|会员|會員)",
     re.I,
 )

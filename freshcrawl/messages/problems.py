@@ -72,6 +72,22 @@ REDIRECTS_TO_NO_ARTICLE = Template(
 )
 MOVED = Template("page_moved", "it moved to {url}")
 
+# The login.
+LOGIN_FAILED = Template("login_failed", "the login at {url} failed: {cause}")
+LOGIN_REFUSED = Template(
+    "login_refused",
+    "the site did not accept it; check the user name and the password in login.form, and that "
+    "the form has no captcha",
+)
+LOGIN_LACKS_FIELD = Template(
+    "login_lacks_field", "login.form lacks the password's field; the site's form has {fields}"
+)
+LOGIN_POSTS_ELSEWHERE = Template(
+    "login_posts_elsewhere",
+    "its form sends the password to {url}; if you trust that address, make it login.url",
+)
+WOULD_LOG_OUT = Template("would_log_out", "it is the site's link for logging out")
+
 # A list. monitor/ knows these by the start of their codes.
 LIST_NOT_JSON = Template(
     "list_not_json", 'lists.items needs JSON or JSONP, and the answer begins with "{start}"'

@@ -8,10 +8,11 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.frontier.counts import PageCounts
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
-from freshcrawl.messages import Argument, Message, Template, codes_in, located
+from freshcrawl.messages import Argument, Message, Template, codes_in, decode, located
 
 IN_A_ROW = 3  # this many articles must fail in the same way before the source is blamed
 BLOCKED_IN_A_ROW = 20  # for new pages, of which a healthy site has a few behind a login
+TEASER_SHARE = 0.2  # of the articles; a healthy site has a few pages for members only
 QUIET_GAPS = 5  # a source is stalled after this many times its usual gap between articles
 QUIET_DAYS = 3  # but no sooner than this, which spans a weekend
 QUIET_DAYS_UNKNOWN = 30  # when it has given articles on one day only
@@ -26,6 +27,8 @@ class ProblemCode(StrEnum):
     START_FAILS = "start_fails"
     NO_LINKS = "no_links"
     LIST = "list"
+    LOGIN = "login"
+    TEASERS = "teasers"
     SELECTOR = "selector"
     ARTICLES_FAIL = "articles_fail"
     NO_ARTICLES = "no_articles"
@@ -38,6 +41,10 @@ _PROBLEMS = {
     ProblemCode.BLOCKED: Template("problem_blocked", "the site blocks us: {detail}"),
     ProblemCode.START_FAILS: Template("problem_start_fails", "the start URL {url} fails: {detail}"),
     ProblemCode.NO_LINKS: Template("problem_no_links", "the start URL {url} has no link to follow"),
+    ProblemCode.LOGIN: Template("problem_login", "{detail}"),
+    ProblemCode.TEASERS: Template(
+        "problem_teasers", "{count} page(s) show a teaser or a login in place of their article"
+    ),
     ProblemCode.LIST: Template("problem_list", "the list {url} gives no link: {detail}"),
     ProblemCode.SELECTOR: Template(
         "problem_selector",
@@ -71,6 +78,14 @@ _ADVICE = {
     ProblemCode.NO_LINKS: Template(
         "advice_no_links",
         "Check links.allow, links.deny and links.hosts, or set render = true if scripts build it.",
+    ),
+    ProblemCode.LOGIN: Template(
+        "advice_login",
+        "Correct [login], and try it with `freshcrawl preview URL --source NAME`.",
+    ),
+    ProblemCode.TEASERS: Template(
+        "advice_teasers",
+        "Give the source a [login] whose account may read them, or leave them out with links.deny.",
     ),
     ProblemCode.LIST: Template(
         "advice_list",
@@ -124,7 +139,11 @@ def diagnose(
     health: SourceHealth, page_counts: PageCounts, starts: Sequence[StartPage]
 ) -> list[HealthProblem]:
     """Return problems with a known cause. Only if there is none, report failing or no articles."""
+    if health.login_problem:
+        return [HealthProblem(ProblemCode.LOGIN, {"detail": decode(health.login_problem)})]
     causes = [*_start_url_problems(starts), *_selector_problems(health, page_counts)]
+    if health.barriers >= max(_failure_threshold(page_counts), page_counts.articles * TEASER_SHARE):
+        causes.append(HealthProblem(ProblemCode.TEASERS, {"count": health.barriers}))
     return (
         causes
         or list(_fetch_problems(health, page_counts))

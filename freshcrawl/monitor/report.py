@@ -98,6 +98,8 @@ def _report(
     if files:
         try:
             check(source := read_source(name, files))
+            if not source.login:  # it may have had one
+                problems = [each for each in problems if each.code is not ProblemCode.LOGIN]
         except ConfigError as error:
             problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": message_of(error)})]
     errors, warnings = ([], []) if paused else source_notices(frontier, name, source)

@@ -17,6 +17,7 @@ from typing import Any, cast
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from freshcrawl.config.login import hide_passwords
 from freshcrawl.config.seeds import check_name, read_source, source_files
 from freshcrawl.config.source import DedupConfig, Source
 from freshcrawl.errors import ConfigError
@@ -95,7 +96,7 @@ def _set_list(table: MutableMapping[str, Any], key: str, values: list[str]) -> N
 def replace_file(name: str, file: Path, text: str, version: str) -> None:
     """Write a source's file, unless it has changed since the text of this version was shown."""
     with _writing:
-        if version_of(read_text(file)) != version:
+        if version_of(hide_passwords(read_text(file))) != version:
             raise ConfigError(_CHANGED_MEANWHILE(file=file.name))
         _write(name, file, text)
 

@@ -92,6 +92,16 @@ def test_a_broken_file_is_a_finding_and_can_be_mended_as_text(newcomer, file):
     assert newcomer.submit(again, "/source/file", {"text": FILE}).select("#rules")
 
 
+def test_a_password_is_not_shown_and_survives_an_edit(newcomer, file):
+    login = '[login]\nurl = "a.example"\nform = { user = "wen", pw = "s3cret" }\n'
+    file.write_text(FILE + login)
+    page = page_of(newcomer)
+    (shown,) = page.texts("textarea.file")
+    assert "wen" in shown and "s3cret" not in shown
+    newcomer.submit(page, "/source/file", {"text": FILE + login.replace("s3cret", "*" * 8) + "#"})
+    assert file.read_text() == f"{FILE}{login}#"
+
+
 def test_a_list_of_urls_is_edited_as_text(newcomer, file):
     file.unlink()
     file.with_suffix(".txt").write_text("a.example\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from freshcrawl.config.login import hide_passwords, restore_passwords
 from freshcrawl.config.seeds import find_source, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
@@ -39,7 +40,7 @@ def _source_page(request: ConsoleRequest, status: int = 200, **typed: object) ->
         latest = search(request.gate, source=report.name, limit=_LATEST_ARTICLES)
     file, text, values = _file(request), None, None
     with suppress(ConfigError):  # a broken file is shown among the health problems
-        text = read_text(file, editing.MAX_FILE_BYTES) if file else None
+        text = hide_passwords(read_text(file, editing.MAX_FILE_BYTES)) if file else None
         if file and file.suffix.lower() == ".toml":
             values = _stored_values(request)
     shown = {"text": text, "values": values, "error": None, "failed_form": None} | typed
@@ -87,7 +88,11 @@ def save_rules(request: ConsoleRequest) -> Response:
 
 def save_file(request: ConsoleRequest) -> Response:
     text = request.params.get("text", "").replace("\r\n", "\n")
-    return _save(request, lambda file: text, failed_form="file", text=text)
+
+    def edited(file: Path) -> str:
+        return restore_passwords(text, read_text(file, editing.MAX_FILE_BYTES))
+
+    return _save(request, edited, failed_form="file", text=text)
 
 
 def _save(request: ConsoleRequest, edited: Callable[[Path], str], **typed: object) -> Response:
