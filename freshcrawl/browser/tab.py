@@ -1,6 +1,7 @@
 """One page in the browser: what it may fetch, when it is finished, and its limits."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +16,14 @@ from scrapy.http.request import VerboseCookie
 from scrapy.settings import BaseSettings
 
 from freshcrawl.browser.resources import ResourceFetcher, headers_for_browser
+from freshcrawl.crawl.meta import CALLS
+from freshcrawl.extract.pagers import NEXT_LABEL
 from freshcrawl.messages import problems
 
 MAX_RESOURCES = 300  # requests of one page; a heavy news page makes 150 that are not images
 _AT_ONCE = 6  # as a browser does for one host
 _WANTED = ("script", "stylesheet", "xhr", "fetch")
+_IS_CODE = re.compile(r"\.m?js(?:$|\?)")  # any other script may be JSONP
 
 # No event says that a page is finished, so it is read once it has stopped changing.
 _POLL_SECONDS = 0.1
@@ -32,6 +36,16 @@ _MEASURE = """() => [
     document.body?.innerText.length ?? 0,
     document.documentElement?.outerHTML.length ?? 0,
 ]"""
+_ASK_FOR_MORE = """pattern => {
+    scrollTo(0, document.documentElement.scrollHeight);
+    const label = new RegExp(pattern, "i");
+    const all = [...document.querySelectorAll("a, button, div, span, li, p")];
+    const button = all.findLast(each => label.test(each.textContent) || label.test(each.title));
+    button?.click();
+    return Boolean(button);
+}"""
+_SCROLL_SECONDS = 0.3
+_CALL_SECONDS = 5
 _TOO_LARGE = problems.RENDERED_TOO_LARGE()
 _TOO_SLOW = problems.SCRIPTS_TOO_SLOW()
 
@@ -65,7 +79,8 @@ class Tab:
         self._bytes, self._asked, self._pending = len(response.body), 0, 0
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._page: Page | None = None
-        self._has_document = False
+        self._has_document = self._is_read = False
+        self._calls: list[Response] | None = request.meta.get(CALLS)
         self._alarm: asyncio.TimerHandle | None = None
 
     async def open(self, page: Page, request: Request) -> None:
@@ -97,7 +112,19 @@ class Tab:
                 break
             await asyncio.sleep(_POLL_SECONDS)
         html = await self._page.content()
+        if self._calls is not None:
+            await self._ask_for_more(self._page)
         return self.end(IgnoreRequest(_TOO_LARGE) if len(html) > self._max_bytes else html)
+
+    async def _ask_for_more(self, page: Page) -> None:
+        """Scroll down and press "load more" or "next page", so that the page makes that call."""
+        self._is_read = True
+        with suppress(PlaywrightError, TimeoutError):
+            async with asyncio.timeout(_CALL_SECONDS):
+                is_pressed = await page.evaluate(_ASK_FOR_MORE, NEXT_LABEL)
+                await asyncio.sleep(_QUIET_SECONDS if is_pressed else _SCROLL_SECONDS)
+                while self._pending:
+                    await asyncio.sleep(_POLL_SECONDS)
 
     def end(self, outcome: str | ScriptRedirect | Exception) -> None:
         """Only the first outcome counts."""
@@ -137,7 +164,9 @@ class Tab:
             headers = headers_for_browser(self._response, "text/html; charset=utf-8")
             await route.fulfill(headers=headers, body=self._html.encode(errors="replace"))
             return
-        if route.request.method == "GET":
+        if self._is_read:
+            self._note_call(route, b"")
+        elif route.request.method == "GET":
             url = route.request.url
             cookies: list[VerboseCookie] = [
                 {"name": each["name"], "value": each["value"], "path": each["path"]}
@@ -145,6 +174,14 @@ class Tab:
             ]
             self.end(ScriptRedirect(url, cookies))
         await route.abort("aborted")  # any other reason would put an error page in its place
+
+    def _note_call(self, route: Route, answer: bytes) -> None:
+        """Keep a call for `add`. One with no answer would have left the page."""
+        asked = route.request
+        is_data = asked.resource_type != "stylesheet" and not _IS_CODE.search(asked.url)
+        if self._calls is not None and is_data and asked.method in ("GET", "POST"):
+            request = Request(asked.url, None, asked.method, body=asked.post_data_buffer)
+            self._calls.append(Response(asked.url, body=answer, request=request))
 
     async def _supply(self, route: Route) -> None:
         resource = None
@@ -163,6 +200,8 @@ class Tab:
         if resource is None:
             await route.abort()
         else:
+            if resource.status == 200 and resource.body:
+                self._note_call(route, resource.body)
             await route.fulfill(
                 status=resource.status, headers=resource.headers, body=resource.body
             )

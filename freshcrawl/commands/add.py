@@ -1,6 +1,7 @@
 """`add`: a source file for a site."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,19 +27,25 @@ FILE_EXISTS = Template("add.file_exists", "{path}: exists; choose another --name
 BAD_HEADER = Template(
     "add.bad_header", '--header: has no colon; write it like "Accept-Language: zh-CN"'
 )
+URL_OR_OPML = Template("add.url_or_opml", "give either the site's URL or --opml FILE")
+NOT_WITH_OPML = Template(
+    "add.not_with_opml",
+    "{option} does not go with --opml, which names each source itself and replaces none",
+)
 
 
 class Command(ToolCommand):
     """Look at a site, show three of its articles and write its source file.
 
-    URL is a home page, a section, a feed, a sitemap or any article of the site.
+    URL is a home page, a section, a feed, a sitemap, a list's JSON address or any article.
     """
 
-    usage = "URL [--name NAME] [--dry-run] [--json] [options]"
+    usage = "URL [--name NAME] | --opml FILE [--dry-run] [--json] [options]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
-        add("url", metavar="URL", help="the site's address")
+        add("url", metavar="URL", nargs="?", help="the site's address")
+        add("--opml", metavar="FILE", help="make a source of each feed in a reader's export")
         add("--name", help="the source's name (default: the site's host)")
         add("--dry-run", action="store_true", help="show the file, and do not write it")
         add("--force", action="store_true", help="replace a source file of the same name")
@@ -52,7 +59,12 @@ class Command(ToolCommand):
         from freshcrawl.preview.adding import draft_source, name_for, write_source
         from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
+        if (opts.url is None) == (opts.opml is None):
+            raise ConfigError(URL_OR_OPML())
         given = _given_keys(opts)
+        if opts.opml is not None:
+            self._add_feeds(opts, given)
+            return
         source = check_source("", {"start_urls": opts.url, **given}, "add")
         name = name_for(source.start_urls[0]) if opts.name is None else opts.name.strip()
         self.settings.update(_SHORT_WAITS, priority="project")
@@ -70,6 +82,31 @@ class Command(ToolCommand):
         _show(draft, path)
         done = f"Wrote {path}. Next: freshcrawl crawl {name}"
         say("A dry run: nothing was written." if opts.dry_run else done)
+
+    def _add_feeds(self, opts: argparse.Namespace, given: dict[str, Any]) -> None:
+        from scrapy.spiderloader import get_spider_loader
+
+        from freshcrawl.config.source import Source
+        from freshcrawl.preview.adding import write_source
+        from freshcrawl.preview.opml import feed_sources, read_opml
+
+        if opts.name is not None or opts.force:
+            raise ConfigError(NOT_WITH_OPML(option="--force" if opts.force else "--name"))
+        Source.check({"name": "", **given}, "add")
+        feeds, folder, made = read_opml(Path(opts.opml)), self.config.seeds_dir, 0
+        for each in feed_sources(feeds, folder, get_spider_loader(self.settings).list(), given):
+            path = folder / f"{each.name}.toml" if each.text else None
+            if path and each.text and not opts.dry_run:
+                write_source(path, each.text, overwrite=False)
+            made += path is not None
+            if opts.json:
+                place = {"path": path and str(path), "written": bool(path) and not opts.dry_run}
+                say_json(asdict(each) | place)
+            else:
+                say(f"{path.name}: {each.url}" if path else f"Skipped {each.url}: {each.skipped}")
+        if not opts.json:
+            done = f"Wrote {count(made, 'source')} in {folder}. Next: freshcrawl crawl sources"
+            say("A dry run: nothing was written." if opts.dry_run else done)
 
     def _file_for(
         self, name: str, spiders: list[str], opts: argparse.Namespace
@@ -103,9 +140,12 @@ def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
 
 def _show(draft: "Draft", path: Path) -> None:
     from freshcrawl.preview.preview import describe
+    from freshcrawl.urls import without_credentials
 
     site = draft.site
     say(f"Read {count(len(site.samples), 'page')}, of which {len(site.articles)} hold articles.")
+    for each in site.lists:
+        say(f"Found a list: {without_credentials(each.keys['url'])}")
     for note in draft.notes:
         say(f"Note: {note}.")
     for sample in draft.samples:

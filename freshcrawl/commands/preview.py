@@ -27,18 +27,22 @@ HAS_OWN_CALLBACKS = Template(
     '--source: "{name}" reads pages with its own callbacks; '
     "try it with `parse --spider {name} URL`",
 )
+GIVE_A_URL = Template(
+    "preview.give_a_url", "give the URL of an article, or the --source of a source with [[lists]]"
+)
 
 
 class Command(ToolCommand):
     """Show what would be stored for each URL, and which rule found each field.
 
-    Each URL is read as an article, together with its later pages. Nothing is stored.
+    Each URL is read as an article, together with its later pages. A page of a source's
+    [[lists]] shows its links, and with no URL the first pages of each list do. Nothing is stored.
     """
 
-    usage = "URL... [--source NAME] [--json]"
+    usage = "[URL...] [--source NAME] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("urls", nargs="+", metavar="URL", help="the address of an article")
+        parser.add_argument("urls", nargs="*", metavar="URL", help="the address of an article")
         parser.add_argument(
             "--source", metavar="NAME", help="use the rules of this source file or ArticleSpider"
         )
@@ -54,7 +58,10 @@ class Command(ToolCommand):
         from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
         urls = _valid(opts.urls)
-        if all(map(_is_on_this_machine, urls)):  # the default delay is a courtesy to other people
+        if not (opts.urls or opts.source):
+            raise ConfigError(GIVE_A_URL())
+        # The default delay is a courtesy to other people.
+        if opts.urls and all(map(_is_on_this_machine, urls)):
             self.settings.set("DOWNLOAD_DELAY", 0, priority="project")
         process = start_read_only(self.settings)
         if opts.source:
@@ -80,9 +87,11 @@ class Command(ToolCommand):
 
 
 async def _show(fetcher: "PageFetcher", opts: argparse.Namespace) -> None:
-    from freshcrawl.preview.preview import describe, previews
+    from freshcrawl.preview.preview import describe, list_previews, previews
 
-    async for preview in previews(fetcher, opts.urls):
+    if not (opts.urls or fetcher.reader.source.lists):
+        raise ConfigError(GIVE_A_URL())
+    async for preview in previews(fetcher, opts.urls) if opts.urls else list_previews(fetcher):
         if opts.json:
             say_json(preview.as_json())
         else:

@@ -115,9 +115,7 @@ class PagedList:
         if not self.table.is_json and (listing := reader.listing(response)):
             keys = frozenset(_hash(entry.url) for entry in listing.entries)
             return ParseResult(PageKind.LIST, list_answer=ListAnswer(keys, len(keys))), True
-        content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
-        encoding = "utf-8" if "playwright" in response.flags else self._source.encoding
-        text = decode(response.body, content_type, encoding)
+        text = text_of(response, self._source)
         try:
             data = list_answers.parse_json(text) if text.strip() else None
         except ValueError:
@@ -199,8 +197,8 @@ class PagedList:
 
     def _why_no_link(self, data: Any, items: list[Any]) -> str:
         if items and (self.table.items or not isinstance(data, dict)):
-            return problems.LIST_ITEMS_LACK_LINK(keys=_keys_of(items[0]))
-        return problems.LIST_HAS_NO_ITEM(keys=_keys_of(data))
+            return problems.LIST_ITEMS_LACK_LINK(keys=keys_of(items[0]))
+        return problems.LIST_HAS_NO_ITEM(keys=keys_of(data))
 
 
 class SourceLists:
@@ -222,6 +220,12 @@ class SourceLists:
         return None
 
 
+def text_of(response: Response, source: Source) -> str:
+    content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
+    encoding = "utf-8" if "playwright" in response.flags else source.encoding
+    return decode(response.body, content_type, encoding)
+
+
 def _fragment(reader: SourceReader, pieces: list[str], url: str) -> Document:
     doc = Document("\n".join(pieces), url)
     reader.sessions.clean(doc, ())
@@ -239,7 +243,7 @@ def _hash(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
-def _keys_of(value: Any) -> str:
+def keys_of(value: Any) -> str:
     """Name a value's keys, and those of the tables in it."""
     if not isinstance(value, dict) or not value:
         return one_line(json.dumps(value, ensure_ascii=False), 60)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from freshcrawl.config.lists import placeholders_in
 from freshcrawl.config.seeds import check_source
 from freshcrawl.crawl.reading import SourceReader
 from freshcrawl.errors import ConfigError, FreshcrawlError
@@ -57,6 +58,26 @@ GIVE_A_LIST = Template(
 NEEDS_RENDER = Template("add.needs_render", "the page is empty, or needs JavaScript (add --render)")
 CANNOT_WRITE = Template(
     "add.cannot_write", "{path}: cannot be written ({cause}); check FRESHCRAWL_SEEDS_DIR"
+)
+
+ONE_PAGE_ONLY = Template(
+    "add.one_page_only",
+    "no second page of the list {url} was found; if it has one, put {{page}} in its [[lists]]",
+)
+TRY_RENDER = Template(
+    "add.try_render",
+    "{url} has a button for more articles, and no list was found behind it; add --render, or "
+    "write its [[lists]] by hand",
+)
+WRITE_A_LIST = Template(
+    "add.write_a_list",
+    "{url} has a button for more articles, and no list was found behind it; write its [[lists]] "
+    "by hand",
+)
+NEEDS_LOGIN = Template(
+    "add.needs_login",
+    "the site shows teasers or a login page in place of articles; if you have an account, give "
+    "the source a [login]",
 )
 
 SAMPLES = 3  # articles that are shown
@@ -109,6 +130,7 @@ class Draft:
             "text": self.text,
             "start_urls": start_urls(self.site),
             "feeds": [feed.url for feed in self.site.feeds],
+            "lists": [each.keys for each in self.site.lists],
             "patterns": list(patterns.value) if patterns and not patterns.doubt else [],
             "selectors": {each.key: each.value for each in selectors if not each.doubt},
             "samples": [sample.as_json() for sample in self.samples],
@@ -143,8 +165,14 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     notes = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
     reserved = [(each.doc.url, word) for each in site.articles if (word := reservation(each.doc))]
     notes += [fetching.SITE_RESERVES(url=page, word=word) for page, word in reserved[:1]]
-    if site.start_url != url:
+    if site.start_url not in (url, None):
         notes.insert(0, STARTS_AT_HOME())
+    notes += [NEEDS_LOGIN()] if site.barriers >= MIN_ARTICLES else []
+    for each in site.lists:
+        if not (each.is_paged or placeholders_in(each.keys) or "next" in each.keys):
+            notes.append(ONE_PAGE_ONLY(url=without_credentials(each.keys["url"])))
+    advice = WRITE_A_LIST if given.get("render") else TRY_RENDER
+    notes += [advice(url=page) for page in site.unread_pagers[:1]]
     return Draft(text, site, proposal, tuple(samples), tuple(notes))
 
 
@@ -156,6 +184,8 @@ def _typical_first(site: SiteSample) -> list[Sample]:
 
 def _why_no_article(site: SiteSample) -> str:
     seen = NO_ARTICLE(n=len(site.samples))
+    if site.barriers:
+        return joined(seen, NEEDS_LOGIN())
     if site.problems:
         ((problem, times),) = site.problems.most_common(1)
         return MORE_FAILED(summary=seen, failed=times, problem=_advised(problem))
@@ -278,22 +308,27 @@ def _timezone(articles: Sequence[Extracted]) -> Suggestion | None:
 
 
 def start_urls(site: SiteSample) -> list[str]:
-    return list(dict.fromkeys([site.start_url, *(f.url for f in site.feeds if f.is_start)]))
+    urls = [site.start_url, *(f.url for f in site.feeds if f.is_start)]
+    return list(dict.fromkeys(filter(None, urls)))
 
 
-def source_text(name: str, site: SiteSample, proposal: Proposal, given: Mapping[str, Any]) -> str:
+def source_text(
+    name: str, site: SiteSample, proposal: Proposal, given: Mapping[str, Any], title: str = ""
+) -> str:
     """Return the TOML. `given` holds the top-level keys that the operator chose."""
     found = [_comment(f"A crawl finds this too: {f.url}") for f in site.feeds if not f.is_start]
     lines = [
+        *([_comment(title)] if title else []),
         _comment(f"Run it with `freshcrawl crawl {name}`. docs/sources.md describes every key."),
         _comment(f"After an edit, try an article: freshcrawl preview URL --source {name}"),
         "",
-        f"start_urls = {_toml(start_urls(site))}",
+        *([f"start_urls = {_toml(start_urls(site))}"] if site.start_url else []),
         *found,
         *_lines([proposal.timezone], in_force=True),
         *(f"{key} = {_toml(value)}" for key, value in given.items()),
         '# delay = "2s"  # between two requests',
         "",
+        *(line for each in site.lists for line in _list_lines(each.keys)),
         "[links]",
         "# Articles are recognised without a pattern. With one, only URLs that match are stored.",
         *_lines([proposal.patterns]),
@@ -305,13 +340,26 @@ def source_text(name: str, site: SiteSample, proposal: Proposal, given: Mapping[
         '# remove = [".ad"]',
         "",
         "[cms]",
-        '# category = "News"',
+        "tags = true  # and with them the summary, the cover and a readable slug",
+        "create_categories = true  # an article goes into a category named as at its source",
+        '# category = "News"  # for the articles that have none',
         "# draft = true",
         "",
         "[images]",
         "# download = true",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _list_lines(keys: Mapping[str, Any]) -> list[str]:
+    # TOML has no null, and `json` may be given as text.
+    values = {
+        key: json.dumps(value, ensure_ascii=False)
+        if "null" in _toml(value) and key == "json"
+        else value
+        for key, value in keys.items()
+    }
+    return ["[[lists]]", *(f"{key} = {_toml(value)}" for key, value in values.items()), ""]
 
 
 def _lines(suggestions: Sequence[Suggestion | None], in_force: bool = False) -> list[str]:
@@ -336,6 +384,11 @@ def _toml(value: Any, short: bool = False) -> str:
         if short or len(value) == 1:
             return f"[{', '.join(map(_toml, value))}]"
         return "[\n" + "".join(f"    {_toml(each)},\n" for each in value) + "]"
-    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
+    if (
+        isinstance(value, str)
+        and re.search(r'[\\"]', value)
+        and "'" not in value
+        and value.isprintable()
+    ):
         return f"'{value}'"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

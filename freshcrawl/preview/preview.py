@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from itemadapter import ItemAdapter
+from scrapy import Request
 from scrapy.http import Response
 
-from freshcrawl.config.source import start_url
+from freshcrawl.config.source import Source, start_url
+from freshcrawl.crawl.lists import ListPosition, PagedList, SourceLists
 from freshcrawl.crawl.problems import FINAL_OUTCOMES, Problem, describe_error
 from freshcrawl.crawl.reading import PROBLEMS, PagedArticle, SourceReader, problem_of_reading
 from freshcrawl.dedup.article import DETAIL_FIELDS, Article, read_article
@@ -21,9 +23,11 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import SanitizedHtml
-from freshcrawl.messages import Template, fetching, message_of, reasons
+from freshcrawl.messages import Template, fetching, message_of, problems, reasons
 from freshcrawl.preview import effects
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
+from freshcrawl.preview.list_finder import data_in, read_list_page
+from freshcrawl.urls import url_key
 from freshcrawl.wording import count, one_line
 
 IS_FEED = Template(
@@ -67,6 +71,14 @@ NOTHING_LEFT = Template(
     "preview.nothing_left", "a crawl would not store it: the rules leave neither text nor images"
 )
 
+IS_DATA = Template(
+    "preview.is_data", "it is JSON, not an article; `freshcrawl add URL --dry-run` proposes a list"
+)
+NOTHING_NEW = Template(
+    "preview.nothing_new", "it has no link that the page before it lacks, so a crawl stops here"
+)
+
+_LIST_PAGES = 2  # enough to show that the paging works
 _EDGE_WIDTH = 100  # characters shown of the first and the last paragraph
 
 
@@ -85,6 +97,8 @@ class Preview:
     rules: tuple[RuleEffect, ...] = ()
     filtered: str | None = None  # why the source's filter keeps it out
     filter_notes: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of a list's page, which has no article
+    next_page: str | None = None  # the request for the list's next page
 
     def as_json(self) -> dict[str, Any]:
         """Return a line of `preview --json`, which has every key even after an error."""
@@ -104,6 +118,8 @@ class Preview:
             "rules": list(map(effects.effect_json, self.rules)),
             "filtered": self.filtered,
             "filter": self.filter_notes,
+            "links": self.links,
+            "next_page": self.next_page,
             **{name: getattr(article, name) for name in DETAIL_FIELDS},
         }
 
@@ -121,10 +137,58 @@ async def previews(fetcher: PageFetcher, urls: Sequence[str]) -> AsyncIterator[P
 
 async def _preview_url(fetcher: PageFetcher, url: str) -> Preview:
     try:
+        if found := _place_in_list(fetcher.reader.source, start_url(url)):
+            return replace((await _preview_list_page(fetcher, *found))[0], url=url)
         response = await fetcher.fetch(fetcher.given(start_url(url)))
     except (ValueError, Unusable) as error:
         return Preview(url, error=message_of(error))
     return await preview_response(fetcher, url, response)
+
+
+async def list_previews(fetcher: PageFetcher) -> AsyncIterator[Preview]:
+    """Yield a preview of the first pages of each of the source's lists."""
+    for paged in SourceLists(fetcher.reader.source).lists.values():
+        position: ListPosition | None = paged.first
+        before: set[str] = set()
+        for _ in range(_LIST_PAGES):
+            if position is None:
+                break
+            preview, position = await _preview_list_page(fetcher, paged, position)
+            if before and preview.links and before.issuperset(preview.links):
+                preview = replace(preview, notes=(NOTHING_NEW(),), next_page=None)
+            before = set(preview.links)
+            yield preview
+
+
+def _place_in_list(source: Source, url: str) -> tuple[PagedList, ListPosition] | None:
+    """A list is named by its `url` as the file has it, or by the address of one of its pages."""
+    lists = SourceLists(source)
+    for paged in lists.lists.values():
+        if url_key(url) in (url_key(paged.table.url), url_key(paged.table.first_url)):
+            return paged, paged.first
+    return lists.find(url, {})
+
+
+async def _preview_list_page(
+    fetcher: PageFetcher, paged: PagedList, position: ListPosition
+) -> tuple[Preview, ListPosition | None]:
+    request = paged.request(position)
+    request.meta["is_start_request"] = position == paged.first
+    shown = _request_line(request)
+    try:
+        page = read_list_page(fetcher, paged, position, await fetcher.fetch(request))
+    except (Unreadable, Unusable) as error:
+        return Preview(shown, error=message_of(error)), None
+    if not page.links:
+        return Preview(shown, error=page.answer.why_empty or problems.LIST_HAS_NO_LINK()), None
+    following = page.following and _request_line(paged.request(page.following))
+    return Preview(shown, links=page.links, next_page=following), page.following
+
+
+def _request_line(request: Request) -> str:
+    return (
+        f"{request.url} POST {request.body.decode()}" if request.method == "POST" else request.url
+    )
 
 
 async def preview_response(
@@ -132,7 +196,7 @@ async def preview_response(
 ) -> Preview:
     """Read a response as an article, and fetch its later pages."""
     try:
-        doc = _document(fetcher.reader, response)
+        doc = _document(fetcher, response)
         reading = fetcher.reader.articles.read(doc, expect_article=True)
         if reading.article is None:
             problem = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
@@ -147,10 +211,13 @@ async def preview_response(
         return Preview(url, error=message_of(error))
 
 
-def _document(reader: SourceReader, response: Response) -> Document:
+def _document(fetcher: PageFetcher, response: Response) -> Document:
+    reader = fetcher.reader
     if listing := reader.listing(response):
         template = IS_FEED if listing.is_feed else IS_SITEMAP
         raise _unusable(template(n=len(listing.entries)))
+    if data_in(fetcher, response) is not None:
+        raise _unusable(IS_DATA())
     if doc := reader.document(response):
         return doc
     raise _unusable(NOT_A_WEB_PAGE())
@@ -253,6 +320,11 @@ def describe(preview: Preview, *, whole_text: bool) -> str:
     lines = [preview.url]
     if preview.error:
         return "\n".join([*lines, _row("error", preview.error)])
+    if preview.links:
+        lines.append(_row("list", count(len(preview.links), "link")))
+        lines += [_row("", link) for link in preview.links]
+        lines.append(_row("next", preview.next_page or "(none)"))
+        return "\n".join([*lines, *(_row("note", note) for note in preview.notes)])
     lines += _fields(preview)
     lines += [_row("warning", f"extract.{key} matches nothing here") for key in preview.missed]
     for effect in preview.rules:

@@ -7,9 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
+from scrapy import Request
 from scrapy.http import Response
 
-from freshcrawl.crawl.meta import FEED
+from freshcrawl.crawl.lists import text_of
+from freshcrawl.crawl.meta import CALLS, FEED
+from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.reading import problem_of_reading
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import Extracted, Unreadable
@@ -17,8 +20,13 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing
 from freshcrawl.extract.inference import UrlShape, shape_of
 from freshcrawl.extract.links import feed_links
+from freshcrawl.extract.list_answers import is_whole_page
+from freshcrawl.extract.list_calls import call_of
+from freshcrawl.extract.pagers import has_script_button
+from freshcrawl.frontier.page import Outcome
 from freshcrawl.messages import message_of
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
+from freshcrawl.preview.list_finder import FoundList, ListFinder, data_in
 from freshcrawl.urls import site_of, url_key
 
 MAX_PAGES = 36  # 18 s at the default delay
@@ -55,12 +63,15 @@ class Feed:
 class SiteSample:
     """The pages, feeds and links that a `SiteSampler` found, and the problems that it met."""
 
-    start_url: str
+    start_url: str | None  # None if the given address is a list's
     samples: list[Sample] = field(default_factory=list)
     feeds: list[Feed] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)  # each URL that was found, by its URL key
     tried: set[str] = field(default_factory=set)  # the URL keys that were requested
     problems: Counter[str] = field(default_factory=Counter)
+    lists: list[FoundList] = field(default_factory=list)
+    unread_pagers: list[str] = field(default_factory=list)  # pages whose button gave no list
+    barriers: int = 0  # pages that showed a teaser or a login
 
     @property
     def articles(self) -> list[Sample]:
@@ -72,7 +83,9 @@ class SiteSampler:
 
     def __init__(self, fetcher: PageFetcher, url: str) -> None:
         self._fetcher, self._reader = fetcher, fetcher.reader
-        self._site = SiteSample(url)
+        self._site, self._url = SiteSample(url), url
+        self._lists = ListFinder(fetcher)
+        self._unsearched: list[tuple[Response, Document]] = []  # pages that may have a pager
         self._began = time.monotonic()
         self._waiting: dict[UrlShape, list[str]] = {}
         self._tries: Counter[UrlShape] = Counter()
@@ -80,13 +93,16 @@ class SiteSampler:
     async def sample(self) -> SiteSample:
         """Return the sample. Raises Unusable or Unreadable if the first page fails."""
         site = self._site
-        response = await self._fetch_start(site.start_url)
+        response = await self._fetch_start(self._url)
         if listing := self._reader.listing(response):
             await self._take_listing(listing, is_start=True)
             await self._visit_pages(MAX_PAGES)
             return site
-        first = self._take_page(response)
-        if first and first.article and urljoin(site.start_url, "/") != site.start_url:
+        if await self._take_answer(response):
+            await self._visit_pages(_PER_SHAPE)
+            return site
+        first = await self._take_start_page(response)
+        if first and first.article and not site.lists and urljoin(self._url, "/") != self._url:
             first = await self._move_to_home_page() or first
         announced = feed_links(first.doc) if first else []
         for url in announced[:_MAX_LISTINGS]:
@@ -94,19 +110,72 @@ class SiteSampler:
         await self._visit_pages(_FIRST_PAGES)
         await self._find_other_listings(response)
         await self._visit_pages(MAX_PAGES)
+        while self._unsearched:
+            await self._find_lists(*self._unsearched.pop(0), is_start=False)
+            if len(site.articles) < _FIRST_PAGES:  # all of the site's links may be in its lists
+                await self._visit_pages(self._tries.total() + _AT_ONCE * bool(site.lists))
         return site
 
     async def _fetch_start(self, url: str) -> Response:
         self._site.tried.add(url_key(url))
-        response = await self._fetcher.fetch(self._fetcher.given(url))
+        response = await self._fetch_page(self._fetcher.given(url))
         self._reader.scope.add_sites([site_of(response.url)])
         return response
 
+    async def _fetch_page(self, request: Request) -> Response:
+        request.meta[CALLS] = []
+        return await self._fetcher.fetch(request)
+
+    async def _take_answer(self, response: Response) -> bool:
+        """Make a list of an address that answers with JSON, or with a piece of a page."""
+        is_data = data_in(self._fetcher, response) is not None
+        if not is_data and is_whole_page(text_of(response, self._reader.source)):
+            return False
+        shown: list[str] = []
+        with suppress(Unusable, Unreadable):  # its links show what an item's address looks like
+            home = self._fetcher.found(urljoin(response.url, "/"))
+            if doc := is_data and self._reader.document(await self._fetcher.fetch(home)):
+                shown = [link.url for link in self._reader.page_links(doc, anchors=False).values()]
+        if await self._lists.try_call(call_of(self._url), response, shown, not is_data):
+            self._site.start_url = None
+            self._take_lists()
+        elif is_data:
+            raise Unusable(Problem(Outcome.FAILED, self._lists.problem))
+        return bool(self._site.lists)
+
+    async def _take_start_page(self, response: Response) -> Sample | None:
+        """A page whose list is filled by a script may be empty, and is of use all the same."""
+        try:
+            first = self._take_page(response)
+        except Unusable:
+            if self._unsearched:
+                await self._find_lists(*self._unsearched.pop(), is_start=True)
+            if self._site.lists:
+                return None
+            raise
+        if first and not first.article:
+            await self._find_lists(*self._unsearched.pop(), is_start=True)
+        return first
+
+    async def _find_lists(self, response: Response, doc: Document, is_start: bool) -> None:
+        before = self._lists.seconds
+        if await self._lists.try_page(response, doc, with_links=is_start):
+            self._take_lists()
+        elif has_script_button(doc):
+            self._site.unread_pagers.append(doc.url)
+        self._began += self._lists.seconds - before  # lists have a limit of their own
+
+    def _take_lists(self) -> None:
+        self._site.lists = self._lists.found
+        for each in self._site.lists:
+            for url in each.links:
+                self._add_link(url)
+
     async def _move_to_home_page(self) -> Sample | None:
         """An article's links go stale, so a source that started there would find nothing new."""
-        home = urljoin(self._site.start_url, "/")
+        home = urljoin(self._url, "/")
         with suppress(Unusable, Unreadable):
-            if sample := self._take_page(await self._fetch_start(home)):
+            if sample := await self._take_start_page(await self._fetch_start(home)):
                 self._site.start_url = home
                 return sample
         return None
@@ -172,7 +241,7 @@ class SiteSampler:
 
     async def _visit(self, url: str) -> None:
         try:
-            self._take_page(await self._fetcher.fetch(self._fetcher.found(url)))
+            self._take_page(await self._fetch_page(self._fetcher.found(url)))
         except (Unusable, Unreadable) as error:
             self._site.problems[message_of(error)] += 1
 
@@ -181,6 +250,9 @@ class SiteSampler:
         if doc is None or any(each.doc.url == doc.url for each in self._site.samples):
             return None
         reading = self._reader.read(doc)
+        if reading.article is None and not reading.is_barrier:
+            self._unsearched.append((response, doc))
+        self._site.barriers += reading.is_barrier
         if problem := problem_of_reading(reading):
             raise Unusable(problem)
         for link in self._reader.page_links(doc, anchors=False).values():
