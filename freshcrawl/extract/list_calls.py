@@ -152,9 +152,9 @@ def links_from_ids(items: Sequence[Any], urls: Sequence[str]) -> list[str]:
     kinds = Counter(map(shape_of, urls))
     commonest = sorted({shape_of(url): url for url in urls}.items(), key=lambda x: -kinds[x[0]])
     alike = [
-        f"{found[1]}{{{name}}}{found[2]}"
+        f"{around[1]}{{{name}}}{around[2]}"
         for _, url in commonest
-        if (found := re.fullmatch(r"(\w+://[^/]+/(?:.*\D)?)\d+(\D*)", url))
+        if (around := re.fullmatch(r"(\w+://[^/]+/(?:.*\D)?)\d+(\D*)", url))
         for name in names[:1]
     ]
     return list(dict.fromkeys([*(link for link, _ in votes.most_common(2)), *alike]))[:_MAX_LINKS]

@@ -15,7 +15,6 @@ from freshcrawl.crawl.problems import Excluded, LoginFailed, Postponed
 from freshcrawl.crawl.run import find_run
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import encode, located, problems
-from freshcrawl.network.guard import AddressGuard
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import url_key
 
@@ -50,8 +49,7 @@ class LoginMiddleware:
         self._readers, self._run = spider.freshcrawl_readers, find_run(crawler)
         self._sessions = {}
         for reader in self._readers:
-            if login := reader.source.login:
-                AddressGuard.of(crawler).name(login.url)
+            if reader.source.login:
                 report = partial(self._report, reader.source.name)
                 self._sessions[reader.source.name] = LoginSession(crawler, reader, report)
 

@@ -52,6 +52,8 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
             run.job.sources.values() if run else getattr(crawler.spider, "freshcrawl_sources", ())
         )
         for source in sources:
+            if source.login:
+                self._guard.name(source.login.url)
             if source.ca_file or source.verify_certificates is not None:
                 config = Config.from_settings(crawler.settings)
                 trusted = read_ca_file(source.ca_file, config) if source.ca_file else []

@@ -168,10 +168,10 @@ class ListFinder:
         for number in (1, 2):
             keys = guess | {"first_page": number}
             paged = self._paged(keys)
-            response = paged and await self._fetch(paged.request(paged.first))
+            response = await self._fetch(paged.request(paged.first)) if paged else None
             if response and (data := data_in(self._fetcher, response)) is not None:
                 described = await self._with_items(guess, data, response, shown)
-                return described and await self._two_pages(described)
+                return await self._two_pages(described) if described else None
             page = self._read(keys, response) if response else None
             if page is None or page.is_redirected or self._is_later_page(response):
                 continue
@@ -255,7 +255,7 @@ class ListFinder:
 
     def _read(self, keys: Guess, response: Response) -> ListPage | None:
         paged = self._paged(keys)
-        return paged and self._read_page(paged, paged.first, response)
+        return self._read_page(paged, paged.first, response) if paged else None
 
     def _read_page(self, paged: PagedList, at: ListPosition, response: Response) -> ListPage | None:
         with suppress(Unreadable):
