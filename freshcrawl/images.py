@@ -1,4 +1,4 @@
-"""Telling a raster image by its bytes.
+"""Telling a raster image by its bytes, and the folder in which images and attachments are kept.
 
 A web server decides by a file's extension whether to run it or show it as a page, so the
 extension never comes from the URL or the Content-Type. SVG can hold scripts, and is no image here.
@@ -10,6 +10,11 @@ import re
 import secrets
 from pathlib import Path
 
+import imagesize
+
+from freshcrawl import attachments
+from freshcrawl.dedup.post import LocalFile
+
 _SIGNATURES = {
     "jpg": rb"\xff\xd8\xff",
     "png": rb"\x89PNG\r\n\x1a\n.{4}IHDR",
@@ -18,7 +23,10 @@ _SIGNATURES = {
     "avif": rb".{4}ftypavi[fs]",
     "bmp": rb"BM.{4}\0{4}.{4}[\x0c\x28\x34\x38\x40\x6c\x7c]\0{3}",
 }
-EXTENSIONS = tuple(_SIGNATURES)
+_MEDIA_TYPES = {
+    **{each: f"image/{each.replace('jpg', 'jpeg')}" for each in _SIGNATURES},
+    **attachments.MEDIA_TYPES,
+}
 
 # Some PHP set-ups can be made to run any file (`/a.gif/x.php`). No real image holds these bytes.
 _PHP = re.compile(rb"<\?php\s", re.IGNORECASE)
@@ -32,8 +40,13 @@ def extension_of(data: bytes) -> str | None:
     return None
 
 
+def attachment_extension(data: bytes) -> str | None:
+    """Like `extension_of`, for a PDF or an office file."""
+    return None if _PHP.search(data) else attachments.document_extension(data)
+
+
 _HASH_CHARS = 32  # 128 bits of SHA-256
-_NAME = re.compile(rf"[0-9a-f]{{2}}/[0-9a-f]+\.(?:{'|'.join(EXTENSIONS)})")
+_NAME = re.compile(rf"[0-9a-f]{{2}}/[0-9a-f]+\.(?:{'|'.join(_MEDIA_TYPES)})")
 
 
 def hashed_name(data: bytes) -> str:
@@ -61,6 +74,16 @@ class ImageFolder:
         if not (self._store / name).exists():
             _write_whole(self._store / name, data)
         _write_whole(self._entry(url), name.encode())
+
+    def describe(self, url: str, name: str, link: str | None, title: str) -> LocalFile:
+        """Return what a target needs to know of a file that is kept. Raises OSError."""
+        path = self._store / name
+        media_type = _MEDIA_TYPES[path.suffix[1:]]
+        width, height = imagesize.get(path) if media_type.startswith("image/") else (0, 0)
+        size = path.stat().st_size
+        return LocalFile(
+            url, str(path), media_type, size, link, title, max(width, 0), max(height, 0)
+        )
 
     def _entry(self, url: str) -> Path:
         return self._index / hashed_name(url.encode())

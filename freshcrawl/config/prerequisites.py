@@ -14,6 +14,7 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.layers import setting_error
 from freshcrawl.config.login import login_values
 from freshcrawl.config.source import Source
+from freshcrawl.database.site_url import SiteKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
 
@@ -35,6 +36,11 @@ _NO_IMAGES_URL = Template(
     "images.download: set FRESHCRAWL_IMAGES_URL to the address at which your site serves "
     "the folder IMAGES_STORE, like /uploads/crawled/ or https://img.example/",
 )
+_NO_ATTACHMENTS_URL = Template(
+    "no_attachments_url",
+    "attachments.download: set FRESHCRAWL_IMAGES_URL to the address at which your site serves "
+    "the folder IMAGES_STORE, which also holds attachments",
+)
 _REMOTE_FOLDER = Template(
     "remote_images_folder", "should be a folder on this machine; mount the remote one"
 )
@@ -51,9 +57,18 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
         login_values(source.login.form)
     if source.render:
         browser_path(config)
-    if source.images.download:
-        images_url(config)
+    if source.copies_files:
+        if not uploads_files(config):
+            if not (source.images.download or config.images_url):
+                raise ConfigError(_NO_ATTACHMENTS_URL())
+            images_url(config)
         images_folder(config, settings)
+
+
+def uploads_files(config: Config) -> bool:
+    """Tell whether the target takes the files themselves, so that no web server needs them."""
+    site = config.cms.site
+    return site is not None and site.kind is SiteKind.WORDPRESS
 
 
 def browser_path(config: Config) -> str:

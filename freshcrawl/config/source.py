@@ -319,6 +319,13 @@ class ImagesTable(_SourceTable):
     download: bool = False
 
 
+class AttachmentsTable(_SourceTable):
+    """[attachments]: whether the PDF and office files that articles link to are copied."""
+
+    download: bool = False
+    max_megabytes: Annotated[float, Field(gt=0, le=200)] = 30
+
+
 _Path = Annotated[str, AfterValidator(check_path)]
 _Form = Annotated[dict[str, str], BeforeValidator(form_fields)]
 _Placeholders = AfterValidator(check_placeholders)
@@ -432,6 +439,7 @@ class Source(_SourceTable):
     schedule: ScheduleTable = Field(default_factory=ScheduleTable)
     cms: CmsTable = Field(default_factory=CmsTable)
     images: ImagesTable = Field(default_factory=ImagesTable)
+    attachments: AttachmentsTable = Field(default_factory=AttachmentsTable)
     dedup: DedupConfig = Field(default_factory=DedupConfig)
 
     @model_validator(mode="after")
@@ -462,10 +470,14 @@ class Source(_SourceTable):
         opens, closes = cms.hours or (0, 0)
         return Pace(cms.per_day, opens, closes, self.timezone) if cms.per_day or cms.hours else None
 
+    @property
+    def copies_files(self) -> bool:
+        return self.images.download or self.attachments.download
+
     def reading_rules(self) -> str:
         """Return the keys that affect extraction, as JSON. If it changes, pages are read again."""
         keys = {"lists", "timezone", "encoding", "render", "links", "extract", "images", "dedup"}
-        keys.add("skip_reserved")
+        keys |= {"skip_reserved", "attachments"}
         # A waiting article is published with the [cms] keys under which it was last read.
         keys |= {"filter", "cms"} if self.pace else {"filter"}
         pace = {"cms": {"per_day", "hours"}}

@@ -16,7 +16,14 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from freshcrawl.dedup.post import MAX_CUSTOM_FIELDS, MAX_FIELD_NAME_CHARS, LocalFile, PostOptions
+from freshcrawl.dedup.post import (
+    MAX_CUSTOM_FIELDS,
+    MAX_FIELD_NAME_CHARS,
+    LocalFile,
+    PostOptions,
+    custom_field_key,
+    tag_key,
+)
 from freshcrawl.dedup.text import CREDIT_CLASS, as_html
 from freshcrawl.messages import Template, message_of
 from freshcrawl.urls import host_of, url_key
@@ -245,9 +252,27 @@ class Article:
         files = self.files if "cover" in self.post.details else ()
         return next((each for each in files if each.url == self.cover), None)
 
+    def replaced_details(self, old: "Article") -> set[str]:
+        """Return the `clear` of `Target.update`: what `old` wrote, and this one does not repeat."""
+        is_dropped = set(old.post.details).difference(self.post.details).__contains__
+        names = {n for n, was in old.details().items() if was != getattr(self, n) or is_dropped(n)}
+        if old.cover and self.cover_file and self.cover_file.link != _link_of(old.cover_file):
+            names.add("cover")
+        tags = () if is_dropped("tags") else self.tags
+        new_fields = self.custom_fields
+        return {
+            *names,
+            *(tag_key(tag) for tag in old.tags if tag not in tags),
+            *(custom_field_key(k) for k, v in old.custom_fields.items() if new_fields.get(k) != v),
+        }
+
     def details(self) -> dict[str, Any]:
         """Return those of `DETAIL_FIELDS` that have a value."""
         return {name: value for name in DETAIL_FIELDS if (value := getattr(self, name))}
+
+
+def _link_of(file: LocalFile | None) -> str | None:
+    return file.link if file else None
 
 
 _READERS = {each.name: each.metadata["read"] for each in fields(Article) if each.metadata}

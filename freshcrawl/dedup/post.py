@@ -2,20 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from urllib.parse import quote, unquote
 
 MAX_CUSTOM_FIELDS = 100  # of one article. The other values of its `extra` are left out.
 MAX_FIELD_NAME_CHARS = 64
 
 
 def custom_field_key(name: str) -> str:
-    """Return the word by which a record remembers that a custom field came from the source."""
-    return f"extra.{quote(name, safe='')}"
+    """Return the word for a custom field that the source has changed or dropped."""
+    return f"extra.{name}"
 
 
 def custom_field_names(keys: Iterable[str]) -> list[str]:
-    """Return the names of the custom fields among a record's details."""
-    return [unquote(key.removeprefix("extra.")) for key in keys if key.startswith("extra.")]
+    """Return the custom fields that `custom_field_key` names among the words."""
+    return [key.removeprefix("extra.") for key in keys if key.startswith("extra.")]
+
+
+def tag_key(name: str) -> str:
+    """Return the word for a tag that the source gave an article, and gives it no longer."""
+    return f"tags.{name}"
+
+
+def tag_names(keys: Iterable[str]) -> list[str]:
+    """Return the tags that `tag_key` names among the words."""
+    return [key.removeprefix("tags.") for key in keys if key.startswith("tags.")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +40,7 @@ class PostOptions:
     slug: bool = False
     """Give a new post the slug `slug_of(title)`."""
     needs_files: bool = False
-    """The source copies images or attachments, and this article's have not been fetched yet."""
+    """The source copies images or attachments, but not this article's, as it was kept out."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "details", tuple(self.details))  # JSON gives a list

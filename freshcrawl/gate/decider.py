@@ -298,7 +298,7 @@ class Decider:
         return reasons.HELD_TEXT_LOST if loss else None
 
     def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:
-        has_new_details = bool(self._catalog.stored_fields) and (
+        has_new_details = bool(self._catalog.stored_fields or self._details_key) and (
             (record.details_key or "") != self._details_key
         )
         is_retry = bool(record.rolled_back) and not self._has_version(record)

@@ -1,5 +1,6 @@
 """Writing what a Decision calls for: the row in the target and the record in the catalog."""
 
+import logging
 import time
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,15 @@ from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission, date_of
 from freshcrawl.gate.writes import Change
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState, Row
+
+logger = logging.getLogger(__name__)
+
+_FILES_REMOTE = Template(
+    "files_not_copied",
+    "its files keep their remote links until its page changes",
+)
 
 
 class DecisionWriter:
@@ -72,6 +81,8 @@ class DecisionWriter:
         article = submission.to_write()
         row = self._target.insert(article, PostState.PENDING if deferred else row_state, above)
         self._catalog.after_insert(row.id)
+        if article.post.needs_files:
+            logger.warning("%s: %s", article.url, _FILES_REMOTE())
         digest = digest_of(row)
         changes |= _article_fields(submission, self.details_key(submission)) | finder.keys()
         changes |= {
@@ -106,7 +117,7 @@ class DecisionWriter:
         old = old or self._target.rows.read(record.row_id or 0)
         article, last = submission.to_write(record.title), self._catalog.writes.last(record)
         self._catalog.before_write([record.row_id or 0])
-        clear = {*record.detail_names, *(last.detail_names if last else ())}
+        clear = article.replaced_details(last.article()) if last and last.fields else set()
         row = self._target.update(record.row_id or 0, article, clear=clear)
         if old is None or row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")

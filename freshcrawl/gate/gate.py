@@ -25,7 +25,7 @@ from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate.cache import CatalogCache
 from freshcrawl.gate.catalog import Catalog
-from freshcrawl.gate.decider import Decider, judge_edit
+from freshcrawl.gate.decider import Decider, Decision, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.indexer import Indexer
@@ -164,6 +164,18 @@ class ArticleGate:
             submission.checks.add(Check.NEAR)
         batch = [each for each in batch if not (each.is_revisit or each.options.deferred)]
         return self._look_up(batch, lambda found: found.finder.by_wording)
+
+    def foresee(self, batch: Sequence[Submission]) -> None:
+        """Give their verdicts to the duplicates and the filtered, and store nothing of them."""
+
+        def decide(group: Sequence[Submission], cache: CatalogCache) -> list[Decision | None]:
+            with self._caught_up(), self.catalog.caching(cache, verify=True):
+                prefetch(self.catalog, group)
+                return [Decider(self.catalog, each).decide() for each in group]
+
+        for submission, decision in self._together(batch, decide):
+            if decision and decision.kind in (VerdictKind.DUPLICATE, VerdictKind.FILTERED):
+                submission.verdict = decision.verdict(submission.article.url)
 
     def confirm(self, batch: Sequence[Submission]) -> None:
         """Check a lookup's results under the lock.

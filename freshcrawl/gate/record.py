@@ -143,11 +143,6 @@ class Record:
         return self.version == version and not (self.rolled_back and has_new_rules)
 
     @property
-    def detail_names(self) -> list[str]:
-        """The details that came from the source. Any others in the row are an editor's."""
-        return (self.details_key or "").split()[:-1]
-
-    @property
     def name(self) -> str:
         """The words by which a reason refers to the article."""
         name = reasons.ARTICLE(id=self.row_id or 0) if self.is_live else reasons.DELETED_ARTICLE()

@@ -202,12 +202,14 @@ class Submission:
         return self.verdict
 
     def details_key(self, stored_fields: Collection[str]) -> str:
-        """Return the names and then a hash of those details that the target stores, if any."""
-        details = {name: value for name in stored_fields if (value := getattr(self.article, name))}
-        if not details:
-            return ""
-        digest = key_of(json.dumps(details, sort_keys=True, default=str))
-        return " ".join([*sorted(details), str(digest)])
+        """Return a hash of those details that the target stores, if any."""
+        article = self.article
+        names = (*stored_fields, *article.post.details)
+        details = {name: value for name in names if (value := getattr(article, name))}
+        # The content does not show that these files have been downloaded.
+        if files := [f.url for f in article.files if not f.link or f is article.cover_file]:
+            details["files"] = files
+        return str(key_of(json.dumps(details, sort_keys=True, default=str))) if details else ""
 
     def differs_from(self, held: HeldArticle | None) -> bool:
         """Tell whether a held article is missing, or has another text or other details."""

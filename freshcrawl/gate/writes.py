@@ -99,10 +99,13 @@ class Replaced(NamedTuple):
 
     def article(self) -> Article:
         """Return the article that gives the row this text and these details again."""
-        given = {"title": self.title, "content": self.content, "url": self.url}
-        values = {"post": {}} | json.loads(self.fields or "{}") | given
-        held = {"article": values, "options": {}, "version": 0}
-        return HeldArticle.from_json(json.dumps(held)).article
+        return _article(self.fields, title=self.title, content=self.content, url=self.url)
+
+
+def _article(kept_fields: str | None, **given: object) -> Article:
+    values = {"post": {}} | json.loads(kept_fields or "{}") | given
+    held = {"article": values, "options": {}, "version": 0}
+    return HeldArticle.from_json(json.dumps(held)).article
 
 
 class Write(NamedTuple):
@@ -129,9 +132,9 @@ class Write(NamedTuple):
         """Return what the write replaced, or None if it was nothing or is no longer kept."""
         return Replaced(*json.loads(zlib.decompress(self.replaced))) if self.replaced else None
 
-    @property
-    def detail_names(self) -> list[str]:
-        return [name for name in json.loads(self.fields or "{}") if name in DETAIL_FIELDS]
+    def article(self) -> Article:
+        """Return an article with the row's details after the write, and no text."""
+        return _article(self.fields, title="", content="")
 
 
 _SELECT = f"SELECT {', '.join(Write._fields)} FROM @writes WHERE "
@@ -217,7 +220,7 @@ class WriteLog:
         return found[0] if found else None
 
     def _fields_of(self, article: Article, old_fields: str | None) -> str | None:
-        unstored = set(DETAIL_FIELDS) - self._catalog.stored_fields
+        unstored = set(DETAIL_FIELDS) - self._catalog.stored_fields - set(article.post.details)
         values = {
             name: value
             for name in _KEPT_FIELDS

@@ -2,21 +2,24 @@
 
 import logging
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from freshcrawl.config.posts import with_post_options
+from freshcrawl.config.source import Source
 from freshcrawl.crawl.problems import ArticleNotStored, Postponed, Problem
 from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.tracker import request_being_scraped
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import Article, read_article
+from freshcrawl.dedup.post import LocalFile
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.page import Outcome, PageRecord, page_id
@@ -44,7 +47,15 @@ class _ItemState:
     passed: list["GatePipeline"] = field(default_factory=list)
 
 
-# Scrapy takes an item through all pipelines in one task, so the task's context can carry this.
+class CopiedFiles(NamedTuple):
+    """What ImagesPipeline has done for an item, whose own type may have no field for that."""
+
+    files: tuple[LocalFile, ...] = ()
+    is_incomplete: bool = False  # some were not fetched, as the article was to be kept out
+
+
+# Scrapy takes an item through all pipelines in one task, so the task's context can carry these.
+copied_files: ContextVar[CopiedFiles] = ContextVar("copied_files", default=CopiedFiles())  # noqa: B039
 _current: ContextVar[_ItemState | None] = ContextVar("gate_item", default=None)
 
 
@@ -110,13 +121,27 @@ class GatePipeline(RunComponent, ABC):
 
     async def _submit(self, item: ItemAdapter, values: dict[str, Any]) -> _ItemState:
         source = self._job.source(text_of(item, "source"))
+        submission, warnings = self.submission_of(item, values, source)
+        for warning in warnings:
+            logger.warning("%s: %s", article_url(item) or source.name, warning)
+        state = _ItemState(
+            {name: _snapshot(each) for name, each in values.items()}, source.name, submission
+        )
+        _current.set(state)
+        return state
+
+    def submission_of(
+        self, item: ItemAdapter, values: Mapping[str, Any], source: Source
+    ) -> tuple[Submission, list[str]]:
+        """Return an item as the gate takes it, and a warning for each value that is left out."""
         url, tracked = article_url(item), request_being_scraped()
         article, warnings = read_article(values, source.timezone)
-        for warning in warnings:
-            logger.warning("%s: %s", url or source.name, warning)
+        article, copied = with_post_options(article, source), copied_files.get()
         visit = tracked.visit if tracked and tracked.visit.final_url == url else None
         article = replace(
-            with_post_options(article, source),
+            article,
+            post=replace(article.post, needs_files=True) if copied.is_incomplete else article.post,
+            files=copied.files,
             url=url,
             author=source.cms.author or article.author,
             source=source.name,
@@ -130,11 +155,7 @@ class GatePipeline(RunComponent, ABC):
         submission.rules = self._rules[source.name]
         submission.follow(source)
         submission.is_same_page = visit is not None and _has_same_bytes(visit)
-        state = _ItemState(
-            {name: _snapshot(each) for name, each in values.items()}, source.name, submission
-        )
-        _current.set(state)
-        return state
+        return submission, warnings
 
     def _count(self, source: str, verdict: Verdict) -> None:
         if verdict.kind is VerdictKind.UNCHANGED and _is_first_visit(verdict.url):

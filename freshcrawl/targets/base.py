@@ -153,9 +153,9 @@ class Target(Protocol):
 
         Its state, category and author stay. So does any field that `article` has no value for,
         except the details named in `clear`, which are emptied. The gate names those that it wrote
-        and that have changed, and a custom field as `custom_field_key(name)`. A detail that
-        `article.post` asks for and `clear` does not name may be an editor's, so it is only
-        written where the row has none, and tags are only added.
+        and that have changed: see `Article.replaced_details`. A detail that `article.post` asks
+        for and `clear` does not name may be an editor's, so it is only written where the row has
+        none, and tags are only added.
         """
 
     def set_source_url(self, article_id: int, url: str) -> None:

@@ -1,11 +1,13 @@
 """Images are copied once to a folder that the CMS serves, and nothing else ever is."""
 
+import io
 import re
 import signal
+import zipfile
 
 import pytest
 
-from freshcrawl.images import extension_of
+from freshcrawl.images import attachment_extension, extension_of
 from freshcrawl.pipelines.images import MAX_IMAGES
 from tests.support.servers import wait_until
 from tests.support.site import Reply, article_html, list_html, paragraphs
@@ -114,6 +116,81 @@ def test_images_keep_the_delay_and_an_interrupted_article_waits_for_the_rest(pro
     project.crawl("news")
     assert sorted(links(project.rows()[0])) == sorted(stored(project.folder / "var/images"))
     assert sorted(hit.path for hit in site.hits if hit.path in paths) == paths
+
+
+def test_only_an_article_that_is_let_in_gets_its_images(project, site):
+    site.fallback = Reply(PNG)
+    pages = {"1": "first", "copy": "first", "2": "second", "advert": "sponsored"}
+    for name, story in pages.items():
+        body = [*paragraphs(story), f'<img src="/{name}.png">', f"This is the {story} story."]
+        site.put(f"/news/{name}.html", article_html(f"The {story} story", body))
+    site.put("/", list_html([f"/news/{name}.html" for name in pages]))
+    project.source("news", site, "images.download = true\nfilter.exclude = ['sponsored']")
+    project.crawl("news")
+    stored_names = sorted(re.search(r"(\w+)\.html", url)[1] for url in project.urls())
+    assert len(stored_names) == 2
+    assert sorted(hit.path[1:-4] for hit in site.take_hits() if "png" in hit.path) == stored_names
+
+    accepted = project.run("review", "--accept", site.url("/news/advert.html"))
+    assert "remote links" in accepted.stderr
+
+
+def zipped(*names, first=""):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, first)
+    return data.getvalue()
+
+
+def test_documents_are_copied_by_their_bytes_and_within_the_limit(project, site):
+    pdf, docx = b"%PDF-1.7\n", zipped("word/document.xml")
+    files = {"/report.pdf": pdf, "/download.php?id=1": docx, "/get/7": pdf + b"7"}
+    refused = {"/login.pdf": b"<html>", "/run.pdf": pdf + b"<?php x", "/big.pdf": pdf + bytes(2000)}
+    for path, body in (files | refused).items():
+        site.put(path, body, Content_Type="text/html")
+    paths = ["/report.pdf#page=2", "/download.php?id=1", *refused, "/all.zip"]
+    anchors = ['<a href="/get/7">附件：名单.xls</a>', *(f'<a href="{p}">file</a>' for p in paths)]
+    sentences = [f"The committee has published its findings in this {a} today." for a in anchors]
+    illustrate(site, ["/photo.png"], extra=sentences)
+    project.source("news", site, "attachments = { download = true, max_megabytes = 0.001 }")
+
+    done = project.crawl("news")
+
+    kept = {data: link for link, data in stored(project.folder / "var/images").items()}
+    assert {data: link.rpartition(".")[2] for data, link in kept.items()} == {
+        pdf: "pdf",
+        docx: "docx",
+        pdf + b"7": "pdf",
+    }
+    assert re.findall(r'href="([^"]*)"', project.rows()[0]["content"]) == [
+        *(kept[pdf + b"7"], f"{kept[pdf]}#page=2", kept[docx]),
+        *map(site.url, [*refused, "/all.zip"]),
+    ]
+    assert "big.pdf keeps its remote link: larger than attachments.max_megabytes" in done.stderr
+    assert not {"/photo.png", "/all.zip"} & {hit.path for hit in site.hits}
+
+
+COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+
+@pytest.mark.parametrize(
+    ("data", "extension"),
+    [
+        (COMPOUND + "Workbook\0WordDocument\0".encode("utf-16-le"), "doc"),
+        (COMPOUND + "Workbook\0".encode("utf-16-le"), "xls"),
+        (COMPOUND + "an installer".encode("utf-16-le"), None),
+        (zipped("xl/workbook.xml"), "xlsx"),
+        (zipped("xl/workbook.xml", "xl/vbaProject.bin"), None),
+        (zipped("OFD.xml"), "ofd"),
+        (zipped("mimetype", first="application/vnd.oasis.opendocument.text"), "odt"),
+        (zipped("index.php"), None),
+        (zipped("word/document.xml")[:40], None),
+        (b"<html>%PDF-1.4", None),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_the_bytes_decide_the_kind_of_a_document(data, extension):
+    assert attachment_extension(data) == extension
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.post import LocalFile, PostOptions
+from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql import php
 from freshcrawl.targets.sql.target import SqlTarget
@@ -18,6 +19,7 @@ from tests.support.databases import sql
 from tests.targets.test_profiles import ask, every_cms
 
 WHOLE = PostOptions("航天", True, ("tags", "summary", "cover", "extra"), slug=True)
+SITE = "https://cms.example"
 LINK = "/wp-content/uploads/crawled/ab/cd.png"
 COVER = LocalFile("https://a.example/c.png", "/var/ab/cd.png", "image/png", 9, LINK, "", 4, 3)
 POST = Article(
@@ -31,6 +33,7 @@ POST = Article(
     post=WHOLE,
     files=(COVER,),
 )
+OLD_TAGS = replace(POST, tags=()).replaced_details(POST)
 # For each tag: its name, its stored count, and the number of articles that the CMS would count.
 TAGS = {
     "wordpress": "SELECT name, count, (SELECT COUNT(*) FROM wp_term_relationships r JOIN wp_posts"
@@ -54,7 +57,7 @@ STORED = {
         f" WHERE ID = {META.format('_thumbnail_id')}) FROM wp_posts p JOIN wp_term_relationships"
         " ON object_id = ID JOIN wp_term_taxonomy USING (term_taxonomy_id) JOIN wp_terms"
         " USING (term_id) WHERE taxonomy = 'category'",
-        ("chang-zheng-huo-jian", "摘要 &lt;b&gt;", "12 元", f"https://cms.example{LINK}"),
+        ("chang-zheng-huo-jian", "摘要 &lt;b&gt;", "12 元", SITE + LINK),
     ),
     "dedecms": (
         "SELECT typename, filename, description, price, litpic, flag, typedir, templist"
@@ -125,14 +128,14 @@ def test_counts_of_tags_stay_right(open_cms, profile):
     second = writer.insert(replace(POST, tags=("ai", "芯片")), PostState.DRAFT).id
     draft = int(profile == "zblog")  # it counts drafts too
     assert tags(writer) == {"火箭": 1, "AI": 1 + draft, "芯片": draft}
-    writer.update(second, replace(POST, tags=("芯片", "火箭")), clear=["tags"])
+    writer.update(second, replace(POST, tags=("芯片", "火箭")), clear=["tags", "tags.ai"])
     writer.set_state(second, PostState.PUBLISHED)
     assert tags(writer) == {"火箭": 2, "AI": 1, "芯片": 1}
-    writer.update(first, replace(POST, tags=()), clear=["tags"])
+    writer.update(first, replace(POST, tags=()), clear=OLD_TAGS)
     assert tags(writer) == {"火箭": 1, "AI": 0, "芯片": 1}
 
     with pytest.raises(ZeroDivisionError), writer.database.locked():
-        writer.update(first, replace(POST, tags=("芯片",)), clear=["tags"])
+        writer.update(first, replace(POST, tags=("芯片",)), clear=OLD_TAGS)
         writer.set_state(second, PostState.DUPLICATE)
         writer.database.query("SELECT 1", ())  # so that all of it has been sent
         raise ZeroDivisionError
@@ -200,6 +203,21 @@ def test_an_update_leaves_what_an_editor_chose(open_cms):
     }
 
 
+def test_the_gate_follows_the_sources_details_and_spares_an_editors(open_cms):
+    writer = open_cms("wordpress", "utf8mb4", "InnoDB")
+    other = replace(COVER, url="https://a.example/d.png", path="/var/ab/ef.png", link=f"{LINK}.png")
+    with ArticleGate.open(writer.database.config) as gate:
+        gate.publish(replace(POST, post=PostOptions(), files=()))
+        assert [gate.publish(POST).kind for _ in "12"] == ["updated", "unchanged"]
+        writer.update(1, replace(POST, tags=("精选",), extra={"note": "mine"}))
+        ask(writer, "UPDATE wp_posts SET post_excerpt = 'mine'")
+        changed = replace(POST, tags=("AI", "芯片"), cover=other.url, files=(other,), extra={})
+        assert gate.publish(changed).kind == "updated"
+    assert tags(writer) == {"火箭": 0, "AI": 1, "芯片": 1, "精选": 1}
+    assert ask(writer, STORED["wordpress"][0])[0][2:] == ("mine", None, f"{SITE}{other.link}")
+    assert ask(writer, "SELECT meta_value FROM wp_postmeta WHERE meta_key = 'note'") == [("mine",)]
+
+
 @pytest.mark.parametrize(
     ("link", "path"),
     [
@@ -247,7 +265,7 @@ def test_a_cms_that_runs_on_another_database_is_counted_there(request, profile, 
     with Database(CmsConfig(cms_url, profile)) as database:
         target = SqlTarget(database)
         first, second = target.insert(POST), target.insert(POST)
-        target.update(first.id, replace(POST, tags=("芯片",)), clear=["tags", "extra.price"])
+        target.update(first.id, replace(POST, tags=("芯片",)), clear=[*OLD_TAGS, "extra.price"])
         target.delete([second.id])
     category, tag = {
         "empirecms": (

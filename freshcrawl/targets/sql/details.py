@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from freshcrawl.database.statements import send
-from freshcrawl.dedup.post import custom_field_names
+from freshcrawl.dedup.post import custom_field_names, tag_names
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql import php
 from freshcrawl.targets.sql.columns import Column
@@ -150,7 +150,8 @@ class DetailWriter:
         stored = connection.scalars(sa.select(identity).where(own), {"id_": fields.id}).all()
         new = {folded(item[spec.identity]): item for item in items}
         if spec.each == "tags":
-            stale = [each for each in stored if "tags" in clear and folded(each) not in new]
+            dropped = set(map(folded, fields.terms.tag_ids(tag_names(clear)))) - new.keys()
+            stale = [each for each in stored if folded(each) in dropped]
         else:
             reserved = self._layout.profile.fields.reserved
             ours = set(map(folded, custom_field_names(clear)))

@@ -142,6 +142,12 @@ class Terms:
                 tags.setdefault(found.ids[key], item | {"term.id": found.ids[key]})
         return list(tags.values())
 
+    def tag_ids(self, tags: Sequence[str]) -> list[object]:
+        """Return the ids of those tags that the CMS has."""
+        names = self._as_stored(tags)
+        found = self._look_up("tags", names)
+        return [found.ids[key] for key in map(folded, names) if found.ids[key] is not None]
+
     def media(self, values: "PostValues") -> dict[str, object]:
         """Put the article's files into the library, and return their ids by their paths."""
         files = self._files(values.article)
@@ -189,11 +195,14 @@ class Terms:
 
     def _tag_names(self, article: Article) -> list[str]:
         """Return the tags as they are stored. One that is too long for the CMS is left out."""
+        return self._as_stored(article.tags) if "tags" in article.post.details else []
+
+    def _as_stored(self, tags: Sequence[str]) -> list[str]:
         rules = self._profile.tags
-        if not ("tags" in article.post.details and article.tags and self.can_tag):
+        if not (tags and self.can_tag):
             return []
         # A CMS's form for an article would cut a tag at its comma.
-        plain = (" ".join(tag.replace(",", " ").split()) for tag in article.tags)
+        plain = (" ".join(tag.replace(",", " ").split()) for tag in tags)
         names = (rules.remove.sub("", tag) if rules.remove else tag for tag in plain)
         return list(filter(None, (self._stored_name("tags", tag) for tag in names)))[: rules.limit]
 
