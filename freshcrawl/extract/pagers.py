@@ -32,7 +32,11 @@ _NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|(\d+)")
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,500}+"|'(?:[^'\\\n]|\\.){0,500}+')"""
 _OPERAND = rf"(?:{_STRING}|\([\w\s.+-]{{1,40}}\)|(?<![\w$.])[\w$.]{{1,40}}+)"
 _SUM = re.compile(rf"{_OPERAND}(?:\s*+\+\s*+{_OPERAND}){{1,20}}|{_STRING}|`[^`]{{1,500}}`")
-_NAMES_A_PAGE = re.compile(r"page|^\W*(?:[a-z]|pn|no|num|idx|index|cur\w*|next)\b", re.I)
+_UNKNOWN = "\0"  # stands for the value of any other variable
+_NAMES_A_PAGE = re.compile(r"page(?!.*(?:size|count|total|name|ext|ur[il]|type|path|id\b))", re.I)
+_TAKES_A_PAGE = re.compile(
+    rf"((?:page(?:_?(?:no|num|index))?[=/_-]?|[?&]pn?=|(?:index|list)[\d_-]*)){_UNKNOWN}", re.I
+)
 _CALL = re.compile(r"(?i:pag(?:e|ing|inat)|fenye)\w{0,30}\s*\(([^()]{5,300})\)")
 _FILE_NAME = re.compile(
     r"""["']([\w./-]+)["']\s*,\s*(?:\w+\s*:\s*)?["']\.?([sj]?html?|aspx?|jsp|php)["']"""
@@ -120,8 +124,8 @@ def _joined_addresses(doc: Document, scripts: str) -> Iterator[Guess]:
             text = re.sub(r"\$\{([^{}]*)\}", lambda name: _variable(name[1]), found[0][1:-1])
         else:
             text = "".join(map(_value, re.findall(_OPERAND, found[0])))
-        for part in re.split(r"""["'\s<>]|\bhref=""", text):
-            if part.count(_PAGE) == 1 and "\0" not in part and _ADDRESS.fullmatch(part):
+        for part in re.split(r"""["'\s<>]|\bhref=""", _TAKES_A_PAGE.sub(rf"\g<1>{_PAGE}", text)):
+            if part.count(_PAGE) == 1 and _UNKNOWN not in part and _ADDRESS.fullmatch(part):
                 yield from _guess(doc, unescape(part) if "&amp;" in part else part)
 
 
@@ -132,15 +136,16 @@ def _value(operand: str) -> str:
 
 
 def _variable(name: str) -> str:
-    """Return the mark of the page number, or NUL for a value that is not known."""
-    is_other = re.search("size|count|total|name|ext$", name, re.I)
-    return _PAGE if _NAMES_A_PAGE.search(name) and not is_other else "\0"
+    return _PAGE if _NAMES_A_PAGE.search(name) else _UNKNOWN
 
 
 def _fields(text: str) -> dict[str, str]:
     """Return the keys of a script's object, less those whose values are not known."""
-    pairs = ((key, _value(value)) for key, value in _PAIR.findall(text))
-    return {key: value for key, value in pairs if value != "\0"}
+    fields = {key: _value(value) for key, value in _PAIR.findall(text)}
+    for key, value in fields.items():
+        if _TAKES_A_PAGE.search(f"?{key}={value}"):
+            fields[key] = _PAGE
+    return {key: value for key, value in fields.items() if value != _UNKNOWN}
 
 
 def _jquery_calls(doc: Document, scripts: str) -> Iterator[Guess]:
@@ -148,10 +153,12 @@ def _jquery_calls(doc: Document, scripts: str) -> Iterator[Guess]:
     for options in _JQUERY_AJAX.findall(scripts):
         keys = {key: _value(value) for key, value in reversed(_PAIR.findall(options))}
         if data := re.search(r"\bdata\W{0,3}:\s*\{([^{}]*)\}", options):
-            calls.append((keys.get("type", keys.get("method", "")), keys.get("url", "\0"), data[1]))
+            calls.append(
+                (keys.get("type", keys.get("method", "")), keys.get("url", _UNKNOWN), data[1])
+            )
     for kind, url, data_text in calls:
         fields = _fields(data_text)
-        if "\0" in url or _PAGE not in fields.values():
+        if _UNKNOWN in url or _PAGE not in fields.values():
             continue
         if kind.lower() == "post":
             form = {key: value.replace(_PAGE, "{page}") for key, value in fields.items()}

@@ -74,6 +74,13 @@ WRITE_A_LIST = Template(
     "{url} has a button for more articles, and no list was found behind it; write its [[lists]] "
     "by hand",
 )
+MORE_LISTS = Template(
+    "add.more_lists",
+    "{n:,} more section was not searched for a pager; if its older articles do not arrive, copy "
+    "the [[lists]] from `freshcrawl add SECTION --dry-run`",
+    "{n:,} more sections were not searched for a pager; if their older articles do not arrive, "
+    "copy the [[lists]] from `freshcrawl add SECTION --dry-run`",
+)
 NEEDS_LOGIN = Template(
     "add.needs_login",
     "the site shows teasers or a login page in place of articles; if you have an account, give "
@@ -168,12 +175,20 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     if site.start_url not in (url, None):
         notes.insert(0, STARTS_AT_HOME())
     notes += [NEEDS_LOGIN()] if site.barriers >= MIN_ARTICLES else []
-    for each in site.lists:
-        if not (each.is_paged or placeholders_in(each.keys) or "next" in each.keys):
-            notes.append(ONE_PAGE_ONLY(url=without_credentials(each.keys["url"])))
-    advice = WRITE_A_LIST if given.get("render") else TRY_RENDER
-    notes += [advice(url=page) for page in site.unread_pagers[:1]]
+    notes += _list_notes(site, is_rendered="render" in given)
     return Draft(text, site, proposal, tuple(samples), tuple(notes))
+
+
+def _list_notes(site: SiteSample, is_rendered: bool) -> list[str]:
+    """Say where older articles may be out of a crawl's reach."""
+    notes: list[str] = [
+        ONE_PAGE_ONLY(url=without_credentials(each.keys["url"]))
+        for each in site.lists
+        if not (placeholders_in(each.keys) or "next" in each.keys)
+    ]
+    advice = WRITE_A_LIST if is_rendered else TRY_RENDER
+    notes += [advice(url=page) for page in site.unread_pagers[:1]]
+    return notes + ([MORE_LISTS(n=site.unread_sections)] if site.unread_sections else [])
 
 
 def _typical_first(site: SiteSample) -> list[Sample]:

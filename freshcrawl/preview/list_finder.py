@@ -23,8 +23,8 @@ from freshcrawl.messages import Template
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.urls import url_key
 
-MAX_LISTS = 20
-_MAX_REQUESTS = 100
+MAX_LISTS = 30
+_MAX_REQUESTS = 120
 _MAX_SECONDS = 60
 _MAX_GUESSES = 6  # for one page, and for the paging of one call
 _ARTICLE_TRIES = 3  # a list also links to its later pages, and some items are only an attachment
@@ -98,6 +98,21 @@ class ListFinder:
         is_full = len(self.found) >= MAX_LISTS or len(self._responses) >= _MAX_REQUESTS
         return is_full or self.seconds > _MAX_SECONDS
 
+    def has_page(self, url: str) -> bool:
+        pagings = filter(None, (self._paged(each.keys) for each in self.found))
+        return any(paged.number_in(url) is not None for paged in pagings)
+
+    async def fetch_page(self, url: str) -> tuple[Response, Document] | None:
+        """Fetch one more page that may have a list, within the same limits."""
+        request = self._fetcher.found(url)
+        request.meta[CALLS] = []
+        with suppress(Unreadable):
+            if (response := await self._fetch(request)) and (
+                doc := self._reader.document(response)
+            ):
+                return response, doc
+        return None
+
     async def try_page(self, response: Response, doc: Document, with_links: bool) -> bool:
         """Say whether a page's calls or pagers give a list. `with_links` adds ordinary pagers."""
         shown = [link.url for link in self._reader.page_links(doc, anchors=False).values()]
@@ -110,7 +125,7 @@ class ListFinder:
         if has_list and self.found[-1].is_paged:
             return True
         guesses += pagers.link_pagers(doc) if with_links else []
-        for guess in guesses:
+        for guess in (each for each in guesses if self._is_on_site(each)):
             if any(_request_keys(each.keys) == _request_keys(guess) for each in self.found):
                 return True
             if self._keep(await self._try_pager(guess, shown)):
@@ -250,8 +265,12 @@ class ListFinder:
         except ConfigError:
             return None
         source = self._reader.source
-        is_safe = self._reader.scope.is_on_site(table.first_url) or not source.headers
-        return PagedList(table, source) if is_safe else None
+        return PagedList(table, source) if self._is_on_site(keys) or not source.headers else None
+
+    def _is_on_site(self, keys: Guess) -> bool:
+        with suppress(ValueError):
+            return self._reader.scope.is_on_site(keys["url"])
+        return False
 
     def _read(self, keys: Guess, response: Response) -> ListPage | None:
         paged = self._paged(keys)

@@ -71,6 +71,7 @@ class SiteSample:
     problems: Counter[str] = field(default_factory=Counter)
     lists: list[FoundList] = field(default_factory=list)
     unread_pagers: list[str] = field(default_factory=list)  # pages whose button gave no list
+    unread_sections: int = 0  # pages that may have a list, past the limits of the search
     barriers: int = 0  # pages that showed a teaser or a login
 
     @property
@@ -110,11 +111,24 @@ class SiteSampler:
         await self._visit_pages(_FIRST_PAGES)
         await self._find_other_listings(response)
         await self._visit_pages(MAX_PAGES)
-        while self._unsearched:
-            await self._find_lists(*self._unsearched.pop(0), is_start=False)
-            if len(site.articles) < _FIRST_PAGES:  # all of the site's links may be in its lists
-                await self._visit_pages(self._tries.total() + _AT_ONCE * bool(site.lists))
+        await self._search_sections()
+        if site.lists and len(site.articles) < _FIRST_PAGES:  # all its links may be in its lists
+            await self._visit_pages(self._tries.total() + _PER_SHAPE)
         return site
+
+    async def _search_sections(self) -> None:
+        """Look for a script pager on each list page. If one has it, so may all of its shape."""
+        shapes = set()
+        while self._unsearched:
+            response, doc = self._unsearched.pop(0)
+            if await self._find_lists(response, doc, is_start=False):
+                shapes.add(shape_of(doc.url))
+        for url in [url for shape in shapes for url in self._waiting.get(shape, ())]:
+            if url_key(url) in self._site.tried or self._lists.has_page(url):
+                continue
+            self._site.unread_sections += self._lists.is_spent
+            if page := await self._lists.fetch_page(url):
+                await self._find_lists(*page, is_start=False)
 
     async def _fetch_start(self, url: str) -> Response:
         self._site.tried.add(url_key(url))
@@ -157,13 +171,12 @@ class SiteSampler:
             await self._find_lists(*self._unsearched.pop(), is_start=True)
         return first
 
-    async def _find_lists(self, response: Response, doc: Document, is_start: bool) -> None:
-        before = self._lists.seconds
-        if await self._lists.try_page(response, doc, with_links=is_start):
+    async def _find_lists(self, response: Response, doc: Document, is_start: bool) -> bool:
+        if has_list := await self._lists.try_page(response, doc, with_links=is_start):
             self._take_lists()
         elif has_script_button(doc):
             self._site.unread_pagers.append(doc.url)
-        self._began += self._lists.seconds - before  # lists have a limit of their own
+        return has_list
 
     def _take_lists(self) -> None:
         self._site.lists = self._lists.found
@@ -274,4 +287,5 @@ class SiteSampler:
 
     def _is_out_of_time(self) -> bool:
         limit = _ENOUGH_SECONDS if self._site.articles else _MOST_SECONDS
-        return time.monotonic() - self._began > limit
+        # The search for lists has a limit of its own.
+        return time.monotonic() - self._began - self._lists.seconds > limit

@@ -10,7 +10,7 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.list_calls import call_of, items_path, links_from_ids, named_paging
 from freshcrawl.extract.pagers import link_pagers, script_pagers
 from tests.support.servers import require
-from tests.support.site import Reply, article_html
+from tests.support.site import Reply, article_html, list_html
 
 PAGE = "https://a.example/tz/"
 COUNT, SIZE = 11, 4
@@ -37,6 +37,7 @@ def script(code):
         ('<select><option value="l_2_2.html">2<option value="l_2_3.html">3', "l_2_{page}.html"),
         ('<a href="page/2/">2</a><a href="page/3/">3</a>', "page/{page}/"),
         ('<a href="?page=1">Next ›</a>', "?page={page}"),
+        (script("s.src = 'static.' + e + '.com/a/' + b + '.json'"), None),
         (script("img.src = 'a_' + size + '.png'; show(1, 'index', 'html')"), None),
         ('<a href="2024/2.html">两会召开</a>', None),
     ],
@@ -193,6 +194,21 @@ def test_each_kind_of_list_is_found_and_then_crawled_whole(project, new_site):
     project.crawl("sources", FRESHCRAWL_DEDUP='{"title":false,"content":false,"near":false}')
 
     assert project.urls() == sorted(b.site.url(p) for b in boards.values() for p in b.paths)
+
+
+def test_every_section_of_a_site_gets_its_list(project, site):
+    sections = [f"/gk/{name}/" for name in "abcdefghi"]
+    site.put("/", list_html(sections))
+    for section in sections:
+        for number, name in enumerate(("", "index_1.html")):
+            path = f"{section}2024/t{number}.html"
+            pager = script(f'createPageHTML(2, {number}, "index", "html");')
+            site.put(path, article_html(f"The notice at {path}"))
+            site.put(section + name, list_html([path, "/"]) + pager)
+    found = project.json("add", site.url(), "--dry-run", "-sDOWNLOAD_DELAY=0")
+    urls = sorted(each["url"] for each in found["lists"])
+    assert urls == [site.url(f"{section}index_{{page}}.html") for section in sections]
+    assert tomllib.loads(found["text"])["cms"] == {"tags": True, "create_categories": True}
 
 
 def test_the_call_behind_a_button_is_found_in_a_browser(project, site):
