@@ -1,7 +1,7 @@
 """`doctor`."""
 
 import argparse
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING
@@ -37,6 +37,7 @@ class Command(ToolCommand):
         checks = [*check_target(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
             checks += self._check_lists()
+            checks += self._check_losses()
             checks += self._check_waiting()
         try:
             reports = self._reports()
@@ -91,6 +92,26 @@ class Command(ToolCommand):
             "--lists` shows them, and with --apply unpublishes them"
         )
         return [CheckResult(Level.WARNING, "list pages", message)]
+
+    def _check_losses(self) -> "list[CheckResult]":
+        """Report the rows that the CMS has lost, and update the sources' worse pages."""
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.crawl.catalog_watch import note_worse_pages
+        from freshcrawl.gate import lost_rows, worse_pages
+        from freshcrawl.gate.reading import stored_catalog
+        from freshcrawl.targets.sql.checks import CheckResult, Level
+
+        lost = None
+        # The checks of the frontier and the catalog report their errors.
+        with suppress(FreshcrawlError), stored_catalog(self.config.cms) as catalog:
+            lost = catalog and lost_rows.find_lost(catalog.run, catalog.target.rows)
+            if catalog and "held_for" in catalog.columns:
+                with closing(open_frontier(self.config, self.settings)) as frontier:
+                    found = worse_pages.problems(catalog.run)
+                    note_worse_pages(frontier, found, list(frontier.page_counts()))
+        if not lost:
+            return []
+        return [CheckResult(Level.ERROR if lost.is_most else Level.WARNING, "rows", lost.message)]
 
     def _check_waiting(self) -> "list[CheckResult]":
         """Show the articles that wait for a pace. It is an error if nothing releases them."""

@@ -27,7 +27,11 @@ class Command(ToolCommand):
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             reports = source_reports(frontier, self.config.seeds)
-            due = due_next(frontier, [report.name for report in reports], _NEXT_PAGES)
+            due = due_next(
+                frontier,
+                [report.name for report in reports if not report.has_vanished],
+                _NEXT_PAGES,
+            )
             now = frontier.now()
             try:
                 waiting = waiting_by_source(self.config, frontier)

@@ -4,6 +4,7 @@ import logging
 from dataclasses import astuple, replace
 
 from freshcrawl.crawl.backoff import DAY, HOUR
+from freshcrawl.crawl.catalog_watch import distrust_checkpoints
 from freshcrawl.crawl.schedule import PLAN_NOTE
 from freshcrawl.crawl.stats import CrawlStats, SourceHealth
 from freshcrawl.freshness.history import History
@@ -48,6 +49,7 @@ class ClockCheck:
                 "pages that were fetched then are due; check this machine's clock",
                 duration(ahead),
             )
+            distrust_checkpoints(frontier)
             frontier.set_back(ahead)
             _correct_plans(frontier)
             _correct_hourly_counts(frontier)

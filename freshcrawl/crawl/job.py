@@ -17,6 +17,8 @@ from freshcrawl.messages import located, message_of
 from freshcrawl.wording import one_line
 
 PAUSED_STATE = "paused"  # a source has this state in the frontier while it is paused
+REMOVED = "removed"  # that state's value after `remove`, which stops only the crawls of that time
+FILE_STATE = "from_file"  # a source has this state if it was last crawled from a file
 # Raise this in a release that reads pages better. Each stored page is then read afresh.
 _READER_VERSION = 2
 

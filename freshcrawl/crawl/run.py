@@ -12,10 +12,11 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.prerequisites import check_prerequisites
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.crawl.backoff import HostMonitor
+from freshcrawl.crawl.catalog_watch import CatalogWatch
 from freshcrawl.crawl.clock import ClockCheck
 from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.gate_thread import GateThread
-from freshcrawl.crawl.job import Job, Mode
+from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
 from freshcrawl.crawl.notices import Notices
 from freshcrawl.crawl.pacing import Pacing
@@ -27,6 +28,7 @@ from freshcrawl.crawl.start_urls import StartUrls, sync_start_urls
 from freshcrawl.crawl.stats import CrawlStats
 from freshcrawl.crawl.status import RunStatus
 from freshcrawl.crawl.tracker import VisitTracker
+from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import ConfigError, FreshcrawlError
 
 
@@ -51,12 +53,20 @@ class Run:
             raise NotConfigured
         return cls(crawler)
 
+    def name_writes(self, began_at: float) -> None:
+        """Name the run in `history`. The workers of a job share the time, and so the name."""
+        from freshcrawl.gate.writes import RunKind, WriteRun
+
+        kind = RunKind.WATCH if self.job.mode is Mode.WATCH else RunKind.CRAWL
+        self._writes.default_run = WriteRun(kind, began_at, key_of(f"{self.job.name} {began_at}"))
+
     def _open_gate(self, crawler: Crawler, stores: ExitStack) -> str:
         """Drop the sources that cannot be published, and return the catalog's id."""
         from freshcrawl.gate.gate import ArticleGate
 
         gate = ArticleGate.open(self.config.cms)
         self.gate = stores.enter_context(closing(GateThread(gate, self.status)))
+        self._writes = gate.catalog.writes
         for source in list(self.job.sources.values()):
             try:
                 gate.check_names(source.cms.category, source.cms.author)
@@ -74,6 +84,17 @@ class Run:
         self.schedule.load_plan(self.frontier)
         for source in job.sources.values():
             sync_start_urls(self.frontier, source)
+        self._note_sources(getattr(crawler.spider, "freshcrawl_reads_files", False))
+
+    def _note_sources(self, are_files: bool) -> None:
+        """Note which sources have a file, and that those which were removed are back."""
+        frontier, names = self.frontier, list(self.job.sources)
+        noted = frontier.sources_with_state(names, FILE_STATE)
+        for name in set(names) - noted if are_files else noted:
+            frontier.set_state(name, FILE_STATE, are_files or None)
+        for name in frontier.sources_with_state(names, PAUSED_STATE):
+            if frontier.get_state(name, PAUSED_STATE) == REMOVED:
+                frontier.set_state(name, PAUSED_STATE, None)
 
     def _build_parts(self, crawler: Crawler, catalog_id: str) -> None:
         assert crawler.spider is not None
@@ -108,6 +129,8 @@ class Run:
         self.pacing = Pacing(
             job.sources, self.rules_hashes, self.gate, frontier, self.stats, self.status
         )
+        self.catalog_watch = CatalogWatch(job.sources, catalog_id, self.gate, frontier, self.status)
+        crawler.signals.connect(self.catalog_watch.start, signals.spider_opened)
         crawler.signals.connect(self.pacing.start, signals.spider_opened)
         self.tracker = VisitTracker(crawler, self.recorder.finish)
         self.router = RequestRouter(job, crawler.spider, self.tracker)

@@ -16,6 +16,7 @@ from freshcrawl.config.source import Source, start_url
 from freshcrawl.crawl.job import Job
 from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.requests import dump_request, request_id
+from freshcrawl.crawl.rereading import without_validators
 from freshcrawl.crawl.stats import KEPT_START_URLS, CrawlStats
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
@@ -107,17 +108,13 @@ def sync_start_urls(frontier: Frontier, source: Source) -> None:
     old = frontier.pages([id for site in dropped for id in before[site]])
     changed = [replace(page, depth=1) for page in old]
     added = set().union(*declared.values()).difference(*before.values())
-    changed += [_without_validators(page) for page in frontier.pages(list(added)) if page.depth]
+    # A new start URL must be parsed again, because only a start URL's feeds are followed.
+    changed += [without_validators(page) for page in frontier.pages(list(added)) if page.depth]
     frontier.restore([(page, frontier.links(page.id)) for page in changed])
     for name, key, value in list(frontier.all_state()) if dropped else ():
         if name == source.name and key.startswith(SITE_STATE) and value in dropped:
             frontier.set_state(name, key, None)
     frontier.set_state(source.name, _DECLARED_STATE, declared)
-
-
-def _without_validators(page: PageRecord) -> PageRecord:
-    """A new start URL must be parsed again, because only a start URL's feeds are followed."""
-    return replace(page, last_fetch=page.last_fetch and page.last_fetch._replace(validators=()))
 
 
 def request_of_entry(entry: str) -> Request:

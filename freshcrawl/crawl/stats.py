@@ -66,16 +66,12 @@ class SourceHealth:
             self.lost, self.denied = {}, {}
             if before.failures:  # it may have its old bytes again, and those are not parsed
                 self.missed.pop("content", None)
-        if _has_items(after) and not _has_items(before):
+        if after.has_items and not before.has_items:
             self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
             self.first_item_at, self.last_item_at = self.first_item_at or now, now
 
     def add_missed_selectors(self, missed: tuple[str, ...]) -> None:
         self.missed = {name: self.missed.get(name, 0) + 1 for name in missed}
-
-
-def _has_items(page: PageRecord) -> bool:
-    return page.last_fetch is not None and bool(page.last_fetch.digest)
 
 
 _COUNTED_VERDICTS = {

@@ -169,6 +169,7 @@ class Worker:
         run = self._run
         try:
             await run.pacing.stop()
+            await run.catalog_watch.stop()
             run.stats.publish()
             if not isinstance(run.status.failure, FrontierError):
                 run.clock.check()
@@ -210,6 +211,7 @@ class Worker:
         began_at = run.frontier.join(f"{run.job.name} {run.job.mode}", run.config.lease_seconds)
         # A worker that joins again keeps its first time. Otherwise `all` would fetch pages twice.
         began_at = self._began_at = min(began_at, self._began_at)
+        run.name_writes(began_at)
         if run.job.mode is not Mode.WATCH:
             run.status.fetch_each_page_once(began_at)
         run.schedule.save_settings(run.frontier)

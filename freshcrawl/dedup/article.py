@@ -231,6 +231,8 @@ class Article:
     """Those of its images, cover and attachments that have been downloaded."""
     released_at: datetime | None = field(default=None, repr=False)
     """Its turn in its source's pace. A new post shows this date in place of `published_at`."""
+    is_verbatim: bool = field(default=False, repr=False)
+    """The content was read from the CMS, and goes back as it is, with an editor's shortcodes."""
 
     def __post_init__(self) -> None:
         if isinstance(self.tags, list):

@@ -197,6 +197,10 @@ class Frontier(ABC):
         A page that was never tried is queued in the free lane. The others wait or stay retired.
         """
 
+    @abstractmethod
+    def remove_source(self, source: str) -> None:
+        """Remove a source's pages, leased ones too, and its hourly counts. Its state stays."""
+
     # Stored state (named JSON values of a source or a job) and hourly counts
 
     @abstractmethod

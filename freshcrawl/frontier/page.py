@@ -105,6 +105,11 @@ class PageRecord:
     is_new: bool = False  # its link appeared on a page that had been fetched before
     facts: PageFacts | None = None  # by which its site's doubtful pages are judged
 
+    @property
+    def has_items(self) -> bool:
+        """Whether its last successful fetch gave an item."""
+        return self.last_fetch is not None and bool(self.last_fetch.digest)
+
 
 @dataclass(frozen=True, slots=True)
 class Outlinks:

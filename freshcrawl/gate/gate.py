@@ -211,7 +211,7 @@ class ArticleGate:
     def report_gone(self, url: str) -> Verdict | None:
         """Note a 404 or 410. If the article is already known at a new URL, move its row there."""
         key = key_of_url(url)
-        if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
+        if key is None or not self.retrying(lambda: self.catalog.among("url_key", [key])):
             return None
         return self.run_locked(lambda: self.related.mark_gone(key))
 
@@ -221,7 +221,7 @@ class ArticleGate:
         Return the verdicts of the articles that had been held or skipped as its copies.
         """
         key = key_of_url(url)
-        if key is None or not self._retrying(lambda: self.catalog.among("url_key", [key])):
+        if key is None or not self.retrying(lambda: self.catalog.among("url_key", [key])):
             return []
 
         return self.run_locked(lambda: self.related.note_not_article(key, page_text))
@@ -233,7 +233,7 @@ class ArticleGate:
             with self._caught_up():
                 return work()
 
-        return self._retrying(attempt)
+        return self.retrying(attempt)
 
     @contextmanager
     def _caught_up(self) -> Iterator[None]:
@@ -303,7 +303,7 @@ class ArticleGate:
         for submission in group:
             submission.cache = cache
         try:
-            results = self._retrying(attempt, Unconfirmed)  # the second look finds it held
+            results = self.retrying(attempt, Unconfirmed)  # the second look finds it held
         except Exception as error:
             if isinstance(error, CmsError) and not isinstance(error, RefusedValue):
                 raise  # the CMS has failed, and would for each of them
@@ -323,7 +323,7 @@ class ArticleGate:
             )
 
     @staticmethod
-    def _retrying(work: Callable[[], _T], *also_after: type[Exception]) -> _T:
+    def retrying(work: Callable[[], _T], *also_after: type[Exception]) -> _T:
         for _ in range(_ATTEMPTS - 1):
             with suppress(ConnectionLost, WrongGuess, *also_after):
                 return work()

@@ -14,6 +14,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, boilerplate_key
+from freshcrawl.gate.lost_rows import HAS_LOST, mark_lost
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
@@ -126,6 +127,7 @@ class Indexer:
         return self._sync(self._rows.read_many(ids), self._catalog.among("row_id", ids))
 
     def _refresh_top(self) -> None:
+        mark_lost(self._catalog)
         records = self._catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {BATCH}")
         rows = self._rows.read_many(record.row_id or 0 for record in records)
         self._sync(rows, records)
@@ -144,6 +146,8 @@ class Indexer:
         while self._catalog.has_unindexed:
             with self._catalog.batch_transaction():
                 self._index_old(BATCH)
+        with self._catalog.transaction():
+            mark_lost(self._catalog)
         total, after, done = self._rows.count(), 0, 0
         while True:
             # Most rows are as they were, and finding that out needs no lock.
@@ -287,6 +291,8 @@ class Indexer:
     def _index_row(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
         article_text = ArticleText.of_row(row)
         digest = digest_of(row)
+        if self._catalog.fact(HAS_LOST) and self._find_again(row, article_text):
+            return
         record = Record(
             state=RecordState.ADDED if by_hand else RecordState.STORED,
             row_id=row.id,
@@ -303,6 +309,24 @@ class Indexer:
         )
         save_with_link(self._catalog, record, article_text, options)
         self.newly_indexed += 1
+
+    def _find_again(self, row: Row, article_text: ArticleText) -> bool:
+        """Give a lost row its record again, once a backup of the table has brought it back."""
+        lost = self._catalog.first(
+            "(title_key = ? OR url_key = ?) AND standing = 'lost' AND former_row_id = ?",
+            *(article_text.fingerprint.title_key, article_text.url_key, row.id),
+        )
+        if lost is not None:
+            is_pending = row.state is PostState.PENDING
+            found = self._catalog.change(
+                lost,
+                state=RecordState.DEFERRED if is_pending else RecordState.STORED,
+                verdict=VerdictKind.PENDING if is_pending else VerdictKind.NEW,
+                reason=reasons.DEFERRED() if is_pending else reasons.UNCHANGED(),
+                row_id=row.id,
+            )
+            self.refresh(found, row)
+        return lost is not None
 
 
 _MILLION = 1_000_000  # the catalog's facts are whole numbers, so thresholds are in millionths

@@ -67,7 +67,7 @@ class RelatedArticles:
         for record in self._catalog.where("url_key = ? AND row_id IS NOT NULL", key):
             worse_pages.drop_hold(self._catalog, self._catalog.change(record, gone=True))
             for copy in self._catalog.where("match_id = ? ORDER BY id DESC", record.id):
-                if verdict := self._judge_again(copy, only_to_move=True):
+                if verdict := self.judge_again(copy, only_to_move=True):
                     return verdict
         for record in self._catalog.where("url_key = ? AND row_id IS NULL", key):
             self._catalog.change(record, gone=True)
@@ -121,7 +121,7 @@ class RelatedArticles:
                 self._return_to_sweep(copy)
             elif copy.markup is None and copy.site == record.site:
                 continue
-            elif verdict := self._judge_again(copy):
+            elif verdict := self.judge_again(copy):
                 verdicts.append(verdict)
         return verdicts
 
@@ -157,7 +157,8 @@ class RelatedArticles:
         else:
             self._writer.index_held(record, finder)
 
-    def _judge_again(self, stored: Record, only_to_move: bool = False) -> Verdict | None:
+    def judge_again(self, stored: Record, only_to_move: bool = False) -> Verdict | None:
+        """Judge a held or skipped article again, if its text is kept."""
         record = self._catalog.get(stored.id)  # judging an earlier one may have changed it
         if record is None or record.state is not RecordState.OUTSIDE or record.gone:
             return None

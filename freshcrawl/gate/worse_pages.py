@@ -1,7 +1,9 @@
 """Many pages of a source that have become worse than their rows: one problem, and no reviews."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate.catalog import Catalog
@@ -50,11 +52,14 @@ def drop_hold(catalog: Catalog, record: Record) -> Record:
     return record
 
 
-def problems(catalog: Catalog) -> list[WorsePages]:
+def problems(query: Callable[[str], list[Any]]) -> list[WorsePages]:
+    """Return the sources that have this problem. `query` is a catalog's `run`."""
     counted = f"SELECT source, COUNT(*), MIN(url) FROM @records WHERE {GROUPED} GROUP BY source"
-    return [WorsePages(source, pages, url or "") for source, pages, url in catalog.run(counted)]
+    return [WorsePages(source, pages, url or "") for source, pages, url in query(counted)]
 
 
 def urls_of(catalog: Catalog, source: str) -> list[str]:
-    found = catalog.run(f"SELECT url FROM @records WHERE {GROUPED} AND source = ?", source)
+    """Return the URLs of a source's worse pages, even if too few are left to be its problem."""
+    condition = f"{_HOLDS_UPDATE} AND held_for IS NOT NULL AND source = ?"
+    found = catalog.run(f"SELECT url FROM @records WHERE {condition}", source)
     return [url for (url,) in found if url]

@@ -30,6 +30,7 @@ _DROPPED_AT_ONCE = 20  # versions, which is more than one only after the setting
 _EMPTY = Article("", "")
 # The row has the first three, and an update writes none of the others.
 _NOT_KEPT = {"title", "content", "url", "source", "aliases", "draft", "credit", "category"}
+_NOT_KEPT |= {"released_at", "is_verbatim"}
 _KEPT_FIELDS = [each.name for each in fields(Article) if each.name not in _NOT_KEPT]
 _STICKY_FIELDS = ("published_at", "author")  # an update that lacks them leaves them in the row
 _RECORD_FIELDS = ("state", "verdict", "reason", "layer", "match_id", "reviewed", "rolled_back")
@@ -88,7 +89,7 @@ def _stamp(seconds: float) -> str:
 class Replaced(NamedTuple):
     """A row and its record before a write. The last four are set if the write was an update."""
 
-    state: str | None
+    state: str
     url: str | None
     record: dict[str, Any]
     title: str = ""

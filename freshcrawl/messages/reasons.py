@@ -152,6 +152,11 @@ UPDATE_REJECTED = Template(
     "update_rejected", "its update was rejected in review, and the editor's text stays"
 )
 RESTORED = Template("restored", "put back from a cleanup's backup")
+ROLLED_BACK = Template(
+    "rolled_back", "the run {run} was rolled back; it stays out until the page or the rules change"
+)
+SOURCE_REMOVED = Template("source_removed", "unpublished when its source was removed")
+AWAITS_REFILL = Template("awaits_refill", "its row was lost, and it is stored when it next arrives")
 STAYS_ROLLED_BACK = Template(
     "stays_rolled_back", "its text was taken back, and stays out until the page or the rules change"
 )

@@ -22,6 +22,8 @@ class ProblemCode(StrEnum):
     """The values appear in JSON output."""
 
     BROKEN_FILE = "broken_file"
+    MISSING_FILE = "missing_file"
+    WORSE_PAGES = "worse_pages"
     ROBOTS = "robots"
     BLOCKED = "blocked"
     START_FAILS = "start_fails"
@@ -37,6 +39,14 @@ class ProblemCode(StrEnum):
 
 _PROBLEMS = {
     ProblemCode.BROKEN_FILE: Template("problem_broken_file", "its file has a mistake: {error}"),
+    ProblemCode.MISSING_FILE: Template(
+        "problem_missing_file", "its file has vanished from {folder}, so nothing crawls it"
+    ),
+    ProblemCode.WORSE_PAGES: Template(
+        "problem_worse_pages",
+        "{count} pages have lost much of their text or show another, such as {url}; "
+        "their articles stay as they were",
+    ),
     ProblemCode.ROBOTS: Template("problem_robots", "robots.txt forbids {url}"),
     ProblemCode.BLOCKED: Template("problem_blocked", "the site blocks us: {detail}"),
     ProblemCode.START_FAILS: Template("problem_start_fails", "the start URL {url} fails: {detail}"),
@@ -63,6 +73,14 @@ _PROBLEMS = {
 }
 _ADVICE = {
     ProblemCode.BROKEN_FILE: Template("advice_broken_file", "Correct the file."),
+    ProblemCode.MISSING_FILE: Template(
+        "advice_missing_file", "Put the file back, or run `freshcrawl remove NAME`."
+    ),
+    ProblemCode.WORSE_PAGES: Template(
+        "advice_worse_pages",
+        "A cookie or a login may have expired: renew it in the source's file, and crawl. If the "
+        "new texts are right, run `freshcrawl review --accept all --source NAME`.",
+    ),
     ProblemCode.ROBOTS: Template(
         "advice_robots",
         "Ask the site to allow the user agent freshcrawl, or start from a feed that it allows.",

@@ -1,7 +1,7 @@
 """Each source's state, and what is due next."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.resources.abc import Traversable
@@ -9,7 +9,8 @@ from importlib.resources.abc import Traversable
 from freshcrawl.config.seeds import read_source, source_files
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.job import PAUSED_STATE
+from freshcrawl.crawl.catalog_watch import WORSE_STATE
+from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
@@ -50,6 +51,16 @@ class SourceReport:
     next_due: float | None
     warnings: tuple[str, ...] = ()  # worth knowing, but the source works
 
+    @property
+    def has_vanished(self) -> bool:
+        return any(problem.code is ProblemCode.MISSING_FILE for problem in self.problems)
+
+    @property
+    def crawl_arguments(self) -> list[str]:
+        if self.name.startswith("site:") and self.start_urls and not self.has_file:
+            return ["site", "-a", f"url={self.start_urls[0]}"]
+        return [self.name]
+
 
 @dataclass(frozen=True)
 class DuePage:
@@ -76,6 +87,7 @@ def source_reports(
             page_counts.get(name, PageCounts()),
             last_day[name],
             check,
+            seeds_dir,
         )
         for name in sorted(files.keys() | page_counts.keys())
     ]
@@ -89,13 +101,19 @@ def _report(
     page_counts: PageCounts,
     last_day: Counts,
     check: _Check,
+    seeds_dir: Traversable,
 ) -> SourceReport:
     health, paused = SourceHealth.load(frontier, name), is_paused(frontier, name)
     pages = frontier.pages(health.start_ids)
     starts = [StartPage(page, bool(frontier.links(page.id).ids)) for page in pages]
     problems = [] if paused else diagnose(health, page_counts, starts)
     source = None
-    if files:
+    if not paused and (worse := frontier.get_state(name, WORSE_STATE)):
+        problems.insert(0, HealthProblem(ProblemCode.WORSE_PAGES, worse))
+    has_vanished = not files and _has_lost_file(frontier, name)
+    if has_vanished:
+        problems = [HealthProblem(ProblemCode.MISSING_FILE, {"folder": str(seeds_dir)})]
+    elif files:
         try:
             check(source := read_source(name, files))
             if not source.login:  # it may have had one
@@ -108,6 +126,7 @@ def _report(
         SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW
     )
     soonest = next(frontier.waiting(name, NEVER, 1), None)
+    next_due = frontier.now() if page_counts.queued else soonest[0].due if soonest else None
     return SourceReport(
         name=name,
         state=SourceState.ATTENTION if problems else state,
@@ -118,9 +137,26 @@ def _report(
         last_day=last_day,
         crawled_at=health.crawled_at,
         last_article_at=health.last_item_at,
-        next_due=frontier.now() if page_counts.queued else soonest[0].due if soonest else None,
+        next_due=None if has_vanished else next_due,
         warnings=tuple(warnings),
     )
+
+
+def _has_lost_file(frontier: Frontier, name: str) -> bool:
+    """Tell whether a source that has no file had one, or was being removed."""
+    is_removed = frontier.get_state(name, PAUSED_STATE) == REMOVED
+    return is_removed or bool(frontier.get_state(name, FILE_STATE))
+
+
+def crawls_of(
+    frontier: Frontier, seeds_dir: Traversable, names: Collection[str | None]
+) -> list[list[str]]:
+    """Return the arguments of `crawl` for each of these sources that can be crawled."""
+    return [
+        report.crawl_arguments
+        for report in source_reports(frontier, seeds_dir)
+        if report.name in names and report.page_counts.pages and not report.has_vanished
+    ]
 
 
 def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[DuePage]:
@@ -136,12 +172,16 @@ def due_next(frontier: Frontier, sources: Iterable[str], limit: int) -> list[Due
 
 
 def is_paused(frontier: Frontier, source: str) -> bool:
-    return bool(frontier.get_state(source, PAUSED_STATE))
+    return frontier.get_state(source, PAUSED_STATE) not in (None, REMOVED)
 
 
 def set_paused(frontier: Frontier, seeds_dir: Traversable, source: str, paused: bool) -> None:
     names = frontier.page_counts().keys() | source_files(seeds_dir).keys()
     if source not in names:
-        advice = did_you_mean(source, names) if names else _NO_SOURCES()
-        raise ConfigError(joined(_UNKNOWN_SOURCE(name=source), advice))
+        raise unknown_source(source, names)
     frontier.set_state(source, PAUSED_STATE, paused or None)
+
+
+def unknown_source(name: str, names: Collection[str]) -> ConfigError:
+    advice = did_you_mean(name, names) if names else _NO_SOURCES()
+    return ConfigError(joined(_UNKNOWN_SOURCE(name=name), advice))

@@ -23,6 +23,8 @@ def refuse_arguments(given: Iterable[str], known: tuple[str, ...]) -> None:
 class SourceFileSpider(ArticleSpider):
     """The loader makes a subclass of this for each file, under the file's name."""
 
+    freshcrawl_reads_files = True
+
     def __init__(self, mode: str = "due", **others: Any) -> None:
         refuse_arguments(others, ("mode",))
         super().__init__(mode=mode, **others)

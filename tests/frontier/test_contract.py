@@ -412,6 +412,21 @@ def test_restored_pages_take_up_where_they_were(frontier):
     assert names(frontier.lease(lease_request())) == ["new"]
 
 
+def test_a_removed_source_leaves_nothing_and_spares_the_others(frontier):
+    fetched = page("fetched", tried_at=5, due=9)
+    frontier.restore([(fetched, Outlinks.to(3))])
+    frontier.add([*(page(n) for n in range(1100)), page("other", source="blog")], Lane.FREE)
+    for source in ("news", "blog"):
+        frontier.add_hourly_counts(HourlyCounts(source, 3600, Counts(new=1)))
+    [lease] = frontier.lease(lease_request(1)).leases
+    frontier.remove_source("news")
+    assert not frontier.record(lease, VisitResult(lease.page))
+    assert frontier.page_counts() == {"blog": PageCounts(1, queued=1)}
+    assert [each.source for each in frontier.hourly_counts(0)] == ["blog"]
+    assert (waiting(frontier), frontier.links(fetched.id)) == ([], Outlinks())
+    assert names(frontier.lease(LeaseRequest({"news": FAST, "blog": FAST}, 9))) == ["other"]
+
+
 def test_stored_state_holds_json(frontier):
     frontier.set_state("site:a.example:81", "named:b:82", {"词": [1, None]})
     frontier.set_state("news", "gone", 1)

@@ -23,15 +23,19 @@ IN_PROCESS_COMMANDS = {
     "export",
     "frontier",
     "genspider",
+    "history",
     "list",
     "pause",
     "publish",
+    "remove",
     "resume",
     "review",
+    "rollback",
     "settings",
     "simulate",
     "status",
     "sweep",
+    "versions",
 }
 # Any other variable may be one that Python or a library reads as it starts.
 _READ_LATE = ("FRESHCRAWL_", "REDIS_", "PYTHONDONTWRITEBYTECODE")

@@ -188,6 +188,11 @@ class RedisFrontier(Frontier):
     def restore(self, pages: Sequence[tuple[PageRecord, Outlinks]]) -> None:
         self._call("restore", [(_pack_page(page), _pack_links(links)) for page, links in pages])
 
+    def remove_source(self, source: str) -> None:
+        while self._call("remove_pages", source, _BATCH):
+            pass
+        self._call("remove_hourly_counts", source)
+
     def get_state(self, source: str, name: str) -> Any:
         text = self._call("get_state", source, name)
         return json.loads(text) if text else None

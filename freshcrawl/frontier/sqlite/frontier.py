@@ -277,6 +277,17 @@ class SqliteFrontier(Frontier):
             rank_subqueues(db, subqueues)
             _add(db, [page for page, _ in pages if not page.tried_at], Lane.FREE)
 
+    def remove_source(self, source: str) -> None:
+        for rows in self._batches("SELECT id FROM pages", source):
+            with self._file as db:
+                for table in ("queue", "links", "pages"):
+                    db.executemany(f"DELETE FROM {table} WHERE id = ?", rows)
+                query = "SELECT source, host, lane FROM lines WHERE source = ?"
+                rank_subqueues(db, db.execute(query, (source,)).fetchall())
+        with self._file as db:
+            db.execute("DELETE FROM tallies WHERE source = ?", (source,))
+            db.execute("DELETE FROM census WHERE source = ? AND pages = 0", (source,))
+
     # Hosts
 
     def take_turn(self, host: str, delay: float) -> float:

@@ -1,7 +1,7 @@
 """Removing surplus rows into a backup, and putting them back."""
 
 import time
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -13,8 +13,10 @@ from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
+from freshcrawl.gate.maintenance.exclusive import Batch, moving_rows
 from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
+from freshcrawl.gate.writes import Change, RunKind
 from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import CANNOT_CHANGE, Backup, PostState
 from freshcrawl.wording import one_line
@@ -126,9 +128,12 @@ def apply(
     if not (removals or _unfinished(gate)):
         return CleanupResult(0, None)
     removed = 0
-    with open_backup(gate) as backup:
+    with (
+        moving_rows(gate.catalog, RunKind.CLEANUP) as (_, batch),
+        open_backup(gate, batch) as backup,
+    ):
         for start in range(0, len(removals), BATCH):
-            with gate.catalog.batch_transaction():
+            with batch():
                 removed += _remove(gate, backup, removals[start : start + BATCH])
             if progress:
                 progress(start + BATCH, len(removals))
@@ -136,21 +141,26 @@ def apply(
 
 
 @contextmanager
-def open_backup(gate: ArticleGate) -> Iterator[Backup]:
+def open_backup(gate: ArticleGate, batch: Batch) -> Iterator[Backup]:
     """Yield a new backup, or the one that a killed cleanup left unfinished."""
     if not gate.target.can_update:
         raise ConfigError(CANNOT_CHANGE())
-    backup = gate.target.backup(_unfinished(gate) or _register(gate))
+    with batch():
+        backup = gate.target.backup(_unfinished(gate) or _register(gate))
     backup.create()
     yield backup
-    with gate.catalog.transaction():
+    with batch():
         gate.catalog.run("UPDATE @backups SET finished = 1 WHERE name = ?", backup.name)
 
 
-def move_rows(gate: ArticleGate, backup: Backup, ids: list[int]) -> None:
-    gate.catalog.before_write(ids)
-    backup.save(ids)
-    gate.target.delete(ids)
+def move_rows(gate: ArticleGate, backup: Backup, records: Sequence[Record]) -> None:
+    """Move the records' rows into a backup. The caller then detaches the records."""
+    by_row = {record.row_id or 0: record for record in records}
+    for row in gate.target.rows.read_many(by_row):
+        gate.catalog.writes.changed(by_row[row.id], row, Change.REMOVED, row.state)
+    gate.catalog.before_write(by_row)
+    backup.save(by_row)
+    gate.target.delete(by_row)
 
 
 def _unfinished(gate: ArticleGate) -> str | None:
@@ -159,14 +169,11 @@ def _unfinished(gate: ArticleGate) -> str | None:
 
 
 def _register(gate: ArticleGate) -> str:
-    with gate.catalog.transaction():
-        taken = {name for (name,) in gate.catalog.run("SELECT name FROM @backups")}
-        now = int(time.time())
-        names = (
-            time.strftime("freshcrawl_backup_%Y%m%d%H%M%S", time.gmtime(at)) for at in count(now)
-        )
-        name = next(n for n in names if n not in taken and not gate.target.backup(n).exists())
-        gate.catalog.run("INSERT INTO @backups VALUES (?, ?, 0)", name, now)
+    taken = {name for (name,) in gate.catalog.run("SELECT name FROM @backups")}
+    now = int(time.time())
+    names = (time.strftime("freshcrawl_backup_%Y%m%d%H%M%S", time.gmtime(at)) for at in count(now))
+    name = next(n for n in names if n not in taken and not gate.target.backup(n).exists())
+    gate.catalog.run("INSERT INTO @backups VALUES (?, ?, 0)", name, now)
     return name
 
 
@@ -179,12 +186,16 @@ def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> i
     def is_as_planned(record: Record) -> bool:
         row = rows.get(record.row_id or 0)
         same_row = row and (digest_of(row), row.state) == (record.indexed_as, record.row_state)
-        return bool(same_row) and now[record.id].reviewed == record.reviewed
+        is_same = (now[record.id].reviewed, now[record.id].row_id) == (
+            record.reviewed,
+            record.row_id,
+        )
+        return bool(same_row) and is_same
 
     ready = [
         each for each in removals if is_as_planned(each.surplus) and is_as_planned(each.keeper)
     ]
-    move_rows(gate, backup, [each.surplus.row_id or 0 for each in ready])
+    move_rows(gate, backup, [now[each.surplus.id] for each in ready])
     for each in ready:
         gate.indexer.detach(
             now[each.surplus.id],
@@ -208,27 +219,59 @@ def backups(gate: ArticleGate) -> list[StoredBackup]:
 
 def undo(gate: ArticleGate, name: str, progress: Progress | None = None) -> UndoResult:
     """Put a backup's rows back, and drop it once none is left out. It can be run again."""
-    known = [each.name for each in backups(gate)]
-    if name not in known:
-        advice = _CHOOSE_BACKUP(names=", ".join(known)) if known else _NO_BACKUP()
-        raise ConfigError(
-            _NOT_A_BACKUP(name=one_line(name, 60), table=gate.target.name, advice=advice)
-        )
-    backup = gate.target.backup(name)
-    records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
-    if any(r.state is RecordState.REMOVED for r in records) and not backup.exists():
-        raise CmsError(_BACKUP_DROPPED(name=name))
-    blocked: list[int] = []
-    for start in range(0, len(records), BATCH):
-        with gate.catalog.batch_transaction():
-            blocked += _restore(gate, backup, records[start : start + BATCH])
-        if progress:
-            progress(start + BATCH, len(records))
-    if not blocked:
+    with moving_rows(gate.catalog, RunKind.UNDO) as (_, batch):
+        known = [each.name for each in backups(gate)]
+        if name not in known:
+            advice = _CHOOSE_BACKUP(names=", ".join(known)) if known else _NO_BACKUP()
+            raise ConfigError(
+                _NOT_A_BACKUP(name=one_line(name, 60), table=gate.target.name, advice=advice)
+            )
+        backup = gate.target.backup(name)
+        records = gate.catalog.where("backup = ? ORDER BY former_row_id", name)
+        if any(r.state is RecordState.REMOVED for r in records) and not backup.exists():
+            raise CmsError(_BACKUP_DROPPED(name=name))
+        blocked: list[int] = []
+        for start in range(0, len(records), BATCH):
+            with batch():
+                blocked += put_back(gate, backup, records[start : start + BATCH])
+            if progress:
+                progress(start + BATCH, len(records))
+        restored = len(records) - len(blocked)
+        with batch():
+            # A catalog that was restored from an older backup does not know all the rows.
+            unknown = _unknown_rows(gate, backup)
+            gate.catalog.before_write(unknown)
+            found = set(backup.restore(unknown) if unknown else ())
+        blocked += [row_id for row_id in unknown if row_id not in found]
+        if not blocked:
+            _drop(gate, backup, batch, found)
+    return UndoResult(restored + len(found), blocked)
+
+
+def drop_emptied(gate: ArticleGate, batch: Batch) -> None:
+    """Drop the backups all of whose rows have been put back."""
+    for each in backups(gate):
+        if not each.articles:
+            _drop(gate, gate.target.backup(each.name), batch)
+
+
+def _drop(gate: ArticleGate, backup: Backup, batch: Batch, restored: Collection[int] = ()) -> None:
+    """Drop a backup, unless it has the only copy of a row. The lock is held from check to drop."""
+    with batch():
+        if gate.catalog.first("backup = ?", backup.name):
+            return
+        if set(_unknown_rows(gate, backup)).difference(restored):
+            return
         backup.drop()
-        with gate.catalog.transaction():
-            gate.catalog.run("DELETE FROM @backups WHERE name = ?", name)
-    return UndoResult(len(records) - len(blocked), blocked)
+    with batch():
+        gate.catalog.run("DELETE FROM @backups WHERE name = ?", backup.name)
+
+
+def _unknown_rows(gate: ArticleGate, backup: Backup) -> list[int]:
+    """Return the ids of the rows in a backup that no record says were ever removed."""
+    ids = backup.ids() if backup.exists() else []
+    query = "SELECT former_row_id FROM @records WHERE former_row_id IS NOT NULL"
+    return sorted(set(ids).difference(line[0] for line in gate.catalog.run(query))) if ids else []
 
 
 def _publish_again(gate: ArticleGate, stored: Record) -> None:
@@ -239,7 +282,7 @@ def _publish_again(gate: ArticleGate, stored: Record) -> None:
     gate.catalog.change(stored, backup=None)
 
 
-def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> list[int]:
+def put_back(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> list[int]:
     """Put rows back with their records, and return the ids of those that must stay out."""
     records = [r for r in gate.catalog.among("id", [r.id for r in listed]) if r.backup]
     for record in records:
@@ -251,9 +294,13 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
     restored = set(backup.restore(ids))
     for later_record in gate.catalog.among("row_id", restored):  # had the id, and was deleted since
         gate.indexer.detach(later_record)
+    rows = {row.id: row for row in gate.target.rows.read_many(restored)}
     for record in records:
         if record.former_row_id in restored:
-            hidden = record.row_state is PostState.DUPLICATE
+            if row := rows.get(record.former_row_id):
+                gate.catalog.writes.changed(record, row, Change.RESTORED, row.state)
+            is_withdrawn = bool(record.rolled_back) and record.row_state is PostState.DRAFT
+            hidden = is_withdrawn or record.row_state is PostState.DUPLICATE
             gate.catalog.change(
                 record,
                 state=RecordState.UNPUBLISHED if hidden else RecordState.STORED,
@@ -261,6 +308,7 @@ def _restore(gate: ArticleGate, backup: Backup, listed: Sequence[Record]) -> lis
                 reason=reasons.RESTORED(),
                 row_id=record.former_row_id,
                 backup=None,
+                rolled_back=is_withdrawn or None,
                 reviewed=record.reviewed or bool(record.not_article),
                 link=DuplicateLink.UNKNOWN,
                 link_id=None,

@@ -1,23 +1,20 @@
 """The published rows whose pages have proved to be lists, or other pages that are no articles."""
 
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from sqlalchemy import column, inspect, select, table, text
-
 from freshcrawl.database.address import CmsConfig
-from freshcrawl.database.connection import Database
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
-from freshcrawl.gate import schema
-from freshcrawl.gate.gate import ArticleGate, database_exists
+from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH
 from freshcrawl.gate.maintenance import cleanup
+from freshcrawl.gate.maintenance.exclusive import moving_rows
 from freshcrawl.gate.maintenance.sweep import sweep_deferred
+from freshcrawl.gate.reading import stored_catalog
 from freshcrawl.gate.record import Record, RecordState, digest_of
+from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.opening import open_target
 
 # A row that a person has accepted or put back is not reported again.
 _REPORTED = "not_article = 1 AND reviewed = 0 AND row_id IS NOT NULL"
@@ -42,23 +39,14 @@ class ListCleanupResult:
 
 def published_lists(config: CmsConfig) -> list[ListRow]:
     """Return those rows. This neither creates nor migrates a catalog, so `doctor` can call it."""
-    if not (database_exists(config) and database_exists(config.catalog or config)):
-        return []
-    with ExitStack() as stack:
-        target = stack.enter_context(closing(open_target(config, create=False, restart_seconds=0)))
-        db = stack.enter_context(Database(config.catalog or config, restart_seconds=0))
-        name = f"{schema.prefix_for(target.name)}_records"
-        with db.reading() as connection:
-            inspector = inspect(connection)
-            columns = inspector.get_columns(name) if inspector.has_table(name) else []
-            if all(each["name"] != "not_article" for each in columns):
-                return []
-            records = table(name, column("row_id"), column("url"), column("written"))
-            found = connection.execute(select(records).where(text(_REPORTED))).all()
+    with stored_catalog(config) as catalog:
+        if catalog is None or "not_article" not in catalog.columns:
+            return []
+        found = catalog.run(f"SELECT row_id, url, written FROM @records WHERE {_REPORTED}")
         known = {row_id: (url, written) for row_id, url, written in found}
         return [
             ListRow(row.id, row.title, known[row.id][0], digest_of(row) != known[row.id][1])
-            for row in target.rows.read_many(known)
+            for row in catalog.target.rows.read_many(known)
             if row.state is PostState.PUBLISHED
         ]
 
@@ -74,16 +62,19 @@ def unpublish_lists(gate: ArticleGate, options: DedupOptions) -> ListCleanupResu
     if not ids:
         return ListCleanupResult(0, None)
     done = 0
-    with cleanup.open_backup(gate) as backup:
+    with (
+        moving_rows(catalog, RunKind.CLEANUP) as (_, batch),
+        cleanup.open_backup(gate, batch) as backup,
+    ):
         for start in range(0, len(ids), BATCH):
-            with catalog.batch_transaction():
+            with batch():
                 ready = _unedited(gate, catalog.among("id", ids[start : start + BATCH]))
                 changes = {"backup": backup.name, "reason": reasons.NOT_AN_ARTICLE()}
                 if gate.target.can_unpublish:
                     for record, _ in ready:
                         gate.decision_writer.unpublish(record, match_id=None, **changes)
                 else:
-                    cleanup.move_rows(gate, backup, [row.id for _, row in ready])
+                    cleanup.move_rows(gate, backup, [record for record, _ in ready])
                     for record, _ in ready:
                         gate.indexer.detach(
                             record,

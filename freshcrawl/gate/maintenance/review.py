@@ -160,7 +160,7 @@ def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
     """Count the articles by their latest verdict."""
     found = dict(gate.catalog.run("SELECT verdict, COUNT(*) FROM @records GROUP BY verdict"))
     found[VerdictKind.REVIEW.value] = found.get(VerdictKind.REVIEW.value, 0) - sum(
-        each.pages for each in worse_pages.problems(gate.catalog)
+        each.pages for each in worse_pages.problems(gate.catalog.run)
     )
     return {kind: found.get(kind.value, 0) for kind in VerdictKind}
 

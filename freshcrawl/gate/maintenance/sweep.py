@@ -61,7 +61,8 @@ def sweep(
 
 def sweep_deferred(gate: ArticleGate, options: DedupOptions) -> None:
     """Judge only the rows that were stored as pending."""
-    gate.indexer.visit(f"{_WAITING} AND standing = 'deferred'", _Sweeper(gate, options).judge)
+    with gate.catalog.writes.run(RunKind.SWEEP):
+        gate.indexer.visit(f"{_WAITING} AND standing = 'deferred'", _Sweeper(gate, options).judge)
 
 
 def release(gate: ArticleGate, record: Record, **changes: Any) -> Record:

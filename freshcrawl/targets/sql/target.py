@@ -217,7 +217,8 @@ class SqlTarget:
 
     def _fields(self, article: Article, article_id: int | None = None) -> PostValues:
         title = self._encoder.store_title(article.title)
-        content = self._encoder.store_content(article.content)
+        content = article.content
+        content = content if article.is_verbatim else self._encoder.store_content(content)
         now, encoder, lookups = datetime.now(UTC), self._encoder, self._lookups
         return PostValues(
             article, title, content, now, encoder, lookups, article_id, terms=self.terms

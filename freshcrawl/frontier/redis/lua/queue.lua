@@ -196,6 +196,21 @@ function call.restore(entries)
   end
 end
 
+-- Remove a source's latest pages. Return false once it has none.
+function call.remove_pages(source, limit)
+  local ids = read('LRANGE', 'ids:' .. source, -limit, -1)
+  for _, page in ipairs(load_pages(ids)) do
+    withdraw(page)
+    count_page(page, -1)
+    write('HDEL', 'pages', page[ID])
+    write('HDEL', 'links', page[ID])
+  end
+  write('LTRIM', 'ids:' .. source, 0, -#ids - 1)
+  if #ids > 0 then return true end
+  write('DEL', 'census:' .. source)
+  write('SREM', 'sources', source)
+end
+
 function call.queued(source, lanes, limit)
   local queued = {}
   for _, lane in ipairs(lanes) do

@@ -31,6 +31,15 @@ function call.add_hourly_counts(source, hour, counts)
   for field, amount in pairs(counts) do write('HINCRBY', 'tally:' .. name, field, amount) end
 end
 
+function call.remove_hourly_counts(source)
+  for _, name in ipairs(read('ZRANGE', 'hours', 0, -1)) do
+    if string.match(name, '/(.*)') == source then
+      write('ZREM', 'hours', name)
+      write('DEL', 'tally:' .. name)
+    end
+  end
+end
+
 function call.hourly_counts(since)
   local hours = read('ZRANGEBYSCORE', 'hours', since, '+inf')
   for i, name in ipairs(hours) do hours[i] = {name, fields('tally:' .. name)} end

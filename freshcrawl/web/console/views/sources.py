@@ -108,9 +108,7 @@ def _save(request: ConsoleRequest, edited: Callable[[Path], str], **typed: objec
 
 def start_crawl(request: ConsoleRequest) -> Response:
     report = _report(request)
-    spider = [report.name]
-    if report.name.startswith(_SITE_PREFIX) and report.start_urls and not report.has_file:
-        spider = ["site", "-a", f"url={report.start_urls[0]}"]
+    spider = report.crawl_arguments
     return request.start_task(TaskKind.CRAWL, report.name, "crawl", *spider, source=report.name)
 
 

@@ -1,0 +1,45 @@
+"""Having pages read afresh and at once, because the CMS lacks what they last gave."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+
+from freshcrawl.frontier.base import Frontier
+from freshcrawl.frontier.page import NEVER, PageRecord, page_id
+from freshcrawl.frontier.queue import Lane, QueueEntry
+from freshcrawl.urls import url_key
+
+_BATCH = 500
+
+
+def without_validators(page: PageRecord) -> PageRecord:
+    """Return a page that is parsed at its next visit, even if it has not changed."""
+    return replace(page, last_fetch=page.last_fetch and page.last_fetch._replace(validators=()))
+
+
+def read_again(frontier: Frontier, pages: Iterable[PageRecord]) -> int:
+    """Queue the pages without their validators, outside the budget, and count them."""
+    remaining, total = iter(pages), 0
+    while batch := list(islice(remaining, _BATCH)):
+        frontier.restore([(without_validators(page), frontier.links(page.id)) for page in batch])
+        frontier.enqueue([QueueEntry(page.id, Lane.FREE, page.weight) for page in batch], NEVER)
+        total += len(batch)
+    return total
+
+
+def read_urls_again(frontier: Frontier, articles: Iterable[tuple[str | None, str | None]]) -> None:
+    """Queue the pages of articles, each given by its source and its URL.
+
+    An article may have come from a page at another URL, such as a feed. If one has no page, all of
+    its source's pages that gave articles are queued.
+    """
+    by_source: dict[str, list[int]] = {}
+    for source, url in articles:
+        if source:
+            by_source.setdefault(source, []).append(page_id(source, url_key(url)) if url else 0)
+    for source, ids in by_source.items():
+        batches = [ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)]
+        if any(map(frontier.missing, batches)):
+            read_again(frontier, (page for page in frontier.scan(source) if page.has_items))
+        else:
+            read_again(frontier, (page for batch in batches for page in frontier.pages(batch)))

@@ -1,0 +1,165 @@
+"""Listing the runs that wrote to the CMS, and listing and restoring an article's versions."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.errors import ConfigError
+from freshcrawl.gate.finder import key_of_url
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.record import Record, digest_of
+from freshcrawl.gate.submission import Submission
+from freshcrawl.gate.writes import Change, Replaced, RunKind, Write
+from freshcrawl.messages import Template, reasons
+from freshcrawl.targets.base import Row
+from freshcrawl.wording import one_line
+
+# What a run's summary counts. A new URL counts as an update, as it does in a crawl's.
+COUNTED = {
+    "new": "'new'",
+    "updated": "'updated', 'moved'",
+    "published": "'published'",
+    "unpublished": "'unpublished'",
+    "removed": "'removed'",
+    "restored": "'restored'",
+}
+_COUNTS = ", ".join(
+    f"COUNT(DISTINCT CASE WHEN action IN ({actions}) THEN record_id END)"
+    for actions in COUNTED.values()
+)
+
+_UNKNOWN_URL = Template(
+    "no_article_at_url", "no article has the URL {url}; `review --search TEXT` finds its URL"
+)
+_NO_ROW = Template("article_has_no_row", "{url} has no row in the CMS: {reason}")
+_UNKNOWN_VERSION = Template(
+    "unknown_version", "version {version} is not kept; choose from {versions}"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    """A run, and the number of articles that it changed in each way."""
+
+    run: str
+    kind: str
+    began_at: int
+    """The Unix time of its first write."""
+    sources: list[str]
+    new: int
+    updated: int
+    published: int
+    unpublished: int
+    removed: int
+    restored: int
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One text of an article. The HTML is a row's and is not sanitised: never show it as it is."""
+
+    version: int
+    is_current: bool
+    run: str | None
+    """The run that wrote it, unless an editor did or the run has expired."""
+    written_at: int | None
+    is_edited: bool
+    title: str
+    content: str
+    details: dict[str, Any]
+
+
+def runs(gate: ArticleGate, source: str | None = None) -> list[RunSummary]:
+    """Return the runs that are kept, the latest first. With `source`, only its writes count."""
+    lines = gate.catalog.run(
+        f"SELECT MIN(id), run, kind, source, MIN(made_at), {_COUNTS} FROM @writes"
+        f" WHERE run IS NOT NULL{' AND source = ?' if source else ''} GROUP BY run, kind, source",
+        *filter(None, [source]),
+    )
+    found: dict[str, tuple[str, int, list[str], Counter[str]]] = {}
+    for _, run, kind, name, made_at, *counts in sorted(lines):  # by id, as a clock may be wrong
+        _, _, sources, total = found.setdefault(run, (kind, made_at, [], Counter()))
+        sources += filter(None, [name])
+        total.update(dict(zip(COUNTED, counts, strict=True)))
+    return [
+        RunSummary(run, kind, began_at, sorted(sources), **total)
+        for run, (kind, began_at, sources, total) in reversed(found.items())
+    ]
+
+
+def versions(gate: ArticleGate, url: str) -> list[Version]:
+    """Return the row's text and the earlier ones that are kept, the latest first."""
+    with gate.catalog.reading():
+        record, row = _article_at(gate, url)
+        entries = gate.catalog.writes.where(
+            "record_id = ? ORDER BY version DESC, id DESC", record.id
+        )
+    # An expired entry may be of any kind, and then its time says nothing about the text.
+    made = {each.version: each for each in entries if each.action in (Change.NEW, Change.UPDATED)}
+
+    def version(number: int, article: Article, is_edited: bool, is_current: bool) -> Version:
+        entry = None if is_edited else made.get(number)
+        run, written_at = (entry.run, entry.made_at) if entry else (None, None)
+        title, content, details = article.title, article.content, article.details()
+        return Version(number, is_current, run, written_at, is_edited, title, content, details)
+
+    last = entries[0] if entries else None
+    now = replace(last.article() if last else Article("", ""), title=row.title, content=row.content)
+    return [
+        version(last.version if last else 1, now, digest_of(row) != record.written, True),
+        *(version(n, old.article(), old.is_edited, False) for n, old in _kept(entries).items()),
+    ]
+
+
+def restore_version(gate: ArticleGate, url: str, number: int) -> str | None:
+    """Give the row a kept version, and return the run's id, or None if it has that version.
+
+    What the row has now is kept as a version, even if an editor wrote it.
+    """
+
+    def restore() -> bool:
+        record, row = _article_at(gate, url)
+        entries = gate.catalog.writes.where(
+            "record_id = ? ORDER BY version DESC, id DESC", record.id
+        )
+        current, kept = entries[0].version if entries else 1, _kept(entries)
+        if number in kept:
+            write_again(gate, record, row, kept[number]._replace(url=record.url), rolled_back=True)
+        elif number != current:
+            choices = ", ".join(map(str, [current, *kept]))
+            raise ConfigError(_UNKNOWN_VERSION(version=number, versions=choices))
+        return number in kept
+
+    with gate.catalog.writes.run(RunKind.RESTORE) as run:
+        return run if gate.run_locked(restore) else None
+
+
+def write_again(
+    gate: ArticleGate, record: Record, row: Row, old: Replaced, rolled_back: bool | None
+) -> Record:
+    """Give a row an earlier text and its details. The caller holds the transaction."""
+    changes: dict[str, Any] = {"rolled_back": rolled_back}
+    if old.is_edited:  # so the source's next change is held, as it was before
+        changes["written"] = None
+    if record.reason in (reasons.CHANGED(), reasons.UPDATE_ACCEPTED()) and rolled_back:
+        changes["reason"] = reasons.STAYS_ROLLED_BACK()
+    submission = Submission(replace(old.article(), is_verbatim=True), DedupOptions())
+    return gate.decision_writer.rewrite(submission, record, row, **changes)
+
+
+def _kept(entries: list[Write]) -> dict[int, Replaced]:
+    updates = (each for each in entries if each.action == Change.UPDATED)
+    return {each.version - 1: old for each in updates if (old := each.before())}
+
+
+def _article_at(gate: ArticleGate, url: str) -> tuple[Record, Row]:
+    records = gate.catalog.at(key_of_url(url.strip()) or 0)
+    if not records:
+        raise ConfigError(_UNKNOWN_URL(url=one_line(url)))
+    for record, row in map(gate.catalog.current, records):
+        if row is not None:
+            return record, row
+    reason = reasons.DELETED_BY_EDITOR() if records[0].row_id else records[0].reason
+    raise ConfigError(_NO_ROW(url=one_line(url), reason=reason))
