@@ -159,6 +159,23 @@ _TEMPLATES = (
         "No article was found on its {n} pages.",
     ),
     Template("health.stalled", "It has had no new article for {days} days."),
+    Template("health.missing_file", "Its file has vanished from {folder}, so nothing crawls it."),
+    Template(
+        "health.worse_pages",
+        "{count} pages have lost much of their text or show another, such as {url}.",
+    ),
+    Template("health.list", "The list {url} gives no link: {detail}."),
+    Template("health.login", "It cannot log in: {detail}."),
+    Template("health.teasers", "{count} pages show a teaser or a login in place of their article."),
+    Template("advice.missing_file", "Put the file back, or remove the source."),
+    Template(
+        "advice.worse_pages",
+        "Their articles stay as they were. A cookie or a login may have expired: renew it below, "
+        "and crawl.",
+    ),
+    Template("advice.list", "Correct that key of the list below."),
+    Template("advice.login", "Correct the login below, then preview an article."),
+    Template("advice.teasers", "Give the source a login whose account may read them."),
     Template("advice.broken_file", "Correct the file below. Until then the source is not crawled."),
     Template(
         "advice.robots",
