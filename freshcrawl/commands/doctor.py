@@ -29,6 +29,7 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> int:
         from freshcrawl.cli import reports as show
+        from freshcrawl.monitor.posts import check_posts
         from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
 
         check_target = check_cms
@@ -36,6 +37,7 @@ class Command(ToolCommand):
             from freshcrawl.targets.remote.checks import check_site as check_target
         checks = [*check_target(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
+            checks += check_posts(self.config)
             checks += self._check_lists()
             checks += self._check_losses()
             checks += self._check_waiting()

@@ -52,7 +52,9 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print a line of JSON for each article")
 
     def execute(self, opts: argparse.Namespace) -> int:
+        from freshcrawl.config.posts import check_names
         from freshcrawl.config.seeds import find_source
+        from freshcrawl.config.source import CmsTable
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.pace import store_paces
 
@@ -66,8 +68,7 @@ class Command(ToolCommand):
         with _open(opts.file) as stream, ArticleGate.open(self.config.cms) as gate:
             if stream.peek(4).startswith(_WORKBOOK_STARTS):
                 raise ConfigError(located(opts.file, _IS_WORKBOOK()))
-            names = (source.cms.category, source.cms.author) if source else (None, None)
-            gate.target.check_names(*names)
+            check_names(source.cms if source else CmsTable(), gate.check_names)
             if source and source.pace and not opts.dry_run:
                 store_paces(gate, [source])
             for verdict in _verdicts(gate, stream, source, options, opts):

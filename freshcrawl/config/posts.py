@@ -1,5 +1,6 @@
 """Applying the keys of a source's [cms] table that ask for a whole post."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from freshcrawl.config.source import CmsTable, Source
@@ -36,10 +37,12 @@ def requested_details(cms: CmsTable) -> tuple[str, ...]:
     return tuple(name for name, switch in switches.items() if _asks(cms, switch))
 
 
-def required_categories(cms: CmsTable) -> list[str]:
-    """Return the categories that the source's map names, and that the CMS must have already."""
-    names = dict.fromkeys((cms.categories or {}).values())
-    return [name for name in names if not _may_be_made(cms, name)]
+def check_names(cms: CmsTable, check: Callable[[str | None, str | None], None]) -> None:
+    """Call a target's `check_names` with each name that the CMS must have already."""
+    check(cms.category, cms.author)
+    for name in dict.fromkeys((cms.categories or {}).values()):
+        if not _may_be_made(cms, name):
+            check(name, None)
 
 
 def _asks(cms: CmsTable, switch: bool | None) -> bool:

@@ -65,6 +65,12 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
         images_folder(config, settings)
 
 
+def can_copy_images(settings: BaseSettings) -> bool:
+    """Tell whether the settings give images a place, so that a new source may copy them."""
+    config = Config.from_settings(settings)
+    return bool(config.images_url) or uploads_files(config)
+
+
 def uploads_files(config: Config) -> bool:
     """Tell whether the target takes the files themselves, so that no web server needs them."""
     site = config.cms.site

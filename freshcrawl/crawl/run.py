@@ -9,6 +9,7 @@ from scrapy.exceptions import NotConfigured
 
 from freshcrawl.config.components import is_read_only
 from freshcrawl.config.config import Config
+from freshcrawl.config.posts import check_names
 from freshcrawl.config.prerequisites import check_prerequisites
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.crawl.backoff import HostMonitor
@@ -69,7 +70,7 @@ class Run:
         self._writes = gate.catalog.writes
         for source in list(self.job.sources.values()):
             try:
-                gate.check_names(source.cms.category, source.cms.author)
+                check_names(source.cms, gate.check_names)
                 check_prerequisites(source, self.config, crawler.settings)
             except ConfigError as error:
                 self.job.drop_source(source, error)

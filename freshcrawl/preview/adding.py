@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from freshcrawl.config.lists import placeholders_in
+from freshcrawl.config.prerequisites import can_copy_images
 from freshcrawl.config.seeds import check_source
 from freshcrawl.crawl.reading import SourceReader
 from freshcrawl.errors import ConfigError, FreshcrawlError
@@ -162,7 +163,8 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     if not real_articles(site):
         raise FreshcrawlError(located(shown_url, _why_no_article(site)))
     proposal = propose(site)
-    text = source_text(name, site, proposal, given)
+    copies_images = can_copy_images(fetcher.spider.settings)
+    text = source_text(name, site, proposal, given, copies_images=copies_images)
     # The samples are read under the file's own text, so they show what a crawl will store.
     fetcher.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
     samples = [
@@ -328,7 +330,12 @@ def start_urls(site: SiteSample) -> list[str]:
 
 
 def source_text(
-    name: str, site: SiteSample, proposal: Proposal, given: Mapping[str, Any], title: str = ""
+    name: str,
+    site: SiteSample,
+    proposal: Proposal,
+    given: Mapping[str, Any],
+    title: str = "",
+    copies_images: bool = False,
 ) -> str:
     """Return the TOML. `given` holds the top-level keys that the operator chose."""
     found = [_comment(f"A crawl finds this too: {f.url}") for f in site.feeds if not f.is_start]
@@ -361,7 +368,10 @@ def source_text(
         "# draft = true",
         "",
         "[images]",
-        "# download = true",
+        "download = true" if copies_images else "# download = true  # needs FRESHCRAWL_IMAGES_URL",
+        "",
+        "[attachments]",
+        "# download = true  # PDF and office files",
     ]
     return "\n".join(lines) + "\n"
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from freshcrawl.config.posts import required_categories, with_post_options
+from freshcrawl.config.posts import check_names, with_post_options
 from freshcrawl.config.source import Source
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
@@ -36,7 +36,9 @@ def test_a_source_that_asks_for_nothing_gets_nothing():
 def test_the_map_comes_before_the_same_name(cms, category, name, required):
     article = with_post_options(ARTICLE, source(**cms))
     assert (article.category, article.post.category) == (category, name)
-    assert required_categories(source(**cms).cms) == required
+    checked = []
+    check_names(source(**cms).cms, lambda category, author: checked.append(category))
+    assert checked[1:] == required
     own = with_post_options(replace(ARTICLE, category="Own"), source(**cms))
     assert (own.category, own.post.category) == ("Own", None)
 

@@ -13,6 +13,7 @@ from freshcrawl.dedup.post import LocalFile, PostOptions
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql import php
+from freshcrawl.targets.sql.stored_fields import StoredFields
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.databases import sql
@@ -106,6 +107,41 @@ def test_each_part_goes_where_the_cms_keeps_it(open_cms, profile):
     writer.insert(POST)
     query, expected = STORED[profile]
     assert ask(writer, query) == [("航天", *expected)]
+
+
+@every_cms
+def test_the_parts_are_read_back_for_an_export(open_cms, profile):
+    writer = open_cms(profile, "utf8mb4", "InnoDB")
+    row = writer.insert(replace(POST, tags=("火箭", "AI")))
+    read = StoredFields(writer).read([row.id])[row.id]
+    assert (read["category"], read["tags"]) == ("航天", ["火箭", "AI"])
+    cover = {"wordpress": SITE + LINK, "typecho": None, "zblog": None}.get(profile, LINK)
+    assert read.get("cover") == cover
+    if profile in ("wordpress", "typecho"):
+        assert read["extra"] == {"price": "12 元"}
+
+
+def test_doctor_names_what_a_source_asks_for_in_vain(project, mariadb_url):
+    def messages(profile, keys, **settings):
+        project.write("seeds/a.toml", f'start_urls = ["https://a.example/"]\n{keys}')
+        settings |= {"CMS_URL": mariadb_url, "CMS_PROFILE": profile}
+        project.env = {f"FRESHCRAWL_{name}": value for name, value in settings.items()}
+        checks = project.json("doctor")["checks"]
+        return [
+            (each["level"], each["message"]) for each in checks if each["subject"] == "source a"
+        ]
+
+    install(mariadb_url, "wordpress")
+    install(mariadb_url, "typecho")
+    (missing, no_cover) = messages("wordpress", 'cms.categories = { a = "科技", b = "Sport" }')
+    assert missing[0] == "error" and "no category 'Sport'" in missing[1]
+    assert no_cover[0] == "warning" and "images.download = true" in no_cover[1]
+    keys = "cms.tags = true\nimages.download = true"
+    assert messages("wordpress", keys, IMAGES_URL="/wp-content/uploads/a/") == []
+    ((_, outside),) = messages("wordpress", keys, IMAGES_URL="https://img.example/")
+    assert "under the site's wp-content/uploads" in outside
+    ((_, no_place),) = messages("typecho", "cms = { tags = true, cover = true }")
+    assert no_place.startswith("cms.cover: the profile has no place")
 
 
 @every_cms

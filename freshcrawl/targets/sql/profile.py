@@ -314,6 +314,16 @@ class FieldRules(ConfigModel):
     query: str | None = None
 
 
+class ReadQueries(ConfigModel):
+    """The [read] table: for `export`, the details that a CMS keeps in shared rows.
+
+    Each query selects an article's id and one value, for the articles in :ids.
+    """
+
+    tags: str | None = None
+    cover: str | None = None
+
+
 class SiteQuery(ConfigModel):
     """The [site] table: the settings of the CMS that {site.NAME} reads."""
 
@@ -359,6 +369,7 @@ class Profile(ConfigModel):
     tags: TagRules = Field(default_factory=TagRules)
     media: MediaRules = Field(default_factory=MediaRules)
     fields: FieldRules = Field(default_factory=FieldRules)
+    read: ReadQueries = Field(default_factory=ReadQueries)
     # Run with :id after each write of an article whose source asks for a detail or a slug.
     after_write: Several[str] = ()
     # A table that the sites of a network share. Where it has no prefix + name, {network_prefix}

@@ -1,6 +1,7 @@
 """Reading back what the CMS's tables hold of an article beside its text: date, author and so on."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -54,7 +55,42 @@ class StoredFields:
         for row_id, column, placeholder, stored in sorted(cells, key=lambda cell: _rank(cell[2])):
             fields, name = found[int(row_id)], _FIELD_OF[placeholder.name.partition(".")[0]]
             fields[name] = fields.get(name) or self._value(stored, column, placeholder)
+        for name, values in self._shared(list(ids)).items():
+            for row_id, fields in found.items():
+                fields[name] = values.get(row_id)
         return found
+
+    def _shared(self, ids: list[int]) -> dict[str, dict[int, Any]]:
+        """Return the details that are rows of their own, by their names and the articles' ids."""
+        layout = self._layout
+        tags, extra = defaultdict[int, list[str]](list), defaultdict[int, Any](dict)
+        found: dict[str, dict[int, Any]] = {}
+        with self._database.reading() as connection:
+
+            def rows(query: sa.TextClause) -> list[tuple[int, str]]:
+                query = query.bindparams(sa.bindparam("ids", ids, expanding=True))
+                return [(int(id), as_text(value)) for id, value in connection.execute(query)]
+
+            for query in layout.statements(layout.profile.read.tags):
+                found["tags"] = tags
+                for row_id, tag in rows(query):
+                    tags[row_id].append(self._plain(tag))
+            for query in layout.statements(layout.profile.read.cover):
+                found["cover"] = dict(rows(query))
+            for _, (bound, *_) in layout.repeated:
+                columns = [bound.column_of("field.name"), bound.column_of("field.value")]
+                if not all(columns):
+                    continue
+                found["extra"], reserved = extra, layout.profile.fields.reserved
+                selected = (bound.table.c[each.name] for each in columns if each)
+                select = sa.select(bound.id, *selected).where(bound.of_many)
+                for row_id, name, value in connection.execute(select, {"ids_": ids}):
+                    if value is not None and not (reserved and reserved.search(as_text(name))):
+                        extra[int(row_id)][self._plain(name)] = self._plain(value)
+        return found
+
+    def _plain(self, stored: Any) -> str:
+        return unescape(as_text(stored)) if self._is_escaped else as_text(stored)
 
     def _value(self, stored: Any, column: Column, placeholder: Placeholder) -> Any:
         kind, _, attribute = placeholder.name.partition(".")
@@ -99,12 +135,12 @@ class StoredFields:
 
 
 def _readable(bound: BoundTable) -> Iterator[tuple[Column, Placeholder]]:
-    for column, template in bound.on_insert.items():
+    for column, template in [*bound.on_insert.items(), *bound.on_request.items()]:
         placeholder = template.pieces[0]
         if template.only_field and isinstance(placeholder, Placeholder):
             kind, dot, _ = placeholder.name.partition(".")
             is_whole = not dot or kind in ("category", "author")
-            if kind in _FIELD_OF and is_whole:
+            if kind in _FIELD_OF and is_whole and not placeholder.is_formatted:
                 yield column, placeholder
 
 

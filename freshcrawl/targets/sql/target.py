@@ -82,6 +82,22 @@ class SqlTarget:
         return frozenset(field for name, field in DETAIL_PLACEHOLDERS.items() if name in used)
 
     @property
+    def has_place_for(self) -> set[str | None]:
+        """The details that are stored if a source asks for them."""
+        layout = self.layout
+        templates = (v for b in layout.bound_tables for v in (b.on_insert | b.on_request).values())
+        found = {
+            {"summary": "summary", "image": "cover"}.get(each.only_field or "", each.detail)
+            for each in templates
+        }
+        has_own_columns = layout.statements(layout.profile.fields.query)
+        return (
+            found
+            | {spec.each for spec, _ in layout.repeated}
+            | {"extra" if has_own_columns else None}
+        )
+
+    @property
     def reuses_ids(self) -> bool:
         first = self.layout.first
         return first.live.reuses_ids or not first.column(first.key).is_serial

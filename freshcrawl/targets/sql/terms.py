@@ -158,13 +158,15 @@ class Terms:
                 found.ids[key] = self._make("media", values, self._file_item(file, values.article))
         return {file.path: found.ids[folded(_name_of(file))] for file in files}
 
-    def library_path(self, link: str) -> str | None:
-        """Return an address as a path from the CMS's uploads folder, or None if none leads there.
+    @property
+    def uploads_folder(self) -> str:
+        """`uploads` of [site]'s query: a whole URL, or a path from `site_url`."""
+        return str(self._lookups.find("site").get("uploads") or "").strip("/")
 
-        [site]'s query gives that folder as `uploads`, a whole URL or a path from `site_url`.
-        """
+    def library_path(self, link: str) -> str | None:
+        """Return an address as a path from the uploads folder, or None if none leads there."""
         site = self._lookups.find("site")
-        folder = str(site.get("uploads") or "").strip("/")
+        folder = self.uploads_folder
         base = urlsplit(urljoin(f"{site.get('site_url') or ''}/", folder))
         address = urlsplit(urljoin(base.geturl(), link))
         # A CDN serves the same folder from another host.
