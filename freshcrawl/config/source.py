@@ -231,6 +231,7 @@ class LinksTable(_SourceTable):
     feeds: bool = True
     max_depth: Annotated[int, Field(ge=0)] = 10_000
     max_pages: Annotated[int, Field(ge=1)] = 2_000_000
+    give_up_after: Annotated[int, Field(ge=0)] = 100
 
 
 def _pairs(value: Any) -> Any:

@@ -3,7 +3,10 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 
+from freshcrawl.crawl.families import Families
 from freshcrawl.crawl.feed_store import FEED_REQUEST
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.base import Frontier
@@ -11,7 +14,7 @@ from freshcrawl.frontier.page import PageKind, PageRecord
 
 logger = logging.getLogger(__name__)
 
-# Past this depth, so many new pages in a row with no new article are a trap, such as a calendar.
+# Past this depth, so many new pages in a row with no new article are a trap, whatever their URLs.
 TRAP_DEPTH = 10
 TRAP_PAGES = 100
 
@@ -26,9 +29,15 @@ _LINKS_WORTH_COUNTING = 500  # on a longer list the navigation makes no differen
 class LinkDiscovery:
     """Makes pages of new links, within the limits that stop the crawl of an endless site."""
 
-    def __init__(self, frontier: Frontier, keeps_anchors: bool, depth_limit: int) -> None:
+    def __init__(
+        self,
+        frontier: Frontier,
+        families: Mapping[str, Families],
+        keeps_anchors: bool,
+        depth_limit: int,
+    ) -> None:
         self._frontier, self._keeps_anchors = frontier, keeps_anchors
-        self._depth_limit = depth_limit or math.inf
+        self._families, self._depth_limit = families, depth_limit or math.inf
         self._known: set[int] = set()
         self._fruitless: Counter[str] = Counter()
         self._warned: set[str] = set()
@@ -47,6 +56,8 @@ class LinkDiscovery:
         """Return a page for each link that the frontier lacks."""
         if visit.parsed and parent.last_fetch is None and parent.depth > TRAP_DEPTH:
             self._fruitless[parent.source] += 1
+        families = self._families[parent.source]
+        families.add_visit(parent, visit)
         unknown = [id for id in visit.links if id not in self._known]
         if not unknown:
             return []
@@ -54,9 +65,17 @@ class LinkDiscovery:
         if len(self._known) > _KNOWN_IDS:
             self._known.clear()
         self._known.update(id for id in unknown if id not in missing)
-        ids = [id for id in unknown if id in missing]
+        old = set(self._frontier.links(parent.id).ids) if missing and parent.last_fetch else ()
+        ids = [
+            id
+            for id in unknown
+            if id in missing and not families.refuses(parent, visit.links[id].url, id in old)
+        ]
         allowed = self._allowed_count(parent, visit, len(ids)) if ids else 0
-        return self.pages(parent, visit, ids[:allowed])
+        pages = self.pages(parent, visit, ids[:allowed])
+        # A link that a limit had kept out is no news.
+        pages = [replace(page, is_new=False) if page.id in old else page for page in pages]
+        return families.with_probes(parent, pages)
 
     def pages(self, parent: PageRecord, visit: Visit, ids: list[int]) -> list[PageRecord]:
         depth = parent.depth + 1

@@ -1,7 +1,7 @@
 """A response, read under a source's rules: its article, and the links that are worth following."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -66,10 +66,10 @@ def with_teasers(found: dict[int, FoundLink], doc: Document) -> dict[int, FoundL
 class SourceReader:
     """Reads one source's responses. Its methods raise `Unreadable` past a limit."""
 
-    def __init__(self, source: Source, learned: Any = None) -> None:
+    def __init__(self, source: Source, learned: Any = None, tokens: Collection[str] = ()) -> None:
         self.source = source
         self.scope = Scope(source, datetime.now(UTC).year)
-        self.sessions = SessionIds(self.scope.is_on_site)
+        self.sessions = SessionIds(self.scope.is_on_site, tokens)
         self.rules = source.rules
         self.articles = ArticleReader(self.rules, learned)
         self._zone = ZoneInfo(source.timezone) if source.timezone else UTC
@@ -157,11 +157,18 @@ class SourceReader:
 class SourceReaders:
     """A reader for each source. With a frontier, what they learn is kept and shared by workers."""
 
-    def __init__(self, sources: Iterable[Source], frontier: Frontier | None) -> None:
+    def __init__(
+        self,
+        sources: Iterable[Source],
+        frontier: Frontier | None,
+        tokens: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
         self._frontier = frontier
         self._readers = {
             source.name: SourceReader(
-                source, frontier.get_state(source.name, _LEARNED_STATE) if frontier else None
+                source,
+                frontier.get_state(source.name, _LEARNED_STATE) if frontier else None,
+                tokens[source.name] if tokens else (),
             )
             for source in sources
         }

@@ -118,7 +118,7 @@ class VisitRecorder:
         problem = outcomes.problem_of(page, visit)
         # Every page of a list counts as a start URL for the depth of its links.
         parent = replace(page, depth=0) if position else page
-        found = self._discovery.new_pages(parent, visit) if visit.links else []
+        found = self._discovery.new_pages(parent, visit)
         waiting = visit.parsed if visit.parsed and visit.parsed.waits and not problem else None
         if problem:
             result = VisitResult(self._back_off(page, problem, now), found=found)

@@ -16,6 +16,7 @@ from freshcrawl.crawl.backoff import HostMonitor
 from freshcrawl.crawl.catalog_watch import CatalogWatch
 from freshcrawl.crawl.clock import ClockCheck
 from freshcrawl.crawl.discovery import LinkDiscovery
+from freshcrawl.crawl.families import Families
 from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
@@ -108,7 +109,11 @@ class Run:
         self.clock = ClockCheck(frontier, self.stats)
         self.hosts = HostMonitor(frontier)
         self.start_urls = StartUrls(frontier, job, self.stats)
-        self.discovery = LinkDiscovery(frontier, has_hot_words, depth_limit)
+        self.families = {
+            name: Families(frontier, source, self.rules_hashes[name], self.notices)
+            for name, source in job.sources.items()
+        }
+        self.discovery = LinkDiscovery(frontier, self.families, has_hot_words, depth_limit)
         self.judge = SiteJudge(frontier, is_watching=job.mode is Mode.WATCH)
         lists = None
         if any(source.lists for source in job.sources.values()):

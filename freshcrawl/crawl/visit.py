@@ -150,6 +150,7 @@ class Visit:
     links: dict[int, FoundLink] = field(default_factory=dict)
     list_answer: ListAnswer | None = None
     digest: Digest = field(default_factory=Digest)
+    copy_of: str | None = None  # the other URL on its site under which its article is stored
     inlined: set[int] = field(default_factory=set)  # the page ids of its inline requests
 
     problem: Problem | None = None

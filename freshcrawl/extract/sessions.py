@@ -25,13 +25,33 @@ _NAMES_A_PAGE = re.compile(r"\d{3}|-\w+-")
 _STATIC_ENDINGS = ("", "htm", "html", "shtml")
 _MIN_LINKS = 3
 _MOST_LINKS = 0.6  # a session id is added to all links but those that the template spells out
+_ANY_TOKEN = re.compile(r"[\w.,-]{6,128}", re.A)
+
+
+def is_token(value: str) -> bool:
+    """Whether a value is long enough to be random, unlike a page's number."""
+    return _ANY_TOKEN.fullmatch(value) is not None
+
+
+def without_parameters(url: str, names: Collection[str]) -> str:
+    """Return `url` without the parameters of these names whose values may be random."""
+    address, hash_mark, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    pairs = [pair.partition("=") for pair in query.split("&")]
+    kept = ["".join(pair) for pair in pairs if not (pair[0] in names and is_token(pair[2]))]
+    if len(kept) == len(pairs):
+        return url
+    return path + ("?" + "&".join(kept) if kept else "") + hash_mark + fragment
 
 
 class SessionIds:
-    """Drops session ids from one source's URLs, and learns their names from its pages."""
+    """Drops session ids from one source's URLs, and learns their names from its pages.
 
-    def __init__(self, is_on_site: Callable[[str], bool]) -> None:
-        self._is_on_site = is_on_site
+    `tokens` names more such parameters, and may grow while the crawl runs.
+    """
+
+    def __init__(self, is_on_site: Callable[[str], bool], tokens: Collection[str] = ()) -> None:
+        self._is_on_site, self._tokens = is_on_site, tokens
         self._names: set[str] = set()
 
     def drop(self, url: str) -> str:
@@ -60,7 +80,7 @@ class SessionIds:
 
     def _is_session(self, path: str, pair: str) -> bool:
         name, _, value = pair.partition("=")
-        if _KNOWN_NAME.fullmatch(name):
+        if _KNOWN_NAME.fullmatch(name) or (name in self._tokens and is_token(value)):
             return True
         if name in self._names:
             return not value or _TOKEN.fullmatch(value) is not None

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from freshcrawl.dedup.verdict import Verdict, VerdictKind
+from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
 from freshcrawl.gate.catalog import Catalog
@@ -24,6 +24,7 @@ _FILES_REMOTE = Template(
     "files_not_copied",
     "its files keep their remote links until its page changes",
 )
+KEPT_COPIES = 3  # exact copies of one article from one site whose text is kept
 
 
 class DecisionWriter:
@@ -43,7 +44,7 @@ class DecisionWriter:
         if decision.action is Action.NONE:
             return verdict, None
         if own and decision.action is Action.REFRESH_HELD:
-            self._catalog.hold(own, submission.held)
+            self._hold(own, submission)
             record = self._catalog.change(
                 own, details_key=self.details_key(submission), markup=submission.markup
             )
@@ -185,8 +186,22 @@ class DecisionWriter:
             | {"url_key": submission.article_text.identity, "boilerplate_key": None}
         )
         record = self._catalog.save(own, state=state, **changes | more)
-        self._catalog.hold(record, submission.held)
+        self._hold(record, submission)
         return record
+
+    def _hold(self, record: Record, submission: Submission) -> None:
+        """Keep the text of an article with no row, unless its site has given it often enough."""
+        is_copy = record.verdict is VerdictKind.DUPLICATE and record.layer is Layer.HASH
+        earlier = (
+            self._catalog.where(
+                f"match_id = ? AND site = ? AND id < ? AND standing = 'outside' AND gone = 0 "
+                f"LIMIT {KEPT_COPIES}",
+                *(record.match_id, record.site, record.id),
+            )
+            if is_copy and record.site and not record.reviewed
+            else []
+        )
+        self._catalog.hold(record, None if len(earlier) == KEPT_COPIES else submission.held)
 
     def _keep_waiting(
         self, submission: Submission, decision: Decision, own: Record | None

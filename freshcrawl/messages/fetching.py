@@ -34,3 +34,15 @@ SITE_RESERVES = Template(
     "pages such as {url} say {word}, which asks crawlers not to keep or reuse their text; "
     "ask the site for permission, or set skip_reserved = true to leave such pages out",
 )
+
+FAMILY_GIVEN_UP = Template(
+    "family_given_up",
+    "{n} pages in a row like {url} gave nothing new, so their links to each other are no longer "
+    "followed; a pattern in links.deny spares those fetches, and links.give_up_after = 0 goes on",
+)
+PARAMETER_LEFT_OUT = Template(
+    "parameter_left_out",
+    "the parameter {name}, as in {url}, only gives copies of articles, so it is left out of links; "
+    "links.give_up_after = 0 keeps it",
+)
+OF_GIVEN_UP_FAMILY = Template("of_given_up_family", "URLs like it gave nothing new")

@@ -158,6 +158,7 @@ class GatePipeline(RunComponent, ABC):
         return submission, warnings
 
     def _count(self, source: str, verdict: Verdict) -> None:
+        _note_copy(verdict)
         if verdict.kind is VerdictKind.UNCHANGED and _is_first_visit(verdict.url):
             # The page is new and its article is not, so it is a second URL of a stored article.
             logger.info(
@@ -199,6 +200,19 @@ def _is_first_visit(url: str | None) -> bool:
     tracked = request_being_scraped()
     lease = tracked.visit.lease if tracked and url and tracked.visit.final_url == url else None
     return lease is not None and lease.page.last_fetch is None
+
+
+def _note_copy(verdict: Verdict) -> None:
+    """Tell the visit if its page only repeats an article that its site has at another URL."""
+    if tracked := request_being_scraped():
+        visit = tracked.visit
+        if verdict.layer is Layer.HASH and _is_same_site(verdict.url, verdict.match_url):
+            visit.copy_of = verdict.match_url
+        elif verdict.kind is VerdictKind.UNCHANGED and visit.redirected_from:
+            asked, final = (
+                url_key(url or "") for url in (visit.redirected_from[0], visit.final_url)
+            )
+            visit.copy_of = None if asked.rstrip("/") == final.rstrip("/") else verdict.url
 
 
 def _is_same_site(first: str | None, second: str | None) -> bool:

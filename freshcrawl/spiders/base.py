@@ -76,7 +76,8 @@ class ArticleSpider(Spider):
     def freshcrawl_readers(self) -> SourceReaders:
         if self._run is None:
             return SourceReaders(self.freshcrawl_sources, None)
-        return SourceReaders(self._run.job.sources.values(), self._run.frontier)
+        tokens = {name: each.tokens for name, each in self._run.families.items()}
+        return SourceReaders(self._run.job.sources.values(), self._run.frontier, tokens)
 
     @cached_property
     def _lists(self) -> "dict[str, SourceLists]":

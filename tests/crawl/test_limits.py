@@ -56,7 +56,7 @@ def test_an_endless_calendar_ends(project, site):
 
     site.fallback = month
     site.replies["/robots.txt"] = Reply(status=404)
-    assert "deep pages in a row" in project.crawl(site).stderr
+    assert "100 pages in a row" in project.crawl(site).stderr
     assert len(site.take_hits()) < 150
 
 

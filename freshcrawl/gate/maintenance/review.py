@@ -203,6 +203,10 @@ _REMOVED = Template(
 _TEXT_DELETED = Template(
     "text_deleted", "the text of {id} was deleted with its row; send it again first"
 )
+_ONE_OF_MANY_COPIES = Template(
+    "one_of_many_copies",
+    "{id} is one of many exact copies on its site, so its text was not kept; accept an earlier one",
+)
 _NOT_JUDGED = Template("not_judged", "{id} has not been judged yet; run `sweep` first")
 _NOT_HELD = Template("not_held", "{id} is not held for review; `review` lists those that are")
 
@@ -238,6 +242,8 @@ def _accept(gate: ArticleGate, record: Record) -> Record:
     if record.state is RecordState.REMOVED:
         raise ConfigError(_REMOVED(id=record.id, backup=record.backup or ""))
     if record.row_id is None:
+        if held is None and record.state is RecordState.OUTSIDE and record.layer is Layer.HASH:
+            raise ConfigError(_ONE_OF_MANY_COPIES(id=record.id))
         if held is None or not has_text:
             raise ConfigError(_TEXT_DELETED(id=record.id))
         return _insert(gate, record, held)
