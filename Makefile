@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 # Without cached bytecode, pytest and every crawl that a test starts compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo run test test-fast messages lint install
+.PHONY: demo run test test-fast test-lowest messages lint install
 
 demo: install ## Crawl two small local sites, edit them, and crawl again
 	@$(BIN)/freshcrawl demo
@@ -23,6 +23,19 @@ test: .venv/.dev ## Run the tests: make test [ARGS="tests/crawl"]
 
 test-fast: .venv/.dev ## Run the tests that need no server, browser or subprocess
 	$(PYTEST) -m "not slow" $(ARGS)
+
+# Between them: crawls into each database, Redis, TLS and the server.
+LOWEST_TESTS := tests/demo tests/network/test_tls.py tests/network/test_completeness.py \
+	tests/crawl/test_main_job.py::test_a_site_is_stored_once_and_revisited_for_next_to_nothing \
+	tests/workers/test_sharing.py::test_workers_share_a_crawl_and_a_hosts_concurrency \
+	tests/web/test_metrics.py tests/web/test_serve.py tests/extract/test_sanitize.py \
+	tests/config/test_source_keys.py
+
+test-lowest: .venv/.dev ## Run some tests on the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python build/lowest -c constraints.txt pytest hypothesis pillow
+	build/lowest/bin/pytest -q $(or $(ARGS),$(LOWEST_TESTS))
 
 messages: .venv/.dev ## Update the Chinese catalog from the source
 	$(BIN)/python -m tests.messages.catalog
