@@ -1,6 +1,7 @@
 """Reads the file that a source's `ca_file` names."""
 
 import re
+from base64 import b64decode
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,9 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
 
 if TYPE_CHECKING:
-    from cryptography.x509 import Certificate
+    from OpenSSL.crypto import X509
+
+_PEM = re.compile(rb"-BEGINCERTIFICATE-+([^-]+)-+END")  # once white space is gone
 
 _UNREADABLE = Template(
     "ca_file_unreadable",
@@ -22,9 +25,9 @@ _NO_CERTIFICATE = Template(
 )
 
 
-def read_ca_file(name: str, config: Config) -> "list[Certificate]":
+def read_ca_file(name: str, config: Config) -> "list[X509]":
     """Return the certificates of a PEM or DER file, or raise a ConfigError."""
-    from cryptography import x509
+    from OpenSSL import crypto
 
     given = Path(name).expanduser()
     path = given if given.is_absolute() else config.seeds / name
@@ -33,11 +36,11 @@ def read_ca_file(name: str, config: Config) -> "list[Certificate]":
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or type(error).__name__
         raise ConfigError(_UNREADABLE(path=str(path), cause=cause)) from None
-    with suppress(ValueError):  # an issuer's own site offers its certificate as DER
-        return [x509.load_der_x509_certificate(data)]
+    with suppress(crypto.Error):  # an issuer's own site offers its certificate as DER
+        return [crypto.load_certificate(crypto.FILETYPE_ASN1, data)]
     # An editor may have added a byte order mark or spaces, or saved the text as UTF-16.
-    lines = re.sub(rb"[^\r\n -~]", b"", data).splitlines()
-    try:
-        return x509.load_pem_x509_certificates(b"\n".join(filter(None, map(bytes.strip, lines))))
-    except ValueError:
-        raise ConfigError(_NO_CERTIFICATE(path=str(path))) from None
+    blocks = _PEM.findall(re.sub(rb"[^!-~]", b"", data))
+    with suppress(ValueError, crypto.Error):
+        if blocks:
+            return [crypto.load_certificate(crypto.FILETYPE_ASN1, b64decode(b)) for b in blocks]
+    raise ConfigError(_NO_CERTIFICATE(path=str(path)))

@@ -18,9 +18,11 @@ from scrapy.utils.httpobj import urlparse_cached
 from freshcrawl.compat import hook_connections, hook_tls
 from freshcrawl.config.certificates import read_ca_file
 from freshcrawl.config.config import Config
+from freshcrawl.config.source import Source
 from freshcrawl.crawl.meta import SOURCE
 from freshcrawl.crawl.problems import PrivateAddress
 from freshcrawl.crawl.run import Run, RunComponent
+from freshcrawl.errors import ConfigError
 from freshcrawl.messages import problems
 from freshcrawl.network.completeness import is_cut_off
 from freshcrawl.network.guard import AddressGuard
@@ -48,17 +50,21 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
         self._hook(self, verifies, [])
         # These have connections of their own, so that no other source reuses an unverified one.
         self._own_handlers: dict[str, HTTP11DownloadHandler] = {}
-        sources = (
-            run.job.sources.values() if run else getattr(crawler.spider, "freshcrawl_sources", ())
-        )
-        for source in sources:
+        self._sources = run.job.sources if run else _sources_of(crawler)
+        for source in self._sources.values():
             if source.login:
                 self._guard.name(source.login.url)
-            if source.ca_file or source.verify_certificates is not None:
-                config = Config.from_settings(crawler.settings)
-                trusted = read_ca_file(source.ca_file, config) if source.ca_file else []
-                handler = self._own_handlers[source.name] = HTTP11DownloadHandler(crawler)
-                self._hook(handler, source.verify_certificates is not False, trusted)
+
+    def _handler_of(self, name: str) -> HTTP11DownloadHandler:
+        source = self._sources.get(name)
+        if source is None or not (source.ca_file or source.verify_certificates is not None):
+            return self
+        if name not in self._own_handlers:
+            config = Config.from_settings(self._crawler.settings)
+            trusted = read_ca_file(source.ca_file, config) if source.ca_file else []
+            handler = self._own_handlers[name] = HTTP11DownloadHandler(self._crawler)
+            self._hook(handler, source.verify_certificates is not False, trusted)
+        return self._own_handlers[name]
 
     def _hook(self, handler: HTTP11DownloadHandler, verifies: bool, trusted: list[Any]) -> None:
         hook_connections(handler, self._check)
@@ -72,7 +78,7 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
         if request.meta.get("proxy"):
             await self._check_proxied(request)
         meta = request.meta
-        handler = self._own_handlers.get(meta.get(SOURCE, ""), self)
+        handler = self._handler_of(meta.get(SOURCE, ""))
         try:
             response = await HTTP11DownloadHandler.download_request(handler, request)
         except Exception as error:
@@ -110,3 +116,10 @@ class GuardedHttpHandler(RunComponent, HTTP11DownloadHandler):
         for *_, address in answers:
             self._check(request.url, str(address[0]))
         self._allowed_by_proxy.add(url.netloc)
+
+
+def _sources_of(crawler: Crawler) -> dict[str, Source]:
+    try:
+        return {each.name: each for each in getattr(crawler.spider, "freshcrawl_sources", ())}
+    except ConfigError:  # the command reports it; from here Scrapy would add a traceback
+        return {}

@@ -1,16 +1,12 @@
 """Whom a crawl trusts, and why a TLS connection failed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import certifi
 from OpenSSL import SSL, crypto
 from service_identity import CertificateError, VerificationError
 
 from freshcrawl.messages import Message, fetching
-
-if TYPE_CHECKING:
-    from cryptography.x509 import Certificate
 
 # OpenSSL's X509_V_ERR numbers.
 _CAUSES = {
@@ -23,13 +19,13 @@ class RejectedCertificate(Exception):
     """OpenSSL did not accept a certificate. The argument is its number for the cause."""
 
 
-def add_trust(context: SSL.Context, extra: "Sequence[Certificate]") -> None:
+def add_trust(context: SSL.Context, extra: Sequence[crypto.X509]) -> None:
     """Trust certifi's roots and `extra`, beside the system's: Windows and macOS supply none."""
     context.load_verify_locations(certifi.where())
     store = context.get_cert_store()
     assert store is not None
     for certificate in extra:
-        store.add_cert(crypto.X509.from_cryptography(certificate))
+        store.add_cert(certificate)
     if extra:  # an intermediate certificate is then enough, without its root
         store.set_flags(crypto.X509StoreFlags.PARTIAL_CHAIN)
 

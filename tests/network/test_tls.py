@@ -130,7 +130,7 @@ def test_certifis_roots_are_trusted_where_the_system_has_none():
 
     context = SSL.Context(SSL.TLS_CLIENT_METHOD)
     roots = read_ca_file(certifi.where(), None)
-    root = crypto.X509.from_cryptography(max(roots, key=lambda each: each.not_valid_after_utc))
+    root = max(roots, key=crypto.X509.get_notAfter)
     with pytest.raises(crypto.X509StoreContextError):
         crypto.X509StoreContext(context.get_cert_store(), root).verify_certificate()
     add_trust(context, [])
@@ -141,7 +141,8 @@ def test_certifis_roots_are_trusted_where_the_system_has_none():
 def test_a_ca_file_is_read_as_editors_save_it(tmp_path, encoding):
     text = "# 证书\n" + INTERMEDIATE.public_bytes(Encoding.PEM).decode()
     (tmp_path / "ca.pem").write_bytes(text.replace("\n", " \r\n").encode(encoding))
-    assert read_ca_file(str(tmp_path / "ca.pem"), None) == [INTERMEDIATE]
+    (read,) = read_ca_file(str(tmp_path / "ca.pem"), None)
+    assert read.to_cryptography() == INTERMEDIATE
     (tmp_path / "ca.pem").write_bytes(text[:200].encode(encoding))
     with pytest.raises(ConfigError, match="holds no certificate"):
         read_ca_file(str(tmp_path / "ca.pem"), None)
