@@ -50,14 +50,18 @@ def load_spider(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
     return process.spider_loader.load(name)
 
 
-def crawl(process: AsyncCrawlerProcess, crawler: Crawler, **arguments: Any) -> None:
-    """Run the crawler to its end, and raise whatever kept it from starting."""
+def crawl(process: AsyncCrawlerProcess, crawler: Crawler, **arguments: Any) -> bool:
+    """Run the crawler to its end, and raise whatever kept it from starting.
+
+    Return False if a signal cancelled it first.
+    """
     # Objects that exist once the engine starts are never freed, so the collector can skip them.
     crawler.signals.connect(_freeze, signals.engine_started)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start()
     if task.done() and not task.cancelled() and (error := task.exception()):
         raise error
+    return not task.cancelled()
 
 
 def _freeze() -> None:

@@ -38,8 +38,8 @@ class Command(ProjectCommand, crawl.Command):
         process = self.crawler_process = crawling.start_process(self.settings)
         crawler = process.create_crawler(self.find_spider(process, args[0]))
         crawler.signals.connect(_warn_if_output_is_off, signals.engine_started)
-        crawling.crawl(process, crawler, **opts.spargs)
-        self._report_failures(crawler)
+        if crawling.crawl(process, crawler, **opts.spargs):
+            self._report_failures(crawler)
 
     def find_spider(self, process: AsyncCrawlerProcess, name: str) -> type[Spider]:
         return crawling.load_spider(process, name)

@@ -1,7 +1,7 @@
 """The extension that builds a crawl's parts, and the base of the components that use them."""
 
 from contextlib import ExitStack, closing
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -21,6 +21,7 @@ from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
 from freshcrawl.crawl.notices import Notices
+from freshcrawl.crawl.opening import cancelled_by_signals, waiting_for_cms
 from freshcrawl.crawl.pacing import Pacing
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
@@ -33,6 +34,9 @@ from freshcrawl.crawl.tracker import VisitTracker
 from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import ConfigError, FreshcrawlError
 
+if TYPE_CHECKING:
+    from freshcrawl.gate.gate import ArticleGate
+
 
 class Run:
     """Holds the parts of one crawl. It raises any error in the settings or the stores at once."""
@@ -42,7 +46,7 @@ class Run:
         self.config = Config.from_settings(crawler.settings)
         self.job = Job.of(crawler.spider)
         self.status = RunStatus(crawler)
-        with ExitStack() as stores:
+        with ExitStack() as stores, cancelled_by_signals():
             catalog_id = self._open_gate(crawler, stores)
             self._open_frontier(crawler, stores)
             self._build_parts(crawler, catalog_id)
@@ -64,18 +68,28 @@ class Run:
 
     def _open_gate(self, crawler: Crawler, stores: ExitStack) -> str:
         """Drop the sources that cannot be published, and return the catalog's id."""
-        from freshcrawl.gate.gate import ArticleGate
-
-        gate = ArticleGate.open(self.config.cms)
+        gate = waiting_for_cms(self._checked_gate, self.config, crawler.settings)
         self.gate = stores.enter_context(closing(GateThread(gate, self.status)))
         self._writes = gate.catalog.writes
         for source in list(self.job.sources.values()):
             try:
-                check_names(source.cms, gate.check_names)
                 check_prerequisites(source, self.config, crawler.settings)
             except ConfigError as error:
                 self.job.drop_source(source, error)
         return gate.catalog_id
+
+    def _checked_gate(self) -> "ArticleGate":
+        from freshcrawl.gate.gate import ArticleGate
+
+        with ExitStack() as on_failure:
+            gate = on_failure.enter_context(ArticleGate.open(self.config.cms))
+            for source in list(self.job.sources.values()):
+                try:
+                    check_names(source.cms, gate.check_names)
+                except ConfigError as error:
+                    self.job.drop_source(source, error)
+            on_failure.pop_all()
+        return gate
 
     def _open_frontier(self, crawler: Crawler, stores: ExitStack) -> None:
         config, job = self.config, self.job

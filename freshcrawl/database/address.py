@@ -12,6 +12,8 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located, message_of
 
 CONNECT_SECONDS = 10
+# Long enough for a server to restart.
+RESTART_SECONDS = 20
 # The longest wait for freshcrawl's lock, or for a row that another program holds.
 LOCK_SECONDS = 120
 # A server drops a connection that is silent for this long, which frees the lock of a worker whose

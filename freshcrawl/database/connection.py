@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -11,11 +11,12 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, StatementError
 
 from freshcrawl.database import errors
-from freshcrawl.database.address import LOCK_SECONDS, CmsConfig, DatabaseUrl, Dialect
+from freshcrawl.database.address import LOCK_SECONDS, RESTART_SECONDS, CmsConfig, DatabaseUrl, Dialect
 from freshcrawl.database.errors import ConnectionLost, explain
 from freshcrawl.database.statements import StatementQueue, listen
-from freshcrawl.database.timeouts import ANSWER_SECONDS, Timeouts
+from freshcrawl.database.timeouts import ANSWER_SECONDS, IDLE_SECONDS, PROBE, Timeouts
 from freshcrawl.errors import CmsError
+from freshcrawl.sqlite_version import check_sqlite_version
 
 _DRIVERS = {
     Dialect.SQLITE: "sqlite+pysqlite",
@@ -83,6 +84,7 @@ def connect(address: DatabaseUrl, timeouts: Timeouts) -> Any:
 
 
 def _connect_sqlite(address: DatabaseUrl, lock_seconds: int) -> Any:
+    check_sqlite_version()
     connection = sqlite3.connect(
         address.database, lock_seconds, isolation_level=None, check_same_thread=False
     )
@@ -100,8 +102,6 @@ def _connect_sqlite(address: DatabaseUrl, lock_seconds: int) -> Any:
     return connection
 
 
-# Long enough for a server to restart. A first connection is tried once, so a typo fails at once.
-RESTART_SECONDS = 20.0
 _RETRY_PAUSE_SECONDS = 0.2
 
 
@@ -138,8 +138,7 @@ class Database:
         if self.dialect is not Dialect.SQLITE:
             listen(self._engine)
         self._queue: StatementQueue | None = None  # SQLite has none
-        self._untransacted: frozenset[str] = frozenset()
-        self._writes_apart = False
+        self._runs_apart: Callable[[str], bool] | None = None
         self._release_statement: str | None = None
         self.transaction_number = 0
         """It rises as each outermost `locked` block begins."""
@@ -149,8 +148,10 @@ class Database:
         self._thread_lock = threading.RLock()
         self._connection: Connection | None = None
         self._companion: Database | None = None
+        self._is_companion = False
         self._has_connected = False
         self._in_use = False
+        self._used_at = 0.0
         self._is_locked = False
         # What went wrong under the lock, after which the block must not commit.
         self._failure: BaseException | None = None
@@ -170,9 +171,9 @@ class Database:
         """
         self._undo_leftovers = undo
 
-    def note_tables_without_transactions(self, names: Collection[str], apart: bool) -> None:
-        """With `apart`, the writes to these tables run on the `companion`, each by itself."""
-        self._untransacted, self._writes_apart = frozenset(map(str.lower, names)), apart
+    def note_tables_without_transactions(self, runs_apart: Callable[[str], bool]) -> None:
+        """`runs_apart` tells which statements are to run on the `companion`, each by itself."""
+        self._runs_apart = runs_apart
 
     def companion(self) -> "Database":
         """Return a second connection to the same database, which is closed with this one."""
@@ -181,6 +182,7 @@ class Database:
             self._companion = Database(
                 self.config, lock_seconds=lock, restart_seconds=0, answer_seconds=answer
             )
+            self._companion._is_companion = True
         return self._companion
 
     def close(self) -> None:
@@ -191,6 +193,7 @@ class Database:
             connection, self._connection = self._connection, None
             if connection is not None:
                 with suppress(DBAPIError, self._driver_error):
+                    connection.invalidate()  # or else it would wait for the answer to a ROLLBACK
                     connection.close()
 
     @contextmanager
@@ -223,7 +226,7 @@ class Database:
     def allow_guessed_ids(self) -> None:
         """Let `insert_row` guess ids in the open transaction, which may then raise WrongGuess."""
         # Until a wrong id is noticed it may be used in other writes, which must all be undone.
-        if self._queue and not self._untransacted:
+        if self._queue and self._runs_apart is None:
             self._queue.may_guess = True
 
     @contextmanager
@@ -297,7 +300,7 @@ class Database:
             self._failure = explained if self._is_locked else None
             raise explained from None
         finally:
-            self._in_use = nested
+            self._in_use, self._used_at = nested, time.monotonic()
             self._thread_lock.release()
 
     def _explain(self, error: Exception) -> CmsError:
@@ -307,10 +310,14 @@ class Database:
         return errors.unsendable(cause, self._address)
 
     def _connected(self, first_step: Callable[[], None]) -> Connection:
-        """Return a connection on which `first_step` has run, reconnecting if that is needed."""
+        """Return a connection on which `first_step` has run, reconnecting if that is needed.
+
+        A first connection is tried once, so that a mistyped address fails at once.
+        """
         deadline = None
         while True:
             try:
+                self._close_if_forgotten()
                 if self._connection is None or self._connection.invalidated:
                     self.close()
                     self._connection = self._open()
@@ -331,6 +338,13 @@ class Database:
                 self.close()  # the server may yet grant the lock that was being waited for
                 raise
 
+    def _close_if_forgotten(self) -> None:
+        if self._queue and self._connection and time.monotonic() - self._used_at > IDLE_SECONDS:
+            try:
+                self._run(PROBE)
+            except (ConnectionLost, self._driver_error):
+                self.close()
+
     def _open(self) -> Connection:
         connection = self._engine.connect()
         self._has_connected = True
@@ -341,16 +355,15 @@ class Database:
         return connection
 
     def _connection_apart(self, statement: str) -> Any:
-        if not self._writes_apart:
-            return None
-        from freshcrawl.database.mysql import written_table
-
-        if written_table(statement) not in self._untransacted:
+        if self._runs_apart is None or not self._runs_apart(statement):
             return None
         with self.companion().reading() as connection:
             return connection.connection.dbapi_connection
 
     def _ping(self) -> None:
+        # A companion is used in a transaction, which runs again if the connection is lost.
+        if self._is_companion and time.monotonic() - self._used_at < IDLE_SECONDS:
+            return
         if self.dialect is not Dialect.SQLITE:
             started = time.monotonic()
             self._run("SELECT 1")

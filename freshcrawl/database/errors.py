@@ -16,6 +16,10 @@ class ConnectionLost(CmsError):
     """The server is unreachable or went away. The work was committed whole or not at all."""
 
 
+class ServerRestarting(ConnectionLost):
+    """Something answered at the address and then hung up, or said that it is starting or full."""
+
+
 class MissingTable(CmsError):
     """A table that the profile or the catalog needs is not in the database."""
 
@@ -90,7 +94,7 @@ _KNOWN_PROBLEMS = (
             "create the database and grant it to the user, or correct {setting}",
         ),
         "1044 1049 3D000",
-        ('fatal:  database "', "permission denied for database"),
+        ('fatal:  database "', "no such database", "permission denied for database"),
     ),
     _KnownProblem(
         Template(
@@ -138,6 +142,24 @@ _KNOWN_PROBLEMS = (
             "tables together{detail}; convert the tables that `freshcrawl doctor` names",
         ),
         "1785",
+    ),
+    _KnownProblem(
+        Template(
+            "database_statement_pooling",
+            "{database} is behind a pooler that allows no transactions{detail}; "
+            "set PgBouncer's pool_mode to transaction or session",
+        ),
+        "",
+        ("statement pooling",),
+    ),
+    _KnownProblem(
+        Template(
+            "database_pooler_options",
+            "{database} is behind a pooler that takes no options{detail}; "
+            "remove options= from {setting}, and set them with ALTER ROLE",
+        ),
+        "",
+        ("unsupported startup parameter",),
     ),
     _KnownProblem(
         Template(
@@ -226,6 +248,9 @@ _KNOWN_PROBLEMS = (
     ),
 )
 
+# libpq gives no code while it connects.
+_NOTHING_THERE = ("refused", "to resolve", "no route", "unreachable", "no such file", "timeout")
+
 
 def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
     """Return the CmsError for an error of the driver of `address`, or of the operating system."""
@@ -238,11 +263,19 @@ def explain(error: BaseException, address: DatabaseUrl) -> CmsError:
         detail = one_line(message)
     else:
         detail = _network_cause(error) or (_ERROR_CODE(code=code) if code != "0" else "")
-    return problem.error(_about(address, problem.template, detail))
+    is_restarting = problem.error is ConnectionLost and not _found_nothing(error, code, message)
+    kind = ServerRestarting if is_restarting else problem.error
+    return kind(_about(address, problem.template, detail))
+
+
+def _found_nothing(error: BaseException, code: str, message: str) -> bool:
+    """Whether the error came before any server had answered."""
+    is_unanswered = any(phrase in message.lower() for phrase in _NOTHING_THERE)
+    return isinstance(error, OSError) or code in ("2002", "2003") or is_unanswered
 
 
 def closed(address: DatabaseUrl) -> ConnectionLost:
-    return ConnectionLost(_about(address, _CLOSED))
+    return ServerRestarting(_about(address, _CLOSED))
 
 
 def locked(address: DatabaseUrl) -> Locked:
@@ -294,7 +327,7 @@ def _find(code: str, message: str) -> _KnownProblem | None:
     classes = {code, code.rpartition("_")[0]}
     if len(code) == 5:
         classes |= {code[:2], code[:3]}
-    vague = code in ("0", "3", "1026", "1030", "2013", "SQLITE_ERROR")
+    vague = code in ("0", "3", "1026", "1030", "2013", "08P01", "SQLITE_ERROR")
     for problem in _KNOWN_PROBLEMS:
         if classes.intersection(problem.codes.split()):
             return problem

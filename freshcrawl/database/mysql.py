@@ -1,6 +1,5 @@
 """Connecting to MySQL and MariaDB."""
 
-import re
 from typing import Any
 
 import pymysql
@@ -12,9 +11,6 @@ from freshcrawl.database.timeouts import Timeouts
 
 _LOCAL_HOSTS = ("", "localhost", "127.0.0.1", "::1")
 _NO_ANSWER = (2003, 2013)
-_WRITTEN_TABLE = re.compile(
-    r"\s*(?:INSERT|REPLACE|UPDATE|DELETE)\s+(?:(?:IGNORE|INTO|FROM)\s+)*`?([\w$]+)", re.I
-)
 # Lock names are shared by all databases of a server, and hold 64 characters.
 _LOCK_NAME = "CONCAT('freshcrawl:', MD5(DATABASE()))"
 ACQUIRE = f"SELECT GET_LOCK({_LOCK_NAME}, @@lock_wait_timeout)"
@@ -53,12 +49,6 @@ def connect(address: DatabaseUrl, timeouts: Timeouts) -> Any:
         if not logs_statements:
             cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
     return connection
-
-
-def written_table(statement: str) -> str | None:
-    """Return the first table that a write names, in lower case."""
-    found = _WRITTEN_TABLE.match(statement)
-    return found[1].lower() if found else None
 
 
 def _negotiate_tls(address: DatabaseUrl, timeouts: Timeouts) -> _Connection:

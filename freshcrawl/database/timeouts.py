@@ -9,6 +9,10 @@ from freshcrawl.database.address import ABANDON_SECONDS, LOCK_SECONDS
 ANSWER_SECONDS = 120
 # An ALTER TABLE may have to rebuild millions of rows.
 _DDL_SECONDS = 4 * 3600
+# A router may forget an idle connection without telling either end. So one that has not been used
+# for this long is asked PROBE first, and is replaced if no answer comes in as long again.
+IDLE_SECONDS = 3
+PROBE = "SELECT 'still there'"
 
 
 @dataclass(frozen=True)
@@ -24,5 +28,7 @@ class Timeouts:
         return min(3 * self.answer, ABANDON_SECONDS)
 
     def answer_to(self, statement: str) -> int:
+        if statement == PROBE:
+            return IDLE_SECONDS
         is_ddl = statement[:40].lstrip().startswith(("ALTER", "CREATE"))
         return _DDL_SECONDS if is_ddl else self.answer

@@ -1,10 +1,11 @@
 """The gate's routes, as openapi.json describes them."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Callable, Sequence
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -15,9 +16,10 @@ from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article, InvalidArticle
 from freshcrawl.dedup.lines import parse_article, parse_json
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
-from freshcrawl.errors import FreshcrawlError
+from freshcrawl.errors import CmsError, FreshcrawlError
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import with_known_names
-from freshcrawl.web.service import Service, bears_token, parse_id
+from freshcrawl.web.service import ANSWER_SECONDS, PROBE_SECONDS, Service, bears_token, parse_id
 from freshcrawl.wording import one_line
 
 logger = logging.getLogger(__name__)
@@ -25,6 +27,13 @@ logger = logging.getLogger(__name__)
 # The longest content that the gate takes, in Chinese, is 12 MB of UTF-8.
 MAX_BODY_BYTES = 16 * 2**20
 
+_NO_ANSWER = Template(
+    "cms_no_answer",
+    "The CMS has not answered in {seconds} seconds; check its server and the network, "
+    "and send the request again",
+)
+
+_T = TypeVar("_T")
 _Judge = Callable[[Service, Article, int | None], Verdict]
 
 
@@ -40,10 +49,10 @@ async def publish(request: Request) -> Response:
     return await _answer(request, _publish)
 
 
-def health(request: Request) -> Response:
+async def health(request: Request) -> Response:
     """Anyone may ask, so the cause of a failure goes only to the log."""
     try:
-        if Service.of(request).probe():
+        if await _within(PROBE_SECONDS, Service.of(request).probe):
             return JSONResponse({"status": "ok"})
         logger.error("The CMS's table is gone")
     except FreshcrawlError as error:
@@ -89,7 +98,7 @@ async def _answer(request: Request, judge: _Judge) -> Response:
         return unauthorised()
     try:
         body = await _read_body(request)
-        verdict, warnings = await run_in_threadpool(_judge_body, service, judge, body)
+        verdict, warnings = await _within(ANSWER_SECONDS, _judge_body, service, judge, body)
     except (InvalidArticle, RefusedValue) as error:
         refusal = Verdict(kind=VerdictKind.REJECTED, reason=str(error))
         return _respond(refusal, 413 if isinstance(error, _TooLarge) else 400)
@@ -97,6 +106,15 @@ async def _answer(request: Request, judge: _Judge) -> Response:
         logger.error("%s", error)
         return JSONResponse({"reason": str(error)}, 503)
     return _respond(verdict, 400 if verdict.kind is VerdictKind.REJECTED else 200, warnings)
+
+
+async def _within(seconds: int, work: Callable[..., _T], *arguments: Any) -> _T:
+    """Return what `work` gives in a thread. If that is late, leave it to end by itself."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await run_in_threadpool(work, *arguments)
+    except TimeoutError:
+        raise CmsError(_NO_ANSWER(seconds=seconds)) from None
 
 
 def _respond(verdict: Verdict, status: int, warnings: Sequence[str] = ()) -> Response:

@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 from starlette.requests import HTTPConnection
 
 from freshcrawl.config.config import Config
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
@@ -22,6 +23,8 @@ from freshcrawl.textfiles import read_text
 # A person is waiting for each answer, so a CMS that is down or busy is reported soon.
 _LOCK_SECONDS = 20
 _RESTART_SECONDS = 0.2
+ANSWER_SECONDS = 25
+PROBE_SECONDS = 5
 _MAX_ID = 2**63 - 1
 # Long enough to go through every layer, in both scripts.
 _WARM_UP = Article("Warm-up", " ".join(f"預熱{number} warm up." for number in range(60)))
@@ -35,7 +38,10 @@ def parse_id(text: str) -> int | None:
 
 def open_gate(config: Config) -> ArticleGate:
     return ArticleGate.open(
-        config.cms, lock_seconds=_LOCK_SECONDS, restart_seconds=_RESTART_SECONDS
+        config.cms,
+        lock_seconds=_LOCK_SECONDS,
+        restart_seconds=_RESTART_SECONDS,
+        answer_seconds=ANSWER_SECONDS,
     )
 
 
@@ -73,12 +79,18 @@ class Service:
 
     def probe(self) -> bool:
         """Whether the CMS's table is there, asked without waiting for the gate. Raises CmsError."""
+        if catalog := self.config.cms.catalog:
+            _tables_of(catalog)
         if self.config.cms.is_remote:
             from freshcrawl.targets.remote.checks import probe_site
 
             return probe_site(self.config.cms)
-        with Database(self.config.cms) as database, database.reading() as connection:
-            return self.gate.target.name in table_names(connection)
+        return self.gate.target.name in _tables_of(self.config.cms)
+
+
+def _tables_of(config: CmsConfig) -> list[str]:
+    with Database(config, answer_seconds=PROBE_SECONDS) as db, db.reading() as connection:
+        return table_names(connection)
 
 
 TOKEN_FILE = "token"

@@ -1,4 +1,4 @@
-"""Real MariaDB and PostgreSQL servers, each started once for a test process, at first use."""
+"""Real database servers. The shared ones start once for a test process, at first use."""
 
 import itertools
 import os
@@ -15,7 +15,7 @@ from sqlalchemy import text
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.errors import CmsError
-from tests.support.servers import free_port, missing, require, wait_until
+from tests.support.servers import free_port, from_conda, missing, require, wait_for_port, wait_until
 
 USER = "crawler"
 PASSWORD = "s3cret-pw"
@@ -159,6 +159,48 @@ class MariaDB(Server):
         ]
 
 
+class MySQL(Server):
+    """Oracle's MySQL as cloud providers run it: with a binary log and GTID consistency enforced."""
+
+    scheme = "mysql"
+    admin_database = "mysql"
+
+    def __init__(self, version):
+        self._program = from_conda(f"mysql-{version}", "bin/mysqld")
+        super().__init__()
+
+    def _options(self):
+        return [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            f"--tmpdir={self.folder}",
+            f"--lc-messages-dir={self._program.parents[1]}/share/mysql",
+            "--innodb-buffer-pool-size=64M",
+            "--innodb-file-per-table=0",
+            "--innodb-use-native-aio=0",
+            "--innodb-flush-log-at-trx-commit=2",
+            "--innodb-flush-method=nosync",
+            "--performance-schema=0",
+        ]
+
+    def _install(self):
+        self._run([self._program, *self._options(), "--initialize-insecure"])
+        (self.folder / "init.sql").write_text(
+            f"CREATE USER IF NOT EXISTS {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER}@'127.0.0.1' WITH GRANT OPTION;\n"
+        )
+        (self.folder / "init.sql").chmod(0o644)
+
+    def _command(self):
+        options = (
+            f"--port={self.port} --bind-address=127.0.0.1 --skip-name-resolve --loose-mysqlx=0"
+            " --character-set-server=utf8mb4 --server-id=1 --log-bin=binlog --sync-binlog=0"
+            " --gtid-mode=ON --enforce-gtid-consistency=ON"
+        )
+        files = [f"--socket={self.folder}/socket", f"--init-file={self.folder}/init.sql"]
+        return [self._program, *self._options(), *options.split(), *files]
+
+
 class PostgreSQL(Server):
     scheme = "postgresql"
     admin_database = "postgres"
@@ -182,6 +224,37 @@ class PostgreSQL(Server):
     def _command(self):
         options = f"-D data -F -h 127.0.0.1 -p {self.port} -c shared_buffers=32MB"
         return [self._program("postgres"), *options.split(), "-k", self.folder]
+
+
+class PgBouncer(Server):
+    """A pooler that lends two sessions of a PostgreSQL `server` to all its clients."""
+
+    scheme = "postgresql"
+    admin_database = "postgres"
+
+    def __init__(self, server, mode="transaction"):
+        self._program = require("pgbouncer", "pgbouncer")
+        super().__init__()
+        self._target, self._mode = server.port, mode
+
+    def _install(self):
+        files = {
+            "users": f'"{USER}" "{PASSWORD}"',
+            "ini": f"[databases]\n* = host=127.0.0.1 port={self._target}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = md5\nauth_file = users\npool_mode = {self._mode}\n"
+            "default_pool_size = 2\nserver_round_robin = 1\n",
+        }
+        for name, content in files.items():
+            (self.folder / name).write_text(content)
+            (self.folder / name).chmod(0o644)
+
+    def _command(self):
+        return [self._program, "ini"]
+
+    def _answers(self):
+        wait_for_port(self.port)
+        return True
 
 
 @pytest.fixture(scope="session")

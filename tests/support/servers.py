@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -11,9 +12,9 @@ import pytest
 _SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"])
 
 
-def missing(what, package):
+def missing(what, package, origin="Debian package"):
     """Skip the test on a user's machine, and fail it in CI."""
-    reason = f"{what} is not installed (Debian package: {package})"
+    reason = f"{what} is not installed ({origin}: {package})"
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
@@ -22,6 +23,12 @@ def missing(what, package):
 def require(program, package):
     """Return the path of `program`, or give up on the test."""
     return shutil.which(program, path=_SEARCH_PATH) or missing(program, package)
+
+
+def from_conda(environment, file):
+    """Return a file of a conda-forge environment that .ci/run makes, or give up on the test."""
+    path = Path("/opt", environment, file)
+    return path if path.exists() else missing(path, environment, "see .ci/run")
 
 
 def free_port():

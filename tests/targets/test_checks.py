@@ -73,7 +73,10 @@ def test_a_mariadb_user_is_told_each_privilege_that_is_lacking(mariadb, mariadb_
     mariadb.admin(f"GRANT SELECT, INSERT ON {name}.* TO {name}@'127.0.0.1'")
     assert [fault[2] for fault in problems(CmsConfig(mariadb.url(name, name, "pw"), "zblog"))] == [
         "the user lacks UPDATE, DELETE for zbp_post, zbp_comment; grant that",
-        "the user lacks UPDATE, DELETE, CREATE, INDEX for the freshcrawl_* tables; grant that",
+        "the user lacks UPDATE, DELETE, CREATE, INDEX, ALTER for the freshcrawl_* tables; "
+        "grant that",
+        "the user lacks DROP for the freshcrawl_* tables, so `cleanup --undo` will leave its "
+        "backup tables behind; grant that, or drop them yourself",
     ]
 
 

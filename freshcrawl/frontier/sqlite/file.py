@@ -8,6 +8,7 @@ from types import TracebackType
 from typing import Any
 
 from freshcrawl.errors import FrontierError
+from freshcrawl.sqlite_version import check_sqlite_version
 
 # Triggers keep the page counts in the table `census`, so that `status` never scans the pages.
 _ADD = """articles = articles + (new.kind = 'article'), retired = retired + (new.due = 9e999),
@@ -109,6 +110,7 @@ class FrontierFile:
     """
 
     def __init__(self, path: Path, clock: Callable[[], float]) -> None:
+        check_sqlite_version()
         self.path = path
         self.now = clock
         try:

@@ -171,12 +171,7 @@ class SqliteFrontier(Frontier):
             return True
 
     def _remove_worker(self, db: sqlite3.Connection, worker: str) -> None:
-        released = db.execute(
-            "UPDATE queue INDEXED BY queue_leased SET worker = NULL, token = NULL "
-            "WHERE worker IS NOT NULL AND worker = ? RETURNING source, host, lane",
-            (worker,),
-        )
-        rank_subqueues(db, released.fetchall())
+        _release(db, "queue INDEXED BY queue_leased", "worker IS NOT NULL AND worker = ?", worker)
         db.execute("DELETE FROM claims WHERE worker = ?", (worker,))
         db.execute("DELETE FROM workers WHERE id = ?", (worker,))
         with suppress(OSError):
@@ -195,12 +190,11 @@ class SqliteFrontier(Frontier):
         with self._file as db:
             touched = set()
             for id, lane, priority in entries:
-                place = db.execute(
-                    "UPDATE pages SET waiting = 0 WHERE id = ? AND tried_at < ? "
-                    "RETURNING source, host",
-                    (id, tried_before),
-                ).fetchone()
-                if place is not None and _queue(db, id, place[0], place[1], lane, priority):
+                query = "SELECT source, host FROM pages WHERE id = ? AND tried_at < ?"
+                if (place := db.execute(query, (id, tried_before)).fetchone()) is None:
+                    continue
+                db.execute("UPDATE pages SET waiting = 0 WHERE id = ?", (id,))
+                if _queue(db, id, place[0], place[1], lane, priority):
                     touched.add(place)
             # A page that changed lanes has left one subqueue for another.
             rank_subqueues(
@@ -236,12 +230,7 @@ class SqliteFrontier(Frontier):
 
     def release(self, lease: Lease) -> None:
         with self._file as db:
-            released = db.execute(
-                "UPDATE queue SET worker = NULL, token = NULL WHERE id = ? AND token = ? "
-                "RETURNING source, host, lane",
-                (lease.page.id, lease.token),
-            )
-            rank_subqueues(db, released.fetchall())
+            _release(db, "queue", "id = ? AND token = ?", lease.page.id, lease.token)
 
     def tokens_left(self, bucket: TokenBucket) -> float:
         with self._file as db:
@@ -250,8 +239,8 @@ class SqliteFrontier(Frontier):
     def update_plan(self, source: str, updates: Sequence[PlanUpdate]) -> None:
         with self._file as db:
             db.executemany(
-                "UPDATE pages SET weight = ?3, due = iif(tried_at = ?2 AND due < 9e999, ?4, due) "
-                "WHERE id = ?1",
+                "UPDATE pages SET weight = ?3, "
+                "due = CASE WHEN tried_at = ?2 AND due < 9e999 THEN ?4 ELSE due END WHERE id = ?1",
                 (update[:4] for update in updates),
             )
             db.executemany(
@@ -268,8 +257,9 @@ class SqliteFrontier(Frontier):
         with self._file as db:
             subqueues = []
             for page, links in pages:
-                query = "DELETE FROM queue WHERE id = ? RETURNING source, host, lane"
+                query = "SELECT source, host, lane FROM queue WHERE id = ?"
                 subqueues += db.execute(query, (page.id,)).fetchall()
+                db.execute("DELETE FROM queue WHERE id = ?", (page.id,))
                 db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
                 if page.tried_at:
                     db.execute(_INSERT, (*encode_page(page), page.due != NEVER))
@@ -294,11 +284,11 @@ class SqliteFrontier(Frontier):
         with self._file as db:
             now = self.now()
             db.execute("INSERT OR IGNORE INTO hosts (name) VALUES (?)", (host,))
-            turn = db.execute(
-                "UPDATE hosts SET turn_at = max(?, turn_at + ?, held_until) WHERE name = ? "
-                "RETURNING turn_at",
+            db.execute(
+                "UPDATE hosts SET turn_at = max(?, turn_at + ?, held_until) WHERE name = ?",
                 (now, delay, host),
-            ).fetchone()
+            )
+            turn = db.execute("SELECT turn_at FROM hosts WHERE name = ?", (host,)).fetchone()
         return float(turn[0] - now)
 
     def host(self, name: str) -> Host:
@@ -456,11 +446,19 @@ def _queue(
     """Put a page in a lane, unless it is leased or in a lower one. Return whether it moved."""
     moved = db.execute(
         "INSERT INTO queue (id, source, host, lane, priority) VALUES (?, ?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET lane = excluded.lane, priority = excluded.priority "
+        "ON CONFLICT (id) DO UPDATE SET lane = excluded.lane, priority = excluded.priority "
         "WHERE worker IS NULL AND excluded.lane < lane",
         (id, source, host, int(lane), priority),
     )
     return bool(moved.rowcount)
+
+
+def _release(db: sqlite3.Connection, table: str, condition: str, *values: object) -> None:
+    """End the leases that meet a condition. Their pages stay queued."""
+    query = f"SELECT source, host, lane FROM {table} WHERE {condition}"
+    subqueues = db.execute(query, values).fetchall()
+    db.execute(f"UPDATE {table} SET worker = NULL, token = NULL WHERE {condition}", values)
+    rank_subqueues(db, subqueues)
 
 
 def _set_links(db: sqlite3.Connection, id: int, links: Outlinks) -> None:

@@ -17,7 +17,8 @@ _FIRST = """
     WHERE source = ? AND host = ? AND lane = ? AND worker IS NULL ORDER BY priority DESC LIMIT 1"""
 _RANK = """
     INSERT INTO lines VALUES (?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET priority = excluded.priority WHERE priority != excluded.priority"""
+    ON CONFLICT (source, host, lane) DO UPDATE SET priority = excluded.priority
+    WHERE priority != excluded.priority"""
 
 
 class Subqueue(NamedTuple):
@@ -158,7 +159,7 @@ class LeaseSelector:
         if host.crawl_delay or self._request.host_limits[subqueue.source].delay:
             self._db.execute(
                 "INSERT INTO hosts (name, leased_at) VALUES (?, ?) "
-                "ON CONFLICT DO UPDATE SET leased_at = excluded.leased_at",
+                "ON CONFLICT (name) DO UPDATE SET leased_at = excluded.leased_at",
                 (subqueue.host, self._now),
             )
         row = self._db.execute(f"SELECT {PAGE_COLUMNS} FROM pages WHERE id = ?", (id,)).fetchone()

@@ -1,5 +1,6 @@
 """Backups of articles and their related rows, from which they can be put back exactly."""
 
+import logging
 import re
 import zlib
 from collections import Counter
@@ -7,18 +8,28 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from freshcrawl.database.address import Dialect
 from freshcrawl.database.connection import Database
 from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.targets.sql.columns import inspect_table, table_names
+from freshcrawl.targets.sql.engines import column_types
 from freshcrawl.targets.sql.journal import Journal
 from freshcrawl.targets.sql.layout import TableLayout, TablePart
 from freshcrawl.targets.sql.reader import batches
 from freshcrawl.wording import one_line
 
+logger = logging.getLogger(__name__)
+
+_MYSQL_DENIED = 1142
+_NOT_DROPPED = Template(
+    "backup_not_dropped",
+    "The table {name} is no longer needed, but the user lacks DROP; drop it yourself",
+)
 # PostgreSQL's limit, less room for the "_id" of an index's name. MySQL's is 64.
 _MAX_TABLE_NAME = 60
 
@@ -58,16 +69,11 @@ class SqlBackup:
             _refuse_cascades(connection, self._layout.parts)
             existing = set(table_names(connection))
             quote = connection.dialect.identifier_preparer.quote
-            engine = "ENGINE = InnoDB" if self._database.dialect is Dialect.MYSQL else ""
             for part in self._layout.parts:
                 if (name := self._name_for(part)) in existing:
                     continue
                 existing.add(name)
-                columns = ", ".join(map(quote, part.stored_columns))
-                connection.exec_driver_sql(
-                    f"CREATE TABLE {quote(name)} {engine} AS"
-                    f" SELECT {columns} FROM {quote(part.name)} WHERE 1 = 0"
-                )
+                connection.exec_driver_sql(f"CREATE TABLE {quote(name)} {_like(connection, part)}")
                 connection.exec_driver_sql(
                     f"CREATE INDEX {quote(name + '_id')} ON {quote(name)} ({quote(part.key)})"
                 )
@@ -97,7 +103,12 @@ class SqlBackup:
         with self._database.locked() as connection:
             names = {self._name_for(part) for part in self._layout.parts}
             for name in sorted(names.intersection(table_names(connection)), reverse=True):
-                sa.Table(name, sa.MetaData()).drop(connection)
+                try:
+                    sa.Table(name, sa.MetaData()).drop(connection)
+                except DBAPIError as error:
+                    if error.orig is None or error.orig.args[0] != _MYSQL_DENIED:
+                        raise
+                    logger.warning("%s", _NOT_DROPPED(name=name))
         self._pairs = []
 
     def _restore(self, connection: sa.Connection, ids: Sequence[int]) -> list[int]:
@@ -135,6 +146,17 @@ class SqlBackup:
                 if (name := self._name_for(part)) in existing
             ]
         return self._pairs
+
+
+def _like(connection: sa.Connection, part: TablePart) -> str:
+    """Return the SQL that defines an empty table with a part's columns, and none of its rules."""
+    quote = connection.dialect.identifier_preparer.quote
+    if connection.dialect.name == Dialect.MYSQL:  # which may refuse CREATE TABLE ... SELECT
+        types = column_types(connection, part.name)
+        columns = ", ".join(f"{quote(name)} {types[name]} NULL" for name in part.stored_columns)
+        return f"({columns}) ENGINE = InnoDB"
+    columns = ", ".join(map(quote, part.stored_columns))
+    return f"AS SELECT {columns} FROM {quote(part.name)} WHERE 1 = 0"
 
 
 def _refuse_cascades(connection: sa.Connection, parts: Sequence[TablePart]) -> None:

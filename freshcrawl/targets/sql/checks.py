@@ -14,13 +14,35 @@ from freshcrawl.database.address import CmsConfig, DatabaseUrl, Dialect
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import FreshcrawlError
+from freshcrawl.messages import Template, message_of
+from freshcrawl.sqlite_version import check_sqlite_version
 from freshcrawl.targets.sql.columns import table_names
+from freshcrawl.targets.sql.engines import Engines
 from freshcrawl.targets.sql.fields import Lookups
 from freshcrawl.targets.sql.layout import TableLayout, TablePart, bind_layout, prefixes_of
 from freshcrawl.targets.sql.profile import Profile, built_in_profiles, load_profile
 from freshcrawl.wording import one_line
 
 _NO_CHINESE = ("latin", "ascii", "cp125", "win125")
+
+_LACKS = Template("lacks_privileges", "the user lacks {privileges} for {tables}; grant that")
+_OUR_TABLES = Template("our_tables", "the freshcrawl_* tables")
+_LACKS_DROP = Template(
+    "lacks_drop",
+    "the user lacks DROP for the freshcrawl_* tables, so `cleanup --undo` will leave its backup "
+    "tables behind; grant that, or drop them yourself",
+)
+_REPLICA = Template("server_read_only", "the server is read-only; name the primary server")
+_MIXED_ENGINES = Template(
+    "gtid_mixed_engines",
+    "the server enforces GTID consistency, so the MyISAM table {table} cannot be written together "
+    "with the InnoDB ones; run ALTER TABLE {table} ENGINE = InnoDB",
+)
+_FORGETS_IDS = Template(
+    "server_forgets_ids",
+    "after a restart, MySQL 5 may give a new post of the CMS the id of a row that `cleanup` "
+    "removed, and that row then stays in its backup; undo before a restart, or upgrade to MySQL 8",
+)
 
 
 class Level(StrEnum):
@@ -51,13 +73,14 @@ def check_cms(config: CmsConfig) -> list[CheckResult]:
             results.append(result)
             subject = "tables"
     except FreshcrawlError as error:
-        results.append(CheckResult(Level.ERROR, subject, str(error)))
+        results.append(CheckResult(Level.ERROR, subject, message_of(error)))
     return results
 
 
 def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
     address = config.address
     if address.dialect is Dialect.SQLITE:
+        check_sqlite_version()
         if path := unwritable_path(address):
             problem = "is read-only for this user" if path.exists() else "does not exist"
             yield CheckResult(Level.ERROR, "privileges", f"{path} {problem}; make it writable")
@@ -71,6 +94,8 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
             return
     with Database(config, restart_seconds=0) as database, database.reading() as connection:
         names = table_names(connection)
+        for statement in ("BEGIN", "ROLLBACK"):  # which a pooler may refuse
+            connection.exec_driver_sql(statement)
         yield CheckResult(Level.OK, "connection", f"{config.label} answers")
         prefix = profile.prefix if config.prefix is None else config.prefix
         layout = None
@@ -80,6 +105,7 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
             yield from _missing_tables(error, profile, prefix, names)
         else:
             yield from _tables(layout)
+            yield from _engines(connection, layout)
             yield _charset(layout)
             yield from _category(database, layout)
         yield from list(_privileges(connection, layout)) or [
@@ -120,6 +146,13 @@ def _tables(layout: TableLayout) -> Iterator[CheckResult]:
         yield CheckResult(Level.WARNING, "tables", f"{layout.first.name} {problem}")
 
 
+def _engines(connection: Connection, layout: TableLayout) -> Iterator[CheckResult]:
+    for table in Engines.of(connection, layout).to_convert(layout):
+        yield CheckResult(Level.ERROR, "tables", _MIXED_ENGINES(table=table))
+    if connection.dialect.name == Dialect.MYSQL and layout.first.live.reuses_ids:
+        yield CheckResult(Level.WARNING, "tables", _FORGETS_IDS())
+
+
 def _charset(layout: TableLayout) -> CheckResult:
     columns = filter(None, map(layout.column_of, ("title", "content")))
     charsets = sorted({column.charset for column in columns if column.charset})
@@ -147,19 +180,21 @@ def _category(database: Database, layout: TableLayout) -> Iterator[CheckResult]:
 
 def _privileges(connection: Connection, layout: TableLayout | None) -> Iterator[CheckResult]:
     if is_read_only(connection):
-        yield CheckResult(
-            Level.ERROR, "privileges", "the server is read-only; name the primary server"
-        )
+        yield CheckResult(Level.ERROR, "privileges", _REPLICA())
     parts = {part.name: part for part in layout.parts} if layout else {}
     tables: dict[str, list[str]] = {}
     for name, part in parts.items():
         if lacking := missing_privileges(connection, part):
             tables.setdefault(", ".join(lacking), []).append(name)
-    if lacking := missing_create_privileges(connection):
-        tables.setdefault(", ".join(lacking), []).append("the freshcrawl_* tables")
     for needed, names in tables.items():
-        problem = f"the user lacks {needed} for {', '.join(names)}; grant that"
+        problem = _LACKS(privileges=needed, tables=", ".join(names))
         yield CheckResult(Level.ERROR, "privileges", problem)
+    lacking = missing_create_privileges(connection)
+    if needed := ", ".join(each for each in lacking if each != "DROP"):
+        problem = _LACKS(privileges=needed, tables=_OUR_TABLES())
+        yield CheckResult(Level.ERROR, "privileges", problem)
+    if "DROP" in lacking:
+        yield CheckResult(Level.WARNING, "privileges", _LACKS_DROP())
 
 
 _MYSQL_DENIED = (1044, 1142, 1143)
@@ -186,7 +221,7 @@ def missing_privileges(connection: Connection, part: TablePart) -> list[str]:
 
 
 def missing_create_privileges(connection: Connection) -> list[str]:
-    """Return the privileges that the user lacks to make and fill the freshcrawl_* tables."""
+    """Return the privileges that the user lacks to make, fill, migrate and drop freshcrawl_* tables."""
     if connection.dialect.name == Dialect.SQLITE:
         return []
     if connection.dialect.name == Dialect.POSTGRESQL:
@@ -201,6 +236,8 @@ def missing_create_privileges(connection: Connection) -> list[str]:
         "DELETE": f"DELETE FROM {absent}",
         "CREATE": f"PREPARE never_run FROM 'CREATE TABLE {absent} (a INT)'",
         "INDEX": f"CREATE INDEX a ON {absent} (a)",
+        "ALTER": f"ALTER TABLE {absent} ADD a INT",
+        "DROP": f"DROP TABLE {absent}",
     }
     return list(_denied(connection, probes))
 

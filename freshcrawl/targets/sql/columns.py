@@ -82,8 +82,8 @@ _MYSQL_COLUMNS = text(
     " character_maximum_length, character_set_name FROM information_schema.columns"
     " WHERE table_schema = DATABASE() AND table_name = :name ORDER BY ordinal_position"
 )
-_MYSQL_TRANSACTIONS = text(
-    "SELECT e.transactions FROM information_schema.tables t"
+_MYSQL_ENGINE = text(
+    "SELECT e.transactions, e.engine FROM information_schema.tables t"
     " JOIN information_schema.engines e ON e.engine = t.engine"
     " WHERE t.table_schema = DATABASE() AND t.table_name = :name"
 )
@@ -113,8 +113,11 @@ def inspect_table(connection: Connection, name: str) -> LiveTable:
         columns = _by_name(_sqlite_columns(connection, name))
         return LiveTable(name, columns, reuses_ids="AUTOINCREMENT" not in definition.upper())
     if connection.dialect.name == Dialect.MYSQL:
-        transactions = connection.scalar(_MYSQL_TRANSACTIONS, {"name": name})
-        return LiveTable(name, _by_name(_mysql_columns(connection, name)), transactions != "NO")
+        transactions, engine = connection.execute(_MYSQL_ENGINE, {"name": name}).first() or ("", "")
+        columns = _by_name(_mysql_columns(connection, name))
+        # Before MySQL 8, InnoDB starts again from the highest id whenever the server restarts.
+        is_old = (connection.dialect.server_version_info or ()) < (8,)
+        return LiveTable(name, columns, transactions != "NO", is_old and engine == "InnoDB")
     return LiveTable(name, _by_name(_postgresql_columns(connection, name)))
 
 

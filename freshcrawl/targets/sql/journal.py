@@ -13,8 +13,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from freshcrawl.database.connection import Database
+from freshcrawl.database.statements import send
 from freshcrawl.errors import CmsError
 from freshcrawl.targets.sql.columns import inspect_table, table_names
+from freshcrawl.targets.sql.engines import Engines
 from freshcrawl.targets.sql.layout import TableLayout, TablePart
 
 VERSION = 1
@@ -49,6 +51,10 @@ class Journal:
             self._second_connection = database.companion()
             database.repair_with(self._repair)
         self._is_created = False
+        with database.reading() as connection:
+            engines = Engines.of(connection, layout)
+        if engines.without_transactions:
+            database.note_tables_without_transactions(engines.runs_apart)
 
     def before_new(
         self, connection: sa.Connection, values: Mapping[str, object], title: str, content: str
@@ -104,7 +110,7 @@ class Journal:
                 second.execute(_CREATE)
                 self._is_created = True
             entry_id = second.execute(_ADD, values).lastrowid
-        connection.execute(_REMOVE, {"id": entry_id})
+        send(connection, _REMOVE, {"id": entry_id})
 
     def _repair(self, connection: sa.Connection) -> None:
         self._is_created = self._is_created or "freshcrawl_journal" in table_names(connection)

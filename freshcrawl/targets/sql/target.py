@@ -138,8 +138,12 @@ class SqlTarget:
         self._check_state(state)
         with self.database.locked() as connection:
             fields = self._fields(article)
-            if self.reuses_ids:
-                fields.id = max(above, connection.scalar(self.layout.first.highest_id)) + 1
+            first = self.layout.first
+            is_serial = first.column(first.key).is_serial
+            if above or not is_serial:
+                highest = connection.scalar(first.highest_id)
+                # The server's own numbering is safe from the CMS's inserts, so it is preferred.
+                fields.id = max(above, highest) + 1 if above > highest or not is_serial else None
             article_id = self._writer.insert(connection, fields, state)
             self._count(connection, article_id, state, 1, has_tags=fields.has_tags)
         url = self._url_column and self._encoder.store_url(article.url, self._url_column)
