@@ -11,7 +11,13 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, StatementError
 
 from freshcrawl.database import errors
-from freshcrawl.database.address import LOCK_SECONDS, RESTART_SECONDS, CmsConfig, DatabaseUrl, Dialect
+from freshcrawl.database.address import (
+    LOCK_SECONDS,
+    RESTART_SECONDS,
+    CmsConfig,
+    DatabaseUrl,
+    Dialect,
+)
 from freshcrawl.database.errors import ConnectionLost, explain
 from freshcrawl.database.statements import StatementQueue, listen
 from freshcrawl.database.timeouts import ANSWER_SECONDS, IDLE_SECONDS, PROBE, Timeouts

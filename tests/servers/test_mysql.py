@@ -81,7 +81,7 @@ def test_doctor_names_the_myisam_table_that_is_written_from_innodb_ones(mysql):
         sql(url, f"ALTER TABLE {name} ENGINE = MyISAM")
     [message] = errors(config)
     before = contents(config)
-    with ArticleGate.open(config) as gate, pytest.raises(CmsError, match="GTID.*doctor"):
+    with ArticleGate.open(config) as gate, pytest.raises(CmsError, match=r"GTID.*doctor"):
         gate.publish(article(1))
     assert contents(config) == before
     sql(url, message.rpartition("run ")[2])

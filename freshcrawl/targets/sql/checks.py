@@ -221,7 +221,7 @@ def missing_privileges(connection: Connection, part: TablePart) -> list[str]:
 
 
 def missing_create_privileges(connection: Connection) -> list[str]:
-    """Return the privileges that the user lacks to make, fill, migrate and drop freshcrawl_* tables."""
+    """Return the privileges that the user lacks for the freshcrawl_* tables."""
     if connection.dialect.name == Dialect.SQLITE:
         return []
     if connection.dialect.name == Dialect.POSTGRESQL:

@@ -143,12 +143,23 @@ class Journal:
                 connection.execute(part.insert, row)
 
     def _undo_new(self, connection: sa.Connection, first: TablePart, entry: dict[str, Any]) -> None:
+        if first.live.is_transactional:
+            self._remove_orphans(connection, first, entry["above"])
+            return
         ours = sa.and_(first.id > entry["above"], first.equals(entry["values"]))
         for article_id in connection.scalars(sa.select(first.id).where(ours)).all():
             if not self._is_edited(article_id, *entry["text"]):
                 for part in reversed(self._layout.parts):
                     connection.execute(part.delete, {"ids_": [article_id]})
                 return
+
+    def _remove_orphans(self, connection: sa.Connection, first: TablePart, above: int) -> None:
+        """Remove the other rows of new articles whose first row a rollback has taken."""
+        kept = sa.select(first.id).where(first.id > above)
+        for part in self._layout.parts:
+            if not part.live.is_transactional:
+                orphans = sa.select(part.id).where(part.id > above, part.id.not_in(kept))
+                connection.execute(part.delete, {"ids_": connection.scalars(orphans).all()})
 
 
 def _encode(value: object) -> object:
