@@ -33,6 +33,12 @@ def hook_scraper(
     scraper.enqueue_scrape = partial(hook, scraper.enqueue_scrape)
 
 
+def is_closing(crawler: Crawler) -> bool:
+    """Whether the engine is waiting for its last requests. No signal says that it has begun to."""
+    slot = crawler.engine._slot
+    return slot is not None and slot.closing is not None
+
+
 def hook_connections(handler: HTTP11DownloadHandler, check: Callable[[str, str], None]) -> None:
     """Call `check(url, ip_address)` before each direct connection. It may raise to refuse it."""
     pool: Any = handler._pool

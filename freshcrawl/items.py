@@ -26,6 +26,16 @@ class ArticleItem:
     extra: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass
+class ChapterItem(ArticleItem):
+    """A chapter, as a source with `[serial]` yields it."""
+
+    book: str = ""
+    """The name of its book."""
+    chapter_key: tuple[int, int] = (0, 0)
+    """The ids that the catalog has given to the book and the chapter."""
+
+
 class SanitizedHtml(str):
     """Content that needs no second cleaning. Any edit gives a plain str again."""
 

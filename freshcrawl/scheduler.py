@@ -189,6 +189,8 @@ class FrontierScheduler(RunComponent, BaseScheduler):
             request.headers[b"Referer"] = page.referrer
         visit = Visit(source, request, lease, now)
         last = None if run.judge.is_outdated(page) else page.last_fetch
+        if source.serial and run.job.mode is Mode.ALL:  # the same list may lead to changed chapters
+            last = None
         if last and last.rules_hash == run.rules_hashes[page.source]:
             visit.expected = () if has_new_feed_fields(page) else last.validators
             doubted = outcomes.needs_full_fetch(page, now) or run.hosts.has_unreliable_304(page.url)

@@ -406,6 +406,16 @@ def _tables(value: Any) -> Any:
     return [{"url": t} if isinstance(t, str) else t for t in tables] if is_list else tables
 
 
+class SerialTable(_SourceTable):
+    """[serial]: the source is books and their chapters."""
+
+    chapters: Selector | None = None
+
+
+def _serial(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 def _cookies(value: Any) -> Any:
     """Accept the Cookie header as a browser's tools show it."""
     if not isinstance(value, str):
@@ -442,6 +452,7 @@ class Source(_SourceTable):
     images: ImagesTable = Field(default_factory=ImagesTable)
     attachments: AttachmentsTable = Field(default_factory=AttachmentsTable)
     dedup: DedupConfig = Field(default_factory=DedupConfig)
+    serial: Annotated[SerialTable | None, BeforeValidator(_serial)] = None
 
     @model_validator(mode="after")
     def _cookie_header_as_cookies(self) -> Self:
@@ -480,6 +491,6 @@ class Source(_SourceTable):
         keys = {"lists", "timezone", "encoding", "render", "links", "extract", "images", "dedup"}
         keys |= {"skip_reserved", "attachments"}
         # A waiting article is published with the [cms] keys under which it was last read.
-        keys |= {"filter", "cms"} if self.pace else {"filter"}
+        keys |= {"serial", "filter", "cms"} if self.pace else {"serial", "filter"}
         pace = {"cms": {"per_day", "hours"}}
         return self.model_dump_json(include=keys, exclude=pace, exclude_defaults=True)

@@ -14,7 +14,7 @@ from freshcrawl.freshness.plan import Plan, site_of_section
 from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import NEVER, PageKind, PageRecord
-from freshcrawl.messages import Message, Template
+from freshcrawl.messages import Message, Template, serials
 from freshcrawl.wording import count, duration, one_line
 
 _NOTABLE_RATIO = 1.5  # a rate or weight within this factor of the average is called average
@@ -205,7 +205,8 @@ def explain(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
 def _explain_if_running(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
     failure = _failure_reason(page)
     if page.history is None:
-        return Explanation(page, now, schedule.policy_name, failure or NOT_FETCHED())
+        why = serials.FINISHED_BOOK() if page.last_fetch else NOT_FETCHED()
+        return Explanation(page, now, schedule.policy_name, failure or why)
     timer, info = schedule.timer, schedule.page_info(page)
     history = History.from_bytes(page.history)
     interval = timer.interval(info, history)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from freshcrawl.crawl import outcomes
+from freshcrawl.crawl import outcomes, serial_schedule
 from freshcrawl.crawl.backoff import HostMonitor
 from freshcrawl.crawl.discovery import LinkDiscovery
 from freshcrawl.crawl.feed_store import FeedFieldStore
@@ -75,6 +75,9 @@ class VisitRecorder:
                 return self._report_and_record(
                     visit, lambda gate: gate.report_not_article(url, text)
                 )
+            serial = visit.parsed and visit.parsed.serial
+            if serial and (on_stored := serial.on_stored) and not visit.problem:
+                return self._report_and_record(visit, lambda gate: [on_stored(gate)])
         self.record(visit)
         return None
 
@@ -128,6 +131,8 @@ class VisitRecorder:
             result = self._result_of_fetch(page, visit, found, now)
             if lists and position:
                 result = replace(result, page=lists.scheduled(result.page, position))
+        if visit.source.serial and not position:
+            result = serial_schedule.scheduled(page, result, visit)
         if not self._frontier.record(lease, result):
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return
@@ -161,7 +166,9 @@ class VisitRecorder:
         self, page: PageRecord, visit: Visit, found: list[PageRecord], now: float
     ) -> VisitResult:
         rules_hash = self._rules_hashes[page.source]
-        fetched, seen = outcomes.after_fetch(page, visit, rules_hash, len(found), now)
+        serial = visit.parsed and visit.parsed.serial
+        new_links = serial.new_chapters if serial else len(found)
+        fetched, seen = outcomes.after_fetch(page, visit, rules_hash, new_links, now)
         if visit.unchanged:
             return VisitResult(self._schedule.observe(fetched, seen))
         if fetched.kind is PageKind.LIST:

@@ -67,8 +67,15 @@ class SourceHealth:
             if before.failures:  # it may have its old bytes again, and those are not parsed
                 self.missed.pop("content", None)
         if after.has_items and not before.has_items:
-            self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
-            self.first_item_at, self.last_item_at = self.first_item_at or now, now
+            self._add_item(now)
+
+    def add_chapter(self, now: float) -> None:
+        self.lost, self.denied = {}, {}
+        self._add_item(now)
+
+    def _add_item(self, now: float) -> None:
+        self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
+        self.first_item_at, self.last_item_at = self.first_item_at or now, now
 
     def add_missed_selectors(self, missed: tuple[str, ...]) -> None:
         self.missed = {name: self.missed.get(name, 0) + 1 for name in missed}
@@ -130,6 +137,11 @@ class CrawlStats:
             )
         if visit.parsed and visit.parsed.missed is not None:
             health.add_missed_selectors(visit.parsed.missed)
+
+    def count_fetch(self, source: str, size: int) -> None:
+        """Count a page that a book's visit has fetched."""
+        self._unsaved[source].fetched += 1
+        self._unsaved[source].bytes_fetched += size
 
     def count_verdict(self, source: str, verdict: Verdict) -> None:
         name = _COUNTED_VERDICTS.get(verdict.kind)

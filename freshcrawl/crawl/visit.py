@@ -3,8 +3,10 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -17,7 +19,7 @@ from freshcrawl.dedup.article import DETAIL_FIELDS, read_article
 from freshcrawl.extract.site import PageFacts
 from freshcrawl.frontier.page import Outcome, PageKind, Validators
 from freshcrawl.frontier.queue import Lease
-from freshcrawl.items import is_article, text_of
+from freshcrawl.items import ChapterItem, is_article, text_of
 
 SKETCH_SIZE = 12  # paragraph hashes kept, which measure a change to about a tenth
 _HASH_CHARS = 4
@@ -39,7 +41,7 @@ class Digest:
         self._paragraphs: set[int] = set()
 
     def add(self, item: Any) -> None:
-        if not is_item(item):
+        if isinstance(item, ChapterItem) or not is_item(item):  # a book is known by its list
             return
         fields = ItemAdapter(item)
         if is_article(fields):
@@ -96,6 +98,20 @@ class ListAnswer(NamedTuple):
     why_empty: str = ""
 
 
+class SerialRole(Enum):
+    """What a page is to a source with `[serial]`."""
+
+    BOOK = auto()
+    FINISHED_BOOK = auto()
+    PART = auto()  # a chapter or a page of a list, which its book's visits take care of
+
+
+class SerialResult(NamedTuple):
+    role: SerialRole
+    new_chapters: int = 0
+    on_stored: Callable[[Any], None] | None = None  # called with the gate, once all items are in
+
+
 @dataclass(frozen=True, slots=True)
 class ParseResult:
     """A page's kind and links, as ArticleSpider yields them. A Request for each link is slow."""
@@ -110,6 +126,7 @@ class ParseResult:
     is_list: bool = False  # it was read as a web page, and lists others
     other_text: str | None = None  # the text of a page that is neither an article nor a list
     list_answer: ListAnswer | None = None
+    serial: SerialResult | None = None
 
     @property
     def waits(self) -> bool:

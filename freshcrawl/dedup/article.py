@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
@@ -195,6 +195,13 @@ def _read_by(read: Callable[[Any], object], *, detail: bool = False) -> dict[str
     return {"read": read, "detail": detail}
 
 
+class ChapterKey(NamedTuple):
+    """A chapter's ids in the catalog."""
+
+    book_id: int
+    id: int
+
+
 @dataclass(frozen=True, slots=True)
 class Article:
     """What a source offers for publication."""
@@ -233,8 +240,12 @@ class Article:
     """Its turn in its source's pace. A new post shows this date in place of `published_at`."""
     is_verbatim: bool = field(default=False, repr=False)
     """The content was read from the CMS, and goes back as it is, with an editor's shortcodes."""
+    chapter: ChapterKey | None = field(default=None, repr=False)
+    """Which chapter of which book it is, if it is one."""
 
     def __post_init__(self) -> None:
+        if self.chapter:  # JSON gives a list
+            object.__setattr__(self, "chapter", ChapterKey(*self.chapter))
         if isinstance(self.tags, list):
             object.__setattr__(self, "tags", tuple(self.tags))
         if isinstance(self.post, dict):  # it was stored as JSON

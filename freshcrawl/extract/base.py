@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class ReadingKind(StrEnum):
@@ -65,6 +66,22 @@ class RuleEffect:
     key: str
     pattern: str = ""
     changes: list[tuple[str, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class BookDetails:
+    title: str
+    author: str = ""
+    category: str = ""
+    intro: str = ""
+    """Plain text, a line for each paragraph."""
+    cover: str = ""
+    is_finished: bool = False
+
+
+class ChapterLink(NamedTuple):
+    url: str
+    title: str
 
 
 class Unreadable(Exception):

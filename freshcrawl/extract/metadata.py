@@ -12,6 +12,7 @@ _MAX_SCRIPTS = 10
 _MAX_SCRIPT = 200_000  # characters
 _ENTITY = re.compile(r"&#?\w+;")
 _ARTICLE = re.compile("Article|Posting|Report")
+_BOOK = re.compile("'Book'")
 _SITE = re.compile("WebSite|Organization|Person|Blog'")
 
 
@@ -24,6 +25,12 @@ class LinkedData:
 
     def of_article(self, key: str) -> list[str]:
         return self._texts(self._article.get(key))
+
+    def of_book(self, key: str) -> list[str]:
+        """Return a value of the page's Book. An author gives its name."""
+        value = next(iter(self._of_type(_BOOK)), {}).get(key)
+        names = [each.get("name") for each in _tables(value)] if key == "author" else []
+        return self._texts(names or value)
 
     def of_site(self, key: str) -> list[str]:
         owners = [*self._of_type(_SITE), *_tables(self._article.get("publisher"))]

@@ -117,6 +117,21 @@ def next_page(doc: Document) -> str | None:
     return None
 
 
+def page_of_chapter(doc: Document, first_url: str, number: int) -> str | None:
+    """Return the link on `doc` to a chapter's page `number`, which some sites label 下一章."""
+    first = _page_address(first_url)
+    for url, label in _labelled(doc, numbered=True):
+        there, says_page = _page_address(url), _NEXT_PAGE.fullmatch(label) is not None
+        if _same(there.stem, first_url):
+            # Some systems count from zero.
+            is_next = there.number == number or (says_page and there.number == number - 1)
+        else:
+            is_next = says_page and first.number == 1 and there == replace(first, number=number)
+        if is_next and url != doc.url:
+            return url
+    return None
+
+
 def _is_paged(url: str, label_says_page: bool) -> bool:
     if label_says_page and _LIKELY_PAGED.search(url):
         return True

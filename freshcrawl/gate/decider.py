@@ -194,6 +194,10 @@ class Decider:
             and not self._submission.options.deferred
         ):
             match = self._finder.by_wording
+            # Two entries of one source's list are two chapters, however alike they are.
+            article = self._submission.article
+            if match and article.chapter and match.record.source == article.source:
+                return None
         return match
 
     def _text_on_same_site(self, match: Match) -> ArticleText | None:
@@ -294,7 +298,8 @@ class Decider:
         content = self._submission.to_write().content
         loss = loss_of(row.content, content, prose_only=record.markup is None)
         if loss is Loss.REPLACED:  # a program that sends another text for its URL means it
-            return None if self._submission.rules is None else reasons.HELD_OTHER_TEXT
+            is_meant = self._submission.rules is None or self._submission.article.chapter
+            return None if is_meant else reasons.HELD_OTHER_TEXT
         return reasons.HELD_TEXT_LOST if loss else None
 
     def _revisit_same_text(self, record: Record, row: Row, moves: bool) -> Decision:

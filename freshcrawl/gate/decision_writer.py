@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import CmsError
 from freshcrawl.gate import indexer
@@ -80,7 +81,8 @@ class DecisionWriter:
         row_state = PostState.DRAFT if submission.article.draft else PostState.PUBLISHED
         above = self._catalog.fact("highest") if self._target.reuses_ids else 0
         article = submission.to_write()
-        row = self._target.insert(article, PostState.PENDING if deferred else row_state, above)
+        insert = self._insert_chapter if article.chapter else self._target.insert
+        row = insert(article, PostState.PENDING if deferred else row_state, above)
         self._catalog.after_insert(row.id)
         if article.post.needs_files:
             logger.warning("%s: %s", article.url, _FILES_REMOTE())
@@ -110,6 +112,11 @@ class DecisionWriter:
         if own:
             self._catalog.hold(record, None)
         return record
+
+    def _insert_chapter(self, article: Article, state: PostState, above: int) -> Row:
+        from freshcrawl.gate.books import BookCatalog
+
+        return BookCatalog(self._catalog).insert(article, state, above)
 
     def rewrite(
         self, submission: Submission, record: Record, old: Row | None = None, **changes: Any
@@ -295,6 +302,7 @@ def _article_fields(submission: Submission, details_key: str) -> dict[str, Any]:
         "url": submission.article.url,
         "url_key": submission.article_text.url_key,
         "site": submission.article_text.site,
+        "book_id": submission.article.chapter.book_id if submission.article.chapter else None,
         "gone": False,
         "details_key": details_key,
         "version": submission.article_text.version,

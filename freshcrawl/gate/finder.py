@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from freshcrawl.dedup.article import ChapterKey
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of, text_of, version_of
 from freshcrawl.dedup.verdict import Evidence, Layer, Method
@@ -55,13 +56,16 @@ class _IndexedText:
 class ArticleText:
     """A title, a text and a URL, with the values derived from them, each made when first needed."""
 
-    def __init__(self, title: str, content: str, url: str | None) -> None:
+    def __init__(
+        self, title: str, content: str, url: str | None, chapter: ChapterKey | None = None
+    ) -> None:
         self.title = title
         self.content = content
         self.url = url
         self._indexed: dict[TextPart, _IndexedText] = {}
         self.comparisons: dict[tuple[object, ...], tuple[Record, Evidence | None]] = {}
         """A finder's results, which spare the finder of a later revision the same work."""
+        self.chapter = chapter
 
     @classmethod
     def of_row(cls, row: Row, url: str | None = None) -> Self:
@@ -78,7 +82,7 @@ class ArticleText:
 
     @cached_property
     def url_key(self) -> int | None:
-        return key_of_url(self.url)
+        return self.chapter.id if self.chapter else key_of_url(self.url)
 
     @property
     def identity(self) -> int:
@@ -161,6 +165,8 @@ class DuplicateFinder:
         self._article_text = article_text
         self._options = options
         self._own_id = own.id if own else 0
+        chapter = article_text.chapter
+        self._book_id = chapter.book_id if chapter else own.book_id if own else None
         self._may_match = may_match
         self._others: dict[int, tuple[Record, Fingerprint | None]] = {}
         self._boilerplates: dict[str | None, frozenset[int]] = {}
@@ -337,6 +343,8 @@ class DuplicateFinder:
         return self._sharing("title_key", self._article_text.fingerprint.title_key, latest=True)
 
     def _can_match(self, record: Record) -> bool:
+        if record.book_id != self._book_id:  # a chapter is compared only within its book
+            return False
         return record.id != self._own_id and not record.not_article and self._may_match(record)
 
     def _sharing(self, column: str, key: int | None, latest: bool = False) -> list[Record]:

@@ -19,6 +19,7 @@ from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.books import books_of
 from freshcrawl.wording import count
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ class Indexer:
         self._catalog = catalog
         self._rows = catalog.target.rows
         self._window = _FIRST_WINDOW if catalog.target.database else _WINDOW  # HTTP lists slowly
+        # gate/books.py takes in others' chapters, one book at a time.
+        self._has_books = books_of(catalog.target) is not None
         self._window_due = 0.0
         self._synced_at: object = None
         self._expected: dict[int, float] = {}
@@ -53,6 +56,8 @@ class Indexer:
 
     def catch_up(self) -> bool:
         """Index some of the rows that others have added, and tell whether it is up to date."""
+        if self._has_books:
+            return True
         if self._catalog.has_unindexed and time.monotonic() >= self._old_due:
             self._index_old_in_turn()
             return False
@@ -220,7 +225,7 @@ class Indexer:
         by_id = {row.id: row for row in rows}
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
         known = {record.row_id for record in now}
-        unseen = [row for row in rows if row.id not in known]
+        unseen = [] if self._has_books else [row for row in rows if row.id not in known]
         options = link_options(self._catalog) if unseen else DedupOptions()
         for row in unseen:
             self._index_row(row, options, by_hand=row.id > inherited)

@@ -67,6 +67,9 @@ class Record:
     not_article: bool | None = None
     """The page has proved to be a list, or some other page that is no article."""
 
+    book_id: int | None = None
+    """The book that it is a chapter of. Its `url_key` is then the chapter's id in gate/books.py."""
+
     title_key: int | None = None
     body_key: int | None = None
     simhash: bytes | None = None

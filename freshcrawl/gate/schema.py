@@ -150,6 +150,38 @@ def _paces_table(metadata: MetaData, prefix: str) -> list[Table]:
     return [_table(metadata, prefix, "paces", _key("source_key"), *columns)]
 
 
+def _book_tables(metadata: MetaData, prefix: str) -> list[Table]:
+    """gate/books.py describes the tables, and relies on the order of their columns."""
+
+    def table(name: str, /, *indexes: str, **columns: TypeEngine[Any]) -> Table:
+        parts: list[SchemaItem] = [Column(column, kind) for column, kind in columns.items()]
+        parts += [Index(f"{prefix}_{name}_{n}", *each.split()) for n, each in enumerate(indexes)]
+        return _table(metadata, prefix, name, _key("id"), *parts)
+
+    key, words = BigInteger(), Text()
+    return [
+        table(
+            "books",
+            "title_key",
+            title_key=key,
+            name=words,
+            row_id=key,
+            author=words,
+            category=words,
+        ),
+        table("chapters", "book_id place", book_id=key, place=Double(), title=words, row_id=key),
+        table(
+            "entries",
+            *("list_key", "url_key"),
+            list_key=key,
+            chapter_id=key,
+            url_key=key,
+            title=words,
+            read_by=key,
+        ),
+    ]
+
+
 UNINDEXED = "unindexed_up_to"
 """The fact with the highest id of a record that may lack its SimHash bands and its terms."""
 
@@ -185,6 +217,8 @@ MIGRATIONS = (
             AddColumn("records", "held_for", _WORD),
             AddColumn("records", "dated_at", BigInteger()),
             CreateTables(_paces_table),
+            AddColumn("records", "book_id", BigInteger()),
+            CreateTables(_book_tables),
         ),
     ),
 )

@@ -179,7 +179,8 @@ class Submission:
 
     @cached_property
     def article_text(self) -> ArticleText:
-        return ArticleText(self.article.title, self.article.content, self.article.url)
+        article = self.article
+        return ArticleText(article.title, article.content, article.url, article.chapter)
 
     def look_up(self, catalog: Catalog, revision: int) -> LookupCache:
         """Return the lookups for this revision of the catalog, reusing those of an earlier step."""

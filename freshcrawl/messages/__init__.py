@@ -18,7 +18,7 @@ from typing import Any, Self, TypeGuard
 
 Argument = str | int | float  # a Message is a str, so one message may hold another
 
-_STORED_MODULES = (".", ".reasons", ".problems", ".pages", ".fetching")
+_STORED_MODULES = (".", ".reasons", ".problems", ".pages", ".fetching", ".serials")
 _ENCODED_START = '{"code":'
 
 

@@ -180,7 +180,7 @@ def _start_url_problems(starts: Sequence[StartPage]) -> Iterator[HealthProblem]:
             yield HealthProblem(ProblemCode.LIST, {"url": page.url, "detail": page.problem})
         elif page.failures:
             yield HealthProblem(ProblemCode.START_FAILS, {"url": page.url, "detail": page.problem})
-        elif page.kind is PageKind.LIST and not start.has_links:
+        elif page.kind is PageKind.LIST and not (start.has_links or page.has_items):  # a book
             yield HealthProblem(ProblemCode.NO_LINKS, {"url": page.url})
 
 

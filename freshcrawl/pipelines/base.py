@@ -18,7 +18,8 @@ from freshcrawl.crawl.run import Run, RunComponent
 from freshcrawl.crawl.tracker import request_being_scraped
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.database.errors import RefusedValue
-from freshcrawl.dedup.article import Article, read_article
+from freshcrawl.dedup.article import Article, ChapterKey, read_article
+from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.post import LocalFile
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import FreshcrawlError
@@ -26,7 +27,7 @@ from freshcrawl.frontier.page import Outcome, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.submission import Submission
-from freshcrawl.items import ArticleItem, SanitizedHtml, is_article, text_of, url_of
+from freshcrawl.items import ArticleItem, ChapterItem, SanitizedHtml, is_article, text_of, url_of
 from freshcrawl.messages import message_of
 from freshcrawl.urls import site_of, url_key
 
@@ -110,7 +111,10 @@ class GatePipeline(RunComponent, ABC):
             steps, state = [*state.passed, self], await self._submit(item, values)
         else:
             steps = [self]
-        submission, page = state.submission, _fetched_page()
+        submission, page = (
+            state.submission,
+            None if state.submission.article.chapter else _fetched_page(),
+        )
         for step in steps:
             if submission.verdict is None:
                 await self._gate.take_step(step.check, submission, page, not state.passed)
@@ -151,6 +155,8 @@ class GatePipeline(RunComponent, ABC):
         )
         is_sanitized = isinstance(values["content"], SanitizedHtml)
         options, players = self._options[source.name], source.extract.players
+        if isinstance(item.item, ChapterItem):
+            article, options = _as_chapter(item.item, article, options)
         submission = Submission.open(article, options, is_sanitized, players)
         submission.rules = self._rules[source.name]
         submission.follow(source)
@@ -180,6 +186,18 @@ def _fetched_page() -> PageRecord | None:
     tracked = request_being_scraped()
     lease = tracked.visit.lease if tracked and tracked.visit.open_requests == 1 else None
     return lease.page if lease else None
+
+
+def _as_chapter(
+    item: ChapterItem, article: Article, options: DedupOptions
+) -> tuple[Article, DedupOptions]:
+    """A chapter's category is its book. Only its text can show it to be a copy."""
+    post = replace(article.post, category=item.book, create_category=True)
+    aliases = (article.url,) if article.url else ()  # so that it can be looked up by its URL
+    return (
+        replace(article, chapter=ChapterKey(*item.chapter_key), post=post, aliases=aliases),
+        replace(options, url=True, title=False, strict_title=False, rewrites=False, deferred=False),
+    )
 
 
 def _snapshot(value: Any) -> Any:

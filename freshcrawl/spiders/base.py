@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -39,6 +39,7 @@ from freshcrawl.urls import site_of, without_credentials
 
 if TYPE_CHECKING:
     from freshcrawl.crawl.lists import SourceLists
+    from freshcrawl.spiders.serial import SerialCrawl
 
 
 class ArticleSpider(Spider):
@@ -85,6 +86,20 @@ class ArticleSpider(Spider):
 
         return {each.name: SourceLists(each) for each in self.freshcrawl_sources if each.lists}
 
+    @cached_property
+    def _serials(self) -> "dict[str, SerialCrawl]":
+        readers = [reader for reader in self.freshcrawl_readers if reader.source.serial]
+        if not (readers and (run := self._run)):
+            return {}
+        from freshcrawl.spiders.serial import SerialCrawl
+
+        return {
+            r.source.name: SerialCrawl(
+                self.crawler, run, r, self.refine, partial(self._reserved, r)
+            )
+            for r in readers
+        }
+
     async def start(self) -> AsyncIterator[Any]:
         for reader in self.freshcrawl_readers:
             source = reader.source
@@ -96,8 +111,16 @@ class ArticleSpider(Spider):
                 if url not in listed:
                     yield Request(url, dont_filter=True, meta={SOURCE: source.name})
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
+    def parse(self, response: Response, **kwargs: Any) -> Any:
         reader = self.freshcrawl_readers.of(response)
+        if (serial := self._serials.get(reader.source.name)) and (
+            tracked := request_being_scraped()
+        ):
+            return serial.parse(self._outputs(reader, response, True), response, tracked.visit)
+        return self._outputs(reader, response, False)
+
+    def _outputs(self, reader: SourceReader, response: Response, is_serial: bool) -> Iterator[Any]:
+        """For a serial, a web page is yielded as its Document, which SerialCrawl then reads."""
         is_start = bool(response.meta.get("is_start_request"))
         if not reader.scope.is_on_site(response.url):
             if is_start:
@@ -117,7 +140,7 @@ class ArticleSpider(Spider):
                 links = reader.listed_links(listing, is_start)
                 yield ParseResult(PageKind.LIST, links, facts=facts)
             elif doc := reader.document(response):
-                yield from self._parse_page(reader, doc, response, is_start)
+                yield from [doc] if is_serial else self._parse_page(reader, doc, response, is_start)
             else:
                 yield ParseResult(PageKind.OTHER)
         except Unreadable as error:
