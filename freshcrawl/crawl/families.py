@@ -31,9 +31,10 @@ _TOKEN_VALUES = 20  # copies that differ only in one parameter, before it is lef
 _REMEMBERED = 200_000  # links, and variants; forgetting them only delays giving up
 _SWEPT_PAGES = 20_000  # of the queue, in one turn of the reactor
 _NAMING_PARAMETER = re.compile(r".*id|p|pn|pg|.*page.*|start|offset", re.I)
-_NUMBERED = re.compile(r"([a-z_]{0,12}-?)\d", re.I)
+# The word in list_2.html or page2.html, but not the start of a hexadecimal token.
+_NUMBERED = re.compile(r"[a-z]{1,12}[_-](?=\d)|(?=[a-f]*[g-z])[a-z]{1,12}(?=\d+\b)", re.I)
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$", re.I)
-_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}|\d+", re.I)  # or a random token
 
 
 class Shape(NamedTuple):
@@ -45,11 +46,11 @@ class Shape(NamedTuple):
 def shape_of(url: str) -> Shape:
     address, _, query = url.partition("://")[2].partition("?")
     host, *parts = address.rstrip("/").split("/")
-    shape = [_DIGITS.sub("#", parts[0]), *["*"] * (len(parts) - 2)] if len(parts) > 1 else []
+    shape = [_NUMBER.sub("#", parts[0]), *["*"] * (len(parts) - 2)] if len(parts) > 1 else []
     for name in parts[-1:]:
         ending = "".join(_EXTENSION.findall(name))
         if numbered := _NUMBERED.match(name):
-            shape.append(f"{numbered[1]}#{ending}")
+            shape.append(f"{numbered[0]}#{ending}")
         else:
             shape.append(name if query and (ending or not shape) else f"*{ending}")
     family = f"{host}/{'/'.join(shape)}{'?' if query else ''}"
@@ -186,10 +187,9 @@ class Families:
         refused = [
             page
             for page in self._unfetched()
-            if not page.is_new
-            and page.depth > 1
+            if page.depth > 1
             and shape_of(page.referrer or "").family in self._given_up
-            and self._is_refused(page.url, _RECENT)
+            and self._is_refused(page.url, self._limit if page.is_new else _RECENT)
         ]
         self._retire(refused)
         self._sweep_in = self._sweep_gap = _RECENT if refused else min(2 * self._sweep_gap, 100)

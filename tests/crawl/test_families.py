@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from freshcrawl.crawl.families import shape_of
 from tests.support.site import Reply, article_html, list_html
 
 
@@ -28,6 +29,19 @@ def filtered_list(articles, path="/list", in_path=False):
         return Reply(list_html([*shown, *filters]))
 
     return reply
+
+
+@pytest.mark.parametrize("form", ["/news/7/{}", "/{}/news/7", "/news/{}.html", "/go.php?to={}"])
+def test_a_random_token_makes_no_new_families(form):
+    rng = random.Random(1)
+    urls = [f"http://a.example{form}".format(f"{rng.getrandbits(48):012x}") for _ in range(500)]
+    assert len(set(map(shape_of, urls))) == 1
+
+
+def test_lists_and_articles_in_one_folder_are_two_families():
+    names = ("index_2.html", "index_30.html", "page2.html", "1234.html", "a-headline.html")
+    shapes = [shape_of(f"http://a.example/news/{name}") for name in names]
+    assert [shapes.index(shape) for shape in shapes] == [0, 0, 2, 3, 3]
 
 
 @pytest.mark.parametrize("in_path", [False, True])
