@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
-from freshcrawl.terminal import say, say_json, say_table
+from freshcrawl.terminal import say, say_json, say_table, warn
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
@@ -57,7 +57,9 @@ class Command(ToolCommand):
                 _list(gate, opts)
 
 
-def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]:
+def _ids(
+    gate: "ArticleGate", words: list[str], source: str | None, to_accept: bool = False
+) -> list[int]:
     """Return the ids that the words name, or raise before anything is decided."""
     from freshcrawl.dedup.verdict import VerdictKind
     from freshcrawl.gate.maintenance.review import find, search
@@ -65,7 +67,11 @@ def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]
     ids: list[int] = []
     for word in words:
         if word.lower() == "all":
-            ids += [e.id for e in reversed(search(gate, "", VerdictKind.REVIEW, source, _NO_LIMIT))]
+            for held in reversed(search(gate, "", VerdictKind.REVIEW, source, _NO_LIMIT)):
+                if to_accept and (held.may_be_posted or not held.can_accept):
+                    warn(f"{held.id} is left out of `all`: {one_line(held.reason, 600)}")
+                else:
+                    ids.append(held.id)
         elif entry := find(
             gate, int(word) if word.isdecimal() and len(word) <= _MAX_ID_DIGITS else word
         ):
@@ -78,7 +84,7 @@ def _ids(gate: "ArticleGate", words: list[str], source: str | None) -> list[int]
 def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.gate.maintenance.review import accept, reject
 
-    ids = _ids(gate, opts.accept or opts.reject, opts.source)
+    ids = _ids(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
     for entry_id in ids:
         entry = accept(gate, entry_id) if opts.accept else reject(gate, entry_id)
         if opts.json:

@@ -50,6 +50,12 @@ class VerdictEntry:
     """It is a new version of its own row, which was not allowed to replace it."""
     can_accept: bool
 
+    @property
+    def may_be_posted(self) -> bool:
+        """A publishing script did not confirm it, so accepting it may make a second post."""
+        why = self.reason.arguments.get("why") if isinstance(self.reason, Message) else None
+        return isinstance(why, Message) and why.template is reasons.UNCONFIRMED
+
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -169,11 +175,12 @@ def entries(gate: ArticleGate, records: Sequence[Record]) -> list[VerdictEntry]:
     ids = sorted({record.match_id for record in records if record.match_id})
     batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
     matches = {match.id: match for some in batches for match in gate.catalog.among("id", some)}
-    return [_entry(record, matches.get(record.match_id or 0)) for record in records]
+    can_update = gate.target.can_update
+    return [_entry(record, matches.get(record.match_id or 0), can_update) for record in records]
 
 
-def _entry(record: Record, match: Record | None) -> VerdictEntry:
-    is_stopped = record.verdict in _STOPPED
+def _entry(record: Record, match: Record | None, can_update: bool) -> VerdictEntry:
+    is_stopped = record.verdict in _STOPPED and (can_update or not record.holds_update)
     return VerdictEntry(
         id=record.id,
         title=record.title,

@@ -8,7 +8,7 @@ committed first, and if the script does not confirm it, a person is asked.
 import json
 import secrets
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import NoReturn
@@ -155,6 +155,9 @@ class ScriptTarget(RemoteTarget):
             request = None
         self.outbox.keep(article_id, state=state, unsent=request)
 
+    def _escaped(self, text: str) -> str:
+        return super()._escaped(_replaced(text, self.profile.replace))
+
     def _probe(self) -> None:
         if time.monotonic() >= self._probe_due:
             self.api.probe()
@@ -192,10 +195,11 @@ class ScriptTarget(RemoteTarget):
         title, content = self.preview(article)
         details = {name: getattr(article, name) for name in article.post.details}
         separator, summary = self.profile.tag_separator, details.get("summary") or ""
+        in_tags = {separator: " ", **self.profile.replace_in_tags}
         texts = {
             "title": title,
             "author": article.author or "",
-            "tags": separator.join(tag.replace(separator, " ") for tag in details.get("tags", ())),
+            "tags": separator.join(_replaced(tag, in_tags) for tag in details.get("tags", ())),
             "source_summary": summary,
             "summary": summary or " ".join(text_of(content).split())[:SUMMARY_CHARACTERS],
             "source_category": article.source_category or "",
@@ -284,3 +288,9 @@ class ScriptTarget(RemoteTarget):
         if self._unconfirmed < _MAX_UNCONFIRMED:
             return None
         return CmsError(_KEEPS_UNCONFIRMED(site=str(self.client.site), count=self._unconfirmed))
+
+
+def _replaced(text: str, replacements: Mapping[str, str]) -> str:
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text

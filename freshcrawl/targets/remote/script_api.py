@@ -19,7 +19,9 @@ from freshcrawl.targets.remote.script_profile import ScriptProfile, ScriptReques
 
 # The web server gives these before any script has run.
 _MOVED = (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.TEMPORARY_REDIRECT, 308)
-_DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
+_DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.METHOD_NOT_ALLOWED)
+# The status alone proves nothing: a script that loads wp-blog-header.php works, and answers 404.
+_MISSING_PAGE = re.compile(r"\b404\b|not found|no input file", re.IGNORECASE)
 _JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _LEAST_QUERY_SECRET = 5  # shorter values, as in action=save, are left in quoted answers
 
@@ -91,11 +93,20 @@ class ScriptApi:
             answer, text = self._client.retrying(lambda: self._send(profile, values), NotProcessed)
         except PassingFailure as failure:
             return reasons.UNCONFIRMED(answer=message_of(failure))
-        if _has_any(text, profile.failure):
+        words = text
+        for name in ("content", "title"):  # an answer may repeat them, and they may have any word
+            words = words.replace(values[name], " ")
+        has_failed, is_stored = _has_any(words, profile.failure), _has_any(words, profile.success)
+        if is_stored:
+            if not has_failed and answer.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                return None
+        elif has_failed:
             return reasons.SCRIPT_REFUSED(answer=self._said(answer, text))
-        if answer.status < HTTPStatus.BAD_REQUEST and _has_any(text, profile.success):
-            return None
-        if answer.status in _DENIED or _has_any(text, profile.denied):
+        elif (
+            answer.status in _DENIED
+            or (answer.status == HTTPStatus.NOT_FOUND and _MISSING_PAGE.search(words))
+            or _has_any(words, profile.denied)
+        ):
             raise self._denied(answer, text)
         return reasons.UNCONFIRMED(answer=self._said(answer, text))
 

@@ -127,6 +127,7 @@ def _pattern_with(group: str) -> PlainValidator:
 
 _Value = Annotated[str, PlainValidator(_template)]
 _Words = Annotated[Several[str], AfterValidator(_words)]
+_Replacements = dict[Annotated[str, Field(min_length=1)], str]
 
 
 class ScriptRequest(ConfigModel):
@@ -179,6 +180,9 @@ class ScriptProfile(ScriptRequest):
     # Of {date:local}. The default is this machine's.
     timezone: Annotated[ZoneInfo, PlainValidator(_zone)] | None = None
     makes_categories: bool = True
+    # In titles, summaries and names, for characters that the script would drop.
+    replace: _Replacements = Field(default_factory=dict)
+    replace_in_tags: _Replacements = Field(default_factory=dict)
     status: StatusValues = Field(default_factory=StatusValues)
     text: TextRules = Field(default_factory=TextRules)
     probe: ProbeRequest | None = None
