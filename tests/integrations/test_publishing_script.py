@@ -134,7 +134,7 @@ def test_an_article_is_posted_once_as_the_profile_says(project, script, proxy):
         {"pw": SECRET, "title": "镕 &#128512;", "body": text(1), "tags": "芯片|||a b"}
         | {"time": "2024-04-30 23:30:00", "price": "12"}
     ]
-    assert project.json("export")["url"] == given["url"]
+    assert json.loads(project.run("export").stdout)["url"] == given["url"]
 
 
 def test_what_a_script_cannot_do_is_held_or_refused_with_that_reason(project, script, proxy):
@@ -176,7 +176,7 @@ def test_each_article_is_posted_once_or_held_when_answers_are_lost(project, scri
     entries = held(project)
     arrived = [each["id"] for each in entries if each["title"] in script.titles]
     lost = [each["id"] for each in entries if each["id"] not in arrived]
-    assert arrived and lost and "429" in proxy.faults
+    assert arrived and lost
 
     assert "left out of `all`" in project.run("review", "--accept", "all").stderr
     project.run("review", "--reject", *arrived)
@@ -219,6 +219,12 @@ def test_a_time_out_holds_the_article_and_a_wrong_profile_stops_the_run(project,
     done = publish(project, *map(line, range(1, 20)))
     assert done.returncode and "check `success`" in done.stderr
     assert len(script.posts) == len(held(project)) == 6
+
+
+def test_a_post_is_sent_again_after_a_429(project, script, proxy):
+    proxy.fault = once("429", is_post)
+    assert publish(project, line(1)).kinds == ["new"]
+    assert (proxy.faults, script.titles) == (["429"], [title(1)])
 
 
 def test_a_missing_script_is_given_the_article_when_it_is_back(project, script, proxy):
