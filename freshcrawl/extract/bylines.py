@@ -65,7 +65,10 @@ _AUTHOR = re.compile(
     r"(?:作者|记者|記者|撰文|撰稿)\s*[:：/]\s*([^\s:：|/,，)）]{2,20})(?![^\s:：]*[:：])"
     r"|(?:^|[|·] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
 )
-_AUTHOR_NODES = "[rel=author], [itemprop=author], .author, [class*=author-name], .byline, #js_name"
+_AUTHOR_NODES = (
+    "[rel=author], [itemprop=author], .author, [class*=author-name], [class*=author__name], "
+    ".byline, #js_name"
+)
 _MEMBER = re.compile(r"mod=space&uid=\d+$|space-uid-\d+")  # on a Discuz forum
 _DATE_NODES = "time, [class*=date i], [class*=time i], [id*=date i], [id*=time i]"
 _MAX_LINE = 200  # bytes: a byline is short, and anything longer is the article
@@ -316,8 +319,9 @@ def _lines_after(
 
 def date_text(node: LexborNode) -> str:
     """Return the most exact form in which `node` gives a date."""
-    attrs = node.attrs
-    stamp, text = attrs.get("datetime") or attrs.get("content"), node.text(separator=" ")
+    text, inner = node.text(separator=" "), node.css_first("time[datetime]")
+    attrs = (inner if inner and inner.text().split() == text.split() else node).attrs
+    stamp = attrs.get("datetime") or attrs.get("content") or node.attrs.get("content")
     # Some themes print a fixed stamp, or the time of the site's last build, behind the true date.
     if stamp and (shown := _YEAR_FIRST.fullmatch(text.strip())) and shown[0][:7] != stamp[:7]:
         stated, seen = parse_date(stamp), parse_date(text)

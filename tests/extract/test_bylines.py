@@ -167,3 +167,12 @@ def test_the_source_s_zone_applies_only_where_the_page_names_none():
 def test_the_author_is_a_name(parts, expected):
     found = article(story(**parts))
     assert (found.author, found.text) == (expected, "\n".join(ENGLISH))
+
+
+def test_a_wordpress_block_theme_gives_the_time_of_day_and_the_author():
+    found = article(
+        f"<main><h1>{TITLE}</h1><div class=entry-content>{paragraphs(ENGLISH)}</div>"
+        "<div class=wp-block-post-date><time datetime=2024-05-13T06:30:00+08:00>May 13, 2024</time>"
+        "</div><p class=wp-block-post-author__name>Ada Quill</p></main>"
+    )
+    assert (str(found.published_at), found.author) == ("2024-05-13 06:30:00+08:00", "Ada Quill")
