@@ -20,6 +20,8 @@ class Link:
         self.refuses = False
         """While it is set every connection is closed as it is used, as by a restarting server."""
         self.on_request = lambda data: None
+        self.loses_answer = lambda request: False
+        """If it is true the server gets the request, and the connection ends before the answer."""
 
     def url_for(self, url):
         return url.replace(f":{self._target}/", f":{self.port}/")
@@ -54,10 +56,11 @@ class Link:
             return
         server_reader, server = await asyncio.open_connection("127.0.0.1", self._target)
         self._writers.add(server)
-        is_answered = True
+        is_answered, is_lost = True, False
 
         def request(data):
-            nonlocal is_answered
+            nonlocal is_answered, is_lost
+            is_lost = is_lost or self.loses_answer(data)
             self.trips += is_answered
             is_answered, self.used_at = False, time.monotonic()
             self.on_request(data)
@@ -65,6 +68,8 @@ class Link:
         def answer(data):
             nonlocal is_answered
             is_answered = True
+            if is_lost:
+                client.transport.abort()
 
         await asyncio.gather(
             self._forward(client_reader, server, request),
