@@ -14,6 +14,8 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.importing import has_local_links
 from freshcrawl.gate.record import Record
 from freshcrawl.targets.base import PostState, Row
+from freshcrawl.targets.remote.wordpress import WordPressTarget
+from freshcrawl.targets.remote.wordpress_fields import WordPressFields
 from freshcrawl.targets.sql.stored_fields import StoredFields
 from freshcrawl.targets.sql.target import SqlTarget
 
@@ -41,7 +43,11 @@ def exported_articles(
     `source` may also be a site. An article with no date is compared with `since` by its arrival.
     """
     target = gate.target
-    columns = StoredFields(target) if isinstance(target, SqlTarget) else None
+    columns: StoredFields | WordPressFields | None = None
+    if isinstance(target, SqlTarget):
+        columns = StoredFields(target)
+    elif isinstance(target, WordPressTarget):
+        columns = WordPressFields(target.api)
     for rows in _batches(gate, source):
         ids = [row.id for row in rows if row.state is PostState.PUBLISHED or not only_published]
         if not ids:

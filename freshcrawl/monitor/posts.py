@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from freshcrawl.config.config import Config
 from freshcrawl.config.posts import check_names, requested_details
+from freshcrawl.config.prerequisites import uploads_files
 from freshcrawl.config.seeds import readable_sources
 from freshcrawl.config.source import Source
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, message_of
+from freshcrawl.targets.base import Target
 from freshcrawl.targets.opening import open_target
 from freshcrawl.targets.sql.checks import CheckResult, Level, missing_privileges
 from freshcrawl.targets.sql.target import SqlTarget
@@ -36,15 +38,14 @@ _KEYS = {"tags": "tags", "summary": "summary", "cover": "cover", "extra": "field
 
 
 def check_posts(config: Config) -> list[CheckResult]:
-    """Check the source files against a CMS's database, and write nothing."""
+    """Check the source files against the CMS, and write nothing."""
     sources = readable_sources(config.seeds)
-    if not sources or config.cms.is_remote or not config.cms.may_exist:
+    if not sources or not config.cms.may_exist:
         return []
     with (
         suppress(MissingTable),  # the first crawl makes it
         closing(open_target(config.cms, create=False, restart_seconds=0)) as target,
     ):
-        assert isinstance(target, SqlTarget)
         kinds = {kind for source in sources for kind in _kinds_made(source)}
         return [
             *(
@@ -52,17 +53,23 @@ def check_posts(config: Config) -> list[CheckResult]:
                 for source in sources
                 for level, message in _problems(source, target, config)
             ),
-            *_privileges(target, sorted(kinds)),
+            *(_privileges(target, sorted(kinds)) if isinstance(target, SqlTarget) else ()),
         ]
     return []
 
 
-def _problems(source: Source, target: SqlTarget, config: Config) -> Iterator[tuple[Level, str]]:
-    cms, terms = source.cms, target.terms
+def _problems(source: Source, target: Target, config: Config) -> Iterator[tuple[Level, str]]:
+    cms = source.cms
     try:
         check_names(cms, target.check_names)
     except ConfigError as error:
         yield Level.ERROR, message_of(error)
+    lacks_cover = "cover" in requested_details(cms) and not source.images.download
+    if not isinstance(target, SqlTarget):
+        if lacks_cover and uploads_files(config):
+            yield Level.WARNING, _COVER_NOT_COPIED()
+        return
+    terms = target.terms
     # A key that is only on by default asks for what the CMS has.
     lacking = [
         key for name, key in _KEYS.items() if getattr(cms, key) and name not in target.has_place_for
@@ -76,7 +83,7 @@ def _problems(source: Source, target: SqlTarget, config: Config) -> Iterator[tup
     yield from ((Level.WARNING, _NO_PLACE(key=key)) for key in lacking)
     if not terms.new_rows("media"):
         return
-    if "cover" in requested_details(cms) and not source.images.download:
+    if lacks_cover:
         yield Level.WARNING, _COVER_NOT_COPIED()
     url = config.images_url if source.copies_files else None
     if url and terms.library_path(f"{url.rstrip('/')}/a.png") is None:

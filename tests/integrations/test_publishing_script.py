@@ -145,6 +145,9 @@ def test_what_a_script_cannot_do_is_held_or_refused_with_that_reason(project, sc
     assert "can only add posts" in project.run("review", "--accept", entry["id"]).stderr
     assert "cannot take a draft" in publish(project, line(2, draft=True)).stderr
 
+    done = project.run("rollback", project.json("history")["run"], "--apply")
+    assert title(1) in done.stdout and "by hand" in done.stdout
+
     project.run("review", "--reject", entry["id"])
     assert publish(project, amended).kinds == ["unchanged"]
     assert script.titles == [title(1)]

@@ -361,3 +361,49 @@ def test_json_is_found_after_what_a_plugin_prints(wordpress, open_gate):
         assert open_gate().publish(article(1)).kind == "new"
     finally:
         plugin.unlink()
+
+
+def test_the_commands_read_the_site_and_roll_a_run_back(wordpress, config, project):
+    def run(*args, lines=()):
+        done = project.run(*args, stdin="\n".join(map(json.dumps, lines)))
+        assert done.returncode == 0, done.stderr
+        assert config().site.secret not in done.stdout + done.stderr
+        return done.stdout
+
+    def line(number, ending=""):
+        given = article(number)
+        return {"url": given.url, "title": given.title, "content": given.content + ending}
+
+    project.env["FRESHCRAWL_CMS_URL"] = config().url
+    details = {"post_excerpt": "R&amp;D", "tags_input": ["旧"], "post_date": "2020-01-02 08:00:00"}
+    by_hand(wordpress, "old", meta_input={"price": "3"}, post_author=1, **details)
+    by_hand(wordpress, "old")
+    assert json.loads(run("backfill", "--json"))["indexed"] == 2
+    assert title("old") in run("audit")
+    exported = json.loads(run("export").splitlines()[0])
+    names = ("published_at", "author", "category", "tags", "summary", "extra")
+    assert [exported[name] for name in names] == [
+        *("2020-01-02T00:00:00+00:00", "admin", "Uncategorized", ["旧"], "R&D", {"price": "3"})
+    ]
+
+    run("publish", "-", lines=[line(1), line(2)])
+    *_, first, second = wordpress.posts()
+    edit(wordpress, first, post_content=(edited := text(1) + '\n[gallery ids="1"]'))
+    run("publish", "-", lines=[line(1, "<p>A correction.</p>")])
+    run("review", "--accept", "all")
+    run("publish", "-", lines=[line(2, "<p>A correction.</p>"), line(3), line(4)])
+    *_, third, fourth = wordpress.posts()
+    edit(wordpress, fourth, post_title="An editor's")
+    assert all("correction" in content(wordpress, each) for each in (first, second))
+
+    for latest in run("history", "--json").splitlines()[:2]:
+        run("rollback", json.loads(latest)["run"], "--apply")
+
+    assert (content(wordpress, first), content(wordpress, second).count("correction")) == (
+        edited,
+        0,
+    )
+    assert [wordpress.posts()[each][1] for each in (third, fourth)] == ["draft", "publish"]
+
+    project.write("seeds/s.toml", 'start_urls = ["https://o.example/"]\n[cms]\ncategory = "Nope"')
+    assert "has no category 'Nope'" in project.run("doctor").stdout

@@ -173,9 +173,9 @@ class RemoteTarget(ABC):
 
     def preview(self, article: Article) -> tuple[str, str]:
         rules, content = self._text_rules, article.content
-        return article.title.strip(), escape(
-            join_lines(content) if rules.join_lines else content, rules.escape
-        )
+        if not article.is_verbatim:
+            content = escape(join_lines(content) if rules.join_lines else content, rules.escape)
+        return article.title.strip(), content
 
     def _escaped(self, text: str) -> str:
         """Return plain text in which the CMS takes nothing for markup."""
