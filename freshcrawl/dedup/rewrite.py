@@ -107,6 +107,8 @@ def _own_numbers(one: Terms, other: Terms) -> float:
 
 def _is_template(measures: Similarity, sites: Sites, options: DedupOptions) -> bool:
     """Tell whether the order comes from a form with other numbers, or from one site's footer."""
+    if sites is Sites.SAME and measures.are_two_issues:
+        return True
     compared, changed = measures.numbers
     least = 2 if measures.jaccard < _LOOSE_WORDING else 1
     return changed >= max(least, options.changed_numbers * compared) or (

@@ -29,6 +29,7 @@ _SERIES_SHARE = 0.15  # of a post, in passages of its own: more than a changed s
 _REPEATED = 3  # times that a text names its subject, if its title does not
 _FEW_TERMS = 6  # a name or two; a spinner replaces many more
 _DIGITS = re.compile(r"\d+")
+_NO_LETTER = re.compile(r"[\W\d]+")
 
 
 class Sites(Enum):
@@ -67,6 +68,18 @@ class Similarity:
         return (
             sum(min(len(a), len(b)) for a, b in pairs),
             sum(min(len(a - b), len(b - a)) for a, b in pairs),
+        )
+
+    @property
+    def are_two_issues(self) -> bool:
+        """Whether the titles differ only in a number or a date, and the texts in more than that."""
+        one, other = self._titles
+        numbers, other_numbers = ([n.lstrip("0") for n in _DIGITS.findall(t)] for t in self._titles)
+        return (
+            self.jaccard < _CORRECTION
+            and len(numbers) == len(other_numbers)
+            and numbers != other_numbers
+            and _NO_LETTER.sub("", one).casefold() == _NO_LETTER.sub("", other).casefold()
         )
 
     @property
@@ -194,6 +207,8 @@ def _is_template_overlap(measures: Similarity, sites: Sites, options: DedupOptio
     may_be_corrected = measures.numbers[1] == 1 and measures.jaccard >= _CORRECTION
     if _numbers_differ(measures, options) and not may_be_corrected:
         return True
-    if sites is Sites.SAME and (measures.has_own_passages or measures.titles_name_own_subjects):
+    if sites is Sites.SAME and (
+        measures.are_two_issues or measures.has_own_passages or measures.titles_name_own_subjects
+    ):
         return True
     return sites is not Sites.DIFFERENT and measures.has_own_parts

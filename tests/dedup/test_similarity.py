@@ -80,6 +80,14 @@ def test_thresholds_are_obeyed_and_checked():
         DedupOptions(similarity=50)
 
 
+def test_a_site_may_repeat_much_of_its_wording_in_the_next_issue():
+    issues = ("Live update 8/8/2021", "Live Update (18/08/2021)")
+    assert judge(text(1), reworded(1), Sites.SAME, issues) == "distinct"
+    assert judge(text(1), text(1), Sites.SAME, issues) == "doubt"
+    assert judge(text(1), reworded(1), Sites.SAME, ("Top 10", "Top 10 (2)")) == "doubt"
+    assert judge(text(1), reworded(1), Sites.DIFFERENT, issues) == "copy"
+
+
 def test_two_issues_of_a_series_have_unlike_titles():
     assert not alike_titles("每日早报第31期", "每日早报第32期")
     assert alike_titles("苹果发布新机", "最新消息苹果发布新机")
