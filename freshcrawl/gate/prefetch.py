@@ -38,6 +38,8 @@ def prefetch(catalog: Catalog, submissions: Sequence[Submission], to_store: bool
     candidates = [record for finder in finders for record in finder.to_compare()]
     catalog.prefetch(sites={boilerplate_key(record.site) for record in candidates})
     _read_rows(catalog, candidates)
+    if to_store:
+        catalog.target.expect(each.article for each in submissions)
 
 
 def _url_keys(submission: Submission) -> Iterable[int]:
