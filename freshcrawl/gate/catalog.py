@@ -32,7 +32,7 @@ _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 _BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
 _KEYS_IN_LIST = 900  # from 1,000 on, MariaDB makes a temporary table of an IN list
 _WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE")
-_CACHED_TABLES = ("@records", "@anchors", "@aliases", "@facts")
+_CACHED_TABLES = ("@records", "@anchors", "@aliases", "@facts", "@kept")
 # SQLite has no queue for its lock. The CMS tries every 100 ms, and would miss a shorter pause.
 _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 # Articles of each script whose terms are counted. It is a prime, since ids often rise by 2 or 3.
@@ -166,6 +166,7 @@ class Catalog:
         finally:
             self._thread.cache = None
             cache.rows.clear()
+            cache.held.clear()
 
     def prefetch(
         self,
@@ -176,6 +177,7 @@ class Catalog:
         ids: Iterable[int] = (),
         probes: Iterable[int] = (),
         sites: Iterable[int] = (),
+        held: Iterable[int] = (),
     ) -> None:
         """Read in one round trip what the cache lacks about these keys. It needs `caching`."""
         cache = self._thread.cache
@@ -185,7 +187,7 @@ class Catalog:
             reads.append(self._read(_FACTS, (), lambda lines: setattr(cache, "facts", dict(lines))))
         wanted = {"url_key": urls, "body_key": bodies, "title_key": titles, "id": ids}
         for column, keys in wanted.items():
-            lacking = [key for key in keys if key and (column, key) not in cache.records]
+            lacking = [key for key in keys if key and cache.records(column, key) is None]
             for some, condition, values in self._lists(column, lacking):
                 limit = _MAX_AT_URL + 2 * len(some)
                 statement = f"{_SELECT}{condition} ORDER BY {column}, id LIMIT {limit}"
@@ -200,6 +202,9 @@ class Catalog:
         for site in set(sites).difference(cache.paragraphs):
             add_site = partial(cache.paragraphs.__setitem__, site)
             reads.append(self._read(_PARAGRAPHS, [site], add_site))
+        unread = set(held).difference(cache.held)
+        cache.held |= dict.fromkeys(unread)
+        reads += self._pair_reads("kept", "record_id", unread, cache.held.update, "article")
         self._read_all(reads)
 
     def prefetch_rows(self, row_ids: Iterable[int]) -> None:
@@ -239,16 +244,21 @@ class Catalog:
             yield some, f"{column} IN ({json.dumps(some)[1:-1]})", []
 
     def _pair_reads(
-        self, table: str, column: str, keys: Iterable[int], use: Callable[[list[Any]], object]
+        self,
+        table: str,
+        column: str,
+        keys: Iterable[int],
+        use: Callable[[list[Any]], object],
+        other: str = "record_id",
     ) -> list[_Read]:
         return [
-            self._read(f"SELECT {column}, record_id FROM @{table} WHERE {condition}", values, use)
+            self._read(f"SELECT {column}, {other} FROM @{table} WHERE {condition}", values, use)
             for _, condition, values in self._lists(column, keys)
         ]
 
     def _cached(self, column: str, key: int) -> list[Record] | None:
         cache = self._thread.cache
-        return cache.records.get((column, key)) if cache else None
+        return cache.records(column, key) if cache else None
 
     def insert(self, table: str, pairs: Collection[tuple[Any, Any]]) -> None:
         """Add rows to one of the tables that have two columns."""
@@ -280,6 +290,8 @@ class Catalog:
         row, new = self.target.rows.read(record.row_id or 0), self.target.reads_as(state)
         self.before_write([record.row_id or 0])
         self.target.set_state(record.row_id or 0, state)
+        if cache := self._thread.cache:
+            cache.rows.pop(record.row_id or 0, None)
         if row is not None:
             action = Change.PUBLISHED if new is PostState.PUBLISHED else Change.UNPUBLISHED
             self.writes.changed(record, row, action, new)
@@ -521,14 +533,20 @@ class Catalog:
                     cache.aliases[key] = record.id
 
     def held(self, record: Record) -> HeldArticle | None:
-        found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
-        return HeldArticle.from_json(found[0][0]) if found else None
+        if (cache := self._thread.cache) and record.id in cache.held:
+            stored = cache.held[record.id]
+        else:
+            found = self.run("SELECT article FROM @kept WHERE record_id = ?", record.id)
+            stored = found[0][0] if found else None
+        return HeldArticle.from_json(stored) if stored else None
 
     def hold(self, record: Record, held: HeldArticle | None) -> None:
         """Store the held article of `record` in place of any earlier one. None deletes it."""
-        self.run("DELETE FROM @kept WHERE record_id = ?", record.id)
+        self._write("DELETE FROM @kept WHERE record_id = ?", record.id)
         if held is not None:
-            self.insert("kept", [(record.id, held.to_json())])
+            self._write("INSERT INTO @kept VALUES (?, ?)", record.id, held.to_json())
+        if cache := self._thread.cache:
+            cache.held.pop(record.id, None)
 
 
 def marks(values: Collection[Any]) -> str:

@@ -29,7 +29,7 @@ from freshcrawl.gate.decider import Decider, Decision, judge_edit
 from freshcrawl.gate.decision_writer import DecisionWriter
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.indexer import Indexer
-from freshcrawl.gate.prefetch import prefetch
+from freshcrawl.gate.prefetch import BATCH_ARTICLES, BATCH_CHARS, prefetch
 from freshcrawl.gate.related import RelatedArticles
 from freshcrawl.gate.remote_catalog import RemoteCatalog
 from freshcrawl.gate.separate_catalog import SeparateCatalog, refuse_second_catalog
@@ -334,10 +334,6 @@ Line = tuple[str, Article | InvalidArticle]  # with its place, such as "line 3"
 Publish = Callable[[Article], Verdict]
 Begin = Callable[[Article], Submission]
 
-# These limits keep the lock held for about a tenth of a second, and the round trips.
-_GROUP_LINES = 64
-_GROUP_CHARS = 400_000
-
 
 def check_separate_catalog(config: CmsConfig) -> str | None:
     """Return the address of the catalog's own database, if it has one, and write nothing.
@@ -385,7 +381,7 @@ def in_groups(gate: ArticleGate, lines: Iterable[Line], begin: Begin) -> Iterato
     for line in lines:
         group.append(line)
         chars += len(line[1].content) if isinstance(line[1], Article) else 0
-        if len(group) >= _GROUP_LINES or chars >= _GROUP_CHARS:
+        if len(group) >= BATCH_ARTICLES or chars >= BATCH_CHARS:
             yield from _in_one_batch(gate, group, begin)
             group, chars = [], 0
     if group:

@@ -12,9 +12,11 @@ from typing import Any
 from freshcrawl.dedup.article import MAX_TITLE_CHARS, MAX_URL_CHARS
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
+from freshcrawl.gate.cache import CatalogCache
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder, boilerplate_key
 from freshcrawl.gate.lost_rows import HAS_LOST, mark_lost
+from freshcrawl.gate.prefetch import BATCH_ARTICLES, prefetch_stored, prefetch_unindexed
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
@@ -198,27 +200,30 @@ class Indexer:
             self._catalog.set_fact("inherited", 0)  # a later row with a low id was added by hand
         default = link_options(self._catalog)
 
-        def link(record: Record, row: Row) -> None:
-            save_with_link(self._catalog, record, ArticleText.of_row(row, record.url), default)
+        def link(record: Record, row: Row, article_text: ArticleText) -> None:
+            save_with_link(self._catalog, record, article_text, default)
 
         self.visit("tie = 'unknown'", link)
 
-    def visit(self, condition: str, visitor: Callable[[Record, Row], None]) -> None:
-        """Call `visitor`, under the lock, for each row whose record meets a condition."""
-        after = 0
+    def visit(self, condition: str, visitor: Callable[[Record, Row, ArticleText], None]) -> None:
+        """Call `visitor`, under the lock, for each row whose record meets a condition.
+
+        The rows of a batch are read at its start, so a visitor that writes one must `reread` it.
+        """
+        catalog, later, after = self._catalog, f"row_id > ? AND {condition} ORDER BY row_id", 0
         while True:
-            with self._catalog.batch_transaction():
-                for _ in range(BATCH):
-                    stored = self._catalog.first(
-                        f"row_id > ? AND {condition} ORDER BY row_id", after
-                    )
+            with catalog.batch_transaction(), catalog.caching(CatalogCache()):
+                ahead = catalog.where(f"{later} LIMIT {BATCH_ARTICLES}", after)
+                texts = prefetch_stored(catalog, ahead)
+                for _ in range(len(texts) + 1):
+                    stored = catalog.first(later, after)  # a visit may change which are next
                     if stored is None or stored.row_id is None:
                         return
                     after = stored.row_id
-                    row = self._rows.read(after)
+                    _, row = catalog.current(stored)
                     record = self.refresh(stored, row)
                     if row is not None and record.row_id is not None:
-                        visitor(record, row)
+                        visitor(record, row, texts.get(row) or ArticleText.of_row(row, record.url))
 
     def _sync(self, rows: Sequence[Row], records: Sequence[Record], inherited: int = 0) -> bool:
         """Make `records` describe `rows`, and tell whether anything had to change."""
@@ -226,9 +231,11 @@ class Indexer:
         now = [self.refresh(record, by_id.get(record.row_id or 0)) for record in records]
         known = {record.row_id for record in now}
         unseen = [] if self._has_books else [row for row in rows if row.id not in known]
-        options = link_options(self._catalog) if unseen else DedupOptions()
-        for row in unseen:
-            self._index_row(row, options, by_hand=row.id > inherited)
+        if unseen:
+            with self._catalog.caching(CatalogCache()):
+                options = link_options(self._catalog)
+                for row, article_text in prefetch_unindexed(self._catalog, unseen):
+                    self._index_row(row, article_text, options, by_hand=row.id > inherited)
         return bool(unseen) or now != list(records)
 
     def refresh(self, record: Record, row: Row | None) -> Record:
@@ -293,8 +300,9 @@ class Indexer:
             record, row_id=None, former_row_id=record.row_id, boilerplate_key=None, **changes
         )
 
-    def _index_row(self, row: Row, options: DedupOptions, by_hand: bool) -> None:
-        article_text = ArticleText.of_row(row)
+    def _index_row(
+        self, row: Row, article_text: ArticleText, options: DedupOptions, by_hand: bool
+    ) -> None:
         digest = digest_of(row)
         if self._catalog.fact(HAS_LOST) and self._find_again(row, article_text):
             return

@@ -96,15 +96,16 @@ class _Sweeper:
         self._options = options
         self.result = SweepResult()
 
-    def judge(self, record: Record, row: Row) -> None:
+    def judge(self, record: Record, row: Row, article_text: ArticleText) -> None:
         gate = self._gate
         is_deferred = record.state is RecordState.DEFERRED
         will_show = is_deferred or row.state is PostState.PUBLISHED or _is_collected(gate, record)
         if not (record.awaits_sweep and will_show):
             return  # an editor's draft is judged once it is published
+        if gate.catalog.reread(record):
+            return  # an editor has just saved it, and the next sweep judges the new text
         held = gate.catalog.held(record) if is_deferred else None
         options = held.options if held else self._options
-        article_text = ArticleText.of_row(row, record.url)
         finder = DuplicateFinder(
             gate.catalog, article_text, options, lambda other: _precedes(other, record), record
         )
