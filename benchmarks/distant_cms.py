@@ -25,12 +25,13 @@ from freshcrawl.gate.gate import ArticleGate
 from tests.support.cms_schemas import install
 from tests.support.crew import Crew
 from tests.support.databases import MariaDB, sql
-from tests.support.farm import Farm, article
+from tests.support.farm import Farm, article, story_of
 from tests.support.link import Link
 from tests.support.redis import RedisServer
 from tests.support.servers import wait_until
 
 ROOT = Path(__file__).parents[1]
+WHOLE_POST = "[cms]\ntags = true\ncreate_categories = true\n"
 
 
 class InsertPipeline:
@@ -58,6 +59,21 @@ def crawl_plainly(url, concurrency):
     process.start()
 
 
+def with_details(farm):
+    """Give each article one of five categories, a summary, a new tag and two of 100 common ones."""
+    for pages in farm.pages:
+        for path in [path for path in pages if path.startswith("/news/")]:
+            story = story_of(pages[path])
+            tags = (f"Rare {story}", f"Topic {story % 50}", f"Place {story * 7 % 50}")
+            details = [("article:tag", tag) for tag in tags] + [
+                ("article:section", f"Section {story % 5}"),
+                ("og:description", f"The editor's summary of story number {story}."),
+            ]
+            head = "".join(f'<meta property="{name}" content="{text}">' for name, text in details)
+            pages[path] = pages[path].replace("</head>", f"{head}</head>")
+    return farm
+
+
 @contextmanager
 def crew_for(farm, server, options, source="", **env):
     """Yield a crew whose CMS is a new database, the link to that, and a count of its articles."""
@@ -76,8 +92,11 @@ def crew_for(farm, server, options, source="", **env):
             **env,
         ) as crew,
     ):
-        farm.write_source(Path(folder), extra=source)
+        farm.write_source(Path(folder), extra=source + WHOLE_POST)
         yield crew, link, gate.target.rows.count
+        if profile == "wordpress":
+            terms = sql(url, "SELECT COUNT(*) FROM wp_term_relationships")[0][0]
+            print(f"{terms / gate.target.rows.count():.1f} categories and tags on each post")
 
 
 def rates(farm, link, articles):
@@ -87,13 +106,16 @@ def rates(farm, link, articles):
 
 def speed(server, options):
     articles, concurrency = options.articles, options.concurrency
-    with Farm(1, articles) as farm, crew_for(farm, server, options) as (crew, link, stored):
+    with (
+        with_details(Farm(1, articles)) as farm,
+        crew_for(farm, server, options) as (crew, link, stored),
+    ):
         crew.finish(crew.start(CONCURRENT_REQUESTS_PER_DOMAIN=concurrency), timeout=3600)
         assert stored() == articles
         ours = rates(farm, link, articles)
     url = server.new_database()
     sql(url, "CREATE TABLE plain (id SERIAL, url TEXT, title TEXT, content LONGTEXT)")
-    with Farm(1, articles) as farm, Link(server.port, options.round_trip) as link:
+    with with_details(Farm(1, articles)) as farm, Link(server.port, options.round_trip) as link:
         arguments = ["plain", farm.urls[0], link.url_for(url), str(concurrency)]
         subprocess.run([sys.executable, "-m", __spec__.name, *arguments], cwd=ROOT, check=True)
         assert sql(url, "SELECT COUNT(*) FROM plain") == [(articles,)]
@@ -109,7 +131,7 @@ def workers(server, options):
     for count in (1, 3):
         articles = 300 * count
         with (
-            Farm(30, articles, latency=1.0) as farm,
+            with_details(Farm(30, articles, latency=1.0)) as farm,
             RedisServer() as redis,
             crew_for(farm, server, options, REDIS_URL=redis.url) as (crew, link, stored),
         ):

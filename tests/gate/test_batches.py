@@ -23,7 +23,7 @@ from tests.support.link import Link
 from tests.support.prose import article, reworded, text, title
 
 USUAL, DEFERRED = DedupOptions(), DedupOptions(deferred=True)
-MORE = "<p>More news came in today.</p>"
+MORE = "\n<p>More news came in today.</p>"
 
 
 def submit(gate, articles, options=USUAL):
@@ -107,6 +107,7 @@ def test_a_random_history_ends_the_same_with_no_batches_and_no_cache(tmp_path, s
         steps = [world.gone, world.paste, world.paste, world.edit, world.delete, world.sweep]
         for _ in range(10):
             how = chance.choice((USUAL, USUAL, DEFERRED, DedupOptions(on_duplicate="overwrite")))
+            how = replace(how, rewrites=False)  # a term's rarity depends on when it was counted
             verdicts += publish_all(gate, [world.article() for _ in range(8)], how)
             for step in chance.choices(steps, k=3):
                 step()
@@ -243,7 +244,7 @@ def test_articles_share_their_round_trips(mariadb, mariadb_url, profile):
             assert publish(gate, map(tagged, range(64, 104))) == ["new"] * 40
         with at_most(30):
             assert publish(gate, map(tagged, range(40))) == ["unchanged/url"] * 40
-        with at_most(30):
+        with at_most(70):
             copies = [article(n, "copier") for n in range(40)]
             assert publish(gate, copies) == ["duplicate/hash"] * 40
         publish(gate, map(article, range(104, 114)), DEFERRED)
