@@ -12,6 +12,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.post import PostOptions
+from freshcrawl.dedup.terms import TermCounts
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.gate.test_gate_model import World
@@ -101,13 +102,15 @@ def test_each_article_is_judged_against_the_earlier_ones_of_its_batch(gate):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_history_ends_the_same_with_no_batches_and_no_cache(tmp_path, seed):
+    no_counts = TermCounts([])
+
     def history(gate, publish_all):
         gate.catalog.run("PRAGMA synchronous = OFF")
+        gate.catalog.term_counts = lambda: no_counts  # they depend on when they were last read
         world, chance, verdicts = World(gate, seed), random.Random(seed), []
         steps = [world.gone, world.paste, world.paste, world.edit, world.delete, world.sweep]
         for _ in range(10):
             how = chance.choice((USUAL, USUAL, DEFERRED, DedupOptions(on_duplicate="overwrite")))
-            how = replace(how, rewrites=False)  # a term's rarity depends on when it was counted
             verdicts += publish_all(gate, [world.article() for _ in range(8)], how)
             for step in chance.choices(steps, k=3):
                 step()
