@@ -126,12 +126,12 @@ def speed(server, options):
 
 
 def workers(server, options):
-    """The sources are the limit: each worker has 8 requests under way, which take a second each."""
+    """The sources are the limit: each worker has 8 requests under way, and each is slow."""
     speeds = []
     for count in (1, 3):
-        articles = 300 * count
+        articles = options.articles // 6 * count
         with (
-            with_details(Farm(30, articles, latency=1.0)) as farm,
+            with_details(Farm(30, articles, latency=options.latency)) as farm,
             RedisServer() as redis,
             crew_for(farm, server, options, REDIS_URL=redis.url) as (crew, link, stored),
         ):
@@ -172,6 +172,7 @@ def main():
     parser.add_argument("--round-trip", type=float, default=0.02, metavar="SECONDS")
     parser.add_argument("--articles", type=int, default=2000)
     parser.add_argument("--concurrency", type=int, default=8, help="requests at once, for speed")
+    parser.add_argument("--latency", type=float, default=1.0, help="of a source, for workers")
     parser.add_argument("--profile", default="article")
     parser.add_argument("--engine", default="InnoDB", help="of the tables of another profile")
     options = parser.parse_args()
