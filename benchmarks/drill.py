@@ -1,13 +1,18 @@
-"""A crawl on several workers, with seeded faults, that must store every article exactly once.
+"""A crawl on several workers, with seeded faults, that must store every article once and whole.
 
     python -m benchmarks.drill [--articles 2000] [--faults 100] [--workers 3] [--seed 1]
 
 Redis keeps only the snapshot of its last clean stop, so killing it also turns its time back.
+Each cleanup, undo and rollback is first killed at a random statement, and then run again.
 The seed fixes the faults and when in the crawl they strike, but not the processes' races.
 """
 
 import argparse
+import itertools
+import multiprocessing
+import os
 import random
+import re
 import signal
 import sys
 import tempfile
@@ -16,9 +21,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from freshcrawl.database.address import CmsConfig
+from freshcrawl.database.connection import Database
+from freshcrawl.gate.catalog import Catalog
+from tests.support.cli import in_process
 from tests.support.crew import Crew
-from tests.support.databases import MariaDB
-from tests.support.farm import Farm
+from tests.support.databases import MariaDB, sql
+from tests.support.farm import Farm, article, story_of
 from tests.support.redis import RedisServer
 
 LEASE_SECONDS = 2
@@ -30,7 +39,22 @@ FAULTS = {
     "kill Redis": 2,
     "restart MariaDB": 2,
     "kill MariaDB": 3,
+    "clean up and undo": 1,
+    "roll back, and roll that back": 1,
+    "restore an old backup": 1,
+    "crawl with the clock 8 hours ahead": 1,
 }
+BACKUP_AGE = 3  # faults
+CLOCK_AHEAD = """
+import time
+from freshcrawl.frontier.redis.frontier import RedisFrontier
+
+true_time = time.time
+time.time = lambda: true_time() + 8 * 3600
+RedisFrontier.__init__.__defaults__ = (time.time,)  # in place of the server's clock
+"""
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["tests.support.cli", "freshcrawl.gate.maintenance.rollback"])
 
 
 @dataclass(frozen=True)
@@ -43,6 +67,28 @@ class Report:
     rows: int
     lost: list[int]
     repeated: list[int]
+    damaged: list[int]  # not whole, or not published
+    killed_commands: int
+
+
+def run_command(arguments, folder, env, statements):
+    """Run a command, and kill it at the given statement of the catalog if it has so many."""
+    left, run = itertools.count(statements, -1), Catalog.run
+
+    def run_or_die(*arguments):
+        if next(left) == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return run(*arguments)
+
+    Catalog.run = run_or_die
+    done = in_process(*arguments, cwd=folder, env=env)
+    sys.exit(done.stderr if done.returncode else 0)
+
+
+def is_whole(content):
+    paragraphs = re.compile("<p>(.*?)</p>").findall
+    pages = (article(story_of(content), rewritten) for rewritten in (False, True))
+    return paragraphs(content) in map(paragraphs, pages)
 
 
 class Drill:
@@ -50,7 +96,9 @@ class Drill:
         self.farm, self.crew, self.rng = farm, crew, rng
         self.servers = {"Redis": redis, "MariaDB": mariadb}
         self.running = []
-        self.failed_exits = 0
+        self.failed_exits = self.killed_commands = 0
+        self.cms_url = crew.env["FRESHCRAWL_CMS_URL"]
+        self.backup = None
 
     def hire(self):
         self.running.append(self.crew.start(CONCURRENT_REQUESTS_PER_DOMAIN=2))
@@ -79,6 +127,15 @@ class Drill:
         verb, victim = fault.split()[:2]
         time.sleep(self.rng.uniform(0, 2 * self.farm.latency))
         self.farm.open.clear()
+        others = {
+            "clean": self.clean_up,
+            "roll": self.roll_back,
+            "restore": self.restore,
+            "crawl": self.move_clock,
+        }
+        if verb in others:
+            others[verb]()
+            return
         if server := self.servers.get(victim):
             server.kill() if verb == "kill" else server.stop()
             server.start()
@@ -92,16 +149,114 @@ class Drill:
             time.sleep(1.5 * LEASE_SECONDS)
             worker.send_signal(signal.SIGCONT)
 
+    def command(self, *arguments, is_done=bool):
+        """Run a command that is killed, and again unless it has finished its work."""
+        for statements in (self.rng.randrange(10, 70), -1):
+            given = (arguments, self.crew.folder, self.crew.env, statements)
+            process = PROCESSES.Process(target=run_command, args=given)
+            process.start()
+            process.join()
+            assert process.exitcode <= 0, arguments
+            self.killed_commands += process.exitcode < 0
+            if process.exitcode == 0 or is_done():
+                return
+
+    def column(self, query):
+        return [line[0] for line in sql(self.cms_url, query.replace("@", "freshcrawl_cs_article_"))]
+
+    def store_more(self):
+        """Let the crawl go on until it has added a row."""
+
+        def count_rows():
+            time.sleep(0.03)
+            return self.column("SELECT COUNT(*) FROM cs_article")
+
+        before = count_rows()
+        self.run_until(lambda: count_rows() > before)
+        self.farm.open.clear()
+
+    def clean_up(self):
+        """Add copies as an editor might, which a cleanup must remove and its undo bring back."""
+        self.store_more()
+        copy = "SELECT title, content FROM cs_article LIMIT 3"
+        sql(self.cms_url, f"INSERT INTO cs_article (title, content) {copy}")
+        copies = "SELECT id FROM cs_article WHERE source_url IS NULL ORDER BY id"
+        before = self.column(copies)
+        self.command("cleanup", "--apply")
+        assert not self.column(copies)
+        [name] = self.column(backups := "SELECT name FROM @backups")
+        self.command("cleanup", "--undo", name, is_done=lambda: not self.column(backups))
+        assert self.column(copies) == before
+        sql(self.cms_url, "DELETE FROM cs_article WHERE source_url IS NULL")
+
+    def roll_back(self):
+        self.store_more()
+        runs = "SELECT run FROM @writes WHERE kind = '{}' GROUP BY run ORDER BY MAX(id) DESC"
+        earlier = self.column(runs.format("rollback"))
+        self.command("rollback", self.column(runs.format("crawl"))[0], "--apply")
+        assert self.column("SELECT id FROM cs_article WHERE status = 'draft'")
+        for name in self.column(runs.format("rollback")):
+            if name not in earlier:
+                self.command("rollback", name, "--apply")
+
+    def back_up(self):
+        """Copy every table, and let the backup grow older than the crawl's last checkpoint."""
+        self.store_more()
+        with Database(CmsConfig(self.cms_url)) as database, database.locked() as connection:
+            run = connection.exec_driver_sql
+            tables = run("SHOW TABLES").scalars().all()
+            self.backup = {name: list(map(tuple, run(f"SELECT * FROM {name}"))) for name in tables}
+        self.store_more()
+        before = self.column(checkpoints := "SELECT number FROM @checkpoints")
+        deadline = time.monotonic() + 7  # they are 5 s apart, and one may just have been made
+        while self.column(checkpoints) == before and time.monotonic() < deadline:
+            time.sleep(0.2)
+        time.sleep(0.5)
+
+    def restore(self):
+        with Database(CmsConfig(self.cms_url)) as database, database.locked() as connection:
+            for name, rows in self.backup.items():
+                connection.exec_driver_sql(f"DELETE FROM {name}")
+                if rows:
+                    marks = ", ".join(["%s"] * len(rows[0]))
+                    connection.exec_driver_sql(f"INSERT INTO {name} VALUES ({marks})", rows)
+        sql(self.cms_url, "ALTER TABLE cs_article AUTO_INCREMENT = 1")
+
+    def move_clock(self):
+        """Replace the workers with one whose clock is ahead, until it has stored an article."""
+        workers, env = len(self.running), self.crew.env
+        (ahead := self.crew.folder / "ahead").mkdir(exist_ok=True)
+        (ahead / "sitecustomize.py").write_text(CLOCK_AHEAD)
+        path = os.pathsep.join(filter(None, [str(ahead), os.environ.get("PYTHONPATH")]))
+        self.replace_workers(1, env | {"PYTHONPATH": path})
+        self.store_more()
+        self.replace_workers(workers, env)
+
+    def replace_workers(self, count, env):
+        for worker in self.running:
+            worker.kill()
+            worker.wait()
+        self.running, self.crew.env = [], env
+        for _ in range(count):
+            self.hire()
+
     def run(self, faults):
         """Strike at random points of the crawl, and return how many came too late to count."""
         pages, late = sum(map(len, self.farm.pages)), 0
         points = sorted(self.rng.randrange(int(0.85 * pages)) for _ in faults)
-        for point, fault in zip(points, faults, strict=True):
+        restores = [n for n, fault in enumerate(faults) if fault.startswith("restore")]
+        backups = {max(n - BACKUP_AGE, last + 1) for last, n in itertools.pairwise([-1, *restores])}
+        for number, (point, fault) in enumerate(zip(points, faults, strict=True)):
             hits = len(self.farm.hits)
             self.run_until(lambda: len(self.farm.hits) > hits and self.farm.seen() > point)  # noqa: B023
             late += self.farm.seen() == pages
+            if self.running and number in backups:
+                self.back_up()
             if self.running:
+                print(f"{number + 1}: {fault}", file=sys.stderr)
                 self.strike(fault)
+        self.run_until(lambda: False)
+        self.hire()  # as cron would, for what the last workers queued as they ended
         self.run_until(lambda: False)
         return late
 
@@ -131,6 +286,7 @@ def drill(folder, articles, faults, workers, seed):
         for _ in range(workers):
             exercise.hire()
         late, stored = exercise.run(chosen), Counter(crew.stories())
+        rows = sql(exercise.cms_url, "SELECT content, status FROM cs_article")
     return Report(
         Counter(chosen),
         late,
@@ -140,6 +296,10 @@ def drill(folder, articles, faults, workers, seed):
         stored.total(),
         lost=[story for story in range(articles) if not stored[story]],
         repeated=[story for story, rows in stored.items() if rows > 1],
+        damaged=[
+            story_of(text) for text, state in rows if state != "published" or not is_whole(text)
+        ],
+        killed_commands=exercise.killed_commands,
     )
 
 
@@ -157,8 +317,10 @@ def main():
     print(f"{report.late_faults} of them came after the last new page")
     print(f"{report.pages} pages took {report.fetches} fetches")
     print(f"{report.failed_exits} workers gave up with an error and were restarted")
+    print(f"{report.killed_commands} commands were killed")
     print(f"{report.rows} rows; lost: {report.lost}; stored twice: {report.repeated}")
-    sys.exit(1 if report.lost or report.repeated else 0)
+    print(f"not whole or not published: {report.damaged}")
+    sys.exit(1 if report.lost or report.repeated or report.damaged else 0)
 
 
 if __name__ == "__main__":

@@ -102,11 +102,13 @@ class CatalogWatch:
             return False
         new, revision = made
         if new.restores > seen.restores:
+            # A frontier that has gone back too may have missed an earlier restore.
+            since = new.lost_since - _CLOCK_STEP if new.restores == seen.restores + 1 else 0
             pages = (
                 page
                 for source in frontier.page_counts()
                 for page in frontier.scan(source)
-                if page.has_items and page.tried_at >= new.lost_since - _CLOCK_STEP
+                if page.has_items and page.tried_at >= since
             )
             logger.warning("%s", _WENT_BACK(n=read_again(frontier, pages)))
         # Only now, so that the next crawl queues them if this one is killed.

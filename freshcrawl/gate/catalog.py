@@ -499,6 +499,16 @@ class Catalog:
             for key in cache.probed.intersection(keys):
                 cache.owners.setdefault(key, record.id)
 
+    def drop_anchors(self, record: Record, keys: Collection[int]) -> None:
+        """Take a record out of the index under the keys that its text no longer has."""
+        if keys:
+            statement = f"DELETE FROM @anchors WHERE run IN ({marks(keys)}) AND record_id = ?"
+            self._write(statement, *keys, record.id)
+        if cache := self._thread.cache:
+            for key in keys:
+                if cache.owners.get(key) == record.id:
+                    del cache.owners[key]
+
     def term_counts(self) -> "TermCounts":
         """Return how many recent articles have each term. The counts may be a little old."""
         from freshcrawl.dedup.terms import TermCounts

@@ -129,10 +129,13 @@ class DecisionWriter:
         row = self._target.update(record.row_id or 0, article, clear=clear)
         if old is None or row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")
-        self._catalog.writes.updated(record, old, row, article, last)
         finder = DuplicateFinder(
             self._catalog, submission.article_text, submission.options, bool, record
         )
+        keys = finder.own_keys(record)
+        self._catalog.writes.updated(record, old, row, article, last, keys)
+        if last:  # or the index would grow with every version
+            self._catalog.drop_anchors(record, last.index_keys() - keys)
         digest, title = digest_of(row), submission.article.title or record.title
         written = {"title": title, "written": digest, "indexed_as": digest, "rolled_back": None}
         return self._indexer.reindex(record, finder, **written | changes)

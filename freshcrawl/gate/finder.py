@@ -295,12 +295,20 @@ class DuplicateFinder:
         """Index the article's record, so that each method of the near layer can find it."""
         if self._indexed is None:
             return
-        keys, owners = self._lookup.keys, self._lookup.owners
-        self._catalog.anchor(record, [key for each in keys for key in each.free(owners, record.id)])
+        self._catalog.anchor(record, self._free_keys(record))
         # Copies would make the terms of their original look common.
         is_copy = record.link in (DuplicateLink.SURE, DuplicateLink.DOUBTFUL)
         if record.state is not RecordState.OUTSIDE and not is_copy:
             self._catalog.sample(record, self._indexed.terms)
+
+    def own_keys(self, record: Record) -> set[int]:
+        """Return the keys of this text that the record has, or that `index` gives it."""
+        owned = {key for key, owner in self._lookup.owners.items() if owner == record.id}
+        return owned.union(self._free_keys(record))
+
+    def _free_keys(self, record: Record) -> list[int]:
+        keys, owners = self._lookup.keys, self._lookup.owners
+        return [key for each in keys for key in each.free(owners, record.id)]
 
     @cached_property
     def _indexed(self) -> _IndexedText | None:

@@ -6,6 +6,7 @@ fields of its current version. That entry is kept for good, and the others until
 
 import json
 import secrets
+import struct
 import threading
 import time
 import zlib
@@ -127,7 +128,11 @@ class Write(NamedTuple):
     fields: str | None
     """JSON: the article's date, details and so on, as far as they are known."""
     anchors: bytes | None
+    """The keys under which an update indexed the text."""
     replaced: bytes | None
+
+    def index_keys(self) -> set[int]:
+        return {key for (key,) in struct.iter_unpack("<q", self.anchors or b"")}
 
     def before(self) -> Replaced | None:
         """Return what the write replaced, or None if it was nothing or is no longer kept."""
@@ -187,7 +192,13 @@ class WriteLog:
         self._add(record, row, Change.NEW, version, self._fields_of(article, None), None)
 
     def updated(
-        self, record: Record, old: Row, new: Row, article: Article, last: Write | None
+        self,
+        record: Record,
+        old: Row,
+        new: Row,
+        article: Article,
+        last: Write | None,
+        keys: set[int],
     ) -> None:
         """Keep the text that an update has replaced. `record` and `last` are from before it."""
         old_fields, version = (last.fields, last.version + 1) if last else (None, 2)
@@ -198,10 +209,11 @@ class WriteLog:
             is_edited=digest_of(old) != record.written,
         )
         new_fields = self._fields_of(article, old_fields)
-        self._add(record, new, Change.UPDATED, version, new_fields, replaced)
+        anchors = struct.pack(f"<{len(keys)}q", *keys)
+        self._add(record, new, Change.UPDATED, version, new_fields, replaced, anchors)
         if (newest_dropped := version - self._retention.versions) > 1:
             self._catalog.run(
-                "UPDATE @writes SET replaced = NULL, fields = NULL"
+                "UPDATE @writes SET replaced = NULL, fields = NULL, anchors = NULL"
                 " WHERE record_id = ? AND version BETWEEN ? AND ? AND replaced IS NOT NULL",
                 *(record.id, newest_dropped - _DROPPED_AT_ONCE, newest_dropped),
             )
@@ -210,8 +222,9 @@ class WriteLog:
         """Note a write that leaves the text as it is. `record` is from before it."""
         last = self.last(record)
         version, kept_fields = (last.version, last.fields) if last else (1, None)
+        anchors = last.anchors if last else None
         new = Row(old.id, old.title, old.content, old.source_url, state)
-        self._add(record, new, action, version, kept_fields, _replaced(record, old))
+        self._add(record, new, action, version, kept_fields, _replaced(record, old), anchors)
 
     def where(self, condition: str, *values: Any) -> list[Write]:
         return list(map(Write._make, self._catalog.run(_SELECT + condition, *values)))
@@ -240,6 +253,7 @@ class WriteLog:
         version: int,
         kept_fields: str | None,
         replaced: Replaced | None,
+        anchors: bytes | None = None,
     ) -> None:
         if time.monotonic() >= self._prune_due and not self.prune():
             self._prune_due = time.monotonic() + _PRUNE_SECONDS
@@ -248,7 +262,7 @@ class WriteLog:
         self._catalog.run(
             _INSERT,
             *(run.id, run.kind.value, int(time.time()), record.id, row.id, record.source),
-            *(action.value, version, digest_of(row), row.state.value, kept_fields, None, packed),
+            *(action.value, version, digest_of(row), row.state.value, kept_fields, anchors, packed),
         )
 
     def prune(self) -> bool:
