@@ -27,10 +27,11 @@ class Command(ToolCommand):
     Without --apply it only lists the rows. A row that has changed since the run is spared.
     """
 
-    usage = "RUN [--apply] [--json]"
+    usage = "RUN [--source NAME] [--apply] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("run", help="a run, as `history` names it")
+        parser.add_argument("--source", metavar="NAME", help="only the articles of this source")
         parser.add_argument("--apply", action="store_true", help="change the rows")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -39,7 +40,7 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance.rollback import roll_back
 
         with ArticleGate.open(self.config.cms) as gate, progress("Rolling back") as advance:
-            result = roll_back(gate, opts.run, apply=opts.apply, progress=advance)
+            result = roll_back(gate, opts.run, opts.source, apply=opts.apply, progress=advance)
         if opts.json:
             say_json(result_json(result) | {"applied": opts.apply})
         elif not result.rows:

@@ -9,32 +9,27 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate
 
-from sqlalchemy import inspect, text
-
 from freshcrawl.config.source import Source
 from freshcrawl.database.address import CmsConfig
-from freshcrawl.database.connection import Database
-from freshcrawl.database.errors import MissingTable, RefusedValue
+from freshcrawl.database.errors import RefusedValue
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.freshness.pace import Pace, PaceState
-from freshcrawl.gate import schema
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import was_cleared
 from freshcrawl.gate.finder import DuplicateFinder
-from freshcrawl.gate.gate import ArticleGate, database_exists
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.reading import stored_catalog
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.submission import NEVER_MATCHED, Submission, date_of
 from freshcrawl.messages import message_of, reasons
 from freshcrawl.targets.base import with_known_names
-from freshcrawl.targets.opening import open_target
 
 logger = logging.getLogger(__name__)
 
@@ -108,23 +103,10 @@ def forget_source(catalog: Catalog, name: str) -> None:
 
 def waiting_articles(config: CmsConfig, now: float) -> list[WaitingArticles]:
     """Say what waits. This neither creates nor migrates a catalog, so `doctor` can call it."""
-    if not (database_exists(config) and database_exists(config.catalog or config)):
-        return []
-    with ExitStack() as stack:
-        try:
-            target = open_target(config, create=False, restart_seconds=0)
-        except MissingTable:  # the first crawl makes it
+    with stored_catalog(config) as catalog:
+        if catalog is None or "dated_at" not in catalog.columns:
             return []
-        stack.callback(target.close)
-        db = stack.enter_context(Database(config.catalog or config, restart_seconds=0))
-        prefix = schema.prefix_for(target.name)
-        with db.reading() as connection:
-            if not inspect(connection).has_table(f"{prefix}_paces"):
-                return []
-            summary, lines = (
-                connection.execute(text(query.replace("@", f"{prefix}_"))).all()
-                for query in (_SUMMARY, _PACES)
-            )
+        summary, lines = catalog.run(_SUMMARY), catalog.run(_PACES)
     paces, found = _paces(map(tuple, lines)), []
     for name, count, since in summary:
         pace, state = paces.get(key_of(name), (Pace(), PaceState()))

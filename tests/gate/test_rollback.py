@@ -18,7 +18,7 @@ from freshcrawl.gate.writes import RunKind
 from freshcrawl.targets.base import PostState
 from tests.support.cms_schemas import TABLES, install
 from tests.support.gates import column, old_table, run, table
-from tests.support.prose import article, text
+from tests.support.prose import article, html, paragraphs, text
 
 USUAL = DedupOptions()
 
@@ -228,3 +228,31 @@ def test_a_removed_sources_drafts_come_back_as_drafts(lite):
         PostState.PUBLISHED,
         PostState.DRAFT,
     ]
+
+
+def test_one_sources_part_of_a_run_is_taken_back(lite):
+    name = publish(lite, article(1, source="a"), article(2, source="b"))
+    roll_back(lite, name, "b", apply=True)
+    assert column(lite, "status") == ["published", "draft"]
+    with pytest.raises(ConfigError, match="wrote no article of c"):
+        roll_back(lite, name, "c")
+
+
+def test_a_row_gets_its_old_url_back(lite):
+    publish(lite, article(1))
+    moved = article(1, url="https://origin.example/moved", aliases=(article(1).url,))
+    name = publish(lite, moved)
+    assert column(lite, "source_url") == [moved.url]
+    roll_back(lite, name, apply=True)
+    publish(lite, moved)
+    assert column(lite, "source_url") == [article(1).url]
+
+
+def test_the_index_does_not_grow_with_an_articles_versions(lite):
+    lines, sizes = paragraphs("live", 40), []
+    for start in range(30):
+        assert lite.publish(article(1, content=html(lines[start : start + 8]))).article_id == 1
+        sizes += lite.catalog.run("SELECT COUNT(*) FROM @anchors")[0]
+    assert max(sizes) <= 2 * sizes[0]  # the keys of the first version and of the last
+    copy = lite.publish(article(2, "mirror", content=html([*lines[29:37], "Reprinted."])))
+    assert (copy.kind, copy.match_id) == ("duplicate", 1)

@@ -32,6 +32,9 @@ _BATCH = 50  # rows in a transaction. An update takes several times as long as a
 _TAKING_BACK = (RunKind.ROLLBACK, RunKind.RESTORE, RunKind.REMOVE)
 
 _UNKNOWN_RUN = Template("unknown_run", "no run is named {run}; `history` lists those that are kept")
+_NOT_IN_RUN = Template(
+    "source_not_in_run", "the run {run} wrote no article of {source}; `history` lists its sources"
+)
 _EDITED = Template("spared_edited", "an editor has changed it since")
 _WRITTEN_SINCE = Template("spared_written_since", "the run {run} has changed it since")
 _DELETED = Template("spared_deleted", "it has been deleted since")
@@ -85,13 +88,24 @@ _Planner = Callable[[Sequence[int]], Iterator[_Plan]]
 
 
 def roll_back(
-    gate: ArticleGate, run: str, *, apply: bool = False, progress: Progress | None = None
+    gate: ArticleGate,
+    run: str,
+    source: str | None = None,
+    *,
+    apply: bool = False,
+    progress: Progress | None = None,
 ) -> RollbackResult:
-    """Unpublish what a run added and restore what it changed. Without `apply`, only plan that."""
+    """Unpublish what a run added and restore what it changed. Without `apply`, only plan that.
+
+    With `source`, the articles of the run's other sources stay as they are.
+    """
     run = one_line(run, 60)
-    lines = gate.catalog.run("SELECT record_id FROM @writes WHERE run = ? ORDER BY id DESC", run)
-    if not lines:
+    query = "SELECT record_id, source FROM @writes WHERE run = ? ORDER BY id DESC"
+    if not (lines := gate.catalog.run(query, run)):
         raise ConfigError(_UNKNOWN_RUN(run=run))
+    ids = list(dict.fromkeys(record_id for record_id, name in lines if source in (None, name)))
+    if not ids:
+        raise ConfigError(_NOT_IN_RUN(run=run, source=one_line(source or "", 80)))
 
     def plan(ids: Sequence[int]) -> Iterator[_Plan]:
         entries = defaultdict(list)
@@ -102,7 +116,6 @@ def roll_back(
             if found := _RowRollback(gate, record, row, entries[record.id]).plan():
                 yield found
 
-    ids = list(dict.fromkeys(record_id for (record_id,) in lines))
     return _run(gate, RunKind.ROLLBACK, ids, plan, apply, progress)
 
 
