@@ -9,7 +9,6 @@ The seed fixes the faults and when in the crawl they strike, but not the process
 
 import argparse
 import itertools
-import multiprocessing
 import os
 import random
 import re
@@ -18,16 +17,19 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
+from freshcrawl.frontier.redis.frontier import RedisFrontier
 from freshcrawl.gate.catalog import Catalog
-from tests.support.cli import in_process
-from tests.support.crew import Crew
+from tests.support.cli import environment
 from tests.support.databases import MariaDB, sql
 from tests.support.farm import Farm, article, story_of
+from tests.support.forked import start_forked
 from tests.support.redis import RedisServer
 
 LEASE_SECONDS = 2
@@ -45,16 +47,6 @@ FAULTS = {
     "crawl with the clock 8 hours ahead": 1,
 }
 BACKUP_AGE = 3  # faults
-CLOCK_AHEAD = """
-import time
-from freshcrawl.frontier.redis.frontier import RedisFrontier
-
-true_time = time.time
-time.time = lambda: true_time() + 8 * 3600
-RedisFrontier.__init__.__defaults__ = (time.time,)  # in place of the server's clock
-"""
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["tests.support.cli", "freshcrawl.gate.maintenance.rollback"])
 
 
 @dataclass(frozen=True)
@@ -71,8 +63,7 @@ class Report:
     killed_commands: int
 
 
-def run_command(arguments, folder, env, statements):
-    """Run a command, and kill it at the given statement of the catalog if it has so many."""
+def die_after(statements):
     left, run = itertools.count(statements, -1), Catalog.run
 
     def run_or_die(*arguments):
@@ -81,8 +72,12 @@ def run_command(arguments, folder, env, statements):
         return run(*arguments)
 
     Catalog.run = run_or_die
-    done = in_process(*arguments, cwd=folder, env=env)
-    sys.exit(done.stderr if done.returncode else 0)
+
+
+def set_clock_ahead():
+    true_time = time.time
+    time.time = lambda: true_time() + 8 * 3600
+    RedisFrontier.__init__.__defaults__ = (time.time,)  # in place of the server's clock
 
 
 def is_whole(content):
@@ -92,24 +87,49 @@ def is_whole(content):
 
 
 class Drill:
-    def __init__(self, farm, crew, redis, mariadb, rng):
-        self.farm, self.crew, self.rng = farm, crew, rng
+    def __init__(self, farm, folder, redis, mariadb, rng):
+        self.farm, self.folder, self.rng = farm, folder, rng
         self.servers = {"Redis": redis, "MariaDB": mariadb}
+        self.cms_url = mariadb.new_database()
+        self.env = environment(
+            REDIS_URL=redis.url,
+            FRESHCRAWL_CMS_URL=self.cms_url,
+            FRESHCRAWL_LEASE_SECONDS=LEASE_SECONDS,
+        )
         self.running = []
+        self.numbers = itertools.count(1)
         self.failed_exits = self.killed_commands = 0
-        self.cms_url = crew.env["FRESHCRAWL_CMS_URL"]
         self.backup = None
 
-    def hire(self):
-        self.running.append(self.crew.start(CONCURRENT_REQUESTS_PER_DOMAIN=2))
+    def close(self):
+        self.replace_workers(0)
+
+    def start(self, arguments, prepare):
+        log = self.folder / f"{next(self.numbers)}-{arguments[0]}.log"
+        log.touch()
+        process = start_forked(arguments, self.folder, self.env, log, prepare)
+        process.log = log
+        return process
+
+    def hire(self, prepare=None):
+        settings = ["-sDOWNLOAD_DELAY=0", "-sCONCURRENT_REQUESTS_PER_DOMAIN=2"]
+        self.running.append(self.start(["crawl", "farm", *settings], prepare))
+
+    def replace_workers(self, count, prepare=None):
+        while self.running:
+            worker = self.running.pop()
+            worker.kill()
+            worker.join()
+        for _ in range(count):
+            self.hire(prepare)
 
     def supervise(self):
         """Replace the workers that failed, as systemd does."""
-        for worker in [each for each in self.running if each.poll() is not None]:
+        for worker in [each for each in self.running if not each.is_alive()]:
             self.running.remove(worker)
             assert "Traceback" not in worker.log.read_text(), worker.log.read_text()
-            if worker.returncode:
-                self.failed_exits += worker.returncode > 0
+            if worker.exitcode:
+                self.failed_exits += worker.exitcode > 0
                 self.hire()
 
     def run_until(self, done):
@@ -120,7 +140,7 @@ class Drill:
             if len(self.farm.hits) > hits:
                 hits, since = len(self.farm.hits), time.monotonic()
             assert time.monotonic() - since < STALL_SECONDS, "the crawl has stalled"
-            time.sleep(0.002)
+            time.sleep(0.01)
 
     def strike(self, fault):
         """Cause a fault, and hold the sites back while it is mended so that work is left."""
@@ -143,20 +163,18 @@ class Drill:
         worker = self.running[int(self.rng.random() * len(self.running))]
         if verb == "kill":
             worker.kill()
-            worker.wait()
-        else:
-            worker.send_signal(signal.SIGSTOP)
+            worker.join()
+        elif worker.is_alive():
+            os.kill(worker.pid, signal.SIGSTOP)
             time.sleep(1.5 * LEASE_SECONDS)
-            worker.send_signal(signal.SIGCONT)
+            os.kill(worker.pid, signal.SIGCONT)
 
     def command(self, *arguments, is_done=bool):
         """Run a command that is killed, and again unless it has finished its work."""
-        for statements in (self.rng.randrange(10, 70), -1):
-            given = (arguments, self.crew.folder, self.crew.env, statements)
-            process = PROCESSES.Process(target=run_command, args=given)
-            process.start()
+        for prepare in (partial(die_after, self.rng.randrange(10, 70)), None):
+            process = self.start(arguments, prepare)
             process.join()
-            assert process.exitcode <= 0, arguments
+            assert process.exitcode <= 0, process.log.read_text()
             self.killed_commands += process.exitcode < 0
             if process.exitcode == 0 or is_done():
                 return
@@ -224,21 +242,10 @@ class Drill:
 
     def move_clock(self):
         """Replace the workers with one whose clock is ahead, until it has stored an article."""
-        workers, env = len(self.running), self.crew.env
-        (ahead := self.crew.folder / "ahead").mkdir(exist_ok=True)
-        (ahead / "sitecustomize.py").write_text(CLOCK_AHEAD)
-        path = os.pathsep.join(filter(None, [str(ahead), os.environ.get("PYTHONPATH")]))
-        self.replace_workers(1, env | {"PYTHONPATH": path})
+        workers = len(self.running)
+        self.replace_workers(1, set_clock_ahead)
         self.store_more()
-        self.replace_workers(workers, env)
-
-    def replace_workers(self, count, env):
-        for worker in self.running:
-            worker.kill()
-            worker.wait()
-        self.running, self.crew.env = [], env
-        for _ in range(count):
-            self.hire()
+        self.replace_workers(workers)
 
     def run(self, faults):
         """Strike at random points of the crawl, and return how many came too late to count."""
@@ -274,19 +281,13 @@ def drill(folder, articles, faults, workers, seed):
         Farm(sites=4, stories=articles, latency=0.05, copies=True) as farm,
         RedisServer("--save", "86400", "1") as redis,
         MariaDB() as mariadb,
-        Crew(
-            folder,
-            REDIS_URL=redis.url,
-            FRESHCRAWL_CMS_URL=mariadb.new_database(),
-            FRESHCRAWL_LEASE_SECONDS=LEASE_SECONDS,
-        ) as crew,
+        closing(Drill(farm, folder, redis, mariadb, rng)) as exercise,
     ):
         farm.write_source(folder)
-        exercise = Drill(farm, crew, redis, mariadb, rng)
-        for _ in range(workers):
-            exercise.hire()
-        late, stored = exercise.run(chosen), Counter(crew.stories())
+        exercise.replace_workers(workers)
+        late = exercise.run(chosen)
         rows = sql(exercise.cms_url, "SELECT content, status FROM cs_article")
+    stored = Counter(story_of(content) for content, _ in rows)
     return Report(
         Counter(chosen),
         late,

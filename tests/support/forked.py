@@ -61,7 +61,15 @@ def run_forked(args, cwd, env, stdin, timeout):
     return subprocess.CompletedProcess(args, status, stdout, stderr)
 
 
-def _child(args, cwd, env, streams):
+def start_forked(args, cwd, env, log, prepare=None):
+    """Start `freshcrawl ARGS`, which first calls `prepare`, and return its Process."""
+    streams = [os.devnull, os.devnull, log]
+    process = _context().Process(target=_child, args=(args, cwd, env, streams, prepare))
+    process.start()
+    return process
+
+
+def _child(args, cwd, env, streams, prepare=None):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -70,6 +78,8 @@ def _child(args, cwd, env, streams):
     sys.stdin = os.fdopen(0, encoding="utf-8", closefd=False)
     sys.argv = ["freshcrawl", *args]
     sys.dont_write_bytecode = bool(env.get("PYTHONDONTWRITEBYTECODE"))
+    if prepare:
+        prepare()
     try:
         main()
     finally:
