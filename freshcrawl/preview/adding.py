@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from freshcrawl.config.lists import placeholders_in
 from freshcrawl.config.prerequisites import can_copy_images
@@ -81,6 +81,9 @@ MORE_LISTS = Template(
     "the [[lists]] from `freshcrawl add SECTION --dry-run`",
     "{n:,} more sections were not searched for a pager; if their older articles do not arrive, "
     "copy the [[lists]] from `freshcrawl add SECTION --dry-run`",
+)
+IS_SERIAL = Template(
+    "add.is_serial", "it is a novel site, so the file has [serial], and a crawl reads books"
 )
 NEEDS_LOGIN = Template(
     "add.needs_login",
@@ -160,9 +163,9 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
         site = await SiteSampler(fetcher, url).sample()
     except (Unusable, Unreadable) as error:
         raise FreshcrawlError(located(shown_url, _advised(message_of(error)))) from None
-    if not real_articles(site):
+    if not (real_articles(site) or site.is_serial):
         raise FreshcrawlError(located(shown_url, _why_no_article(site)))
-    proposal = propose(site)
+    proposal = Proposal(None, (), None) if site.is_serial else propose(site)
     copies_images = can_copy_images(fetcher.spider.settings)
     text = source_text(name, site, proposal, given, copies_images=copies_images)
     # The samples are read under the file's own text, so they show what a crawl will store.
@@ -174,8 +177,9 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     notes = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
     reserved = [(each.doc.url, word) for each in site.articles if (word := reservation(each.doc))]
     notes += [fetching.SITE_RESERVES(url=page, word=word) for page, word in reserved[:1]]
-    if site.start_url not in (url, None):
+    if site.start_url != url and site.start_url == urljoin(url, "/"):
         notes.insert(0, STARTS_AT_HOME())
+    notes += [IS_SERIAL()] if site.is_serial else []
     notes += [NEEDS_LOGIN()] if site.barriers >= MIN_ARTICLES else []
     notes += _list_notes(site, is_rendered="render" in given)
     return Draft(text, site, proposal, tuple(samples), tuple(notes))
@@ -195,6 +199,8 @@ def _list_notes(site: SiteSample, is_rendered: bool) -> list[str]:
 
 def _typical_first(site: SiteSample) -> list[Sample]:
     """Return the articles, those with the site's commonest URL shapes first."""
+    if site.is_serial:
+        return [*site.books[:1], *site.chapters]
     sizes = Counter(map(shape_of, site.links.values()))
     return sorted(real_articles(site), key=lambda each: -sizes[shape_of(each.doc.url)])
 
@@ -351,6 +357,7 @@ def source_text(
         '# delay = "2s"  # between two requests',
         "",
         *(line for each in site.lists for line in _list_lines(each.keys)),
+        *(["[serial]  # books and their chapters; docs/serials.md", ""] if site.is_serial else []),
         "[links]",
         "# Articles are recognised without a pattern. With one, only URLs that match are stored.",
         *_lines([proposal.patterns]),

@@ -17,7 +17,7 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.extract import list_calls, pagers
 from freshcrawl.extract.base import Unreadable
 from freshcrawl.extract.document import Document
-from freshcrawl.extract.list_answers import link_of, parse_json
+from freshcrawl.extract.list_answers import is_whole_page, link_of, parse_json
 from freshcrawl.extract.pagers import Guess
 from freshcrawl.messages import Template
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
@@ -200,7 +200,7 @@ class ListFinder:
     def _is_later_page(self, response: Response | None) -> bool:
         """An article's own pages have a pager too."""
         with suppress(Unreadable):
-            if doc := response and self._reader.document(response):
+            if (doc := response and self._reader.document(response)) and is_whole_page(doc.html):
                 return self._reader.read(doc).article is not None
         return False
 

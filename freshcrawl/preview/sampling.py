@@ -16,6 +16,8 @@ from freshcrawl.crawl.problems import Problem
 from freshcrawl.crawl.reading import problem_of_reading
 from freshcrawl.extract import paging
 from freshcrawl.extract.base import Extracted, Unreadable
+from freshcrawl.extract.books import BookPage, is_chapter_page, links_to_book, read_book_page
+from freshcrawl.extract.chapter_lists import reading_order
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feeds import Listing
 from freshcrawl.extract.inference import UrlShape, shape_of
@@ -35,6 +37,7 @@ _MOST_SECONDS = 40
 _PER_SHAPE = 6  # more pages of one kind teach little
 _FIRST_PAGES = 4  # fetched before any sitemap, in case a Crawl-delay leaves time for no more
 _AT_ONCE = 2
+_BOOK_CHAPTERS = 2
 _MAX_LISTINGS = 3  # of feeds, of sitemaps, and of the sitemaps in an index
 _MAX_ENTRIES = 2_000  # taken from one listing, evenly spread
 _USUAL_FEEDS = ("/feed", "/rss.xml", "/atom.xml")
@@ -49,6 +52,7 @@ class Sample:
     doc: Document
     article: Extracted | None
     is_later_page: bool
+    book: BookPage | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,22 @@ class SiteSample:
     def articles(self) -> list[Sample]:
         return [each for each in self.samples if each.article and not each.is_later_page]
 
+    @property
+    def books(self) -> list[Sample]:
+        return [each for each in self.samples if each.book]
+
+    @property
+    def chapters(self) -> list[Sample]:
+        return [e for e in self.samples if not e.is_later_page and is_chapter_page(e.doc)]
+
+    @property
+    def is_serial(self) -> bool:
+        """A blog may have a book among its posts, and [serial] would lose the posts."""
+        books, chapters = self.books, self.chapters
+        posts = [e for e in self.articles if e.article and e.article.published_at]
+        others = [each for each in posts if not (each.book or is_chapter_page(each.doc))]
+        return bool(books) and 2 * len(others) < len(books) + len(chapters)
+
 
 class SiteSampler:
     """Fetches a few pages of each URL shape on a site, within limits of pages and time."""
@@ -103,6 +123,8 @@ class SiteSampler:
             await self._visit_pages(_PER_SHAPE)
             return site
         first = await self._take_start_page(response)
+        if first and await self._take_book(first):
+            return site
         if first and first.article and not site.lists and urljoin(self._url, "/") != self._url:
             first = await self._move_to_home_page() or first
         announced = feed_links(first.doc) if first else []
@@ -157,6 +179,19 @@ class SiteSampler:
             raise Unusable(Problem(Outcome.FAILED, self._lists.problem))
         return bool(self._site.lists)
 
+    async def _take_book(self, first: Sample) -> bool:
+        """The address of a book, or of one of its chapters, gives a source of that book alone."""
+        for url in links_to_book(first.doc)[:2] if is_chapter_page(first.doc) else ():
+            if not self._site.books and self._is_on_site(url):
+                await self._visit(url)
+        if not (books := self._site.books) or not (book := books[0].book):
+            return False
+        self._site.start_url = self._url if books[0] is first else book.url
+        for link in reading_order([book.blocks])[:_BOOK_CHAPTERS]:
+            if self._is_on_site(link.url):
+                await self._visit(link.url)
+        return True
+
     async def _take_start_page(self, response: Response) -> Sample | None:
         """A page whose list is filled by a script may be empty, and is of use all the same."""
         try:
@@ -167,7 +202,7 @@ class SiteSampler:
             if self._site.lists:
                 return None
             raise
-        if first and not first.article:
+        if self._unsearched:
             await self._find_lists(*self._unsearched.pop(), is_start=True)
         return first
 
@@ -263,7 +298,9 @@ class SiteSampler:
         if doc is None or any(each.doc.url == doc.url for each in self._site.samples):
             return None
         reading = self._reader.read(doc)
-        if reading.article is None and not reading.is_barrier:
+        book = read_book_page(doc, self._reader.rules)
+        book = book if book and book.details.author else None  # a manual has chapters too
+        if not (reading.article or reading.is_barrier or book):
             self._unsearched.append((response, doc))
         self._site.barriers += reading.is_barrier
         if problem := problem_of_reading(reading):
@@ -271,7 +308,7 @@ class SiteSampler:
         for link in self._reader.page_links(doc, anchors=False).values():
             self._add_link(link.url)
         is_later_page = bool(reading.article and paging.first_page(doc))
-        self._site.samples.append(Sample(response, doc, reading.article, is_later_page))
+        self._site.samples.append(Sample(response, doc, reading.article, is_later_page, book))
         return self._site.samples[-1]
 
     def _add_link(self, url: str) -> None:

@@ -9,6 +9,7 @@ import pytest
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.list_calls import call_of, items_path, links_from_ids, named_paging
 from freshcrawl.extract.pagers import link_pagers, script_pagers
+from tests.support import novels
 from tests.support.servers import require
 from tests.support.site import Reply, article_html, list_html
 
@@ -247,6 +248,28 @@ def test_what_gives_no_list_is_explained(project, site):
     assert shown["error"] == "lists.items selects no item with a link; the answer has rows"
     project.write("seeds/a.toml", f'{table}items = "rows"')
     assert "a crawl stops here" in project.run("preview", "--source=a").stdout
+
+
+def test_a_novel_site_gets_serial_and_a_blog_with_one_book_does_not(project, site):
+    books = [novels.book(id, title, range(1, 7)) for id, title in ((1, "守塔人"), (2, "夜航船"))]
+    novels.serve(site, *books, per_list=4)
+
+    def keys(path):
+        found = project.json("add", site.url(path), "--dry-run", "-sDOWNLOAD_DELAY=0")
+        assert found["samples"] and not any(each["error"] for each in found["samples"])
+        return tomllib.loads(found["text"])
+
+    chapter = books[1].chapter_path(books[1].chapters[2])
+    for path, start in (("/", "/"), (books[0].path, books[0].path), (chapter, books[1].path)):
+        found = keys(path)
+        assert (found["start_urls"], found["serial"]) == ([site.url(start)], {})
+        assert "lists" not in found
+
+    posts = [f"/2024/{number}.html" for number in range(8)]
+    for path in posts:
+        site.put(path, article_html(f"日记{path}").replace("</h1>", "</h1><time>2024-03-05</time>"))
+    site.put("/", list_html([*posts, books[0].path]))
+    assert "serial" not in keys("/")
 
 
 OPML = """
