@@ -5,15 +5,14 @@ extension never comes from the URL or the Content-Type. SVG can hold scripts, an
 """
 
 import hashlib
-import os
 import re
-import secrets
 from pathlib import Path
 
 import imagesize
 
 from freshcrawl import attachments
 from freshcrawl.dedup.post import LocalFile
+from freshcrawl.textfiles import write_whole
 
 _SIGNATURES = {
     "jpg": rb"\xff\xd8\xff",
@@ -72,8 +71,8 @@ class ImageFolder:
     def keep(self, url: str, name: str, data: bytes) -> None:
         """Raises OSError."""
         if not (self._store / name).exists():
-            _write_whole(self._store / name, data)
-        _write_whole(self._entry(url), name.encode())
+            write_whole(self._store / name, data)
+        write_whole(self._entry(url), name.encode())
 
     def describe(self, url: str, name: str, link: str | None, title: str) -> LocalFile:
         """Return what a target needs to know of a file that is kept. Raises OSError."""
@@ -87,17 +86,3 @@ class ImageFolder:
 
     def _entry(self, url: str) -> Path:
         return self._index / hashed_name(url.encode())
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    """Neither the web server nor another worker ever sees half a file, even after a crash."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -2,10 +2,13 @@
 
 import json
 import math
+import os
 import re
+import secrets
 import tomllib
 from collections.abc import Sequence
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from freshcrawl.errors import ConfigError
@@ -104,3 +107,17 @@ def _toml_advice(text: str, error: Exception) -> str:
     if any(mark in text for mark in "“”‘’＝，【"):
         return USE_ASCII()
     return LINE_FORMS()
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Neither the web server nor another worker ever sees half a file, even after a crash."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

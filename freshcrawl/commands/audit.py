@@ -10,6 +10,11 @@ from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.audit import Audit, Pair
+    from freshcrawl.gate.maintenance.doubled_books import Survey
+
+_RUN_CLEANUP = (
+    "`freshcrawl cleanup` lists the rows that can go, and --apply moves them to a backup."
+)
 
 
 class Command(ToolCommand):
@@ -26,9 +31,19 @@ class Command(ToolCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.maintenance.audit import audit
+        from freshcrawl.gate.maintenance.doubled_books import Survey, survey
+        from freshcrawl.targets.books import with_books
 
         with ArticleGate.open(self.config.cms) as gate, progress("Comparing") as advance:
-            found = audit(gate, self.config.dedup.options(), advance)
+            target = with_books(gate.target)
+            found = (
+                survey(target, advance)
+                if target
+                else audit(gate, self.config.dedup.options(), advance)
+            )
+        if isinstance(found, Survey):
+            _show_books(gate.target.name, found, opts.json)
+            return
         if opts.json:
             say_json(found.as_json() | {"advice": list(_advice(found))})
             return
@@ -37,6 +52,27 @@ class Command(ToolCommand):
         )
         if found.surplus:
             _show(found)
+
+
+def _show_books(name: str, survey: "Survey", as_json: bool) -> None:
+    found, books = survey.as_audit(), survey.doubled_books
+    chapters = found.surplus - books
+    advice = [_RUN_CLEANUP] * (found.surplus > found.doubtful)
+    if found.doubtful:
+        advice.append(
+            f"{count(found.doubtful, 'book')} with another's title and author but other texts: "
+            "cleanup leaves those to you."
+        )
+    if as_json:
+        counts = {"books": survey.books, "doubled_books": books, "doubled_chapters": chapters}
+        say_json(found.as_json() | counts | {"advice": advice})
+        return
+    say(f"{name} has {count(survey.books, 'book')} and {count(survey.chapters, 'chapter')}.")
+    say(f"Doubled: {count(books, 'book')} and {count(chapters, 'chapter')}.")
+    if found.surplus:
+        say()
+        show_pairs(found.examples)
+        say("\n" + "\n".join(advice))
 
 
 def _show(found: "Audit") -> None:
@@ -75,7 +111,7 @@ def _advice(found: "Audit") -> Iterator[str]:
     if found.rewritten:
         yield "Some sources rework others' articles: keep `near = true` in [dedup]."
     if found.surplus > found.doubtful:
-        yield "`freshcrawl cleanup` lists the rows that can go, and --apply moves them to a backup."
+        yield _RUN_CLEANUP
     if found.doubtful:
         yield (
             f"{count(found.doubtful, 'row')} may have been meant, so cleanup leaves them: "

@@ -10,8 +10,14 @@ from freshcrawl.terminal import progress, say, say_json, warn
 from freshcrawl.wording import count
 
 if TYPE_CHECKING:
+    from freshcrawl.gate.gate import ArticleGate
+    from freshcrawl.targets.books import BookTarget
     from freshcrawl.targets.sql.target import SqlTarget
 
+_NO_COLUMNS = Template(
+    "shipsay_adds_no_columns",
+    "ShipSay's tables need no more columns; leave out --add-columns and --add-fields",
+)
 _NO_TABLES = Template(
     "site_has_no_tables",
     "Columns can be added only through the CMS's database, and FRESHCRAWL_CMS_URL names a site",
@@ -43,10 +49,16 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
+        from freshcrawl.targets.books import with_books
 
         if self.config.cms.is_remote and (opts.add_columns or opts.add_fields):
             raise ConfigError(_NO_TABLES())
+        if self.config.cms.is_shipsay and (opts.add_columns or opts.add_fields):
+            raise ConfigError(_NO_COLUMNS())
         with ArticleGate.open(self.config.cms) as gate:
+            if books := with_books(gate.target):
+                _index_books(gate, books, opts.json)
+                return
             with progress("Indexing") as advance:
                 gate.indexer.index_all(self.config.dedup.options(), advance)
             target = cast("SqlTarget", gate.target)
@@ -64,6 +76,18 @@ class Command(ToolCommand):
         for name in added:
             say(f"Added {name}.")
         say("Next: `freshcrawl audit` counts the duplicates among them.")
+
+
+def _index_books(gate: "ArticleGate", target: "BookTarget", as_json: bool) -> None:
+    from freshcrawl.gate.books import BookCatalog
+
+    indexed = gate.run_locked(lambda: BookCatalog(gate.catalog).index_rows(target.books, True))
+    chapters = target.rows.count()
+    if as_json:
+        say_json({"articles": chapters, "indexed": indexed, "added": []})
+        return
+    say(f"{target.name} has {count(chapters, 'chapter')}; {count(indexed, 'book')} newly indexed.")
+    say("Next: `freshcrawl audit` counts the doubled books and chapters.")
 
 
 def _add_columns(writer: "SqlTarget", total: int) -> list[str]:

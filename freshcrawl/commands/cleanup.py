@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -74,14 +75,23 @@ class Command(ToolCommand):
             say(f"\n--apply would unpublish {number}. Nothing was changed.")
 
     def _clean(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
-        from freshcrawl.gate.maintenance import cleanup
+        from freshcrawl.gate.maintenance import cleanup, doubled_books
+        from freshcrawl.targets.books import with_books
 
+        removals: Sequence[cleanup.Removal | doubled_books.Removal]
+        books = with_books(gate.target)
         with progress("Comparing") as advance:
-            removals = cleanup.plan(gate, self.config.dedup.options(), advance)
+            if books:
+                removals = doubled = doubled_books.survey(books, advance).removals
+            else:
+                removals = planned = cleanup.plan(gate, self.config.dedup.options(), advance)
         result = cleanup.CleanupResult(len(removals), None)
         if opts.apply:
             with progress("Removing") as advance:
-                result = cleanup.apply(gate, removals, advance)
+                if books:
+                    result = doubled_books.apply(gate, books, doubled, advance)
+                else:
+                    result = cleanup.apply(gate, planned, advance)
         if opts.json:
             rows = [asdict(each.pair) for each in removals]
             say_json(asdict(result) | {"applied": opts.apply, "rows": rows})

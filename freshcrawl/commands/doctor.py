@@ -35,6 +35,8 @@ class Command(ToolCommand):
         check_target = check_cms
         if self.config.cms.is_remote:
             from freshcrawl.targets.remote.checks import check_site as check_target
+        elif self.config.cms.is_shipsay:
+            from freshcrawl.targets.shipsay.checks import check_shipsay as check_target
         checks = [*check_target(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
             checks += check_posts(self.config)

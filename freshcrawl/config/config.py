@@ -69,6 +69,7 @@ class Config(ConfigModel):
     cms_url: _Secret = None
     cms_profile: str
     cms_prefix: str | None = None
+    cms_root: _Path | None = None
     catalog_url: _Secret = None
     keep_versions: Annotated[int, Field(ge=1, le=10_000)]
     keep_days: Annotated[int, Field(ge=1, le=36_500)]
@@ -125,7 +126,14 @@ class Config(ConfigModel):
         if not catalog_url and remote_site(url):
             catalog_url = f"sqlite:///{self.data_path('catalog.sqlite3')}"
         retention = Retention(self.keep_versions, self.keep_days)
-        return CmsConfig(url, self.cms_profile, self.cms_prefix, catalog_url, retention=retention)
+        return CmsConfig(
+            url,
+            self.cms_profile,
+            self.cms_prefix,
+            catalog_url,
+            retention=retention,
+            root=self.cms_root,
+        )
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

@@ -21,6 +21,10 @@ from freshcrawl.messages import Template
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _IMAGES_URL = re.compile(r"(?:https?://[^\s/?#@]+|(?=/))(?:/[^\s?#]*)?", re.IGNORECASE)
 
+_NEEDS_SERIAL = Template(
+    "shipsay_needs_serial", "serial: ShipSay takes only books; add [serial] to this source"
+)
+_NO_DRAFTS = Template("shipsay_no_drafts", "cms.draft: ShipSay has no drafts; remove the key")
 _NO_RENDER_EXTRA = Template(
     "no_render_extra",
     "render: needs scrapy-playwright; run {python} -m pip install scrapy-playwright",
@@ -51,6 +55,8 @@ _READ_ONLY_FOLDER = Template(
 
 def check_prerequisites(source: Source, config: Config, settings: BaseSettings) -> None:
     """Raise a ConfigError that says what is missing, and how to supply it."""
+    if config.cms.is_shipsay and (source.serial is None or source.cms.draft):
+        raise ConfigError(_NO_DRAFTS() if source.serial else _NEEDS_SERIAL())
     if source.ca_file:
         read_ca_file(source.ca_file, config)
     if source.login:

@@ -105,6 +105,8 @@ class CmsConfig:
     setting: str = CMS_SETTING
     retention: Retention | None = None
     """None leaves it as the catalog has it."""
+    root: Path | None = None
+    """The folder under which ShipSay's chapters and covers go."""
 
     def __post_init__(self) -> None:
         site = self.site
@@ -127,6 +129,10 @@ class CmsConfig:
     @property
     def is_remote(self) -> bool:
         return self.site is not None
+
+    @property
+    def is_shipsay(self) -> bool:
+        return self.profile.strip().lower() == "shipsay" and not self.is_remote
 
     @property
     def may_exist(self) -> bool:

@@ -24,7 +24,7 @@ from freshcrawl.gate.catalog import Catalog, marks
 from freshcrawl.gate.chapter_order import TitleKey, align, book_keys, new_places
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.books import BookRow, BookStore, books_of
+from freshcrawl.targets.books import BookRow, BookStore, with_books
 
 _BOOKS_SEEN = "books_seen"  # a fact: the highest id among the CMS's books that the catalog has
 _ROWS_AT_ONCE = 150  # in one statement, within the 999 values of an older SQLite
@@ -84,10 +84,14 @@ class _Chapter(NamedTuple):
     row_id: int | None = None
     source: str | None = None
     verdict: str | None = None
+    is_reopened: bool = False
+    """Its row was lost, and `refill` has let it in again."""
 
     def lacks_text(self, source: str) -> bool:
         is_filtered_elsewhere = self.verdict == VerdictKind.FILTERED and self.source != source
-        return not self.own_row_id and (self.verdict is None or is_filtered_elsewhere)
+        return not self.own_row_id and (
+            not self.verdict or self.is_reopened or is_filtered_elsewhere
+        )
 
 
 class _Entry(NamedTuple):
@@ -105,7 +109,8 @@ class BookCatalog:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._run = catalog, catalog.run
-        self._store = books_of(catalog.target)
+        target = with_books(catalog.target)
+        self._store = target.books if target else None
 
     def plan(self, listed: ChapterList) -> BookPlan:
         """Give each of a list's chapters its place in the book, and return those to fetch."""
@@ -228,13 +233,18 @@ class BookCatalog:
                 ):
                     self._insert("books", new)
                     added, new, known[book_id] = added + len(new), [], row.id
-                    self.move_book(book_id, row.id)
+                    self._move_book(book_id, row.id)
             self._insert("books", new)
             seen, added = rows[-1].id, added + len(new)
             self._catalog.set_fact(_BOOKS_SEEN, seen)
         return added
 
-    def move_book(self, book_id: int, row_id: int) -> None:
+    def replace_row(self, removed: int, kept: int) -> None:
+        """Note that a book's row has been merged into another."""
+        for (book_id,) in self._run("SELECT id FROM @books WHERE row_id = ?", removed):
+            self._move_book(book_id, kept)
+
+    def _move_book(self, book_id: int, row_id: int) -> None:
         """Give a book another row of the CMS, whose chapters the next list then finds."""
         self._run("UPDATE @books SET row_id = ? WHERE id = ?", row_id, book_id)
         self._run("UPDATE @chapters SET row_id = NULL WHERE book_id = ?", book_id)
@@ -273,15 +283,18 @@ class BookCatalog:
         if book.row_id and (row := store.read(book.row_id)):
             store.complete(row.id, listed.details)
             return book, row
-        if any(not each.lacks_text(listed.source) for each in self._chapters(book.id)):
+        chapters = self._chapters(book.id)
+        had_text = any(not each.lacks_text(listed.source) for each in chapters)
+        if had_text and not any(each.is_reopened for each in chapters):
             return book, None
         row_id = store.add(listed.details, listed.categories)
-        self.move_book(book.id, row_id)
+        self._move_book(book.id, row_id)
         return book._replace(row_id=row_id), store.read(row_id)
 
     def _chapters(self, book_id: int) -> list[_Chapter]:
         found = self._run(
-            "SELECT c.id, c.place, c.title, c.row_id, r.row_id, r.source, r.verdict"
+            "SELECT c.id, c.place, c.title, c.row_id, r.row_id, r.source, r.verdict,"
+            " r.standing = 'outside' AND r.version IS NULL"
             " FROM @chapters c LEFT JOIN @records r ON r.url_key = c.id"
             " WHERE c.book_id = ? ORDER BY c.place, r.id",
             book_id,
@@ -295,7 +308,7 @@ class BookCatalog:
         same = {n: by_row[row.id] for n, row in enumerate(rows) if row.id in by_row}
         if len(same) < len(rows):
             placed = self._merge(book_id, chapters, [row.title for row in rows], same)
-            lacking = {each.id for each in chapters if each.verdict is None}
+            lacking = {each.id for each in chapters if not each.verdict or each.is_reopened}
             for n, row in enumerate(rows):
                 # A row of ours with no record was left by a kill. A new fetch gives it one.
                 if n not in same and not (row.is_ours and placed[n].id in lacking):

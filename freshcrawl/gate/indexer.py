@@ -21,7 +21,7 @@ from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.schema import UNINDEXED
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
-from freshcrawl.targets.books import books_of
+from freshcrawl.targets.books import with_books
 from freshcrawl.wording import count
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Indexer:
         self._rows = catalog.target.rows
         self._window = _FIRST_WINDOW if catalog.target.database else _WINDOW  # HTTP lists slowly
         # gate/books.py takes in others' chapters, one book at a time.
-        self._has_books = books_of(catalog.target) is not None
+        self._has_books = with_books(catalog.target) is not None
         self._window_due = 0.0
         self._synced_at: object = None
         self._expected: dict[int, float] = {}

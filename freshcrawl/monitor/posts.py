@@ -40,7 +40,7 @@ _KEYS = {"tags": "tags", "summary": "summary", "cover": "cover", "extra": "field
 def check_posts(config: Config) -> list[CheckResult]:
     """Check the source files against the CMS, and write nothing."""
     sources = readable_sources(config.seeds)
-    if not sources or not config.cms.may_exist:
+    if not sources or config.cms.is_shipsay or not config.cms.may_exist:
         return []
     with (
         suppress(MissingTable),  # the first crawl makes it

@@ -1,11 +1,11 @@
 """What the gate needs of a CMS that has books, beside what `Target` does with their chapters."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from freshcrawl.dedup.article import Article
 from freshcrawl.extract.base import BookDetails
-from freshcrawl.targets.base import Row
+from freshcrawl.targets.base import Row, Target
 
 
 class BookRow(NamedTuple):
@@ -54,6 +54,13 @@ class BookStore(Protocol):
         If a row with its title stands there and `is_free`, a killed run wrote it, and it is used.
         """
 
+
+class BookTarget(Target, Protocol):
+    """A target whose rows are chapters."""
+
+    @property
+    def books(self) -> BookStore: ...
+
     def merge(self, backup: str, surplus: int, keeper: int, copies: Mapping[int, int]) -> None:
         """Move a book with its chapters into a backup, whose `restore` undoes all of this.
 
@@ -62,6 +69,6 @@ class BookStore(Protocol):
         """
 
 
-def books_of(target: object) -> BookStore | None:
-    """Return a target's books, or None if it is a CMS of articles."""
-    return getattr(target, "books", None)
+def with_books(target: Target) -> BookTarget | None:
+    """Return the target if it has books, and None if it is a CMS of articles."""
+    return cast(BookTarget, target) if hasattr(target, "books") else None

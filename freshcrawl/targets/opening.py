@@ -20,6 +20,11 @@ def open_target(config: CmsConfig, *, create: bool = True, **timeouts: Any) -> T
         return open_remote_target(config, create, **timeouts)
     with ExitStack() as on_failure:
         database = on_failure.enter_context(Database(config, **timeouts))
-        target = SqlTarget(database, create=create)
+        if config.is_shipsay:
+            from freshcrawl.targets.shipsay.target import ShipSayTarget
+
+            target: Target = ShipSayTarget(database, create=create)
+        else:
+            target = SqlTarget(database, create=create)
         on_failure.pop_all()
     return target

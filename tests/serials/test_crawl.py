@@ -5,7 +5,7 @@ import time
 import pytest
 
 from freshcrawl.dedup.text import text_of
-from tests.support.novels import PLACEHOLDER, book, serve
+from tests.support.novels import PLACEHOLDER, book, serve, written
 from tests.support.site import Reply
 
 
@@ -14,10 +14,6 @@ def shown(project, name):
     rows = [row for row in project.rows() if row["category"] == name]
     rows.sort(key=lambda row: row["published_at"])
     return [(row["title"], text_of(row["content"]).split()) for row in rows]
-
-
-def written(book):
-    return [(chapter.title, chapter.lines) for chapter in book.chapters]
 
 
 def paths(site):

@@ -136,3 +136,7 @@ def serve(site, *books, per_list=1000, per_page=10_000):
                 site.put(each.chapter_path(chapter, number), html)
     site.put("/", page("首页", f"<h2>最近更新</h2><ul>{items}</ul>"))
     site.put("/sort/", page("分类", f"<h2>全部小说</h2><ul>{items}</ul>"))
+
+
+def written(book):
+    return [(chapter.title, chapter.lines) for chapter in book.chapters]
