@@ -68,13 +68,14 @@ class Command(ToolCommand):
     def _check_catalog(self) -> "list[CheckResult]":
         """Check the catalog's own database, if FRESHCRAWL_CATALOG_URL gives it one."""
         from freshcrawl.gate.gate import check_separate_catalog
-        from freshcrawl.targets.sql.checks import CheckResult, Level
+        from freshcrawl.targets.sql.checks import CheckResult, Level, check_catalog_server
 
         try:
             address = check_separate_catalog(self.config.cms)
+            problems = check_catalog_server(catalog) if (catalog := self.config.cms.catalog) else []
         except FreshcrawlError as error:
             return [CheckResult(Level.ERROR, "catalog", str(error))]
-        return [CheckResult(Level.OK, "catalog", address)] if address else []
+        return [CheckResult(Level.OK, "catalog", address), *problems] if address else []
 
     def _check_lists(self) -> "list[CheckResult]":
         """Report the published rows whose pages a crawl has found to be no articles."""

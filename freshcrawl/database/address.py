@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 from freshcrawl.database.site_url import SiteKind, SiteUrl, parse_site_url
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import Template, located, message_of
+from freshcrawl.messages import Template, joined, located, message_of
 
 CONNECT_SECONDS = 10
 # Long enough for a server to restart.
@@ -51,9 +51,26 @@ _OPTIONS = {
     Dialect.MYSQL: ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "charset"),
     Dialect.POSTGRESQL: ("host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "options"),
 }
-_FORMS = (
-    "write sqlite:///PATH, mysql://USER@HOST/DATABASE or postgresql://USER@HOST/DATABASE, "
-    "with any password as USER:PASSWORD"
+_FORMS = Template(
+    "database_url_forms",
+    "write sqlite:///PATH, mysql://USER@HOST/DATABASE or postgresql://USER@HOST/DATABASE, with "
+    "any password as USER:PASSWORD",
+)
+_BAD_SCHEME = Template(
+    "database_url_scheme", "not the address of a SQLite, MySQL, MariaDB or PostgreSQL database"
+)
+_NO_FILE = Template(
+    "database_url_no_file",
+    "names no SQLite file; write sqlite:///relative/path or sqlite:////full/path",
+)
+_BAD_HOST = Template("database_url_host", "the host is not a name or an IP address")
+_BAD_PORT = Template("database_url_port", "the port is not a number from 1 to 65535")
+_NO_DATABASE = Template("database_url_no_database", "names no database")
+_BAD_OPTION = Template("database_url_option", "has an unknown option after ?; use {options}")
+_BAD_PREFIX = Template(
+    "bad_table_prefix",
+    "FRESHCRAWL_CMS_PREFIX: {prefix} is not a table prefix; use up to 40 letters, digits and _,"
+    " as in wp_",
 )
 _PLACE = re.compile(
     r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[\w.%-]*))(?::(?P<port>[^/?]*))?"
@@ -116,10 +133,7 @@ class CmsConfig:
         if site and site.kind is SiteKind.WORDPRESS:
             object.__setattr__(self, "profile", "wordpress")
         if self.prefix and not re.fullmatch(r"\w{1,40}", self.prefix, re.ASCII):
-            raise ConfigError(
-                f"FRESHCRAWL_CMS_PREFIX: {self.prefix!r} is not a table prefix; "
-                "use up to 40 letters, digits and _, as in wp_"
-            )
+            raise ConfigError(_BAD_PREFIX(prefix=repr(self.prefix)))
 
     @property
     def site(self) -> SiteUrl | None:
@@ -146,7 +160,7 @@ class CmsConfig:
         try:
             return replace(_parse(self.url), setting=self.setting)
         except ConfigError as error:
-            raise ConfigError(f"{self.setting}: {error}") from None
+            raise ConfigError(located(self.setting, message_of(error))) from None
 
     @property
     def catalog(self) -> "CmsConfig | None":
@@ -173,20 +187,20 @@ def remote_site(url: str) -> SiteUrl | None:
         raise ConfigError(located(CMS_SETTING, message_of(error))) from None
 
 
-def _bad(problem: str, fix: str = _FORMS) -> ConfigError:
+def _bad(problem: Template) -> ConfigError:
     # No part of the URL is quoted: in a malformed one, any part may be the password.
-    return ConfigError(f"{problem}; {fix}")
+    return ConfigError(joined(problem(), _FORMS()))
 
 
 def _parse(url: str) -> DatabaseUrl:
     scheme, separator, rest = url.strip().partition("://")
     dialect = _SCHEMES.get(scheme.lower().partition("+")[0])
     if not separator or dialect is None:
-        raise _bad("not the address of a SQLite, MySQL, MariaDB or PostgreSQL database")
+        raise _bad(_BAD_SCHEME)
     if dialect is not Dialect.SQLITE:
         return _parse_server(dialect, rest)
     if not rest.startswith("/") or rest in ("/", "/:memory:"):
-        raise _bad("names no SQLite file", "write sqlite:///relative/path or sqlite:////full/path")
+        raise ConfigError(_NO_FILE())
     return DatabaseUrl(dialect, rest[1:])
 
 
@@ -196,16 +210,16 @@ def _parse_server(dialect: Dialect, rest: str) -> DatabaseUrl:
     user, _, password = login.partition(":")
     parts = _PLACE.fullmatch(place)
     if parts is None:
-        raise _bad("the host is not a name or an IP address")
+        raise _bad(_BAD_HOST)
     port = parts["port"]
     if port and not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 2**16):
-        raise _bad("the port is not a number from 1 to 65535")
+        raise _bad(_BAD_PORT)
     database = unquote(parts["database"] or "").rstrip("/")
     if not database:
-        raise _bad("names no database")
+        raise _bad(_NO_DATABASE)
     options = tuple(parse_qsl(parts["query"] or ""))
     if any(name not in _OPTIONS[dialect] for name, _ in options):
-        raise _bad("has an unknown option after ?", f"use {', '.join(_OPTIONS[dialect])}")
+        raise ConfigError(_BAD_OPTION(options=", ".join(_OPTIONS[dialect])))
     host = parts["ipv6"] or unquote(parts["host"])
     number = int(port) if port else None
     return DatabaseUrl(dialect, database, host, number, unquote(user), unquote(password), options)

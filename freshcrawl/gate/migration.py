@@ -15,10 +15,22 @@ from sqlalchemy.schema import CreateColumn
 from sqlalchemy.types import TypeEngine
 
 from freshcrawl.errors import CmsError
+from freshcrawl.messages import Template
 
 FIRST_VERSIONS = {"schema": 1, "fingerprints": 1}
 # Both facts exist only while a migration is unfinished.
 _STEP, _CURSOR = "migration_step", "migration_cursor"
+
+_NEWER = Template(
+    "newer_catalog",
+    "The catalog in {where} has {name} version {found}, and this freshcrawl knows up to "
+    "{known}; upgrade freshcrawl",
+)
+_NO_VERSION = Template(
+    "catalog_without_version",
+    "The catalog in {where} has {name} version {found}, which no freshcrawl writes; restore its"
+    " facts table from a backup",
+)
 
 
 class MigrationStep(Protocol):
@@ -78,15 +90,9 @@ def check_versions(facts: Mapping[str, int], known: Mapping[str, int], where: st
     for name, latest in known.items():
         stored = facts.get(name, 0)
         if stored > latest:
-            raise CmsError(
-                f"The catalog in {where} has {name} version {stored}, and this freshcrawl "
-                f"knows up to {latest}; upgrade freshcrawl"
-            )
+            raise CmsError(_NEWER(where=where, name=name, found=stored, known=latest))
         if stored < 1:
-            raise CmsError(
-                f"The catalog in {where} has {name} version {stored}, which no freshcrawl "
-                "writes; restore its facts table from a backup"
-            )
+            raise CmsError(_NO_VERSION(where=where, name=name, found=stored))
 
 
 def is_outdated(facts: Mapping[str, int], migrations: Sequence[Migration]) -> bool:

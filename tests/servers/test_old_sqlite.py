@@ -33,7 +33,8 @@ def test_the_frontier_and_the_commands_work_with_the_oldest_sqlite(old_library, 
         return done.stdout
 
     assert python("-c", "import sqlite3; print(sqlite3.sqlite_version)") == "3.26.0\n"
-    python("-m", "pytest", "-q", "-m", "not slow", "tests/frontier/test_contract.py")
+    contract = Path(__file__).parents[1] / "frontier" / "test_contract.py"
+    python("-m", "pytest", "-q", "-m", "not slow", "-p", "no:cacheprovider", contract)
     paths = site.news(3)
     project.env |= old_library
     assert project.crawl(site).summary["new"] == len(paths)

@@ -26,6 +26,22 @@ from freshcrawl.wording import one_line
 logger = logging.getLogger(__name__)
 
 _MYSQL_DENIED = 1142
+_BAD_NAME = Template(
+    "bad_backup_name", "{name} is no backup's name; give the one that cleanup printed"
+)
+_NO_TABLE = Template(
+    "no_backup_table", "The CMS database has no backup table {name}; check the name"
+)
+_CASCADES = Template(
+    "removal_cascades",
+    "Removing an article would also change rows of {table}, which could not be restored; add "
+    "that table to a copy of the profile as [[related]]",
+)
+_COPY_DIFFERS = Template(
+    "backup_copy_differs",
+    "The rows copied from {source} to {target} differ from their originals, so nothing was "
+    "changed; run again while nobody is editing them",
+)
 _NOT_DROPPED = Template(
     "backup_not_dropped",
     "The table {name} is no longer needed, but the user lacks DROP; drop it yourself",
@@ -49,9 +65,7 @@ class SqlBackup:
         on_restored: Callable[[sa.Connection, list[int]], None],
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
-            raise ConfigError(
-                f"{one_line(name, 60)!r} is no backup's name; give the one that cleanup printed"
-            )
+            raise ConfigError(_BAD_NAME(name=repr(one_line(name, 60))))
         self.name = name
         self._database = database
         self._layout = layout
@@ -139,7 +153,7 @@ class SqlBackup:
         if not self._pairs:
             existing = table_names(connection)
             if self.name not in existing:
-                raise CmsError(f"The CMS database has no backup table {self.name}; check the name")
+                raise CmsError(_NO_TABLE(name=self.name))
             self._pairs = [
                 (part, TablePart(inspect_table(connection, name), part.key, part.where))
                 for part in self._layout.parts
@@ -168,10 +182,7 @@ def _refuse_cascades(connection: sa.Connection, parts: Sequence[TablePart]) -> N
         for key in keys if table not in covered else ():
             action = key.get("options", {}).get("ondelete", "")
             if key["referred_table"] in covered and action.startswith(("CASCADE", "SET")):
-                raise ConfigError(
-                    f"Removing an article would also change rows of {table}, which could not be "
-                    "restored; add that table to a copy of the profile as [[related]]"
-                )
+                raise ConfigError(_CASCADES(table=table))
 
 
 def _copy_rows(
@@ -189,10 +200,7 @@ def _copy_rows(
         for select in (originals, copies)
     )
     if before != after:
-        raise CmsError(
-            f"The rows copied from {source.name} to {target.name} differ from their originals, "
-            "so nothing was changed; run again while nobody is editing them"
-        )
+        raise CmsError(_COPY_DIFFERS(source=source.name, target=target.name))
 
 
 class _ExactInsert(sa.Executable, sa.ClauseElement):

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -25,6 +25,30 @@ from freshcrawl.wording import one_line
 
 _NO_CHINESE = ("latin", "ascii", "cp125", "win125")
 
+_UNWRITABLE = Template("path_read_only", "{path} is read-only for this user; make it writable")
+_NO_FOLDER = Template("no_sqlite_folder", "{path} does not exist; create it")
+_NO_FILE = Template("no_sqlite_file", "{path} does not exist; correct FRESHCRAWL_CMS_URL")
+_OTHER_PROFILE = Template(
+    "tables_of_other_profile",
+    "the database has the tables of the {name} profile; to use them, set "
+    "FRESHCRAWL_CMS_PROFILE={name} and FRESHCRAWL_CMS_PREFIX={prefix}",
+)
+_NO_COLUMN = Template(
+    "column_passed_over",
+    "{table} has no column {columns}, which is passed over; check the profile",
+)
+_NO_STATUS = Template(
+    "no_status_column",
+    "{table} has no status column; add one to use drafts, deferred mode and sweep",
+)
+_LATIN = Template(
+    "charset_without_chinese",
+    "{charset} has no Chinese, which is written as HTML entities; convert the table to UTF-8",
+)
+_NO_CATEGORY = Template(
+    "cms_without_category",
+    "the CMS has none for articles, so they will not show; add one in its back office",
+)
 _LACKS = Template("lacks_privileges", "the user lacks {privileges} for {tables}; grant that")
 _OUR_TABLES = Template("our_tables", "the freshcrawl_* tables")
 _LACKS_DROP = Template(
@@ -82,20 +106,18 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
     if address.dialect is Dialect.SQLITE:
         check_sqlite_version()
         if path := unwritable_path(address):
-            problem = "is read-only for this user" if path.exists() else "does not exist"
-            yield CheckResult(Level.ERROR, "privileges", f"{path} {problem}; make it writable")
+            problem = _UNWRITABLE if path.exists() else _NO_FOLDER
+            yield CheckResult(Level.ERROR, "privileges", problem(path=str(path)))
         # Connecting would make the file.
         if not Path(address.database).exists():
             if not profile.create:
-                problem = "does not exist; correct FRESHCRAWL_CMS_URL"
-                yield CheckResult(Level.ERROR, "connection", f"{address.database} {problem}")
+                yield CheckResult(Level.ERROR, "connection", _NO_FILE(path=address.database))
             elif path is None:
                 yield CheckResult(Level.OK, "connection", f"{address.database} will be made")
             return
     with Database(config, restart_seconds=0) as database, database.reading() as connection:
         names = table_names(connection)
-        for statement in ("BEGIN", "ROLLBACK"):  # which a pooler may refuse
-            connection.exec_driver_sql(statement)
+        _try_transaction(connection)
         yield CheckResult(Level.OK, "connection", f"{config.label} answers")
         prefix = profile.prefix if config.prefix is None else config.prefix
         layout = None
@@ -113,6 +135,22 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
         ]
 
 
+def check_catalog_server(catalog: CmsConfig) -> list[CheckResult]:
+    """Return the problems of the catalog's own server. Raises CmsError if it cannot be used."""
+    if catalog.address.dialect is Dialect.SQLITE:
+        check_sqlite_version()
+        return []
+    with Database(catalog, restart_seconds=0) as database, database.reading() as connection:
+        _try_transaction(connection)
+        return [replace(each, subject="catalog") for each in _privileges(connection, None)]
+
+
+def _try_transaction(connection: Connection) -> None:
+    """Begin one, which a pooler may refuse."""
+    for statement in ("BEGIN", "ROLLBACK"):
+        connection.exec_driver_sql(statement)
+
+
 def _missing_tables(
     error: MissingTable, profile: Profile, prefix: str, names: list[str]
 ) -> Iterator[CheckResult]:
@@ -124,12 +162,7 @@ def _missing_tables(
         )
     for name in built_in_profiles():
         for found in prefixes_of(load_profile(name), names):
-            yield CheckResult(
-                Level.WARNING,
-                "profile",
-                f"the database has the tables of the {name} profile; to use them, set "
-                f"FRESHCRAWL_CMS_PROFILE={name} and FRESHCRAWL_CMS_PREFIX={found}",
-            )
+            yield CheckResult(Level.WARNING, "profile", _OTHER_PROFILE(name=name, prefix=found))
 
 
 def _tables(layout: TableLayout) -> Iterator[CheckResult]:
@@ -139,11 +172,10 @@ def _tables(layout: TableLayout) -> Iterator[CheckResult]:
     yield CheckResult(Level.OK, "tables", f"found {listed}")
     for bound in layout.bound_tables:
         if bound.lacking:
-            problem = f"has no column {' or '.join(bound.lacking)}, which is passed over"
-            yield CheckResult(Level.WARNING, "tables", f"{bound.name} {problem}; check the profile")
+            problem = _NO_COLUMN(table=bound.name, columns=", ".join(bound.lacking))
+            yield CheckResult(Level.WARNING, "tables", problem)
     if layout.status_table is None:
-        problem = "has no status column; add one to use drafts, deferred mode and sweep"
-        yield CheckResult(Level.WARNING, "tables", f"{layout.first.name} {problem}")
+        yield CheckResult(Level.WARNING, "tables", _NO_STATUS(table=layout.first.name))
 
 
 def _engines(connection: Connection, layout: TableLayout) -> Iterator[CheckResult]:
@@ -160,8 +192,7 @@ def _charset(layout: TableLayout) -> CheckResult:
         return CheckResult(Level.OK, "charset", "the title and the content hold all of Unicode")
     named = " and ".join(charsets)
     if named.lower().startswith(_NO_CHINESE):
-        problem = "has no Chinese, which is written as HTML entities; convert the table to UTF-8"
-        return CheckResult(Level.WARNING, "charset", f"{named} {problem}")
+        return CheckResult(Level.WARNING, "charset", _LATIN(charset=named))
     return CheckResult(Level.OK, "charset", f"{named}; characters it lacks become HTML entities")
 
 
@@ -174,8 +205,7 @@ def _category(database: Database, layout: TableLayout) -> Iterator[CheckResult]:
         name = one_line(str(lookups.find("category")["name"]), 60)
         yield CheckResult(Level.OK, "category", f"a source that names none publishes in {name}")
     else:
-        problem = "the CMS has none for articles, so they will not show; add one in its back office"
-        yield CheckResult(Level.WARNING, "category", problem)
+        yield CheckResult(Level.WARNING, "category", _NO_CATEGORY())
 
 
 def _privileges(connection: Connection, layout: TableLayout | None) -> Iterator[CheckResult]:

@@ -15,11 +15,18 @@ import sqlalchemy as sa
 from freshcrawl.database.connection import Database
 from freshcrawl.database.statements import send
 from freshcrawl.errors import CmsError
+from freshcrawl.messages import Template
 from freshcrawl.targets.sql.columns import inspect_table, table_names
 from freshcrawl.targets.sql.engines import Engines
 from freshcrawl.targets.sql.layout import TableLayout, TablePart
 
 VERSION = 1
+
+_NEWER = Template(
+    "newer_journal",
+    "freshcrawl_journal has entries of version {found}, and this freshcrawl reads version "
+    "{known}; upgrade it",
+)
 
 _CREATE = sa.text(
     "CREATE TABLE IF NOT EXISTS freshcrawl_journal (id BIGINT AUTO_INCREMENT PRIMARY KEY,"
@@ -117,10 +124,7 @@ class Journal:
         entries = connection.execute(_ENTRIES, {"cms": self._cms}).all() if self._is_created else []
         for entry_id, version, entry in entries:
             if version > VERSION:
-                raise CmsError(
-                    f"freshcrawl_journal has entries of version {version}, and this freshcrawl "
-                    f"reads version {VERSION}; upgrade it"
-                )
+                raise CmsError(_NEWER(found=version, known=VERSION))
             self._undo(connection, json.loads(entry, object_hook=_decode))
             if entry_id == entries[-1].id:
                 for statement in self._layout.statements(*self._layout.profile.counts.recount):
