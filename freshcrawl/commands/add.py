@@ -94,7 +94,8 @@ class Command(ToolCommand):
             raise ConfigError(NOT_WITH_OPML(option="--force" if opts.force else "--name"))
         Source.check({"name": "", **given}, "add")
         feeds, folder, made = read_opml(Path(opts.opml)), self.config.seeds_dir, 0
-        for each in feed_sources(feeds, folder, get_spider_loader(self.settings).list(), given):
+        spiders = get_spider_loader(self.settings).list()
+        for each in feed_sources(feeds, self.config, spiders, given):
             path = folder / f"{each.name}.toml" if each.text else None
             if path and each.text and not opts.dry_run:
                 write_source(path, each.text, overwrite=False)

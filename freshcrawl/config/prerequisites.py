@@ -14,6 +14,7 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.layers import setting_error
 from freshcrawl.config.login import login_values
 from freshcrawl.config.source import Source
+from freshcrawl.database.address import remote_site
 from freshcrawl.database.site_url import SiteKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
@@ -71,15 +72,9 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
         images_folder(config, settings)
 
 
-def can_copy_images(settings: BaseSettings) -> bool:
-    """Tell whether the settings give images a place, so that a new source may copy them."""
-    config = Config.from_settings(settings)
-    return bool(config.images_url) or uploads_files(config)
-
-
 def uploads_files(config: Config) -> bool:
     """Tell whether the target takes the files themselves, so that no web server needs them."""
-    site = config.cms.site
+    site = remote_site(config.cms_url or "")
     return site is not None and site.kind is SiteKind.WORDPRESS
 
 

@@ -79,6 +79,7 @@ class CatalogWatch:
         try:
             if await self._make_checkpoint() or is_first:
                 await self._follow_worse_pages()
+                await self._queue_for_files()
         except Postponed:
             return False
         except FreshcrawlError as error:
@@ -138,6 +139,17 @@ class CatalogWatch:
 
         urls = await self._gate.call(lambda gate: urls_of(gate.catalog, name))
         read_urls_again(self._frontier, ((name, url) for url in urls))
+
+    async def _queue_for_files(self) -> None:
+        """Read the pages of the articles that were let in later, so that their files are copied."""
+        from freshcrawl.gate import missing_files
+
+        names = [name for name, source in self._sources.items() if source.copies_files]
+        if names and (
+            records := await self._gate.call(lambda gate: missing_files.find(gate.catalog, names))
+        ):
+            read_urls_again(self._frontier, ((each.source, each.url) for each in records))
+            await self._gate.call(lambda gate: missing_files.forget(gate.catalog, records))
 
     def _key_of(self, name: str) -> int:
         return key_of(self._sources[name].model_dump_json())

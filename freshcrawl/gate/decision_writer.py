@@ -1,6 +1,5 @@
 """Writing what a Decision calls for: the row in the target and the record in the catalog."""
 
-import logging
 import time
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.errors import CmsError
-from freshcrawl.gate import indexer
+from freshcrawl.gate import indexer, missing_files
 from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import Action, Decision
 from freshcrawl.gate.finder import DuplicateFinder, boilerplate_key, key_of_url
@@ -16,15 +15,8 @@ from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission, date_of
 from freshcrawl.gate.writes import Change
-from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState, Row
 
-logger = logging.getLogger(__name__)
-
-_FILES_REMOTE = Template(
-    "files_not_copied",
-    "its files keep their remote links until its page changes",
-)
 KEPT_COPIES = 3  # exact copies of one article from one site whose text is kept
 
 
@@ -84,8 +76,6 @@ class DecisionWriter:
         insert = self._insert_chapter if article.chapter else self._target.insert
         row = insert(article, PostState.PENDING if deferred else row_state, above)
         self._catalog.after_insert(row.id)
-        if article.post.needs_files:
-            logger.warning("%s: %s", article.url, _FILES_REMOTE())
         digest = digest_of(row)
         changes |= _article_fields(submission, self.details_key(submission)) | finder.keys()
         changes |= {
@@ -105,6 +95,7 @@ class DecisionWriter:
         state = RecordState.DEFERRED if deferred else RecordState.STORED
         record = self._catalog.save(own, state=state, rolled_back=None, **changes)
         self._catalog.writes.added(record, row, article)
+        missing_files.note(self._catalog, record, article)
         if deferred:
             self._catalog.hold(record, submission.held.without_text())
             return record
@@ -129,6 +120,7 @@ class DecisionWriter:
         row = self._target.update(record.row_id or 0, article, clear=clear)
         if old is None or row is None:
             raise CmsError(f"{record.name} was deleted while it was being updated; run again")
+        missing_files.note(self._catalog, record, article)
         finder = DuplicateFinder(
             self._catalog, submission.article_text, submission.options, bool, record
         )

@@ -41,6 +41,7 @@ from freshcrawl.wording import one_line
 logger = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
+_KEPT_OUT = (VerdictKind.DUPLICATE, VerdictKind.REVIEW, VerdictKind.FILTERED)
 _DEFAULTS = DedupOptions()
 _ATTEMPTS = 3  # each waits for the server to come back
 
@@ -166,7 +167,7 @@ class ArticleGate:
         return self._look_up(batch, lambda found: found.finder.by_wording)
 
     def foresee(self, batch: Sequence[Submission]) -> None:
-        """Give their verdicts to the duplicates and the filtered, and store nothing of them."""
+        """Give their verdicts to the articles that would be kept out, and store nothing of them."""
 
         def decide(group: Sequence[Submission], cache: CatalogCache) -> list[Decision | None]:
             with self._caught_up(), self.catalog.caching(cache, verify=True):
@@ -174,7 +175,7 @@ class ArticleGate:
                 return [Decider(self.catalog, each).decide() for each in group]
 
         for submission, decision in self._together(batch, decide):
-            if decision and decision.kind in (VerdictKind.DUPLICATE, VerdictKind.FILTERED):
+            if decision and decision.kind in _KEPT_OUT and not decision.concerns_row:
                 submission.verdict = decision.verdict(submission.article.url)
 
     def confirm(self, batch: Sequence[Submission]) -> None:

@@ -32,6 +32,10 @@ _OUTSIDE_LIBRARY = Template(
     "its files cannot enter the media library, so its posts get no featured image; put "
     "IMAGES_STORE and FRESHCRAWL_IMAGES_URL under the site's {folder}",
 )
+_NEEDS_A_PERSON = Template(
+    "post.category_needs_a_person",
+    "cms.create_categories: readers can open a category that was made only once you {step}",
+)
 _CANNOT_ADD = Template("post.cannot_add", "the user lacks {privileges} for {table}; grant that")
 # The key of [cms] that asks for each detail.
 _KEYS = {"tags": "tags", "summary": "summary", "cover": "cover", "extra": "fields"}
@@ -80,6 +84,8 @@ def _problems(source: Source, target: Target, config: Config) -> Iterator[tuple[
         and not terms.new_rows("category")
     ):
         lacking.append("create_categories")
+    elif cms.create_categories and (step := target.layout.profile.category.after_create):
+        yield Level.WARNING, _NEEDS_A_PERSON(step=step)
     yield from ((Level.WARNING, _NO_PLACE(key=key)) for key in lacking)
     if not terms.new_rows("media"):
         return

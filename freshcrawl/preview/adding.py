@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from freshcrawl.config.config import Config
 from freshcrawl.config.lists import placeholders_in
-from freshcrawl.config.prerequisites import can_copy_images
+from freshcrawl.config.prerequisites import uploads_files
 from freshcrawl.config.seeds import check_source
 from freshcrawl.crawl.reading import SourceReader
+from freshcrawl.database.address import remote_site
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.extract.base import Extracted, Unreadable
 from freshcrawl.extract.directives import reservation
@@ -36,6 +38,7 @@ from freshcrawl.messages.problems import EMPTY_PAGE
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
 from freshcrawl.preview.sampling import Sample, SiteSample, SiteSampler
+from freshcrawl.targets.sql.profile import load_profile
 from freshcrawl.urls import site_of, without_credentials
 from freshcrawl.wording import one_line
 
@@ -166,8 +169,7 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     if not (real_articles(site) or site.is_serial):
         raise FreshcrawlError(located(shown_url, _why_no_article(site)))
     proposal = Proposal(None, (), None) if site.is_serial else propose(site)
-    copies_images = can_copy_images(fetcher.spider.settings)
-    text = source_text(name, site, proposal, given, copies_images=copies_images)
+    text = source_text(name, site, proposal, given, Config.from_settings(fetcher.spider.settings))
     # The samples are read under the file's own text, so they show what a crawl will store.
     fetcher.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
     samples = [
@@ -340,8 +342,8 @@ def source_text(
     site: SiteSample,
     proposal: Proposal,
     given: Mapping[str, Any],
+    config: Config,
     title: str = "",
-    copies_images: bool = False,
 ) -> str:
     """Return the TOML. `given` holds the top-level keys that the operator chose."""
     found = [_comment(f"A crawl finds this too: {f.url}") for f in site.feeds if not f.is_start]
@@ -368,9 +370,22 @@ def source_text(
         *_lines(proposal.selectors),
         '# remove = [".ad"]',
         "",
+        *_post_lines(config),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _post_lines(config: Config) -> list[str]:
+    """Ask for as much of a whole post as works with these settings and with nobody watching."""
+    is_remote = remote_site(config.cms_url or "") is not None
+    needs_a_person = not is_remote and load_profile(config.cms_profile).category.after_create
+    copies_images = config.images_url or uploads_files(config)
+    return [
         "[cms]",
         "tags = true  # and with them the summary, the cover and a readable slug",
-        "create_categories = true  # an article goes into a category named as at its source",
+        "# create_categories = true  # a new one shows only after a step in the back office"
+        if needs_a_person
+        else "create_categories = true  # an article goes into a category named as at its source",
         '# category = "News"  # for the articles that have none',
         "# draft = true",
         "",
@@ -380,7 +395,6 @@ def source_text(
         "[attachments]",
         "# download = true  # PDF and office files",
     ]
-    return "\n".join(lines) + "\n"
 
 
 def _list_lines(keys: Mapping[str, Any]) -> list[str]:

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
+from freshcrawl.config.config import Config
 from freshcrawl.config.seeds import check_name, readable_sources, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
@@ -82,9 +83,10 @@ def read_opml(path: Path) -> list[Subscription]:
 
 
 def feed_sources(
-    feeds: list[Subscription], folder: Path, spiders: Collection[str], given: Mapping[str, Any]
+    feeds: list[Subscription], config: Config, spiders: Collection[str], given: Mapping[str, Any]
 ) -> Iterator[FeedSource]:
     """Yield a source for each feed, under a name that no source or spider has."""
+    folder = config.seeds_dir
     taken = {name.casefold() for name in (*source_files(folder), *spiders)}
     names = {
         url_key(url): each.name for each in readable_sources(folder) for url in each.start_urls
@@ -102,7 +104,9 @@ def feed_sources(
         name = next(each for each in _names(url, feed.site_url) if _is_free(each, taken))
         taken.add(name.casefold())
         names[url_key(url)] = name
-        text = source_text(name, SiteSample(url), Proposal(None, (), None), given, feed.title)
+        text = source_text(
+            name, SiteSample(url), Proposal(None, (), None), given, config, feed.title
+        )
         yield FeedSource(shown, feed.title, name, text)
 
 

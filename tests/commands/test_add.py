@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from freshcrawl.config.config import Config
 from freshcrawl.extract.inference import shape_of
 from freshcrawl.preview.adding import Proposal, Suggestion, source_text
 from freshcrawl.preview.sampling import MAX_PAGES, Feed, SiteSample
@@ -141,9 +142,25 @@ def test_text_from_the_site_cannot_add_a_key_to_the_file():
     odd = "a'\"\\\x7f\nproxy = 'x'"
     sample = SiteSample("https://a.example/", feeds=[Feed(odd, True), Feed(odd, False)])
     selectors = (Suggestion("title", odd), Suggestion("content", odd, doubt=odd))
-    keys = tomllib.loads(source_text("a", sample, Proposal(None, selectors, None), {}))
+    config = Config.model_construct(cms_profile="article")
+    keys = tomllib.loads(source_text("a", sample, Proposal(None, selectors, None), {}, config))
     assert (keys["start_urls"][1], keys["extract"]) == (odd, {})
     assert "proxy" not in keys
+
+
+@pytest.mark.parametrize(
+    ("settings", "makes_categories", "copies_images"),
+    [
+        ({"cms_profile": "wordpress"}, True, False),
+        ({"cms_profile": "maccms", "images_url": "/up/"}, False, True),
+        ({"cms_url": "wordpress+https://user:password@blog.example/"}, True, True),
+    ],
+)
+def test_a_new_file_asks_for_what_works_unattended(settings, makes_categories, copies_images):
+    config, sample = Config.model_construct(**settings), SiteSample("https://a.example/")
+    keys = tomllib.loads(source_text("a", sample, Proposal(None, (), None), {}, config))
+    assert keys["cms"].get("create_categories", False) == makes_categories
+    assert keys["images"].get("download", False) == copies_images
 
 
 def test_urls_of_one_kind_share_a_shape():

@@ -131,8 +131,12 @@ def test_only_an_article_that_is_let_in_gets_its_images(project, site):
     assert len(stored_names) == 2
     assert sorted(hit.path[1:-4] for hit in site.take_hits() if "png" in hit.path) == stored_names
 
-    accepted = project.run("review", "--accept", site.url("/news/advert.html"))
-    assert "remote links" in accepted.stderr
+    project.run("review", "--accept", site.url("/news/advert.html"))
+    project.crawl("news")
+    assert [hit.path for hit in site.take_hits() if "png" in hit.path] == ["/advert.png"]
+    assert [links(row)[0][:9] for row in project.rows()] == ["/uploads/"] * 3
+    project.crawl("news")
+    assert "/news/advert.html" not in [hit.path for hit in site.hits]
 
 
 def zipped(*names, first=""):

@@ -11,12 +11,16 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.post import LocalFile, PostOptions
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance.rollback import roll_back
+from freshcrawl.gate.writes import RunKind
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql import php
 from freshcrawl.targets.sql.stored_fields import StoredFields
 from freshcrawl.targets.sql.target import SqlTarget
 from tests.support.cms_schemas import TABLES, contents, install
 from tests.support.databases import sql
+from tests.support.link import Link
+from tests.support.site import paragraphs
 from tests.targets.test_profiles import ask, every_cms
 
 WHOLE = PostOptions("航天", True, ("tags", "summary", "cover", "extra"), slug=True)
@@ -222,6 +226,13 @@ def test_a_category_falls_back_unless_it_may_be_made_and_a_number_is_no_id(open_
     assert ask(writer, "SELECT COUNT(*) FROM zbp_category") == [(2,)]
 
 
+def test_no_category_is_made_where_there_is_none_to_copy(open_cms):
+    writer = open_cms("empirecms")
+    ask(writer, "DELETE FROM phome_enewsclass")
+    writer.insert(POST)
+    assert ask(writer, "SELECT * FROM phome_enewsclass") == []
+
+
 def test_an_update_leaves_what_an_editor_chose(open_cms):
     writer = open_cms("wordpress", "utf8mb4", "InnoDB")
     row = writer.insert(POST)
@@ -248,10 +259,34 @@ def test_the_gate_follows_the_sources_details_and_spares_an_editors(open_cms):
         writer.update(1, replace(POST, tags=("精选",), extra={"note": "mine"}))
         ask(writer, "UPDATE wp_posts SET post_excerpt = 'mine'")
         changed = replace(POST, tags=("AI", "芯片"), cover=other.url, files=(other,), extra={})
-        assert gate.publish(changed).kind == "updated"
-    assert tags(writer) == {"火箭": 0, "AI": 1, "芯片": 1, "精选": 1}
-    assert ask(writer, STORED["wordpress"][0])[0][2:] == ("mine", None, f"{SITE}{other.link}")
+        with gate.catalog.writes.run(RunKind.CRAWL) as run:
+            assert gate.publish(changed).kind == "updated"
+        assert tags(writer) == {"火箭": 0, "AI": 1, "芯片": 1, "精选": 1}
+        assert ask(writer, STORED["wordpress"][0])[0][2:] == ("mine", None, SITE + other.link)
+        roll_back(gate, run, apply=True)
+    assert tags(writer) == {"火箭": 1, "AI": 1, "芯片": 0, "精选": 1}
+    assert ask(writer, STORED["wordpress"][0])[0][2:] == ("mine", "12 元", SITE + LINK)
     assert ask(writer, "SELECT meta_value FROM wp_postmeta WHERE meta_key = 'note'") == [("mine",)]
+
+
+def test_the_whole_posts_of_a_batch_share_their_round_trips(mariadb, mariadb_url):
+    def post(n):
+        file = replace(COVER, path=f"/var/ab/{n}.png")
+        text, tags = "\n".join(paragraphs(n)), (f"tag {n}", "AI")
+        return replace(
+            POST, title=f"T{n}", content=text, url=f"{POST.url}{n}", tags=tags, files=(file,)
+        )
+
+    install(mariadb_url, "wordpress", "utf8mb4", "InnoDB")
+    with (
+        Link(mariadb.port) as link,
+        ArticleGate.open(CmsConfig(link.url_for(mariadb_url), "wordpress")) as gate,
+    ):
+        gate.publish(post(0))
+        batch, before = [gate.begin(post(n)) for n in range(1, 33)], link.trips
+        gate.publish_all(batch)
+        assert {each.result().kind for each in batch} == {"new"}
+        assert link.trips - before < 2 * len(batch)
 
 
 @pytest.mark.parametrize(

@@ -55,9 +55,9 @@ class StoredFields:
         for row_id, column, placeholder, stored in sorted(cells, key=lambda cell: _rank(cell[2])):
             fields, name = found[int(row_id)], _FIELD_OF[placeholder.name.partition(".")[0]]
             fields[name] = fields.get(name) or self._value(stored, column, placeholder)
-        for name, values in self._shared(list(ids)).items():
+        for name, by_id in self._shared(list(ids)).items():
             for row_id, fields in found.items():
-                fields[name] = values.get(row_id)
+                fields[name] = by_id.get(row_id)
         return found
 
     def _shared(self, ids: list[int]) -> dict[str, dict[int, Any]]:

@@ -106,6 +106,9 @@ class Terms:
         if found or not (post.create_category and self.new_rows("category")):
             return found
         self._lookups.forget("category")  # another worker may have made it
+        rules = self._profile.category
+        if any(row.copy_default for row in rules.create) and not self._lookups.records(rules.query):
+            return None  # there is no category to take the templates from; `doctor` says so
         return self._lookups.named("category", post.category) or self._make_category(values)
 
     def _make_category(self, values: "PostValues") -> QueryRow | None:
