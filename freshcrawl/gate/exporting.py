@@ -47,7 +47,7 @@ def exported_articles(
     if isinstance(target, SqlTarget):
         columns = StoredFields(target)
     elif isinstance(target, WordPressTarget):
-        columns = WordPressFields(target.api)
+        columns = WordPressFields(target)
     for rows in _batches(gate, source):
         ids = [row.id for row in rows if row.state is PostState.PUBLISHED or not only_published]
         if not ids:

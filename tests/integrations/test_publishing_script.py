@@ -15,7 +15,7 @@ from freshcrawl.targets.remote import script as script_module
 from freshcrawl.targets.remote.client import SiteClient
 from freshcrawl.targets.remote.script_profile import built_in_script_profiles, load_script_profile
 from tests.support.faulty_proxy import FaultyProxy, at_random, once
-from tests.support.prose import text, title
+from tests.support.prose import reworded, text, title
 from tests.support.servers import require
 
 pytestmark = pytest.mark.slow
@@ -222,6 +222,20 @@ def test_a_time_out_holds_the_article_and_a_wrong_profile_stops_the_run(project,
     done = publish(project, *map(line, range(1, 20)))
     assert done.returncode and "check `success`" in done.stderr
     assert len(script.posts) == len(held(project)) == 6
+
+
+@pytest.mark.parametrize("keys", ["[cms]\nper_day = 10000", "[dedup]\ndeferred = true"])
+def test_an_article_that_waited_is_posted_once_or_held(project, script, proxy, keys):
+    project.write("seeds/s.toml", f'start_urls = ["https://o.example/"]\n{keys}')
+    proxy.fault = once("drop", is_post)
+    publish(project, line(1), line(2, content=reworded(1, 0.01)), args=["--source", "s"])
+    for _ in range(2):
+        assert project.run("sweep").returncode == 0
+    project.run("review", "--accept", "all")
+    assert script.titles == [title(1)]
+    assert [each["title"] for each in held(project) if "not confirm" in each["reason"]] == [
+        title(1)
+    ]
 
 
 def test_a_post_is_sent_again_after_a_429(project, script, proxy):

@@ -127,8 +127,9 @@ class _Sweeper:
     ) -> None:
         gate = self._gate
         verdict_fields = match_fields(match)
-        if match.evidence.sure and gate.target.can_unpublish:
-            overwrote = held is not None and self._overwrite(match.record, row, held)
+        # A publishing script has not been sent a pending article, so that can still be kept out.
+        if match.evidence.sure and (gate.target.can_unpublish or row.state is PostState.PENDING):
+            overwrote = held and gate.target.can_update and self._overwrite(match.record, row, held)
             outcome = reasons.OVERWROTE if overwrote else reasons.SKIPPED
             gate.decision_writer.unpublish(record, reason=outcome(why=match.why), **verdict_fields)
             self.result.unpublished += 1

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from html import unescape
 from typing import Any
 
-from freshcrawl.targets.remote.wordpress_api import PAGE, WordPressApi
+from freshcrawl.targets.remote.wordpress import WordPressTarget
+from freshcrawl.targets.remote.wordpress_api import PAGE
 
 _FIELDS = "id,date_gmt,author,categories,tags,excerpt.raw,featured_media,meta"
 
@@ -13,10 +14,16 @@ _FIELDS = "id,date_gmt,author,categories,tags,excerpt.raw,featured_media,meta"
 class WordPressFields:
     """Reads the fields of `Article` as editors have left them, as StoredFields does from tables."""
 
-    def __init__(self, api: WordPressApi) -> None:
-        self._api = api
+    def __init__(self, target: WordPressTarget) -> None:
+        self._api, self._outbox = target.api, target.outbox
 
     def read(self, ids: Collection[int]) -> dict[int, dict[str, Any]]:
+        """A post whose write still waits gives no field, since it may be only the first draft."""
+        with self._outbox.reading():
+            waiting = {entry.id for entry in self._outbox.entries()}.intersection(ids)
+            return {each: {} for each in waiting} | self._read(set(ids) - waiting)
+
+    def _read(self, ids: Collection[int]) -> dict[int, dict[str, Any]]:
         # Only the context `edit` tells a written excerpt, and it lacks what the user may not edit.
         context = "edit" if self._api.may("edit_others_posts") else "view"
         posts = self._items("posts", ids, _FIELDS, status="any,trash", context=context)
