@@ -148,7 +148,7 @@ def workers(server, options):
 
 def lone(server, options):
     """Time single new articles in `watch`, from the request for the page to the committed row."""
-    every = '[schedule]\nmin_interval = "1s"\nmax_interval = "2s"\n'
+    every = '[schedule]\nshortest = "1s"\nlongest = "2s"\n'
     with Farm(1, 1) as farm, crew_for(farm, server, options, every) as (crew, _, stored):
         crew.start(mode="watch")
         wait_until(stored, "the first article")
