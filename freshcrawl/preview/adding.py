@@ -176,7 +176,7 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
         await preview_response(fetcher, each.doc.url, each.response, _SAMPLE_PAGES)
         for each in _typical_first(site)[:SAMPLES]
     ]
-    notes = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
+    notes: list[str] = [PAGES_UNREAD(n=n, problem=why) for why, n in site.problems.items()]
     reserved = [(each.doc.url, word) for each in site.articles if (word := reservation(each.doc))]
     notes += [fetching.SITE_RESERVES(url=page, word=word) for page, word in reserved[:1]]
     if site.start_url != url and site.start_url == urljoin(url, "/"):
