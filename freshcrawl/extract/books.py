@@ -58,7 +58,7 @@ _INTRO_LABEL = re.compile(
 )
 _INTRO = ", ".join(
     f"[{attribute}*={word} i]"
-    for word in ("intro", "desc", "summary", "synopsis", "jianjie")
+    for word in ("intro", "desc", "summary", "synopsis", "jianjie", "about", "-abt")
     for attribute in ("id", "class", "itemprop")
 )
 _SITE_PRAISE = re.compile(r"^《.+》是.+(?:最新章[节節]|[无無][弹彈]窗)|^各位书友要是觉得")
@@ -225,8 +225,14 @@ class _Details:
         found = re.search(
             rf"{re.escape(self.title)}[(（]([^()（）]+)[)）]|作者[:：]([^\s，,。_]+)", texts
         )
-        name = found[1] or found[2] if found else ""
-        return name if any(each.text == name for each in self._near_title) else ""
+        names = [found[1] or found[2]] if found else []
+        if any(each.text in names for each in self._near_title):
+            return names[0]
+        # A bare name right below the title counts if the page's keywords have it too.
+        below = "".join(each.text for each in self._near_title[1:2] if not _is_link(each.parent))
+        keywords = re.split(r"\s*[,，_|]\s*", self._doc.meta.get("keywords", ""))
+        is_name = self.title not in below and below != self._category()
+        return below if below in keywords and is_name else ""
 
     @property
     def is_chapter(self) -> bool:

@@ -36,6 +36,7 @@ _BUTTON = re.compile(
 )
 _LATEST_LABEL = re.compile(r"^(?:最新(?:章[节節])?|latest(?: chapter)?)\s*[:：]\s*", re.I)
 _NOTE = "time, small, [class*=date], [class*=time], [class*=update], [class*=badge]"
+_ORDINAL = re.compile(r"^第\d+章 (?=\S)")
 _TOKEN = re.compile(r"[^/?&=_.]+")
 
 
@@ -121,10 +122,6 @@ def link_title(node: LexborNode) -> str:
     start = text.rstrip(".…")
     if start != text and start in whole:  # the list has cut a long title
         text = whole[whole.index(start) :]
-    if (ordinal := re.match(r"第\d+章 (?=第)", text)) and split_title(
-        text[ordinal.end() :]
-    ).says_chapter:
-        text = text[ordinal.end() :]  # the list counts its items, as in 第2章 第一章 潮汐
     return without_page_mark(_LATEST_LABEL.sub("", text))
 
 
@@ -160,7 +157,8 @@ def _blocks(anchors: list[_Anchor]) -> list[ChapterBlock]:
         last_at = {link.url: n for n, (_, _, link) in enumerate(members)}
         start = next(n for n, (_, _, link) in enumerate(members) if last_at[link.url] == n)
         if 0 < start <= _MAX_LATEST:
-            blocks.append(ChapterBlock(tuple(link for _, _, link in members[:start]), True))
+            latest = {link.url: link for _, _, link in members[:start]}
+            blocks.append(_block(latest.values(), "latest"))
             del members[:start]
         links: dict[str, ChapterLink] = {}
         label = ""
@@ -177,6 +175,12 @@ def _blocks(anchors: list[_Anchor]) -> list[ChapterBlock]:
 
 def _block(links: Iterable[ChapterLink], label: str) -> ChapterBlock:
     whole = tuple(links)
+    bare = [link._replace(title=_ORDINAL.sub("", link.title)) for link in whole]
+    doubled = sum(
+        a != b and split_title(b.title).says_chapter for a, b in zip(whole, bare, strict=True)
+    )
+    if 2 * doubled >= len(whole):  # the list counts its items, as in 第2章 第一章 潮汐
+        whole = tuple(bare)
     return ChapterBlock(whole, len(whole) <= _MAX_LATEST and _LATEST.search(label) is not None)
 
 

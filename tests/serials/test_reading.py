@@ -149,6 +149,13 @@ LAYOUTS = {
         )
         for second in (False, True)
     },
+    "a list that counts its items": {
+        "/book/31/": html(
+            "潮汐志",
+            INFO
+            + "".join(f'<a href="{5000 + n}.html"><i>第{n + 1}章</i>{TITLES[n]}</a>' for n in ALL),
+        )
+    },
     "ids in the query": {
         "/book.php?aid=31": html(
             "潮汐志",
