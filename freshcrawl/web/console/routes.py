@@ -16,7 +16,7 @@ from freshcrawl.web.console import security
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.security import LOGIN_SECONDS, Login
 from freshcrawl.web.console.templating import STATIC_TYPES, static_file
-from freshcrawl.web.console.views import articles, crawls, sources
+from freshcrawl.web.console.views import articles, crawls, duplicates, review, sources
 from freshcrawl.web.service import bears_token, is_token
 
 
@@ -150,12 +150,12 @@ ROUTES = (
     _route("/page", crawls.show_page),
     _route("/articles", articles.show_articles),
     _route("/article", articles.show_article),
-    _route("/review", articles.show_review),
-    _route("/review/decide", articles.decide, "POST"),
-    _route("/duplicates", articles.show_duplicates),
-    _route("/duplicates/audit", articles.start_audit, "POST"),
-    _route("/duplicates/cleanup", articles.start_cleanup, "POST"),
-    _route("/duplicates/undo", articles.start_undo, "POST"),
+    _route("/review", review.show_review),
+    _route("/review/decide", review.decide, "POST"),
+    _route("/duplicates", duplicates.show_duplicates),
+    _route("/duplicates/audit", duplicates.start_audit, "POST"),
+    _route("/duplicates/cleanup", duplicates.start_cleanup, "POST"),
+    _route("/duplicates/undo", duplicates.start_undo, "POST"),
     _route("/task", sources.show_task),
     _route("/task/stop", sources.stop_task, "POST"),
     *(Route(f"/static/{name}", _static) for name in STATIC_TYPES),
