@@ -78,7 +78,8 @@ async def _answer(http: Request, view: _View) -> Response:
     except RequestRefused as refusal:
         text = request.localizer(f"refusal.{refusal.key}")
         response = request.render("refusal.html", refusal.status, status=refusal.status, text=text)
-    response.headers.update(security.HEADERS)
+    for name, value in security.HEADERS.items():
+        response.headers.setdefault(name, value)  # a frame has a policy of its own
     return response
 
 
