@@ -1,10 +1,15 @@
 """Sets the log levels, and keeps control characters and passwords out of log lines."""
 
 import logging
+import os
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.log import configure_logging
 
+from freshcrawl.messages import Message
+from freshcrawl.messages.locale import user_language
+from freshcrawl.messages.relay import RELAY_VARIABLE
+from freshcrawl.messages.translation import translate
 from freshcrawl.wording import printable
 
 # These report on every page that they are given.
@@ -46,4 +51,11 @@ class _SafeRecord(logging.LogRecord):
     """A log record whose message has no control characters and no URL's password."""
 
     def getMessage(self) -> str:
+        if RELAY_VARIABLE in os.environ and isinstance(self.args, tuple) and self.args:
+            # A task's page shows its log to the console's user.
+            return printable(str(self.msg) % tuple(map(_worded, self.args)))
         return printable(super().getMessage())
+
+
+def _worded(value: object) -> object:
+    return translate(value, user_language()) if isinstance(value, Message) else value

@@ -13,6 +13,32 @@ _UNITS = ((86400, DAYS), (3600, HOURS), (60, MINUTES), (1, SECONDS))
 
 _DID_YOU_MEAN = Template("did_you_mean", "did you mean {choice}?")
 _CHOOSE_FROM = Template("choose_from", "choose from {choices}")
+_COUNTS = {
+    "article": Template("count.article", "{n:,} article", "{n:,} articles"),
+    "book": Template("count.book", "{n:,} book", "{n:,} books"),
+    "change": Template("count.change", "{n:,} change", "{n:,} changes"),
+    "chapter": Template("count.chapter", "{n:,} chapter", "{n:,} chapters"),
+    "character": Template("count.character", "{n:,} character", "{n:,} characters"),
+    "day": Template("count.day", "{n:,} day", "{n:,} days"),
+    "duplicate": Template("count.duplicate", "{n:,} duplicate", "{n:,} duplicates"),
+    "error": Template("count.error", "{n:,} error", "{n:,} errors"),
+    "image": Template("count.image", "{n:,} image", "{n:,} images"),
+    "link": Template("count.link", "{n:,} link", "{n:,} links"),
+    "lost article": Template("count.lost_article", "{n:,} lost article", "{n:,} lost articles"),
+    "page": Template("count.page", "{n:,} page", "{n:,} pages"),
+    "problem": Template("count.problem", "{n:,} problem", "{n:,} problems"),
+    "published row": Template("count.published_row", "{n:,} published row", "{n:,} published rows"),
+    "revisit": Template("count.revisit", "{n:,} revisit", "{n:,} revisits"),
+    "row": Template("count.row", "{n:,} row", "{n:,} rows"),
+    "run": Template("count.run", "{n:,} run", "{n:,} runs"),
+    "source": Template("count.source", "{n:,} source", "{n:,} sources"),
+    "version": Template("count.version", "{n:,} version", "{n:,} versions"),
+    "waiting article": Template(
+        "count.waiting_article", "{n:,} waiting article", "{n:,} waiting articles"
+    ),
+    "worker": Template("count.worker", "{n:,} worker", "{n:,} workers"),
+    "write": Template("count.write", "{n:,} write", "{n:,} writes"),
+}
 
 
 def printable(text: str) -> str:
@@ -40,9 +66,9 @@ def did_you_mean(word: str, choices: Iterable[str]) -> Message:
     return _CHOOSE_FROM(choices=", ".join(sorted(known.values())))
 
 
-def count(number: int, noun: str) -> str:
-    """Return `1 page` or `1,200 pages`, in English only. A Template has `plural` for this."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str) -> Message:
+    """Return `1 page` or `1,200 pages`, as an argument for a template with several numbers."""
+    return _COUNTS[noun](n=number)
 
 
 def duration(seconds: float) -> Message:

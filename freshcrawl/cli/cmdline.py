@@ -6,8 +6,7 @@ import inspect
 import os
 from importlib.metadata import entry_points
 
-from scrapy.cmdline import ScrapyArgumentParser
-from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
+from scrapy.commands import ScrapyCommand
 from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcess
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings, default_settings
@@ -15,7 +14,17 @@ from scrapy.utils.misc import walk_modules_iter
 from scrapy.utils.project import get_project_settings
 
 from freshcrawl import __version__
-from freshcrawl.terminal import say, warn
+from freshcrawl.cli.usage import CommandParser, command_line
+from freshcrawl.messages import Template
+from freshcrawl.terminal import report_error, say, warn
+
+_UNKNOWN = Template("cmdline.unknown", "unknown command {name}; `freshcrawl -h` lists the commands")
+_USAGE = Template(
+    "cmdline.usage", "freshcrawl {version}\n\nUsage:\n  freshcrawl <command> [options] [args]\n"
+)
+_COMMANDS = Template("cmdline.commands", "Available commands:")
+_MORE = Template("cmdline.more", '\nUse "freshcrawl <command> -h" to see more info about a command')
+_PROFILING = Template("cmdline.profiling", "freshcrawl: writing cProfile stats to {path}")
 
 
 def execute(arguments: list[str]) -> int:
@@ -29,20 +38,13 @@ def execute(arguments: list[str]) -> int:
         _list_commands(commands)
         return 0
     if name not in commands:
-        warn(f"error: unknown command {name}; `freshcrawl -h` lists the commands")
+        report_error(_UNKNOWN(name=name))
         return 2
     arguments.remove(name)
     command = commands[name]()
-    parser = ScrapyArgumentParser(
-        prog="freshcrawl",
-        usage=f"freshcrawl {name} {command.syntax()}",
-        description=command.long_desc(),
-        formatter_class=ScrapyHelpFormatter,
-        conflict_handler="resolve",
-    )
     settings.setdict(command.default_settings, priority="command")
     command.settings = settings
-    command.add_options(parser)
+    parser = CommandParser(name, command)
     opts, args = parser.parse_known_args(arguments)
     try:
         _run(command, settings, args, opts)
@@ -73,11 +75,11 @@ def commands_in(package: str | None) -> dict[str, type[ScrapyCommand]]:
 
 
 def _list_commands(commands: dict[str, type[ScrapyCommand]]) -> None:
-    say(f"freshcrawl {__version__}\n\nUsage:\n  freshcrawl <command> [options] [args]\n")
-    say("Available commands:")
+    say(_USAGE(version=__version__))
+    say(_COMMANDS())
     for name, command in sorted(commands.items()):
-        say(f"  {name:<13} {command().short_desc()}")
-    say('\nUse "freshcrawl <command> -h" to see more info about a command')
+        say(command_line(name, command()))
+    say(_MORE())
 
 
 def _run(
@@ -92,7 +94,7 @@ def _run(
         process_class = CrawlerProcess if needs_twisted else AsyncCrawlerProcess
         command.crawler_process = process_class(settings)
     if opts.profile:
-        warn(f"freshcrawl: writing cProfile stats to {opts.profile!r}")
+        warn(_PROFILING(path=repr(opts.profile)))
         profile = cProfile.Profile()
         profile.runcall(command.run, args, opts)
         profile.dump_stats(opts.profile)

@@ -3,7 +3,6 @@
 import argparse
 import io
 import logging
-import os
 import sys
 from abc import abstractmethod
 from functools import cached_property
@@ -15,13 +14,17 @@ from scrapy.settings import Settings
 from freshcrawl.config.layers import apply_layers, setting_error
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.logs import start_logging
-from freshcrawl.messages import message_of
+from freshcrawl.messages import Template, message_of
 from freshcrawl.messages.relay import TaskEvent, relay
-from freshcrawl.terminal import interrupted, warn
+from freshcrawl.terminal import interrupted, report_error, silence_closed_pipe
 from freshcrawl.wording import did_you_mean
 
 if TYPE_CHECKING:
     from freshcrawl.config.config import Config
+
+_UNKNOWN_ARGUMENT = Template(
+    "command.unknown_argument", "unknown argument {name}; -h lists the options"
+)
 
 
 class ProjectCommand(ScrapyCommand):
@@ -52,9 +55,8 @@ class ProjectCommand(ScrapyCommand):
             self.fail(error)
         except KeyboardInterrupt:
             self.exitcode = interrupted()
-        except BrokenPipeError:  # `| head`; without this Python complains again as it exits
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            self.exitcode = 1
+        except BrokenPipeError:  # `scrapy` runs these commands too
+            self.exitcode = silence_closed_pipe()
 
     @abstractmethod
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -62,7 +64,7 @@ class ProjectCommand(ScrapyCommand):
 
     def fail(self, error: FreshcrawlError) -> None:
         """Report `error` and set the exit status to match."""
-        warn(f"error: {error}")
+        report_error(message_of(error))
         relay(TaskEvent.ERROR, message_of(error))
         self.exitcode = error.exit_status
 
@@ -98,7 +100,7 @@ class ToolCommand(ProjectCommand):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         # Scrapy passes on unknown arguments. Ignoring a mistyped --dry-run would change data.
         if args:
-            raise ConfigError(f"unknown argument {args[0]}; -h lists the options")
+            raise ConfigError(_UNKNOWN_ARGUMENT(name=args[0]))
         start_logging(self.settings)
         self.exitcode = self.execute(opts) or 0
 

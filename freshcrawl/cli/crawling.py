@@ -13,7 +13,13 @@ from twisted.logger import globalLogBeginner
 
 from freshcrawl.errors import ConfigError
 from freshcrawl.logs import tune_logging, wants_scrapy_log
+from freshcrawl.messages import Template
 from freshcrawl.wording import did_you_mean
+
+_BAD_PATH = Template("crawling.bad_path", "{path}: {cause}; check the path")
+_IS_URL = Template("crawling.is_url", "use `crawl site -a url={url}`")
+_UNKNOWN = Template("crawling.unknown", 'no spider or source file is named "{name}"; {advice}')
+
 
 # With Python's default of 700, the garbage collector scans every imported module several times
 # before the first page.
@@ -31,7 +37,7 @@ def start_process(settings: Settings) -> AsyncCrawlerProcess:
     try:
         process = AsyncCrawlerProcess(settings)
     except OSError as error:
-        raise ConfigError(f"{error.filename}: {error.strerror}; check the path") from None
+        raise ConfigError(_BAD_PATH(path=str(error.filename), cause=str(error.strerror))) from None
     finally:
         logging.disable(logging.NOTSET)
     tune_logging(settings)
@@ -45,8 +51,8 @@ def load_spider(process: AsyncCrawlerProcess, name: str) -> type[Spider]:
     names = process.spider_loader.list()
     if name not in names:
         is_url = "://" in name
-        advice = f"use `crawl site -a url={name}`" if is_url else did_you_mean(name, names)
-        raise ConfigError(f'no spider or source file is named "{name}"; {advice}')
+        advice = _IS_URL(url=name) if is_url else did_you_mean(name, names)
+        raise ConfigError(_UNKNOWN(name=name, advice=advice))
     return process.spider_loader.load(name)
 
 

@@ -1,15 +1,22 @@
 """Source reports as text and as JSON, for `status` and `doctor`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from freshcrawl.monitor.report import DuePage, SourceReport
-from freshcrawl.terminal import say
+from freshcrawl.messages import SOURCE, Template, located
+from freshcrawl.messages.words import word
+from freshcrawl.monitor.report import DuePage, SourceReport, SourceState
+from freshcrawl.terminal import width_of, worded
 from freshcrawl.wording import duration, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.pace import WaitingArticles
+
+_AGO = Template("reports.ago", "{time} ago")
+_AHEAD = Template("reports.ahead", "in {time}")
+_NEVER_CRAWLED = Template("reports.never_crawled", "new")
 
 
 def iso_time(seconds: float | None) -> str | None:
@@ -19,11 +26,18 @@ def iso_time(seconds: float | None) -> str | None:
 
 
 def ago(seconds: float | None, now: float) -> str:
-    return "never" if seconds is None else f"{duration(max(now - seconds, 0))} ago"
+    return word("never") if seconds is None else _AGO(time=duration(max(now - seconds, 0)))
 
 
 def ahead(seconds: float | None, now: float) -> str:
-    return "-" if seconds is None else "now" if seconds <= now else f"in {duration(seconds - now)}"
+    if seconds is None:
+        return "-"
+    return word("now") if seconds <= now else _AHEAD(time=duration(seconds - now))
+
+
+def state_of(report: SourceReport) -> str:
+    """A new source is one that was never crawled, which Chinese does not call new."""
+    return _NEVER_CRAWLED() if report.state is SourceState.NEW else word(report.state)
 
 
 def source_json(report: SourceReport) -> dict[str, Any]:
@@ -31,12 +45,14 @@ def source_json(report: SourceReport) -> dict[str, Any]:
         "name": report.name,
         "state": report.state,
         **report.page_counts._asdict(),
+        "articles": report.page_counts.articles if report.articles is None else report.articles,
+        "article_pages": report.page_counts.articles,
         "crawled_at": iso_time(report.crawled_at),
         "last_article_at": iso_time(report.last_article_at),
         "next_due": iso_time(report.next_due),
         "last_day": asdict(report.last_day),
         "problems": [
-            {"problem": each.code, "message": each.message, "advice": each.advice}
+            {"problem": each.code, "message": each.message, "advice": each.full_advice(report.name)}
             for each in report.problems
         ],
         "warnings": list(report.warnings),
@@ -55,7 +71,7 @@ def due_json(due: DuePage, now: float) -> dict[str, Any]:
     return {"url": page.url, "source": page.source, "kind": page.kind, "due": when}
 
 
-def say_problems(report: SourceReport, prefix: str = "") -> None:
+def problem_lines(report: SourceReport, prefix: str = "") -> Iterator[str]:
     for problem in report.problems:
-        say(f"{prefix}source {report.name}: {one_line(problem.message, 600)}")
-        say(f"{' ' * len(prefix)}  {problem.advice.replace('NAME', report.name)}")
+        yield prefix + one_line(worded(located(SOURCE(name=report.name), problem.message)), 700)
+        yield f"{' ' * width_of(prefix)}  {worded(problem.full_advice(report.name))}"

@@ -2,6 +2,8 @@
 
 import argparse
 import logging
+from collections.abc import Collection
+from contextlib import closing
 
 from scrapy import Spider, signals
 from scrapy.commands import crawl
@@ -11,9 +13,21 @@ from scrapy.extensions.feedexport import FeedExporter
 from freshcrawl.cli import crawling
 from freshcrawl.cli.command import ProjectCommand
 from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.messages import Template
+from freshcrawl.messages.relay import TaskEvent, relay
+from freshcrawl.terminal import warn
 from freshcrawl.wording import count
 
 logger = logging.getLogger(__name__)
+
+_UNKNOWN_ARGUMENT = Template("crawl.unknown_argument", "unknown argument {name}")
+_NO_NAME = Template("crawl.no_name", "no spider is named")
+_EXAMPLE = Template(
+    "crawl.example", "{problem}; write it like `crawl site -a url=https://news.example/`"
+)
+_UNSTORED = Template(
+    "crawl.unstored", "the articles of {pages} could not be stored; the next run tries them again"
+)
 
 
 def _warn_if_output_is_off(sender: Crawler) -> None:
@@ -33,8 +47,8 @@ class Command(ProjectCommand, crawl.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
-            problem = f"unknown argument {args[1]}" if args else "no spider is named"
-            raise ConfigError(f"{problem}; write it like `crawl site -a url=https://news.example/`")
+            problem = _UNKNOWN_ARGUMENT(name=args[1]) if args else _NO_NAME()
+            raise ConfigError(_EXAMPLE(problem=problem))
         process = self.crawler_process = crawling.start_process(self.settings)
         crawler = process.create_crawler(self.find_spider(process, args[0]))
         crawler.signals.connect(_warn_if_output_is_off, signals.engine_started)
@@ -50,14 +64,30 @@ class Command(ProjectCommand, crawl.Command):
         run = find_run(crawler)
         if run is None:
             return
+        if not run.status.failure:
+            self._report_problems(run.job.sources)
         for error in run.job.config_errors:
             self.fail(error)
         if run.status.failure:
             raise run.status.failure
         if run.status.unstored:
-            raise CmsError(
-                f"the articles of {count(run.status.unstored, 'page')} could not be stored; "
-                "the next run tries them again"
-            )
+            raise CmsError(_UNSTORED(pages=count(run.status.unstored, "page")))
         if crawler.stats.get_value("finish_reason") == "start_error":
             self.exitcode = 1
+
+    def _report_problems(self, names: Collection[str]) -> None:
+        """Say what is now wrong with the sources. That does not change the exit status."""
+        from freshcrawl.cli.reports import problem_lines
+        from freshcrawl.config.stores import open_frontier
+        from freshcrawl.monitor.report import source_reports
+
+        with closing(open_frontier(self.config, self.settings)) as frontier:
+            reports = source_reports(frontier, self.config.seeds, names=names)
+        found = [
+            {"source": report.name, "message": each.message, "advice": each.advice}
+            for report in reports
+            for each in report.problems
+        ]
+        is_relayed = relay(TaskEvent.RESULT, {"problems": found})
+        if found and not is_relayed and self.settings.getbool("LOG_ENABLED"):
+            warn("\n".join(line for report in reports for line in problem_lines(report)))

@@ -8,12 +8,23 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import FreshcrawlError, FrontierError
-from freshcrawl.terminal import say, say_json
+from freshcrawl.messages import SOURCE, Template, located, message_of
+from freshcrawl.messages.words import word
+from freshcrawl.terminal import padded, say, say_json, worded
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.monitor.report import SourceReport
     from freshcrawl.targets.sql.checks import CheckResult
+
+_FOUND = Template("doctor.found", "\n{problems} found.")
+_ALL_WELL = Template("doctor.all_well", "\nAll is well.")
+_LISTS = Template(
+    "doctor.lists",
+    "{rows} came from list pages or other pages that are no articles, such as {example}; "
+    "`freshcrawl cleanup --lists` shows them, and with --apply unpublishes them",
+)
+_PACE = Template("doctor.pace", "pace of {name}")
 
 
 class Command(ToolCommand):
@@ -48,7 +59,7 @@ class Command(ToolCommand):
             checks += self._check_fetching(reports)
         except FrontierError as error:
             reports = []
-            checks.append(CheckResult(Level.ERROR, "frontier", str(error)))
+            checks.append(CheckResult(Level.ERROR, "frontier", message_of(error)))
         problems = sum(check.level is Level.ERROR for check in checks)
         problems += sum(len(report.problems) for report in reports)
         if opts.json:
@@ -56,13 +67,14 @@ class Command(ToolCommand):
             say_json({"ok": not problems, "checks": list(map(asdict, checks)), "sources": sources})
             return int(problems > 0)
         for check in checks:
-            say(f"{check.level:<9} {check.subject}: {check.message}")
+            finding = worded(located(word(check.subject), check.message))
+            say(f"{padded(word(check.level), 9)} {finding}")
         for report in reports:
             if report.problems:
-                show.say_problems(report, prefix=f"{Level.ERROR:<9} ")
+                say("\n".join(show.problem_lines(report, padded(word(Level.ERROR), 10))))
             else:
-                say(f"{report.state:<9} source {report.name}")
-        say(f"\n{count(problems, 'problem')} found." if problems else "\nAll is well.")
+                say(f"{padded(show.state_of(report), 9)} {worded(SOURCE(name=report.name))}")
+        say(_FOUND(problems=count(problems, "problem")) if problems else _ALL_WELL())
         return int(problems > 0)
 
     def _check_catalog(self) -> "list[CheckResult]":
@@ -74,7 +86,7 @@ class Command(ToolCommand):
             address = check_separate_catalog(self.config.cms)
             problems = check_catalog_server(catalog) if (catalog := self.config.cms.catalog) else []
         except FreshcrawlError as error:
-            return [CheckResult(Level.ERROR, "catalog", str(error))]
+            return [CheckResult(Level.ERROR, "catalog", message_of(error))]
         return [CheckResult(Level.OK, "catalog", address), *problems] if address else []
 
     def _check_lists(self) -> "list[CheckResult]":
@@ -88,13 +100,11 @@ class Command(ToolCommand):
         except MissingTable:  # the first crawl makes it
             return []
         except FreshcrawlError as error:
-            return [CheckResult(Level.ERROR, "catalog", str(error))]
+            return [CheckResult(Level.ERROR, "catalog", message_of(error))]
         if not rows:
             return []
-        message = (
-            f"{count(len(rows), 'published row')} came from list pages or other pages that are no "
-            f"articles, such as {one_line(rows[0].url or rows[0].title)}; `freshcrawl cleanup "
-            "--lists` shows them, and with --apply unpublishes them"
+        message = _LISTS(
+            rows=count(len(rows), "published row"), example=one_line(rows[0].url or rows[0].title)
         )
         return [CheckResult(Level.WARNING, "list pages", message)]
 
@@ -132,7 +142,7 @@ class Command(ToolCommand):
         return [
             CheckResult(
                 Level.ERROR if is_overdue(each, now) else Level.OK,
-                f"pace of {name}",
+                _PACE(name=name),
                 describe_waiting(each, now),
             )
             for name, each in waiting.items()
@@ -145,14 +155,18 @@ class Command(ToolCommand):
 
         with closing(open_frontier(self.config, self.settings, reconnect=True)) as frontier:
             found = list(shared_warnings(frontier, self.settings))
-        found += [(f"source {each.name}", text) for each in reports for text in each.warnings]
+        found += [(SOURCE(name=each.name), text) for each in reports for text in each.warnings]
         return [CheckResult(Level.WARNING, subject, one_line(text, 600)) for subject, text in found]
 
     def _reports(self) -> "list[SourceReport]":
         from freshcrawl.config.prerequisites import check_prerequisites
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.monitor.report import source_reports
+        from freshcrawl.gate.source_counts import stored_articles_by_source
+        from freshcrawl.monitor.report import source_reports, with_articles
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             check = partial(check_prerequisites, config=self.config, settings=self.settings)
-            return source_reports(frontier, self.config.seeds, check)
+            reports = source_reports(frontier, self.config.seeds, check)
+        with suppress(FreshcrawlError):  # the checks of the CMS report it
+            return with_articles(reports, stored_articles_by_source(self.config.cms))
+        return reports

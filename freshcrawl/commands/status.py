@@ -5,7 +5,15 @@ from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.terminal import say, say_json, say_table, warn
+from freshcrawl.messages import SOURCE, Template, located, message_of
+from freshcrawl.terminal import say, say_json, say_table, warn_of
+
+_NOT_COUNTED = Template("status.not_counted", "the articles cannot be counted: {cause}")
+_NO_SOURCES = Template(
+    "status.no_sources",
+    "No sources yet. Try `freshcrawl add URL`, or `freshcrawl crawl site -a url=URL`.",
+)
+
 
 _NEXT_PAGES = 10
 _HEADINGS = ("source", "state", ">pages", ">articles", ">failing", "crawled", "next due")
@@ -22,7 +30,8 @@ class Command(ToolCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.cli import reports as show
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.monitor.report import due_next, source_reports
+        from freshcrawl.gate.source_counts import stored_articles_by_source
+        from freshcrawl.monitor.report import due_next, source_reports, with_articles
         from freshcrawl.monitor.waiting import describe_waiting, waiting_by_source
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
@@ -34,10 +43,11 @@ class Command(ToolCommand):
             )
             now = frontier.now()
             try:
+                reports = with_articles(reports, stored_articles_by_source(self.config.cms))
                 waiting = waiting_by_source(self.config, frontier)
             except FreshcrawlError as error:
                 waiting = {}
-                warn(f"Warning: the waiting articles cannot be counted: {error}")
+                warn_of(_NOT_COUNTED(cause=message_of(error)))
         if opts.json:
             sources = [
                 show.source_json(r) | show.waiting_json(waiting.get(r.name)) for r in reports
@@ -45,24 +55,22 @@ class Command(ToolCommand):
             say_json({"sources": sources, "next": [show.due_json(each, now) for each in due]})
             return
         if not reports:
-            say("No sources yet. Try `freshcrawl add URL`, or `freshcrawl crawl site -a url=URL`.")
+            say(_NO_SOURCES())
             return
         rows = []
         for report in reports:
-            counts = (
-                report.page_counts.pages,
-                report.page_counts.articles,
-                report.page_counts.failing,
-            )
+            counts = (report.page_counts.pages, report.articles, report.page_counts.failing)
+            numbers = ("?" if n is None else f"{n:,}" for n in counts)
             times = (show.ago(report.crawled_at, now), show.ahead(report.next_due, now))
-            rows.append((report.name, report.state, *(f"{n:,}" for n in counts), *times))
+            rows.append((report.name, show.state_of(report), *numbers, *times))
         say_table(_HEADINGS, rows)
         for name, articles in waiting.items():
-            say(f"\nsource {name}: {describe_waiting(articles, now)}")
+            say()
+            say(located(SOURCE(name=name), describe_waiting(articles, now)))
         for report in reports:
             if report.problems:
                 say()
-                show.say_problems(report)
+                say("\n".join(show.problem_lines(report)))
         if due:
             say()
             when = [show.ahead(each.page.due if each.lane is None else now, now) for each in due]

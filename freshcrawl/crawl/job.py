@@ -13,8 +13,16 @@ from freshcrawl.config.source import Source
 from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.queue import HostLimits
-from freshcrawl.messages import located, message_of
+from freshcrawl.messages import SOURCE, Template, located, message_of
 from freshcrawl.wording import one_line
+
+_BAD_MODE = Template("job.bad_mode", '-a mode: "{text}" is not a mode; use due, all or watch')
+_START_REQUESTS = Template(
+    "job.start_requests",
+    "spider {name}: Scrapy no longer calls start_requests; rename `def start_requests` to "
+    "`async def start`",
+)
+
 
 PAUSED_STATE = "paused"  # a source has this state in the frontier while it is paused
 REMOVED = "removed"  # that state's value after `remove`, which stops only the crawls of that time
@@ -33,9 +41,7 @@ class Mode(StrEnum):
         try:
             return cls(str(text).strip().lower())
         except ValueError:
-            raise ConfigError(
-                f'-a mode: "{one_line(str(text), 40)}" is not a mode; use due, all or watch'
-            ) from None
+            raise ConfigError(_BAD_MODE(text=one_line(str(text), 40))) from None
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,7 @@ class Job:
     def of(cls, spider: Spider) -> "Job":
         """Return a spider's job. A spider that declares no sources is one source of its name."""
         if _relies_on_start_requests(spider):
-            raise ConfigError(
-                f"spider {spider.name}: Scrapy no longer calls start_requests; "
-                "rename `def start_requests` to `async def start`"
-            )
+            raise ConfigError(_START_REQUESTS(name=spider.name))
         mode = Mode.parse(getattr(spider, "mode", Mode.DUE))
         sources = getattr(spider, "freshcrawl_sources", None) or [Source(name=spider.name)]
         config_errors = list(getattr(spider, "freshcrawl_config_errors", ()))
@@ -66,7 +69,7 @@ class Job:
 
     def drop_source(self, source: Source, error: ConfigError) -> None:
         """Go on without a source that cannot be crawled, or raise if it is the last."""
-        error = ConfigError(located(f"source {source.name}", message_of(error)))
+        error = ConfigError(located(SOURCE(name=source.name), message_of(error)))
         if len(self.sources) == 1:
             raise error
         self.config_errors.append(error)

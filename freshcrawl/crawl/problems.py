@@ -58,6 +58,9 @@ class ArticleNotStored(DropItem):
 FINAL_OUTCOMES = (Outcome.GONE, Outcome.FORBIDDEN, Outcome.EXCLUDED, Outcome.REFUSED)
 """An inline request with one of these would fail again, so its page is recorded without it."""
 
+TLS_CODES = frozenset({"certificate_rejected", "bad_certificate", "tls_failed"})
+"""With these messages a site answers, although no connection to it is made."""
+
 _BY_TYPE: dict[type, Outcome] = {
     Forbidden: Outcome.FORBIDDEN,
     Excluded: Outcome.EXCLUDED,

@@ -16,39 +16,68 @@ from freshcrawl.crawl.meta import TRACKING_ID
 from freshcrawl.crawl.run import Run, find_run
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.logs import wants_scrapy_log
-from freshcrawl.terminal import warn
+from freshcrawl.messages import Template
+from freshcrawl.messages.translation import Language, translate
+from freshcrawl.messages.words import word
+from freshcrawl.terminal import language, padded, warn, worded
 from freshcrawl.wording import count, duration, size
 
 logger = logging.getLogger(__name__)
 
+_CLOSED = Template("progress.closed", "{job} ({mode}): stopped ({reason}) after {time}")
+_SECONDS = Template("progress.seconds", "{seconds:.1f} s")
+_LAYERS = Template("progress.layers", "URL {url:,}, hash {hash:,}, title {title:,}, near {near:,}")
+_NOT_MODIFIED = Template("progress.not_modified", "{n:,} answered 304")
+_HELD = Template("progress.held", "`freshcrawl review` lists them")
+_PENDING = Template("progress.pending", "`freshcrawl sweep` judges them")
+_FILTERED = Template("progress.filtered", "`freshcrawl review --filtered` says why")
+_WAITING = Template("progress.waiting", "`freshcrawl status` says for how long")
+_SKIPPED = Template("progress.skipped", "by robots.txt or the source's rules")
+_LINE = Template(
+    "progress.line",
+    "{job}  {fetched:,} fetched ({rate:.1f}/s), {queued:,} queued, {unchanged:,} unchanged, "
+    "{new:,} new, {updated:,} updated, {duplicates}, {errors}",
+)
+
+
 _REFRESHES_PER_SECOND = 4
-_ENDINGS = {"finished": "finished", "shutdown": "stopped", "failed": "failed"}
+_ENDINGS = {
+    "finished": Template("progress.finished", "{job} ({mode}): finished after {time}"),
+    "shutdown": Template("progress.stopped", "{job} ({mode}): stopped after {time}"),
+    "failed": Template("progress.failed", "{job} ({mode}): failed after {time}"),
+}
 
 
-def summary_lines(counts: Counts) -> list[str]:
-    layers = (
-        f"URL {counts.duplicate_url:,}, hash {counts.duplicate_hash:,}, "
-        f"title {counts.duplicate_title:,}, near {counts.duplicate_near:,}"
+def _summary(heading: str, counts: Counts, language: Language) -> str:
+    layers = _LAYERS(
+        url=counts.duplicate_url,
+        hash=counts.duplicate_hash,
+        title=counts.duplicate_title,
+        near=counts.duplicate_near,
     )
     rows = [
         ("fetched", f"{counts.fetched:,}", size(counts.bytes_fetched)),
-        ("unchanged", f"{counts.unchanged:,}", f"{counts.not_modified:,} answered 304"),
+        ("unchanged", f"{counts.unchanged:,}", _NOT_MODIFIED(n=counts.not_modified)),
         ("bytes saved", size(counts.bytes_saved), ""),
         ("new", f"{counts.new:,}", ""),
         ("updated", f"{counts.updated:,}", ""),
         ("duplicates", f"{counts.duplicates:,}", layers),
-        ("held", f"{counts.held:,}", "`freshcrawl review` lists them" if counts.held else ""),
+        ("held", f"{counts.held:,}", _HELD() if counts.held else ""),
     ]
     if counts.pending:
-        rows.append(("pending", f"{counts.pending:,}", "`freshcrawl sweep` judges them"))
+        rows.append(("pending", f"{counts.pending:,}", _PENDING()))
     if counts.filtered:
-        rows.append(("filtered", f"{counts.filtered:,}", "`freshcrawl review --filtered` says why"))
+        rows.append(("filtered", f"{counts.filtered:,}", _FILTERED()))
     if counts.waiting:
-        rows.append(("waiting", f"{counts.waiting:,}", "`freshcrawl status` says for how long"))
+        rows.append(("waiting", f"{counts.waiting:,}", _WAITING()))
     if counts.skipped:
-        rows.append(("skipped", f"{counts.skipped:,}", "by robots.txt or the source's rules"))
+        rows.append(("skipped", f"{counts.skipped:,}", _SKIPPED()))
     rows.append(("errors", f"{counts.errors:,}", ""))
-    return [f"  {name:<12}{value:>9}  {detail}".rstrip() for name, value, detail in rows]
+    lines = [translate(heading, language)]
+    for name, value, detail in rows:
+        name, detail = translate(word(name), language), translate(detail, language)
+        lines.append(f"  {padded(name, 12)}{value:>9}  {detail}".rstrip())
+    return "\n".join(lines)
 
 
 class ProgressExtension:
@@ -84,7 +113,7 @@ class ProgressExtension:
         spinner, terminal = Spinner("dots"), sys.stderr
 
         def frame() -> Spinner:
-            spinner.update(text=Text(_progress_line(run, time.monotonic() - self._began)))
+            spinner.update(text=Text(worded(_progress_line(run, time.monotonic() - self._began))))
             return spinner
 
         self._live = Live(
@@ -108,24 +137,28 @@ class ProgressExtension:
         run = find_run(self._crawler)
         if run is None:
             return
-        ending = _ENDINGS.get(reason, f"stopped ({reason})")
         seconds = time.monotonic() - self._began
-        took = f"{seconds:.1f} s" if seconds < 90 else duration(seconds)
-        heading = f"{run.job.name} ({run.job.mode}): {ending} after {took}"
-        summary = "\n".join([heading, *summary_lines(run.stats.total)])
+        took = _SECONDS(seconds=seconds) if seconds < 90 else duration(seconds)
+        ending = _ENDINGS.get(reason, _CLOSED)
+        heading = ending(job=run.job.name, mode=run.job.mode, time=took, reason=reason)
         if self._crawler.settings["LOG_FILE"]:
-            logger.info("%s", summary)
+            logger.info("%s", _summary(heading, run.stats.total, Language.EN))
         if self._crawler.settings.getbool("LOG_ENABLED"):
-            warn(summary)
+            warn(_summary(heading, run.stats.total, language()))
 
 
 def _progress_line(run: Run, seconds: float) -> str:
     counts = run.stats.total
-    return (
-        f"{run.job.name}  {counts.fetched:,} fetched ({counts.fetched / max(seconds, 1):.1f}/s), "
-        f"{run.stats.queued:,} queued, {counts.unchanged:,} unchanged, {counts.new:,} new, "
-        f"{counts.updated:,} updated, {count(counts.duplicates, 'duplicate')}, "
-        f"{count(counts.errors, 'error')}"
+    return _LINE(
+        job=run.job.name,
+        fetched=counts.fetched,
+        rate=counts.fetched / max(seconds, 1),
+        queued=run.stats.queued,
+        unchanged=counts.unchanged,
+        new=counts.new,
+        updated=counts.updated,
+        duplicates=count(counts.duplicates, "duplicate"),
+        errors=count(counts.errors, "error"),
     )
 
 

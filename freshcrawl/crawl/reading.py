@@ -18,7 +18,7 @@ from freshcrawl.crawl.scope import Scope
 from freshcrawl.crawl.start_urls import SITE_STATE
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.extract import directives, paging
-from freshcrawl.extract.base import Extracted, Reading, ReadingKind, RuleEffect, Unreadable
+from freshcrawl.extract.base import Doubt, Extracted, Reading, ReadingKind, RuleEffect, Unreadable
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.feed_fields import filled, lacking_fields
 from freshcrawl.extract.feeds import Listing, read_listing
@@ -45,6 +45,7 @@ _LOOKS_LIKE_HTML = re.compile(rb"\s*(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|h
 _LATER_START = "start"  # the value of FEED for a later page of a start URL's feed
 _LATER_START_REQUEST = f'{{"meta":{{"{FEED}":"{_LATER_START}"}}}}'
 _LEARNED_STATE = "learned"
+_STANDING = (Doubt.HOME, Doubt.STANDING)
 _NO_ARTICLE = Reading(ReadingKind.LIST)
 
 
@@ -109,6 +110,14 @@ class SourceReader:
         return (
             _NO_ARTICLE if is_article is False and (reading.article or reading.doubt) else reading
         )
+
+    def is_left_out(self, doc: Document) -> bool:
+        """Whether a page that links.articles does not match would otherwise be an article."""
+        if self.scope.is_article(doc.url) is not False:
+            return False
+        # A reader of its own, so that nothing is learned from a page that is not wanted.
+        reading = ArticleReader(self.rules).read(doc)
+        return bool(reading.article or reading.missed) and reading.doubt not in _STANDING
 
     def page_links(self, doc: Document, anchors: bool) -> dict[int, FoundLink]:
         id_of, found = self.scope.id_of_link, {}

@@ -22,8 +22,8 @@ from freshcrawl.dedup.verdict import Verdict
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, Outcome, Outlinks, PageKind, PageRecord, page_id
-from freshcrawl.frontier.queue import Lane, Lease, VisitResult
-from freshcrawl.messages import problems
+from freshcrawl.frontier.queue import Lane, Lease, QueueEntry, VisitResult
+from freshcrawl.messages import Template, located, problems
 from freshcrawl.urls import url_key
 
 if TYPE_CHECKING:
@@ -31,6 +31,11 @@ if TYPE_CHECKING:
     from freshcrawl.gate.gate import ArticleGate
 
 logger = logging.getLogger(__name__)
+
+_RETIRED = Template("recorder.retired", "{problem}; it is retired")
+
+
+_MAX_START_LINKS = 1000  # a longer list is a sitemap, and reading all its pages would be slow
 
 
 class VisitRecorder:
@@ -133,6 +138,7 @@ class VisitRecorder:
                 result = replace(result, page=lists.scheduled(result.page, position))
         if visit.source.serial and not position:
             result = serial_schedule.scheduled(page, result, visit)
+        has_articles = None if page.depth else self._links_to_articles(page, result)
         if not self._frontier.record(lease, result):
             logger.info("%s was left to another worker, as its lease had run out", page.url)
             return
@@ -141,11 +147,24 @@ class VisitRecorder:
         after = result.successor or result.page
         self._earliest_due = min(self._earliest_due, after.due)
         self._judge.note_record(page, after, bool(found))
-        if not waiting:  # it is counted when it has its verdict
-            self._stats.count_visit(page, after, visit)
+        # A page that waits is counted when it has its verdict.
+        if not waiting and (again := self._stats.count_visit(page, after, visit)):
+            self._frontier.enqueue([QueueEntry(id, Lane.FREE, 1.0) for id in again], since)
+        if has_articles is not None:
+            self._stats.health(page.source).recent.add_start_page(page.id, has_articles)
         self._hosts.add_result(page.url, problem, visit.began_at)
         if lease.lane is Lane.HINTED and not problem:
             self._hints[page.source].add_result(page.id, after.outcome is Outcome.CHANGED)
+
+    def _links_to_articles(self, page: PageRecord, result: VisitResult) -> bool | None:
+        """Whether a start page links to a known article. None if that has not changed."""
+        if result.links is None or not page.last_fetch or len(result.links.ids) > _MAX_START_LINKS:
+            return None
+        old, new = self._frontier.links(page.id).ids[:_MAX_START_LINKS], result.links.ids
+        if old == new:
+            return None
+        had, has = (any(each.has_items for each in self._frontier.pages(ids)) for ids in (old, new))
+        return None if had == has else has
 
     def _record_unleased(self, visit: Visit) -> None:
         parent = PageRecord(0, visit.source.name, visit.request.url)
@@ -158,8 +177,8 @@ class VisitRecorder:
         is_routine = problem.outcome in (Outcome.FORBIDDEN, Outcome.EXCLUDED) and page.depth > 0
         if problem.outcome is not Outcome.UNSTORED:  # the pipeline has said why
             level = logging.DEBUG if is_routine else logging.WARNING
-            retired = "; it is retired" if failed.due == NEVER else ""
-            logger.log(level, "%s: %s%s", page.url, problem.message, retired)
+            line = located(page.url, problem.message)
+            logger.log(level, "%s", _RETIRED(problem=line) if failed.due == NEVER else line)
         return failed
 
     def _result_of_fetch(

@@ -11,7 +11,9 @@ from typing import Self
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
 
+from freshcrawl.crawl.failures import RecentFailures
 from freshcrawl.crawl.visit import Visit
+from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import COUNT_FIELDS, Counts, HourlyCounts
@@ -35,16 +37,18 @@ class SourceHealth:
     first_item_at: float | None = None
     last_item_at: float | None = None  # when a page last gave an item for the first time
     item_days: int = 0  # the days on which that happened
-    # Since an article was last fetched: the pages that began to fail, by their outcome.
-    lost: dict[str, int] = field(default_factory=dict)  # those that held an article
-    denied: dict[str, int] = field(default_factory=dict)  # the others
-    missed: dict[str, int] = field(default_factory=dict)  # articles in a row, by failing selector
+    # The first release's counts of failures in a row. They stand until an article is fetched.
+    lost: dict[str, int] = field(default_factory=dict)  # of known articles, by their outcome
+    denied: dict[str, int] = field(default_factory=dict)  # of other pages
+    missed: dict[str, int] = field(default_factory=dict)  # by failing selector
     barriers: int = 0  # pages that showed a login or a teaser at their last visit
     login_problem: str = ""  # why its last login failed, encoded
+    recent: RecentFailures = field(default_factory=RecentFailures)
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
-        return cls(**(frontier.get_state(source, _STATE) or {}))
+        stored = frontier.get_state(source, _STATE) or {}
+        return cls(**stored | {"recent": RecentFailures.from_json(stored.get("recent", {}))})
 
     def save(self, frontier: Frontier, source: str) -> None:
         frontier.set_state(source, _STATE, asdict(self))
@@ -52,33 +56,29 @@ class SourceHealth:
     def set_start_pages(self, pages: list[PageRecord]) -> None:
         self.start_ids = [page.id for page in pages]
 
-    def add_visit(self, before: PageRecord, after: PageRecord) -> None:
+    def add_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> list[int]:
+        """Count a visit, and return the ids of the failed pages that should be tried now."""
         self.crawled_at = now = after.tried_at
         self.barriers = max(
             0, self.barriers + (after.problem == _BARRIER) - (before.problem == _BARRIER)
         )
-        if after.failures and after.outcome:
-            counts = self.lost if before.kind is PageKind.ARTICLE else self.denied
-            counts[after.outcome] = counts.get(after.outcome, 0) + (
-                after.outcome is not before.outcome
-            )
-        elif after.kind is PageKind.ARTICLE:
-            self.lost, self.denied = {}, {}
-            if before.failures:  # it may have its old bytes again, and those are not parsed
-                self.missed.pop("content", None)
+        if after.kind is PageKind.ARTICLE and not after.failures:
+            self.lost, self.denied, self.missed = {}, {}, {}
         if after.has_items and not before.has_items:
             self._add_item(now)
+        again = []
+        if before.id in self.start_ids and not after.failures:
+            again = self.recent.begin_round(key_of(visit.source.model_dump_json()))
+        return again + self.recent.add_visit(before, after, visit)
 
     def add_chapter(self, now: float) -> None:
         self.lost, self.denied = {}, {}
+        self.recent.add_new_article()
         self._add_item(now)
 
     def _add_item(self, now: float) -> None:
         self.item_days += now // 86400 != (self.last_item_at or 0) // 86400
         self.first_item_at, self.last_item_at = self.first_item_at or now, now
-
-    def add_missed_selectors(self, missed: tuple[str, ...]) -> None:
-        self.missed = {name: self.missed.get(name, 0) + 1 for name in missed}
 
 
 _COUNTED_VERDICTS = {
@@ -114,7 +114,8 @@ class CrawlStats:
             self._health[source] = SourceHealth.load(self._frontier, source)
         return self._health[source]
 
-    def count_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> None:
+    def count_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> list[int]:
+        """Count a visit, and return the ids of the failed pages that should be tried now."""
         counts, health = self._unsaved[after.source], self.health(after.source)
         assert after.outcome is not None
         counts.bytes_fetched += visit.bytes_fetched
@@ -127,7 +128,6 @@ class CrawlStats:
             counts.skipped += 1
         else:
             counts.errors += 1
-        health.add_visit(before, after)
         if after.problem == _BARRIER and not visit.source.login and after.source not in self._told:
             self._told.add(after.source)
             logger.warning(
@@ -135,8 +135,7 @@ class CrawlStats:
                 "stored; if you have an account, give the source a [login]",
                 after.source,
             )
-        if visit.parsed and visit.parsed.missed is not None:
-            health.add_missed_selectors(visit.parsed.missed)
+        return health.add_visit(before, after, visit)
 
     def count_fetch(self, source: str, size: int) -> None:
         """Count a page that a book's visit has fetched."""

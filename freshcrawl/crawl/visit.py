@@ -124,6 +124,7 @@ class ParseResult:
     lacking: tuple[str, ...] = ()  # the fields of its article that a feed could fill
     facts: PageFacts | None = None
     is_list: bool = False  # it was read as a web page, and lists others
+    is_left_out: bool = False  # it reads as an article, and links.articles does not match it
     other_text: str | None = None  # the text of a page that is neither an article nor a list
     list_answer: ListAnswer | None = None
     serial: SerialResult | None = None

@@ -18,7 +18,7 @@ from typing import Any, Self, TypeGuard
 
 Argument = str | int | float  # a Message is a str, so one message may hold another
 
-_STORED_MODULES = (".", ".reasons", ".problems", ".pages", ".fetching", ".serials")
+_STORED_MODULES = (".", ".reasons", ".problems", ".pages", ".fetching", ".serials", ".system")
 _ENCODED_START = '{"code":'
 
 
@@ -61,6 +61,7 @@ class Message(str):
 # Phrases that messages of every kind hold. They may be stored too.
 JOINED = Template("joined", "{first}; {second}")
 LOCATED = Template("located", "{place}: {problem}")  # the place is a file, a key or a URL
+SOURCE = Template("source_named", "source {name}")
 DAYS = Template("days", "{n:,} day", "{n:,} days")
 HOURS = Template("hours", "{n:,} hour", "{n:,} hours")
 MINUTES = Template("minutes", "{n:,} minute", "{n:,} minutes")

@@ -21,8 +21,12 @@ REQUEST_DROPPED = Template(
 
 # What may be fetched.
 ROBOTS_FORBIDS = Template("robots_forbids", "robots.txt forbids it")
-ROBOTS_UNREADABLE = Template(
+ROBOTS_UNREADABLE = Template(  # only in stored data
     "robots_unreadable", "robots.txt could not be read ({cause}), so the host is left alone for now"
+)
+SITE_DOWN = Template("site_down", "the site is down or cannot be reached ({cause})")
+SITE_FAILS = Template(
+    "site_fails", "the site is down or overloaded: even its robots.txt could not be read ({cause})"
 )
 REDIRECTS_OFF_SITE = Template(
     "redirects_off_site", "it redirects to {host}, which is not in links.hosts"

@@ -10,7 +10,9 @@ from typing import Any
 
 from freshcrawl.messages import Message, Template
 
-RELAY_VARIABLE = "_FRESHCRAWL_RELAY"  # the console sets it in a command's environment
+RELAY_VARIABLE = (
+    "_FRESHCRAWL_RELAY"  # the console sets it in a command's environment, to its language
+)
 _SEPARATOR = "\x1e"  # tells an event from anything that a spider prints
 _TEMPLATE_KEY = "$template"
 

@@ -4,11 +4,13 @@ In a catalog a template's code is the `msgctxt` and its English is the `msgid`.
 """
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache, lru_cache
 from importlib.resources import files
 from string import Formatter
 from typing import NamedTuple
+from zlib import crc32
 
 from freshcrawl.messages import Message, Template, stored_templates
 
@@ -35,6 +37,25 @@ def translate(text: str, language: Language) -> str:
         for name, value in text.arguments.items()
     }
     return wording(text.template, language, arguments.get("n")).format(**arguments)
+
+
+def help_template(english: str) -> Template:
+    """Return the template of a command's description or option. Its code is made of its text."""
+    return Template(
+        f"help.{crc32(english.encode()):08x}", english.replace("{", "{{").replace("}", "}}")
+    )
+
+
+def translate_help(english: str, language: Language) -> str:
+    return wording(help_template(english), language).format()
+
+
+def read_as(sentence: str, templates: Iterable[Template]) -> str:
+    """Return another library's English as the first of the templates that it fits, if any."""
+    for template in templates:
+        if found := _pattern(template.english).fullmatch(sentence):
+            return template(**found.groupdict())
+    return sentence
 
 
 def wording(template: Template, language: Language, n: object = None) -> str:
@@ -100,13 +121,17 @@ def _patterns() -> list[tuple[int, re.Pattern[str], Template]]:
     patterns = []
     for template in stored_templates().values():
         for form in filter(None, (template.english, template.plural)):
-            pattern, letters = "", 0
-            for literal, name, number_format, _ in Formatter().parse(form):
-                pattern += re.escape(literal)
-                letters += sum(map(str.isalpha, literal))
-                if name and f"(?P<{name}>" in pattern:
-                    pattern += f"(?P={name})"
-                elif name:
-                    pattern += f"(?P<{name}>{'[-0-9,.%]+' if number_format else '.*?'})"
-            patterns.append((letters, re.compile(pattern), template))
+            letters = sum(sum(map(str.isalpha, part[0])) for part in Formatter().parse(form))
+            patterns.append((letters, _pattern(form), template))
     return sorted(patterns, key=lambda each: each[0])
+
+
+def _pattern(form: str) -> re.Pattern[str]:
+    pattern = ""
+    for literal, name, number_format, _ in Formatter().parse(form):
+        pattern += re.escape(literal)
+        if name and f"(?P<{name}>" in pattern:
+            pattern += f"(?P={name})"
+        elif name:
+            pattern += f"(?P<{name}>{'[-0-9,.%]+' if number_format else '.*?'})"
+    return re.compile(pattern)

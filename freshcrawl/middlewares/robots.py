@@ -24,13 +24,14 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from freshcrawl.crawl.meta import ROBOTS, SITEMAPS, SOURCE
 from freshcrawl.crawl.problems import (
+    TLS_CODES,
     Forbidden,
     Postponed,
     PrivateAddress,
     RobotsUnreachable,
     describe_error,
 )
-from freshcrawl.messages import problems
+from freshcrawl.messages import codes_in, problems
 
 CACHE_SECONDS = 24 * 3600  # section 2.4
 RETRY_SECONDS = 60
@@ -89,15 +90,20 @@ class RobotsMiddleware:
         except IgnoreRequest:  # endless redirects, which section 2.3.1.2 counts as no file
             return _RobotsFile(self._clock() + CACHE_SECONDS)
         except Exception as error:
-            return self._unreachable(describe_error(error))
+            # This is the first request to the site, so the error is the site's and not the file's.
+            cause_text = describe_error(error)
+            is_down = not codes_in(cause_text) & TLS_CODES
+            return self._unreachable(
+                problems.SITE_DOWN(cause=cause_text) if is_down else cause_text
+            )
         if response.status >= 500 or response.status == 429:
-            return self._unreachable(problems.HTTP_STATUS(status=str(response.status)))
+            status = problems.HTTP_STATUS(status=str(response.status))
+            return self._unreachable(problems.SITE_FAILS(cause=status))
         if response.status >= 300:
             return _RobotsFile(self._clock() + CACHE_SECONDS)
         return await self._parse(response.body[:MAX_BYTES], origin, cause)
 
-    def _unreachable(self, why: str) -> _RobotsFile:
-        problem = problems.ROBOTS_UNREADABLE(cause=why)
+    def _unreachable(self, problem: str) -> _RobotsFile:
         return _RobotsFile(
             self._clock() + RETRY_SECONDS, refusal=partial(RobotsUnreachable, problem)
         )

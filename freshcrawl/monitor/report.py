@@ -1,8 +1,8 @@
 """Each source's state, and what is due next."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from importlib.resources.abc import Traversable
 
@@ -19,7 +19,16 @@ from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
 from freshcrawl.messages import Template, joined, message_of
 from freshcrawl.monitor.fetching import source_notices
-from freshcrawl.monitor.health import HealthProblem, ProblemCode, StartPage, diagnose
+from freshcrawl.monitor.health import (
+    BROKEN_FILE,
+    MISSING_FILE,
+    WORSE_PAGES,
+    FailedPages,
+    HealthProblem,
+    ProblemCode,
+    StartPage,
+    diagnose,
+)
 from freshcrawl.wording import did_you_mean
 
 _UNKNOWN_SOURCE = Template("no_source_to_pause", 'no source is named "{name}"')
@@ -50,6 +59,7 @@ class SourceReport:
     last_article_at: float | None
     next_due: float | None
     warnings: tuple[str, ...] = ()  # worth knowing, but the source works
+    articles: int | None = None  # in the CMS; None until `with_articles` has counted them
 
     @property
     def has_vanished(self) -> bool:
@@ -69,11 +79,15 @@ class DuePage:
 
 
 def source_reports(
-    frontier: Frontier, seeds_dir: Traversable, check: _Check = lambda source: None
+    frontier: Frontier,
+    seeds_dir: Traversable,
+    check: _Check = lambda source: None,
+    names: Collection[str] | None = None,
 ) -> list[SourceReport]:
     """Report on every source that has a file or a page, those that need attention first.
 
     `check` may raise a ConfigError for a file that is valid but cannot be used with the settings.
+    `names` limits the report to those sources.
     """
     files, page_counts = source_files(seeds_dir), frontier.page_counts()
     last_day: defaultdict[str, Counts] = defaultdict(Counts)
@@ -90,8 +104,14 @@ def source_reports(
             seeds_dir,
         )
         for name in sorted(files.keys() | page_counts.keys())
+        if names is None or name in names
     ]
     return sorted(reports, key=lambda report: report.state is not SourceState.ATTENTION)
+
+
+def with_articles(reports: Iterable[SourceReport], counts: Mapping[str, int]) -> list[SourceReport]:
+    """Add each source's number of articles in the CMS. Its pages may be more: copies, old URLs."""
+    return [replace(report, articles=counts.get(report.name, 0)) for report in reports]
 
 
 def _report(
@@ -106,22 +126,22 @@ def _report(
     health, paused = SourceHealth.load(frontier, name), is_paused(frontier, name)
     pages = frontier.pages(health.start_ids)
     starts = [StartPage(page, bool(frontier.links(page.id).ids)) for page in pages]
-    problems = [] if paused else diagnose(health, page_counts, starts)
+    problems = [] if paused else diagnose(health, page_counts, starts, _failed(frontier, health))
     source = None
     if not paused and (worse := frontier.get_state(name, WORSE_STATE)):
-        problems.insert(0, HealthProblem(ProblemCode.WORSE_PAGES, worse))
+        problems.insert(0, WORSE_PAGES(**worse))
     has_vanished = not files and _has_lost_file(frontier, name)
     if has_vanished:
-        problems = [HealthProblem(ProblemCode.MISSING_FILE, {"folder": str(seeds_dir)})]
+        problems = [MISSING_FILE(folder=str(seeds_dir))]
     elif files:
         try:
             check(source := read_source(name, files))
             if not source.login:  # it may have had one
                 problems = [each for each in problems if each.code is not ProblemCode.LOGIN]
         except ConfigError as error:
-            problems = [HealthProblem(ProblemCode.BROKEN_FILE, {"error": message_of(error)})]
+            problems = [BROKEN_FILE(error=message_of(error))]
     errors, warnings = ([], []) if paused else source_notices(frontier, name, source)
-    problems += [HealthProblem(ProblemCode.BROKEN_FILE, {"error": error}) for error in errors]
+    problems += [BROKEN_FILE(error=error) for error in errors]
     state = (
         SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW
     )
@@ -140,6 +160,13 @@ def _report(
         next_due=None if has_vanished else next_due,
         warnings=tuple(warnings),
     )
+
+
+def _failed(frontier: Frontier, health: SourceHealth) -> list[FailedPages]:
+    return [
+        FailedPages(group, selector, sorted(frontier.pages(ids), key=lambda page: page.tried_at))
+        for group, selector, ids in health.recent.bad_tallies()
+    ]
 
 
 def _has_lost_file(frontier: Frontier, name: str) -> bool:

@@ -165,7 +165,9 @@ class ArticleSpider(Spider):
         if reading.is_barrier:
             yield replace(parsed, other_text=visible_text(doc))
         elif article is None:
-            yield replace(parsed, is_list=reader.scope.is_article(doc.url) is None)
+            is_list = reader.scope.is_article(doc.url) is None
+            is_left_out = not (is_list or is_start) and self._is_left_out(reader, doc)
+            yield replace(parsed, is_list=is_list, is_left_out=is_left_out)
         elif skipped := self._reserved(reader, doc):
             yield replace(parsed, kind=PageKind.OTHER, problem=skipped)
         elif first := paging.first_page(doc):
@@ -181,6 +183,13 @@ class ArticleSpider(Spider):
                 yield replace(parsed, is_list=True)
             else:
                 yield replace(parsed, other_text=visible_text(doc))
+
+    def _is_left_out(self, reader: SourceReader, doc: Document) -> bool:
+        """Look for articles that links.articles misses, as after the site has moved them."""
+        if self._run is None:
+            return False
+        recent = self._run.stats.health(reader.source.name).recent
+        return not recent.is_left_out_on_purpose(doc.url) and reader.is_left_out(doc)
 
     def _reserved(self, reader: SourceReader, doc: Document) -> Problem | None:
         """Return why an article that reserves its text is skipped, or else warn of it."""

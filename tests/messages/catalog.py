@@ -9,9 +9,13 @@ from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
+from scrapy.settings import Settings
 
 import freshcrawl
+from freshcrawl.cli.cmdline import commands_in
+from freshcrawl.cli.usage import CommandParser
 from freshcrawl.messages import Template
+from freshcrawl.messages.translation import help_template
 
 PACKAGE = Path(freshcrawl.__file__).parent
 CATALOG = PACKAGE / "messages" / "zh.po"
@@ -26,8 +30,21 @@ def modules_with_templates():
 
 
 def templates_in_source():
-    """Return every template that the package defines, without importing its modules."""
-    return [each for _, module in modules_with_templates() for each in templates_in(module)]
+    """Return every template that the package defines, and those of the commands' help."""
+    found = [each for _, module in modules_with_templates() for each in templates_in(module)]
+    return found + [help_template(text) for text in dict.fromkeys(help_texts())]
+
+
+def help_texts():
+    settings = Settings()
+    settings.setmodule("freshcrawl.settings", "project")
+    commands = commands_in("scrapy.commands") | commands_in("freshcrawl.commands")
+    for name, command_class in sorted(commands.items()):
+        command = command_class()
+        command.settings = settings.copy()
+        command.settings.setdict(command.default_settings, "command")
+        yield command.short_desc()
+        yield from CommandParser(name, command).help_texts()
 
 
 def templates_in(module):

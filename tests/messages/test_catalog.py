@@ -24,7 +24,7 @@ def test_the_search_of_the_source_finds_the_templates_that_the_product_has():
 def test_no_template_is_made_inside_a_function_where_the_catalog_would_miss_it():
     for path, module in catalog.modules_with_templates():
         made = [node for node in ast.walk(module) if catalog.makes_template(node)]
-        if path.name != "relay.py":  # it rebuilds the templates of another process
+        if path.name not in ("relay.py", "translation.py"):  # another process's, and the help's
             assert len(made) == len(list(catalog.templates_in(module))), path
 
 

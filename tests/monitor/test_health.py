@@ -1,6 +1,7 @@
 """`status` and `doctor` say what is wrong with a source, and what to do."""
 
 import json
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ from freshcrawl.crawl.backoff import DAY
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.frontier.counts import PageCounts
 from freshcrawl.monitor.health import ProblemCode, diagnose
-from tests.support.site import Reply, article_html, list_html
+from tests.support.site import Reply, article_html, list_html, paragraphs
 
 
 def problems(project):
@@ -64,6 +65,135 @@ def test_each_way_of_breaking_is_named_and_clears_when_mended(project, new_site)
         site.replies.pop("/robots.txt", None)
     project.crawl("sources", "all")
     assert problems(project) == {name: [] for name in names}
+
+
+PATTERN = "[links]\narticles = ['/news/']"
+SELECTOR = '[extract]\ncontent = "div.article"'
+NO_ARTICLE = list_html(["/"] * 9)
+
+
+def story(site, path):
+    return article_html(f"A report from {path}", paragraphs(site.url(path)))
+
+
+def publish(site, count, prefix="/news/1", page=story):
+    """Put new links at the top of the home page. `page` is a Reply, or makes a page's HTML."""
+    paths = [f"{prefix}{number}.html" for number in range(count)]
+    for path in paths:
+        if isinstance(page, Reply):
+            site.replies[path] = page
+        else:
+            site.put(path, page(site, path))
+    shown = re.findall(r'href="(.*?)"', site.replies["/"].body.decode())
+    site.put("/", list_html([*paths, *(path for path in shown if path not in paths)]))
+    return paths
+
+
+def redesigned(site, path):
+    return story(site, path).replace('"article"', '"post"')
+
+
+def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(project, new_site):
+    more = {"moved": PATTERN, "layout": SELECTOR, "allowed": "[links]\nallow = ['/news/']"}
+    more["author"] = '[extract]\nauthor = "h1"'
+    names = [*more, "refused", "refused_elsewhere", "erring", "dead", "forbidden", "unread"]
+    sites = {name: new_site() for name in names}
+    for name, site in sites.items():
+        site.news(4)
+        project.source(name, site, more.get(name, ""))
+    project.crawl("sources")
+    assert problems(project) == {name: [] for name in names}
+
+    publish(sites["moved"], 8, "/post/")
+    publish(sites["layout"], 2, page=redesigned)
+    sites["allowed"].put("/", list_html(["/news/", "/post/1.html", "/post/2.html"]))
+    sites["allowed"].put("/news/", NO_ARTICLE)
+    publish(sites["author"], 3, page=lambda *at: story(*at).replace("h1>", "h2>"))
+    publish(sites["refused"], 10, page=Reply(status=403))
+    publish(sites["refused_elsewhere"], 10, "/post/", Reply(status=403))
+    publish(sites["erring"], 3, page=Reply(status=500))
+    publish(sites["dead"], 3, page=Reply(status=404))
+    publish(sites["forbidden"], 3)
+    sites["forbidden"].replies["/robots.txt"] = Reply("User-agent: *\nDisallow: /news/1*.html")
+    sites["forbidden"].replies["/robots.txt"].body += "\nAllow: /news/1.html$"
+    publish(sites["unread"], 3, page=lambda *at: NO_ARTICLE)
+    expected = {
+        "moved": ["left_out"],
+        "layout": ["selector"],
+        "allowed": ["no_links"],
+        "author": ["selector"],
+        "refused": ["blocked"],
+        "refused_elsewhere": ["blocked"],
+        "erring": ["articles_fail"],
+        "dead": ["articles_fail"],
+        "forbidden": ["robots"],
+        "unread": ["articles_fail"],
+    }
+    # Neither a retry nor the old articles, which go on answering, change what is said.
+    for mode in ("due", "all"):
+        said = project.crawl("sources", mode).stderr
+        assert problems(project) == expected
+        assert "source moved: 8 articles are at addresses that links.articles does not" in said
+        assert "extract.content matched nothing on the last 2 articles" in said
+        assert "source refused: the site blocks us: 10 pages were refused" in said
+
+    project.source("moved", sites["moved"], "[links]\narticles = ['/news/', '/post/']")
+    project.source("layout", sites["layout"], '[extract]\ncontent = "div.article, div.post"')
+    project.source("author", sites["author"])
+    sites["allowed"].news(4)
+    del sites["forbidden"].replies["/robots.txt"]
+    for name, count in {"refused": 10, "erring": 3, "dead": 3, "unread": 3}.items():
+        publish(sites[name], count)
+    publish(sites["refused_elsewhere"], 10, "/post/")
+    assert project.crawl("sources").summary["new"] == 8 + 2 + 10 + 10 + 4 * 3
+    assert problems(project) == {name: [] for name in names}
+
+
+def test_what_a_working_site_does_raises_no_problem(project, new_site):
+    more = {
+        "filtered": "[filter]\ninclude = ['absent']",
+        "paced": "[cms]\nper_day = 1",
+        "one_section": PATTERN,
+        "members": "",
+        "one_gallery": SELECTOR,
+        "renamed": "",
+    }
+    sites = {name: new_site() for name in more}
+    for name, site in sites.items():
+        old = site.news(4)
+        project.source(name, site, more[name])
+    publish(sites["one_section"], 12, "/sport/")
+    project.crawl("sources")
+
+    publish(sites["filtered"], 3), publish(sites["paced"], 3)
+    publish(sites["one_section"], 3, "/sport/2")
+    publish(sites["members"], 3), publish(sites["members"], 3, "/news/2", Reply(status=403))
+    publish(sites["members"], 3, "/news/3", Reply(status=500))
+    publish(sites["one_gallery"], 1, page=redesigned)
+    renamed = sites["renamed"]
+    for path in old:
+        renamed.replies[path.replace("news", "post")] = renamed.replies.pop(path)
+    renamed.put("/", list_html([path.replace("news", "post") for path in old]))
+    for mode in ("due", "all", "all"):
+        project.crawl("sources", mode)
+        assert problems(project) == {name: [] for name in more}
+
+    counts = {each["name"]: each for each in project.json("status")["sources"]}
+    assert (counts["renamed"]["articles"], counts["renamed"]["article_pages"]) == (4, 8)
+    assert (counts["filtered"]["articles"], counts["paced"]["articles"]) == (0, 1)
+    assert sum(each["articles"] for each in counts.values()) == len(project.rows())
+
+
+def test_a_site_that_is_down_is_reported_as_that(project, new_site):
+    closed, busy = new_site(), new_site()
+    busy.fallback = Reply(status=503)
+    project.source("closed", closed), project.source("busy", busy)
+    closed.close()
+    said = project.crawl("sources").stderr
+    assert f"closed: {closed.host}: the site is down or cannot be reached (the connection" in said
+    assert f"busy: {busy.host}: the site is down or overloaded" in said
+    assert said.count("robots.txt") == 2  # the 503's cause, in the log and in the problem
+    assert problems(project) == {"closed": ["start_fails"], "busy": ["start_fails"]}
 
 
 def test_a_source_that_never_yields_is_reported_unless_it_is_paused(project, site):

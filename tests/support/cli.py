@@ -38,7 +38,7 @@ IN_PROCESS_COMMANDS = {
     "versions",
 }
 # Any other variable may be one that Python or a library reads as it starts.
-_READ_LATE = ("FRESHCRAWL_", "REDIS_", "PYTHONDONTWRITEBYTECODE")
+_READ_LATE = ("FRESHCRAWL_", "REDIS_", "LANGUAGE", "PYTHONDONTWRITEBYTECODE")
 
 
 def environment(**extra):

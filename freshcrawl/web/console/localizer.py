@@ -56,6 +56,12 @@ class Localizer:
         """Return a reason, a problem or an error as one line, less any text `omit`."""
         return one_line(translate(text, self.language).replace(omit, ""), _LONGEST_MESSAGE)
 
+    def sentence(self, text: str) -> str:
+        """Return a problem as a sentence. An address or a name at its start stays as it is."""
+        line = self.message(text).rstrip(".。")
+        line = line[0].upper() + line[1:] if re.match("[a-z]+ ", line) else line
+        return line + ("。" if self.language is Language.ZH else ".")
+
     def duration(self, seconds: float) -> str:
         return self.message(duration(seconds))
 

@@ -138,78 +138,6 @@ _TEMPLATES = (
     Template("state.ok", "Healthy"),
     Template("state.paused", "Paused"),
     Template("state.attention", "Problem"),
-    Template("health.broken_file", "Its file has a mistake: {error}"),
-    Template("health.robots", "robots.txt forbids {url}."),
-    Template("health.blocked", "The site blocks us: {detail}."),
-    Template("health.start_fails", "The start URL {url} fails: {detail}."),
-    Template("health.no_links", "The start URL {url} has no link to follow."),
-    Template(
-        "health.selector",
-        "The selector `extract.{key}` matched nothing on the last article.",
-        "The selector `extract.{key}` matched nothing on the last {n} articles.",
-    ),
-    Template(
-        "health.articles_fail",
-        "The last article that was revisited failed: {outcome}.",
-        "The last {n} articles that were revisited failed: {outcome}.",
-    ),
-    Template(
-        "health.no_articles",
-        "No article was found on its 1 page.",
-        "No article was found on its {n} pages.",
-    ),
-    Template("health.stalled", "It has had no new article for {days} days."),
-    Template("health.missing_file", "Its file has vanished from {folder}, so nothing crawls it."),
-    Template(
-        "health.worse_pages",
-        "{count} pages have lost much of their text or show another, such as {url}.",
-    ),
-    Template("health.list", "The list {url} gives no link: {detail}."),
-    Template("health.login", "It cannot log in: {detail}."),
-    Template("health.teasers", "{count} pages show a teaser or a login in place of their article."),
-    Template("advice.missing_file", "Put the file back, or remove the source."),
-    Template(
-        "advice.worse_pages",
-        "Their articles stay as they were. A cookie or a login may have expired: renew it below, "
-        "and crawl.",
-    ),
-    Template("advice.list", "Correct that key of the list below."),
-    Template("advice.login", "Correct the login below, then preview an article."),
-    Template("advice.teasers", "Give the source a login whose account may read them."),
-    Template("advice.broken_file", "Correct the file below. Until then the source is not crawled."),
-    Template(
-        "advice.robots",
-        "Ask the site to allow the user agent freshcrawl, or start from a feed that it allows.",
-    ),
-    Template(
-        "advice.blocked",
-        "Raise `delay` in the source's file, give it the `headers` or `cookies` that the site "
-        "expects, or ask the site for access.",
-    ),
-    Template(
-        "advice.start_fails",
-        "Open it in a browser, and correct the start URLs if the site has moved.",
-    ),
-    Template(
-        "advice.no_links",
-        "Check the link rules, or set `render = true` in the file if scripts build the page.",
-    ),
-    Template(
-        "advice.selector",
-        "The site has probably changed its layout. Correct or clear the selector, then preview "
-        "an article.",
-    ),
-    Template("advice.articles_fail", "Preview one of them to see what it gives now."),
-    Template(
-        "advice.no_articles",
-        "Preview an article, then check the article addresses and the content selector, or set "
-        "`render = true`.",
-    ),
-    Template(
-        "advice.stalled",
-        "If the site still publishes, its addresses have changed: check the link rules. If it "
-        "does not, pause the source.",
-    ),
     Template("source.queue", "{queued} queued, {failing} failing"),
     Template("source.last_day", "in 24 h: {new} new, {updated} updated"),
     Template("source.schedule", "See its schedule"),
@@ -322,6 +250,8 @@ _TEMPLATES = (
     ),
     Template("task.failed", "The command failed. Its output says why."),
     Template("task.output", "Output"),
+    Template("task.see_source", "Open the source"),
+    Template("task.all_failed", "No page could be fetched. The output below says why."),
     Template("task.crawled", "The crawl has finished."),
     Template("task.audited", "Of {articles} articles, {surplus} repeat an earlier one."),
     Template(

@@ -6,7 +6,6 @@ import pytest
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.frontier.page import Outcome, PageKind
 from freshcrawl.messages.translation import Language
-from freshcrawl.monitor.health import ProblemCode
 from freshcrawl.monitor.report import SourceState
 from freshcrawl.web.console.localizer import Localizer, preferred_language
 from freshcrawl.web.console.tasks import TaskKind, TaskStatus
@@ -15,8 +14,6 @@ from freshcrawl.web.console.texts import TEXTS
 
 def test_every_code_and_every_key_in_a_template_has_a_text():
     codes = {
-        "health": ProblemCode,
-        "advice": ProblemCode,
         "state": SourceState,
         "verdict": VerdictKind,
     }

@@ -16,8 +16,15 @@ from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.frontier.page import NEVER, PageRecord, page_id
 from freshcrawl.gate.maintenance.review import counts
+from freshcrawl.gate.source_counts import articles_by_source
 from freshcrawl.monitor.activity import plans, total
-from freshcrawl.monitor.report import SourceReport, SourceState, due_next, source_reports
+from freshcrawl.monitor.report import (
+    SourceReport,
+    SourceState,
+    due_next,
+    source_reports,
+    with_articles,
+)
 from freshcrawl.urls import url_key
 from freshcrawl.web.console import charts
 from freshcrawl.web.console.charts import Chart, ChartPeriod, Timeline
@@ -60,6 +67,14 @@ def _crawl_figures(request: ConsoleRequest) -> dict[str, Any]:
         "charts": _bar_charts(request, timeline, slots)
         | {"freshness": _freshness_chart(request, timeline, latest)},
     }
+
+
+def counted_reports(request: ConsoleRequest, *names: str) -> list[SourceReport]:
+    """Report on these sources or on all, with their numbers of articles if the CMS answers."""
+    reports = source_reports(request.frontier, request.config.seeds, names=names or None)
+    with request.if_available():
+        return with_articles(reports, articles_by_source(request.gate.catalog.run))
+    return reports
 
 
 def _is_overdue(report: SourceReport, now: float) -> bool:

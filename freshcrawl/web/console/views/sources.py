@@ -12,12 +12,13 @@ from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.maintenance.review import search
 from freshcrawl.messages import codes_in, message_of
-from freshcrawl.monitor.report import SourceReport, set_paused, source_reports
+from freshcrawl.monitor.report import SourceReport, set_paused
 from freshcrawl.textfiles import read_text
 from freshcrawl.web.console import editing
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.tasks import Task, TaskKind, TaskStatus
 from freshcrawl.web.console.templating import link
+from freshcrawl.web.console.views.crawls import counted_reports
 
 _SITE_PREFIX = "site:"  # of a source that `crawl site` made
 _LATEST_ARTICLES = 5
@@ -25,8 +26,7 @@ _BROWSER_CODES = {"add.give_a_list", "add.needs_render"}  # the errors of `add` 
 
 
 def show_sources(request: ConsoleRequest) -> Response:
-    reports = source_reports(request.frontier, request.config.seeds)
-    return request.render("sources.html", reports=reports)
+    return request.render("sources.html", reports=counted_reports(request))
 
 
 def show_source(request: ConsoleRequest) -> Response:
@@ -57,9 +57,8 @@ def _source_page(request: ConsoleRequest, status: int = 200, **typed: object) ->
 
 
 def _report(request: ConsoleRequest) -> SourceReport:
-    for report in source_reports(request.frontier, request.config.seeds):
-        if report.name == request.text("name"):
-            return report
+    for report in counted_reports(request, request.text("name")):
+        return report
     raise RequestRefused(404, "no_source")
 
 
