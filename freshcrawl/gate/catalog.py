@@ -27,6 +27,7 @@ from freshcrawl.targets.base import PostState, Row, Target
 
 if TYPE_CHECKING:
     from freshcrawl.dedup.terms import TermCounts, Terms
+    from freshcrawl.gate.search_index import SearchIndex
 
 _MAX_AT_URL = 200  # an old table may have one URL in thousands of rows
 _BOILERPLATE_ARTICLES = 32  # the latest of a site, enough to span a few sections
@@ -39,6 +40,9 @@ _LONGEST_HOLD_SECONDS, _PAUSE_SECONDS = 2.0, 0.12
 _SAMPLES = 1021
 _SAMPLE_ONE_IN = 4  # once half of the places are filled
 _STALE_SHARE = 8  # the counts are read again after an eighth as many writes as they have articles
+_SEARCHED_FIELDS = {"title", "url", "source", "site"}
+# It tells each SearchIndex to read the record again, and costs no round trip.
+_RENAMED = ", renamed_in = (SELECT amount + 1 FROM @facts WHERE name = 'revision')"
 _FIELDS = tuple(field.name for field in fields(Record))
 _values_of = attrgetter(*_FIELDS)
 # Conditions in SQL use the names of the columns, which differ from those of these fields.
@@ -111,6 +115,7 @@ class Catalog:
         self.has_unindexed = facts.get(schema.UNINDEXED, 0) > 0
         """Whether records of version 1 may still lack the keys that came with version 2."""
         self._term_counts: TermCounts | None = None
+        self._search_index: SearchIndex | None = None
         self._last_revision = self._counts_due = facts["revision"]
 
     def _stored_facts(self) -> dict[str, int]:
@@ -428,7 +433,8 @@ class Catalog:
         if record is not None and record.id:
             return self.change(record, **changes)
         self._advance()
-        changes |= {"id": self.revision, "decided_at": int(time.time())}
+        now = int(time.time())
+        changes |= {"id": self.revision, "decided_at": now, "arrived_at": now}
         record = replace(record, **changes) if record else Record(**changes)
         self._write(_INSERT, *map(_to_column, _values_of(record)))
         if cache := self._thread.cache:
@@ -442,7 +448,11 @@ class Catalog:
             return record
         if changes.keys() & {"verdict", "reason", "version"}:
             changes["decided_at"] = int(time.time())
+        if "decided_at" in changes and record.arrived_at is None:
+            changes["arrived_at"] = record.decided_at
         settings = ", ".join(f"{_COLUMN_OF[name]} = ?" for name in changes)
+        if not _SEARCHED_FIELDS.isdisjoint(changes):
+            settings += _RENAMED
         self._write(
             f"UPDATE @records SET {settings} WHERE id = ?",
             *map(_to_column, changes.values()),
@@ -508,6 +518,18 @@ class Catalog:
             for key in keys:
                 if cache.owners.get(key) == record.id:
                     del cache.owners[key]
+
+    @property
+    def search_index(self) -> "SearchIndex":
+        """The titles and URLs in memory, which its first search reads."""
+        from freshcrawl.gate.search_index import SearchIndex
+
+        self._search_index = self._search_index or SearchIndex(self.run)
+        return self._search_index
+
+    @property
+    def has_search_index(self) -> bool:
+        return self._search_index is not None and self._search_index.is_loaded
 
     def term_counts(self) -> "TermCounts":
         """Return how many recent articles have each term. The counts may be a little old."""

@@ -104,6 +104,8 @@ class Record:
     """Set if `holds_update`, and the new version is worse than the row."""
     decided_at: int = 0
     """Unix time."""
+    arrived_at: int | None = None
+    """When it first reached the gate. If that was not noted, `decided_at` is the earliest known."""
     dated_at: int | None = None
     """The Unix time by which waiting articles are ordered."""
 

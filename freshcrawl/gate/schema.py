@@ -182,6 +182,15 @@ def _book_tables(metadata: MetaData, prefix: str) -> list[Table]:
     ]
 
 
+def _renamed_index(metadata: MetaData, prefix: str) -> list[Table]:
+    """`renamed_in` is the revision that last changed what a search reads of a record."""
+    filled = text("renamed_in IS NOT NULL")
+    index = Index(
+        f"{prefix}_by_renamed", "renamed_in", sqlite_where=filled, postgresql_where=filled
+    )
+    return [_table(metadata, prefix, "records", Column("renamed_in", BigInteger), index)]
+
+
 UNINDEXED = "unindexed_up_to"
 """The fact with the highest id of a record that may lack its SimHash bands and its terms."""
 
@@ -217,6 +226,9 @@ MIGRATIONS = (
             AddColumn("records", "held_for", _WORD),
             AddColumn("records", "dated_at", BigInteger()),
             CreateTables(_paces_table),
+            AddColumn("records", "arrived_at", BigInteger()),
+            AddColumn("records", "renamed_in", BigInteger()),
+            CreateTables(_renamed_index),
             AddColumn("records", "book_id", BigInteger()),
             CreateTables(_book_tables),
         ),

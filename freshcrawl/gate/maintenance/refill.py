@@ -43,7 +43,7 @@ def reopen(
         for ids in _batches(sorted(line[0] for line in lines)):
             with batch():
                 for record in catalog.among("id", ids):
-                    _reopen(gate, record)
+                    let_in_again(gate, record)
         with batch():
             catalog.set_fact(HAS_LOST, 0)
     return articles
@@ -75,7 +75,8 @@ def _batches(ids: list[int]) -> Iterator[list[int]]:
     return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
 
 
-def _reopen(gate: ArticleGate, record: Record) -> None:
+def let_in_again(gate: ArticleGate, record: Record) -> None:
+    """Let one article be stored again, now if its text is kept. The caller holds the lock."""
     catalog = gate.catalog
     if record.row_id is not None:
         catalog.change(record, written=record.indexed_as, version=None)

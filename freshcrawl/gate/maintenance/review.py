@@ -1,6 +1,5 @@
 """Listing the gate's verdicts, and accepting or rejecting held articles."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
@@ -10,17 +9,17 @@ from freshcrawl.dedup.text import text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import worse_pages
-from freshcrawl.gate.catalog import marks
 from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance.deleted_rows import up_to_date
 from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import HeldArticle, Record, RecordState
 from freshcrawl.gate.related import match_fields
+from freshcrawl.gate.search import ArticleQuery, find_records
 from freshcrawl.gate.submission import Submission
 from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import Message, Template, reasons
 from freshcrawl.targets.base import BATCH, PostState
-from freshcrawl.wording import one_line
 
 Span = tuple[int, int]
 _STOPPED = (VerdictKind.DUPLICATE, VerdictKind.REVIEW, VerdictKind.FILTERED, VerdictKind.WAITING)
@@ -46,6 +45,11 @@ class VerdictEntry:
     match_id: int | None
     match_title: str | None
     match_url: str | None
+    match_entry_id: int | None
+    """The `id` of its match."""
+    state: RecordState
+    arrived_at: int
+    """Unix time."""
     is_update: bool
     """It is a new version of its own row, which was not allowed to replace it."""
     can_accept: bool
@@ -99,29 +103,12 @@ def search(
     limit: int = 50,
     offset: int = 0,
 ) -> list[VerdictEntry]:
-    """Return the latest entries whose title or URL holds `text`. `source` may also be a site.
+    """Return the latest entries that fit, as `ArticleQuery` describes.
 
-    The pages that are held as a problem of their source wait for review only if it is named.
+    What a text finds is first compared with the CMS, so a deleted row is reported as that.
     """
-    conditions, values = ["1 = 1"], list[Any]()
-    if text := one_line(text, 8000):
-        pattern = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
-        like = "ILIKE" if gate.catalog.db.dialect == "postgresql" else "LIKE"
-        known = [record.id for record in gate.catalog.at(key_of_url(text) or 0)] or [0]
-        conditions.append(
-            f"(title {like} ? ESCAPE '!' OR url {like} ? ESCAPE '!' OR id IN ({marks(known)}))"
-        )
-        values += [pattern, pattern, *known]
-    if verdict:
-        conditions.append("verdict = ?")
-        values.append(verdict.value)
-    if verdict is VerdictKind.REVIEW and not (text or source):
-        conditions.append(f"NOT ({worse_pages.GROUPED})")
-    if source:
-        conditions.append("(source = ? OR site = ?)")
-        values += [source, source]
-    condition = f"{' AND '.join(conditions)} ORDER BY id DESC LIMIT ? OFFSET ?"
-    return entries(gate, gate.catalog.where(condition, *values, limit, offset))
+    records = find_records(gate.catalog, ArticleQuery(text, verdict, source), limit, offset)
+    return entries(gate, up_to_date(gate, records) if text else records)
 
 
 def find(gate: ArticleGate, id_or_url: int | str) -> VerdictEntry | None:
@@ -196,6 +183,9 @@ def _entry(record: Record, match: Record | None, can_update: bool) -> VerdictEnt
         match_id=match.row_id if match else None,
         match_title=match.title if match else None,
         match_url=match.url if match else None,
+        match_entry_id=match.id if match else None,
+        state=record.state,
+        arrived_at=record.arrived_at or record.decided_at,
         is_update=record.holds_update,
         can_accept=is_stopped and record.state is not RecordState.REMOVED,
     )

@@ -24,6 +24,7 @@ from freshcrawl.web.console.security import Login, host_name, local_path
 from freshcrawl.web.console.tasks import TaskKind, TaskRunner
 from freshcrawl.web.console.templating import link, templates
 from freshcrawl.web.console.texts import TEXTS
+from freshcrawl.web.console.unsent_forms import UnsentForms
 from freshcrawl.web.service import Service, open_gate, parse_id
 
 
@@ -38,6 +39,7 @@ class Console:
         self.tasks = TaskRunner(service.settings)
         self.activity = ActivityReader()
         self.ended_logins: set[str] = set()
+        self.unsent_forms = UnsentForms()
 
     @classmethod
     def of(cls, request: HTTPConnection) -> Self:
@@ -55,6 +57,12 @@ class Console:
             self.activity.read(frontier)
             source_reports(frontier, self.service.config.seeds)
             plans(frontier)
+        self.refresh_search()
+
+    def refresh_search(self) -> None:
+        """Read the titles that are new, so that the next search need not. It reports any error."""
+        with suppress(FreshcrawlError):
+            self.gate.catalog.search_index.refresh()
 
     def close(self) -> None:
         self.tasks.close()
@@ -87,6 +95,7 @@ class ConsoleRequest(ExitStack):
         self.http = request
         self.console = console = Console.of(request)
         self.config, self.gate, self.tasks = console.service.config, console.gate, console.tasks
+        self.path: str = request.scope["path"]
         self.params: ImmutableMultiDict[str, str] = request.query_params
         """The query of a GET, or the form of a POST."""
         self.store_errors: list[str] = []
@@ -135,7 +144,7 @@ class ConsoleRequest(ExitStack):
 
     def url_with(self, **changes: object) -> str:
         """Return this page's address with some parameters changed, or with None removed."""
-        return link(self.http.scope["path"], **{**self.params, "lang": None, **changes})
+        return link(self.path, **{**self.params, "lang": None, **changes})
 
     @property
     def back_url(self) -> str:

@@ -16,14 +16,34 @@ from freshcrawl.web.console import security
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.security import LOGIN_SECONDS, Login
 from freshcrawl.web.console.templating import STATIC_TYPES, static_file
+from freshcrawl.web.console.unsent_forms import UnsentForm
 from freshcrawl.web.console.views import articles, crawls, duplicates, review, sources
 from freshcrawl.web.service import bears_token, is_token
 
 
+def _keep_form(request: ConsoleRequest) -> str:
+    """Keep a form that cannot be carried out now, and return its key, or "" if there is none."""
+    path, kept = request.path, request.console.unsent_forms
+    if request.http.method != "POST" or path == "/logout":
+        return ""
+    if path in ("/login", "/resend"):
+        return request.text("unsent") if request.text("unsent") in kept else ""
+    return kept.keep(UnsentForm(path, request.params))
+
+
+def _resend(request: ConsoleRequest) -> Response:
+    """Carry out the kept form that this one names, as if it had just been sent."""
+    form = request.console.unsent_forms.take(request.text("unsent"))
+    if form is None:
+        return request.redirect(request.back_url, "form_gone")
+    request.path, request.params = form
+    return _show(request, _FORM_VIEWS[form.path])
+
+
 def _ask_for_token(request: ConsoleRequest, was_wrong: bool = False) -> Response:
     """Show the form in place of the page that was asked for."""
-    is_home = request.http.scope["path"] == "/"
-    response = request.render("login.html", 200 if is_home else 401, was_wrong=was_wrong)
+    status = 200 if request.path == "/" else 401
+    response = request.render("login.html", status, was_wrong=was_wrong, unsent=_keep_form(request))
     response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
@@ -34,10 +54,15 @@ def _log_in(request: ConsoleRequest) -> Response:
         return _ask_for_token(request, was_wrong=True)
     # Behind a TLS proxy only the browser knows the scheme.
     is_https = http.headers.get("origin", http.scope["scheme"]).startswith("https")
-    cookie = Login.begin(token, request.localizer.now).cookie
-    response = request.redirect(request.back_url)
+    request.login = login = Login.begin(token, request.localizer.now)
+    response = _resend(request) if request.text("unsent") else request.redirect(request.back_url)
     response.set_cookie(
-        request.login_cookie, cookie, LOGIN_SECONDS, secure=is_https, httponly=True, samesite="lax"
+        request.login_cookie,
+        login.cookie,
+        LOGIN_SECONDS,
+        secure=is_https,
+        httponly=True,
+        samesite="lax",
     )
     return response
 
@@ -56,12 +81,15 @@ MAX_FORM_BYTES = 4 * 2**20  # the largest file that may be edited, with every by
 _MAX_FORM_FIELDS = 1000
 
 _View = Callable[[ConsoleRequest], Response]
+_FORM_VIEWS: dict[str, _View] = {}  # by path
 
 
 def _route(path: str, view: _View, method: str = "GET") -> Route:
     async def endpoint(request: Request) -> Response:
         return await _answer(request, view)
 
+    if method == "POST":
+        _FORM_VIEWS[path] = view
     return Route(path, endpoint, methods=[method])
 
 
@@ -76,11 +104,15 @@ async def _answer(http: Request, view: _View) -> Response:
             request.params = await _read_form(http)
         response = await run_in_threadpool(_run, request, view)
     except RequestRefused as refusal:
-        text = request.localizer(f"refusal.{refusal.key}")
-        response = request.render("refusal.html", refusal.status, status=refusal.status, text=text)
+        response = _refused(request, refusal)
     for name, value in security.HEADERS.items():
         response.headers.setdefault(name, value)  # a frame has a policy of its own
     return response
+
+
+def _refused(request: ConsoleRequest, refusal: RequestRefused) -> Response:
+    text = request.localizer(f"refusal.{refusal.key}")
+    return request.render("refusal.html", refusal.status, status=refusal.status, text=text)
 
 
 async def _read_form(request: Request) -> ImmutableMultiDict[str, str]:
@@ -102,14 +134,24 @@ def _run(request: ConsoleRequest, view: _View) -> Response:
         if request.login is None:
             return _ask_for_token(request)
         if request.http.method == "POST" and not request.login.made_form(request.text("form_key")):
-            raise RequestRefused(403, "stale_form")
+            return request.render("unsent.html", 403, unsent=_keep_form(request))
+    return _show(request, view)
+
+
+def _show(request: ConsoleRequest, view: _View) -> Response:
     try:
         with request:
             return view(request)
+    except RequestRefused as refusal:
+        return _refused(request, refusal)
     except FreshcrawlError as error:
         status = 400 if isinstance(error, ConfigError) else 503
         logger.log(logging.ERROR if status == 503 else logging.DEBUG, "%s", error)
-        return request.render("error.html", status, error=message_of(error), is_down=status == 503)
+        is_down = status == 503
+        unsent = _keep_form(request) if is_down else ""
+        return request.render(
+            "error.html", status, error=message_of(error), is_down=is_down, unsent=unsent
+        )
 
 
 def _static(request: Request) -> Response:
@@ -137,6 +179,8 @@ ROUTES = (
     _route("/", crawls.show_overview),
     _route("/login", _log_in, "POST"),
     _route("/login", _go_home),
+    _route("/resend", _resend, "POST"),
+    _route("/resend", _go_home),
     _route("/logout", _log_out, "POST"),
     _route("/sources", sources.show_sources),
     _route("/sources/add", sources.start_add, "POST"),

@@ -27,6 +27,16 @@ _TEMPLATES = (
     Template("login.title", "Log in to the console"),
     Template("login.token", "Token"),
     Template("login.enter", "Log in"),
+    Template("unsent.title", "This page was open for too long"),
+    Template("unsent.text", "Nothing was done yet, and what you typed is kept."),
+    Template("unsent.send", "Send the form again"),
+    Template("unsent.log_in", "Your login has ended. What you typed is kept."),
+    Template("unsent.log_in_and_send", "Log in and send the form"),
+    Template(
+        "notice.form_gone",
+        "That form was sent already, or is no longer kept. The browser's Back button may still "
+        "have what you typed.",
+    ),
     Template("login.wrong", "That is not this server's token."),
     Template(
         "login.hint",

@@ -63,6 +63,32 @@ def test_every_action_needs_the_form_key_of_its_own_login(operator):
         assert operator.post(path, {"form_key": others_key}).status == 403, path
 
 
+@pytest.mark.parametrize("has_expired", [True, False])
+def test_what_was_typed_outlives_a_login_and_reaches_no_page(operator, folder, has_expired):
+    file = folder / "seeds" / "harbour-post.toml"
+    form, typed = operator.get("/source?name=harbour-post"), f"# 密码 hunter2\n{file.read_text()}"
+    operator.cookies.clear()
+    if not has_expired:  # as in another tab
+        operator.log_in()
+    asked = operator.submit(form, "/source/file", {"text": typed})
+    assert "hunter2" not in asked.body + file.read_text("utf-8")
+    if has_expired:
+        asked = operator.submit(asked, "/login", {"token": "wrong"})
+    again = ("/login", {"token": TOKEN}) if has_expired else ("/resend",)
+    assert "Saved" in operator.submit(asked, *again).text and file.read_text("utf-8") == typed
+    assert "was sent already" in operator.submit(asked, *again).text
+
+
+def test_a_kept_form_that_has_a_mistake_comes_back_ready_to_correct(operator):
+    form = operator.get("/source?name=harbour-post")
+    operator.cookies.clear()
+    asked = operator.submit(form, "/source/file", {"text": "start_urls = ["})
+    refused = operator.submit(asked, "/login", {"token": TOKEN})
+    assert refused.status == 422 and "start_urls = [" in refused.texts("textarea[name=text]")
+    corrected = {"text": 'start_urls = ["https://a.example/"]'}
+    assert "Saved" in operator.submit(refused, "/source/file", corrected).text
+
+
 @pytest.mark.parametrize(
     "headers",
     [
