@@ -6,6 +6,7 @@ extension never comes from the URL or the Content-Type. SVG can hold scripts, an
 
 import hashlib
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import imagesize
@@ -52,6 +53,15 @@ def hashed_name(data: bytes) -> str:
     """Return `3f/a81c…`. The 256 folders keep each one small enough to list."""
     digest = hashlib.sha256(data).hexdigest()
     return f"{digest[:2]}/{digest[2:_HASH_CHARS]}"
+
+
+def stored_image(store: Path, name: str) -> tuple[Path, str] | None:
+    """Return the file and the media type of a downloaded image, if `name` is that of one."""
+    extension = name.rpartition(".")[2]
+    with suppress(OSError):  # as in a folder that this user may not enter
+        if _NAME.fullmatch(name) and extension in _SIGNATURES and (store / name).is_file():
+            return store / name, _MEDIA_TYPES[extension]
+    return None
 
 
 class ImageFolder:

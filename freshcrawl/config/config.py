@@ -1,6 +1,7 @@
 """The product's settings as one checked value."""
 
 import json
+import re
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -61,6 +62,18 @@ _SCRAPY_NUMBERS: dict[str, tuple[type[int] | type[float], int]] = {
 }
 
 
+_BAD_SITE_URL = Template(
+    "bad_site_address",
+    "should be your site's address, like https://site.example/ or https://site.example/{{id}}.html",
+)
+
+
+def _site_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+\S*", text.strip(), re.IGNORECASE):
+        raise ValueError(_BAD_SITE_URL())
+    return text.strip()
+
+
 class Config(ConfigModel):
     """One field for each FRESHCRAWL_ setting, whose defaults are in freshcrawl.settings."""
 
@@ -81,6 +94,7 @@ class Config(ConfigModel):
     lease_seconds: Annotated[float, Field(ge=1)]
     allow_private: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
     images_url: str | None = None
+    site_url: Annotated[str, AfterValidator(_site_url)] | None = None
     browser: str | None = None
     token: _Secret = None
     console_hosts: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()

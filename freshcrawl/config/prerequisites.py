@@ -101,12 +101,17 @@ def images_url(config: Config) -> str:
     return f"{str(config.images_url).rstrip('/')}/"
 
 
-def images_folder(config: Config, settings: BaseSettings) -> Path:
+def named_images_folder(config: Config, settings: BaseSettings) -> Path:
     """Return the folder for images, which need not exist yet."""
     given = str(settings.get("IMAGES_STORE") or config.data_dir / "images").removeprefix("file://")
     if "://" in given:
         raise setting_error(settings, "IMAGES_STORE", _REMOTE_FOLDER())
-    folder = Path(given).expanduser().absolute()
+    return Path(given).expanduser().absolute()
+
+
+def images_folder(config: Config, settings: BaseSettings) -> Path:
+    """Return that folder, once it is known that images can be written there."""
+    folder = named_images_folder(config, settings)
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise setting_error(settings, "IMAGES_STORE", _READ_ONLY_FOLDER(folder=str(nearest)))

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TextIO
@@ -12,7 +12,7 @@ from freshcrawl.dedup.article import DETAIL_FIELDS
 from freshcrawl.gate.catalog import marks
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.importing import has_local_links
-from freshcrawl.gate.record import Record
+from freshcrawl.gate.record import Record, RecordState
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.remote.wordpress import WordPressTarget
 from freshcrawl.targets.remote.wordpress_fields import WordPressFields
@@ -23,6 +23,8 @@ _BATCH = 100  # rows in memory at once
 _FIELDS = ("published_at", "author", "category", *DETAIL_FIELDS)
 # `publish` reads all but the last three.
 KEYS = ("url", "title", "content", *_FIELDS, "draft", "local_links", "id", "status", "source")
+
+_Columns = StoredFields | WordPressFields | None
 
 
 @dataclass(slots=True)
@@ -42,26 +44,54 @@ def exported_articles(
 
     `source` may also be a site. An article with no date is compared with `since` by its arrival.
     """
-    target = gate.target
-    columns: StoredFields | WordPressFields | None = None
-    if isinstance(target, SqlTarget):
-        columns = StoredFields(target)
-    elif isinstance(target, WordPressTarget):
-        columns = WordPressFields(target)
+    columns = _columns(gate)
     for rows in _batches(gate, source):
-        ids = [row.id for row in rows if row.state is PostState.PUBLISHED or not only_published]
-        if not ids:
-            continue
-        records = {record.row_id: record for record in gate.catalog.among("row_id", ids)}
-        written = _written_fields(gate, records.values())
-        stored = columns.read(ids) if columns else {each: {} for each in ids}
-        for row in (row for row in rows if row.id in stored):
-            record = records.get(row.id)
-            if str(stored[row.id].get("cover")).startswith("/"):  # `publish` takes only a URL
-                del stored[row.id]["cover"]
-            values = _values(row, record, written.get(row.id, {}) | stored[row.id])
+        wanted = [row for row in rows if row.state is PostState.PUBLISHED or not only_published]
+        for record, values in _of_rows(gate, columns, wanted):
             if since is None or _is_since(values["published_at"], record, since):
                 yield values
+
+
+def exported_records(gate: ArticleGate, records: Sequence[Record]) -> Iterator[dict[str, Any]]:
+    """Yield the JSON values of a batch of records, in their order.
+
+    One that has no row is a draft with no id, whose status is its verdict or "deleted". Its
+    content is empty unless its text was kept.
+    """
+    rows = gate.target.rows.read_many(record.row_id for record in records if record.row_id)
+    by_row = {values["id"]: values for _, values in _of_rows(gate, _columns(gate), rows)}
+    for record in records:
+        yield by_row.get(record.row_id) or _without_row(gate, record)
+
+
+def _columns(gate: ArticleGate) -> _Columns:
+    if isinstance(gate.target, SqlTarget):
+        return StoredFields(gate.target)
+    return WordPressFields(gate.target) if isinstance(gate.target, WordPressTarget) else None
+
+
+def _of_rows(
+    gate: ArticleGate, columns: _Columns, rows: Sequence[Row]
+) -> Iterator[tuple[Record | None, dict[str, Any]]]:
+    if not (ids := [row.id for row in rows]):
+        return
+    records = {record.row_id: record for record in gate.catalog.among("row_id", ids)}
+    written = _written_fields(gate, records.values())
+    stored = columns.read(ids) if columns else {each: {} for each in ids}
+    for row in (row for row in rows if row.id in stored):
+        record = records.get(row.id)
+        if str(stored[row.id].get("cover")).startswith("/"):  # `publish` takes only a URL
+            del stored[row.id]["cover"]
+        yield record, _values(row, record, written.get(row.id, {}) | stored[row.id])
+
+
+def _without_row(gate: ArticleGate, record: Record) -> dict[str, Any]:
+    held = gate.catalog.held(record)
+    fields = {name: getattr(held.article, name) for name in _FIELDS} if held else {}
+    row = Row(0, record.title, held.article.content if held else "", record.url, PostState.DRAFT)
+    is_deleted = record.row_id or record.state in (RecordState.DELETED, RecordState.LOST)
+    status = "deleted" if is_deleted else record.verdict.value
+    return _values(row, record, fields) | {"id": None, "status": status}
 
 
 def knows_source(gate: ArticleGate, name: str) -> bool:
@@ -134,11 +164,14 @@ def write_json_lines(articles: Iterable[dict[str, Any]], file: TextIO) -> Export
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
-def write_csv(articles: Iterable[dict[str, Any]], file: TextIO) -> ExportResult:
+def write_csv(
+    articles: Iterable[dict[str, Any]], file: TextIO, has_heading: bool = True
+) -> ExportResult:
     """`file` is UTF-8 and leaves line ends as they are."""
-    file.write("\ufeff")  # without it, Excel reads the file in the system's code page
     writer, result = csv.writer(file), ExportResult()
-    writer.writerow(KEYS)
+    if has_heading:
+        file.write("\ufeff")  # without it, Excel reads the file in the system's code page
+        writer.writerow(KEYS)
     for values in articles:
         cells = spreadsheet.cells_of(values)
         writer.writerow(cells)

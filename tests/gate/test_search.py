@@ -85,7 +85,7 @@ def test_every_mix_of_filters_agrees_with_a_plain_reading(lite, monkeypatch):
     monkeypatch.setattr(search, "BATCH", 3)
     monkeypatch.setattr(search_index, "_BLOCK_RECORDS", 7)
     for n in range(40):
-        title = f"{'rare' if n % 9 == 0 else 'usual'} story {n}"
+        title = f"{'rare' if n % 6 == 0 else 'usual'} story {n}"
         lite.publish(article(n, title=title, source=f"s{n % 2}", content=text(n if n % 8 else 1)))
     with lite.catalog.transaction():
         lite.catalog.run("UPDATE @records SET arrived_at = id")

@@ -7,6 +7,7 @@ from typing import Any
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
+from freshcrawl.gate.catalog import marks
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.record import Record, digest_of
@@ -29,6 +30,7 @@ _COUNTS = ", ".join(
     f"COUNT(DISTINCT CASE WHEN action IN ({actions}) THEN record_id END)"
     for actions in COUNTED.values()
 )
+_OF_SOURCE = " AND source = ?"
 
 _UNKNOWN_URL = Template(
     "no_article_at_url", "no article has the URL {url}; `review --search TEXT` finds its URL"
@@ -73,9 +75,31 @@ class Version:
 
 def runs(gate: ArticleGate, source: str | None = None) -> list[RunSummary]:
     """Return the runs that are kept, the latest first. With `source`, only its writes count."""
+    return _summaries(gate, "run IS NOT NULL", [], source)
+
+
+def run_names(gate: ArticleGate, source: str | None = None) -> list[str]:
+    """Return the names of those runs, which is much faster."""
+    lines = gate.catalog.run(
+        f"SELECT MIN(id), run FROM @writes WHERE run IS NOT NULL{_OF_SOURCE * bool(source)}"
+        " GROUP BY run",
+        *filter(None, [source]),
+    )
+    return [name for _, name in sorted(lines, reverse=True)]
+
+
+def summaries(gate: ArticleGate, names: list[str], source: str | None = None) -> list[RunSummary]:
+    """Return some of those runs."""
+    return _summaries(gate, f"run IN ({marks(names)})", names, source) if names else []
+
+
+def _summaries(
+    gate: ArticleGate, condition: str, values: list[str], source: str | None
+) -> list[RunSummary]:
     lines = gate.catalog.run(
         f"SELECT MIN(id), run, kind, source, MIN(made_at), {_COUNTS} FROM @writes"
-        f" WHERE run IS NOT NULL{' AND source = ?' if source else ''} GROUP BY run, kind, source",
+        f" WHERE {condition}{_OF_SOURCE * bool(source)} GROUP BY run, kind, source",
+        *values,
         *filter(None, [source]),
     )
     found: dict[str, tuple[str, int, list[str], Counter[str]]] = {}
@@ -89,10 +113,10 @@ def runs(gate: ArticleGate, source: str | None = None) -> list[RunSummary]:
     ]
 
 
-def versions(gate: ArticleGate, url: str) -> list[Version]:
+def versions(gate: ArticleGate, url_or_id: str | int) -> list[Version]:
     """Return the row's text and the earlier ones that are kept, the latest first."""
     with gate.catalog.reading():
-        record, row = _article_at(gate, url)
+        record, row = _article_at(gate, url_or_id)
         entries = gate.catalog.writes.where(
             "record_id = ? ORDER BY version DESC, id DESC", record.id
         )
@@ -113,14 +137,14 @@ def versions(gate: ArticleGate, url: str) -> list[Version]:
     ]
 
 
-def restore_version(gate: ArticleGate, url: str, number: int) -> str | None:
+def restore_version(gate: ArticleGate, url_or_id: str | int, number: int) -> str | None:
     """Give the row a kept version, and return the run's id, or None if it has that version.
 
     What the row has now is kept as a version, even if an editor wrote it.
     """
 
     def restore() -> bool:
-        record, row = _article_at(gate, url)
+        record, row = _article_at(gate, url_or_id)
         entries = gate.catalog.writes.where(
             "record_id = ? ORDER BY version DESC, id DESC", record.id
         )
@@ -154,8 +178,12 @@ def _kept(entries: list[Write]) -> dict[int, Replaced]:
     return {each.version - 1: old for each in updates if (old := each.before())}
 
 
-def _article_at(gate: ArticleGate, url: str) -> tuple[Record, Row]:
-    records = gate.catalog.at(key_of_url(url.strip()) or 0)
+def _article_at(gate: ArticleGate, url_or_id: str | int) -> tuple[Record, Row]:
+    if isinstance(url_or_id, int):
+        records = gate.catalog.among("id", [url_or_id])
+        url = (records[0].url or records[0].title) if records else str(url_or_id)
+    else:
+        url, records = url_or_id, gate.catalog.at(key_of_url(url_or_id.strip()) or 0)
     if not records:
         raise ConfigError(_UNKNOWN_URL(url=one_line(url)))
     for record, row in map(gate.catalog.current, records):

@@ -48,6 +48,8 @@ class VerdictEntry:
     match_entry_id: int | None
     """The `id` of its match."""
     state: RecordState
+    is_withdrawn: bool
+    """A rollback or the removal of its source has taken it from its readers."""
     arrived_at: int
     """Unix time."""
     is_update: bool
@@ -185,6 +187,7 @@ def _entry(record: Record, match: Record | None, can_update: bool) -> VerdictEnt
         match_url=match.url if match else None,
         match_entry_id=match.id if match else None,
         state=record.state,
+        is_withdrawn=record.is_withdrawn,
         arrived_at=record.arrived_at or record.decided_at,
         is_update=record.holds_update,
         can_accept=is_stopped and record.state is not RecordState.REMOVED,

@@ -62,7 +62,9 @@ class RowStep:
     article_id: int
     title: str
     url: str | None
-    reason: str | None = None
+    reason: str | None
+    entry_id: int
+    """The article's id in `review` and in the console."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,17 +108,31 @@ def roll_back(
     ids = list(dict.fromkeys(record_id for record_id, name in lines if source in (None, name)))
     if not ids:
         raise ConfigError(_NOT_IN_RUN(run=run, source=one_line(source or "", 80)))
+    return _run(gate, RunKind.ROLLBACK, ids, partial(_plan_rollback, gate, run), apply, progress)
 
-    def plan(ids: Sequence[int]) -> Iterator[_Plan]:
-        entries = defaultdict(list)
-        condition = f"run = ? AND record_id IN ({marks(ids)}) ORDER BY id"
-        for entry in gate.catalog.writes.where(condition, run, *ids):
-            entries[entry.record_id].append(entry)
-        for record, row in _with_rows(gate, list(entries)):
-            if found := _RowRollback(gate, record, row, entries[record.id]).plan():
-                yield found
 
-    return _run(gate, RunKind.ROLLBACK, ids, plan, apply, progress)
+def plan_part(
+    gate: ArticleGate, run: str, source: str | None, limit: int, offset: int
+) -> tuple[list[RowStep], bool]:
+    """Plan the rollback of the articles of some of a run's writes, and tell if more follow."""
+    lines = gate.catalog.run(
+        f"SELECT record_id FROM @writes WHERE run = ?{' AND source = ?' * bool(source)}"
+        " ORDER BY id DESC LIMIT ? OFFSET ?",
+        *filter(None, [run, source]),
+        *(limit + 1, offset),
+    )
+    ids = list({record_id for (record_id,) in lines[:limit]})
+    return [each.row for each in _plan_rollback(gate, run, ids)] if ids else [], len(lines) > limit
+
+
+def _plan_rollback(gate: ArticleGate, run: str, ids: Sequence[int]) -> Iterator[_Plan]:
+    entries = defaultdict(list)
+    condition = f"run = ? AND record_id IN ({marks(ids)}) ORDER BY id"
+    for entry in gate.catalog.writes.where(condition, run, *ids):
+        entries[entry.record_id].append(entry)
+    for record, row in _with_rows(gate, list(entries)):
+        if found := _RowRollback(gate, record, row, entries[record.id]).plan():
+            yield found
 
 
 def withdraw_source(
@@ -204,7 +220,7 @@ def _is_out(record: Record, row: Row) -> bool:
 
 def _step(step: Step, record: Record, reason: str | None = None) -> RowStep:
     row_id = record.row_id or record.former_row_id or 0
-    return RowStep(step, row_id, record.title, record.url, reason)
+    return RowStep(step, row_id, record.title, record.url, reason, record.id)
 
 
 def _withdrawal(gate: ArticleGate, record: Record, row: Row, reason: str) -> _Plan:

@@ -281,6 +281,8 @@ class ScriptTarget(RemoteTarget):
         if problem is None:
             self._unconfirmed = 0
             self.outbox.remove(entry.id)
+            if self.api.last_link:
+                self.outbox.keep(entry.id, link=self.api.last_link)
             return None
         self.outbox.put(replace(entry, problem=problem))
         self._probe_due = 0.0

@@ -46,6 +46,8 @@ class ScriptApi:
     def __init__(self, client: SiteClient, profile: ScriptProfile) -> None:
         self._client = client
         self._profile = profile
+        self.last_link: str | None = None
+        """The address that the answer to the last confirmed post gave."""
         site = client.site
         self._login = {"user": site.user, "secret": site.secret}
         client.hide(value for _, value in site.query if len(value) >= _LEAST_QUERY_SECRET)
@@ -99,6 +101,8 @@ class ScriptApi:
         has_failed, is_stored = _has_any(words, profile.failure), _has_any(words, profile.success)
         if is_stored:
             if not has_failed and answer.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                found = profile.link.search(words) if profile.link else None
+                self.last_link = found["url"].replace("\\/", "/") if found else None
                 return None
         elif has_failed:
             return reasons.SCRIPT_REFUSED(answer=self._said(answer, text))

@@ -176,6 +176,8 @@ class ScriptProfile(ScriptRequest):
     success: _Words
     failure: _Words = ()
     denied: _Words = ()
+    # Finds the post's address in the answer, for the console's link to it.
+    link: Annotated[UserPattern, _pattern_with("url")] | None = None
     tag_separator: Annotated[str, Field(min_length=1)] = ","
     # Of {date:local}. The default is this machine's.
     timezone: Annotated[ZoneInfo, PlainValidator(_zone)] | None = None

@@ -324,6 +324,15 @@ class ReadQueries(ConfigModel):
     cover: str | None = None
 
 
+class LinkRules(ConfigModel):
+    """The [link] table: where the CMS shows an article, for the console."""
+
+    # From the site's home page, with {id} for the article's id.
+    path: str | None = None
+    # Gives one row for :id. Its `home` is the home page, and its `path` replaces the one above.
+    query: str | None = None
+
+
 class SiteQuery(ConfigModel):
     """The [site] table: the settings of the CMS that {site.NAME} reads."""
 
@@ -370,6 +379,7 @@ class Profile(ConfigModel):
     media: MediaRules = Field(default_factory=MediaRules)
     fields: FieldRules = Field(default_factory=FieldRules)
     read: ReadQueries = Field(default_factory=ReadQueries)
+    link: LinkRules = Field(default_factory=LinkRules)
     # Run with :id after each write of an article whose source asks for a detail or a slug.
     after_write: Several[str] = ()
     # A table that the sites of a network share. Where it has no prefix + name, {network_prefix}

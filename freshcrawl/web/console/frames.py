@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse, Response
 
 _POLICY = (
     "sandbox allow-same-origin; default-src 'none'; img-src http: https: data:; "
+    "media-src http: https:; "
     "form-action 'none'; base-uri 'none'; frame-ancestors 'self'; style-src 'self' 'unsafe-inline'"
 )
 _OWN_STYLES = " http: https:; font-src http: https: data:"

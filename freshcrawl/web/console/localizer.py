@@ -9,6 +9,8 @@ from zoneinfo import ZoneInfo
 from babel.dates import format_date
 from markupsafe import Markup, escape
 
+from freshcrawl.gate.maintenance.review import VerdictEntry
+from freshcrawl.messages import reasons
 from freshcrawl.messages.translation import Language, translate, wording
 from freshcrawl.web.console.texts import TEXTS
 from freshcrawl.wording import duration, one_line
@@ -16,6 +18,10 @@ from freshcrawl.wording import duration, one_line
 _LONGEST_MESSAGE = 1500
 _PREFERENCE = re.compile(r"\b(en|zh)\b[\w-]*(?:\s*;\s*q=(\d(?:\.\d*)?))?", re.IGNORECASE)
 _JUST_NOW_SECONDS = 10
+_UNNUMBERED = (
+    *(reasons.DELETED_ARTICLE, reasons.HELD_ARTICLE),
+    *(reasons.REJECTED_ARTICLE, reasons.WAITING_ARTICLE),
+)
 
 
 def preferred_language(accept_language: str) -> Language:
@@ -61,6 +67,21 @@ class Localizer:
         line = self.message(text).rstrip(".。")
         line = line[0].upper() + line[1:] if re.match("[a-z]+ ", line) else line
         return line + ("。" if self.language is Language.ZH else ".")
+
+    def around_match(self, entry: VerdictEntry) -> tuple[str, str, str]:
+        """Split an entry's reason into the words that name its match, and those around them."""
+        text = self.message(entry.reason, omit=f" ({entry.match_url})")
+        if entry.match_entry_id in (None, entry.id):
+            return text, "", ""
+        numbered = re.escape(self.message(reasons.ARTICLE(id=0))).replace("0", r"\d+")
+        if found := re.search(numbered, text):
+            return text[: found.start()], found[0], text[found.end() :]
+        # "A held article" says more than its title does, so the title is added to it.
+        for each in _UNNUMBERED:
+            before, name, after = text.partition(self.message(each()))
+            if name:
+                return f"{before}{name} ", name, after
+        return f"{text} · ", text, ""
 
     def duration(self, seconds: float) -> str:
         return self.message(duration(seconds))

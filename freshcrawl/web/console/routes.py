@@ -17,7 +17,7 @@ from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.security import LOGIN_SECONDS, Login
 from freshcrawl.web.console.templating import STATIC_TYPES, static_file
 from freshcrawl.web.console.unsent_forms import UnsentForm
-from freshcrawl.web.console.views import articles, crawls, duplicates, review, sources
+from freshcrawl.web.console.views import articles, crawls, duplicates, review, runs, sources
 from freshcrawl.web.service import bears_token, is_token
 
 
@@ -194,7 +194,16 @@ ROUTES = (
     _route("/schedule", crawls.show_schedule),
     _route("/page", crawls.show_page),
     _route("/articles", articles.show_articles),
+    _route("/articles/export", articles.export),
     _route("/article", articles.show_article),
+    _route("/article/text", articles.show_text),
+    _route("/article/picture", articles.show_picture),
+    _route("/article/fetch", articles.fetch_again, "POST"),
+    _route("/article/version", runs.show_version),
+    _route("/article/restore", runs.restore_version, "POST"),
+    _route("/runs", runs.show_runs),
+    _route("/run", runs.show_run),
+    _route("/run/rollback", runs.start_rollback, "POST"),
     _route("/review", review.show_review),
     _route("/review/decide", review.decide, "POST"),
     _route("/duplicates", duplicates.show_duplicates),

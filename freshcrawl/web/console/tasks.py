@@ -45,9 +45,11 @@ class TaskKind(StrEnum):
     AUDIT = "audit"
     CLEANUP = "cleanup"
     UNDO = "undo"
+    ROLLBACK = "rollback"
+    ROLLBACK_PLAN = "rollback_plan"
 
 
-MAINTENANCE_KINDS = (TaskKind.AUDIT, TaskKind.CLEANUP, TaskKind.UNDO)
+MAINTENANCE_KINDS = (TaskKind.AUDIT, TaskKind.CLEANUP, TaskKind.UNDO, TaskKind.ROLLBACK)
 """These work on the whole table, so only one of them runs at a time."""
 
 
@@ -134,7 +136,9 @@ class Task:
             elif event is TaskEvent.ERROR:
                 self.error = value
             elif not self.result:
-                value.pop("rows", None)  # a cleanup lists every row that it removed
+                rows = value.pop("rows", [])  # a cleanup or a rollback lists every row
+                if self.kind in (TaskKind.ROLLBACK, TaskKind.ROLLBACK_PLAN):
+                    value["spared_rows"] = [r for r in rows if r["step"] == "spare"][:_KEPT_LINES]
                 self.result = value
 
     def _read_report(self) -> Counts | None:

@@ -14,6 +14,7 @@ from freshcrawl.wording import one_line, size
 STATIC_TYPES = {
     "console.css": "text/css",
     "console.js": "text/javascript",
+    "articles.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 

@@ -4,6 +4,7 @@ The Chinese is in messages/zh.po, with that of every other template.
 """
 
 from freshcrawl.messages import Template
+from freshcrawl.web.console.article_texts import ARTICLE_TEMPLATES
 
 _TEMPLATES = (
     Template("app.language_tag", "en"),
@@ -336,6 +337,7 @@ _TEMPLATES = (
     Template("page.changed", "had changed"),
     Template("page.new_links", "had new links"),
     Template("page.referrer", "Found on"),
+    *ARTICLE_TEMPLATES,
     Template("articles.lead", "Every article's verdict, and the reason for it."),
     Template("articles.query", "Title or URL"),
     Template("articles.search", "Search"),
