@@ -73,15 +73,17 @@ class Localizer:
         text = self.message(entry.reason, omit=f" ({entry.match_url})")
         if entry.match_entry_id in (None, entry.id):
             return text, "", ""
+        space = "" if self.language is Language.ZH else " "
         numbered = re.escape(self.message(reasons.ARTICLE(id=0))).replace("0", r"\d+")
         if found := re.search(numbered, text):
-            return text[: found.start()], found[0], text[found.end() :]
+            after = text[found.end() :]
+            return text[: found.start()], found[0], after if space else after.lstrip()
         # "A held article" says more than its title does, so the title is added to it.
         for each in _UNNUMBERED:
             before, name, after = text.partition(self.message(each()))
             if name:
-                return f"{before}{name} ", name, after
-        return f"{text} · ", text, ""
+                return before + name + space, name, after
+        return text, "", ""
 
     def duration(self, seconds: float) -> str:
         return self.message(duration(seconds))

@@ -90,7 +90,7 @@ def test_a_cleanup_asks_first(operator, open_page):
     expect(page.get_by_role("status")).to_contain_text("3 rows were moved")
 
 
-def test_crawled_markup_stays_text_and_nothing_is_loaded_from_its_site(newcomer, open_page, site):
+def test_crawled_markup_stays_text_and_only_the_reader_loads_its_picture(newcomer, open_page, site):
     markup = f'"><img src="{site.url("/i.png")}" onerror="ran=1"><script>ran=1</script>'
     gate, text = newcomer.served.service.gate, prose.text(1)
     escaped = markup.replace("<", "&lt;")
@@ -105,7 +105,7 @@ def test_crawled_markup_stays_text_and_nothing_is_loaded_from_its_site(newcomer,
         assert page.evaluate("window.ran") is None
         assert page.locator("main img, main script, a[href^=javascript]").count() == 0
         assert "<script>ran=1</script>" in page.locator("main").inner_text(), path
-    assert site.hits == []
+    assert [hit.path for hit in site.hits] == ["/i.png"]
 
 
 @pytest.mark.parametrize("locale", ["en", "zh-CN"])

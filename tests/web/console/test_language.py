@@ -44,7 +44,7 @@ def test_the_language_that_the_browser_ranks_highest_is_chosen(header, language)
 @pytest.mark.parametrize("path", ["/articles", "/review"])
 def test_the_gates_reasons_read_in_chinese(operator, path):
     reasons = operator.get(f"{path}?lang=zh").texts(".reason")
-    assert reasons and not re.findall("[a-z]+", "".join(reasons))
+    assert reasons and not re.findall("[a-z]+", re.sub("《.+?》", "", "".join(reasons)))
 
 
 def test_the_reasons_for_due_times_read_in_chinese(operator):

@@ -73,7 +73,9 @@ def test_the_language_follows_the_browser_until_it_is_switched(newcomer):
 def test_one_search_says_why_an_article_was_not_published(operator):
     for sought in ("【关注】百年", "http://yugang-evening.example/news/bridge.html?utm_source=x"):
         page = operator.get(f"/articles?q={quote(sought)}&lang=zh")
-        assert page.texts(".entries .reason") == ["已存在，跳过；与文章 #6 比对：正文相同"]
+        assert page.texts(".entries .reason") == [
+            "已存在，跳过；与《百年石拱桥修缮完工，恢复步行通行》比对：正文相同"
+        ]
 
 
 def test_a_url_that_never_reached_the_gate_is_explained_from_the_frontier(operator, folder):
