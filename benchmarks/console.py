@@ -23,11 +23,13 @@ from urllib.parse import quote
 
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.frontier.page import page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance.cleanup_plan import make_plan
 from freshcrawl.gate.record import DuplicateLink
 from tests.support import prose, showcase
 from tests.support.cli import command_line, environment
@@ -86,6 +88,7 @@ def fill_cms(gate, articles, sources):
                     record, link=DuplicateLink.SURE, link_layer=layer, link_id=model.id
                 )
             gate.catalog.save(record)
+    make_plan(gate, DedupOptions())
 
 
 def fill(folder, opts):

@@ -37,7 +37,7 @@ from freshcrawl.dedup.terms import TermCounts, terms_of
 from freshcrawl.dedup.text import as_html
 from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup_plan, review
 from freshcrawl.gate.maintenance.audit import last_audit
 from freshcrawl.gate.record import digest_of
 from freshcrawl.gate.schema import prefix_for
@@ -255,7 +255,7 @@ def time_queries(url):
         "held": review.held,
         "counts": review.counts,
         "audit": last_audit,
-        "cleanup preview": cleanup.preview,
+        "cleanup preview": cleanup_plan.preview,
     }
     with ArticleGate.open(CmsConfig(url)) as gate:
         for name, query in queries.items():

@@ -5,15 +5,33 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.audit import Audit, Pair
+    from freshcrawl.gate.maintenance.cleanup_plan import Preview
     from freshcrawl.gate.maintenance.doubled_books import Survey
 
 _RUN_CLEANUP = (
     "`freshcrawl cleanup` lists the rows that can go, and --apply moves them to a backup."
+)
+_DOUBTFUL = Template(
+    "audit_doubtful",
+    "1 row may have been meant, so cleanup leaves it: `freshcrawl audit --review` sends it to "
+    "review.",
+    "{n:,} rows may have been meant, so cleanup leaves them: `freshcrawl audit --review` sends "
+    "them to review.",
+)
+_SENT = Template(
+    "audit_sent",
+    "1 row was sent to review: `freshcrawl review` lists it.",
+    "{n:,} rows were sent to review: `freshcrawl review` lists them.",
+)
+_NO_REVIEW_OF_BOOKS = Template(
+    "no_review_of_books", "--review: books cannot be reviewed; `audit` names the doubtful ones"
 )
 
 
@@ -23,35 +41,44 @@ class Command(ToolCommand):
     It changes none of the CMS's own tables.
     """
 
-    usage = "[--json]"
+    usage = "[--review] [--json]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--review", action="store_true", help="send the rows that cleanup leaves to review"
+        )
         parser.add_argument("--json", action="store_true", help="print the audit as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.maintenance.audit import audit
-        from freshcrawl.gate.maintenance.doubled_books import Survey, survey
+        from freshcrawl.gate.maintenance.cleanup_plan import make_plan, preview, send_to_review
+        from freshcrawl.gate.maintenance.doubled_books import survey
         from freshcrawl.targets.books import with_books
 
-        with ArticleGate.open(self.config.cms) as gate, progress("Comparing") as advance:
-            target = with_books(gate.target)
-            found = (
-                survey(target, advance)
-                if target
-                else audit(gate, self.config.dedup.options(), advance)
-            )
-        if isinstance(found, Survey):
-            _show_books(gate.target.name, found, opts.json)
-            return
+        options = self.config.dedup.options()
+        with ArticleGate.open(self.config.cms) as gate:
+            if target := with_books(gate.target):
+                if opts.review:
+                    raise ConfigError(_NO_REVIEW_OF_BOOKS())
+                with progress("Comparing") as advance:
+                    books = survey(target, advance)
+                _show_books(gate.target.name, books, opts.json)
+                return
+            with progress("Comparing") as advance:
+                found = audit(gate, options, advance)
+                make_plan(gate, options)
+                sent = send_to_review(gate) if opts.review else 0
+            advice = list(_advice(found, preview(gate, 0), sent))
         if opts.json:
-            say_json(found.as_json() | {"advice": list(_advice(found))})
+            say_json(found.as_json() | {"advice": advice, "sent_to_review": sent})
             return
         say(
             f"{gate.target.name} has {count(found.articles, 'article')}, {found.surplus:,} surplus."
         )
         if found.surplus:
             _show(found)
+            say("\n" + "\n".join(advice))
 
 
 def _show_books(name: str, survey: "Survey", as_json: bool) -> None:
@@ -88,9 +115,6 @@ def _show(found: "Audit") -> None:
     say_table(["worst sources", ">rows"], sites)
     say()
     show_pairs(found.examples)
-    say()
-    for line in _advice(found):
-        say(line)
 
 
 def show_pairs(pairs: Iterable["Pair"]) -> None:
@@ -103,17 +127,16 @@ def show_pairs(pairs: Iterable["Pair"]) -> None:
     )
 
 
-def _advice(found: "Audit") -> Iterator[str]:
+def _advice(found: "Audit", plan: "Preview", sent: int) -> Iterator[str]:
     if found.same_source:
         yield "A collector stores pages again on each visit: send it through `freshcrawl publish`."
     if found.cross_source:
         yield "Your sources reprint each other: keep `content = true` in [dedup]."
     if found.rewritten:
         yield "Some sources rework others' articles: keep `near = true` in [dedup]."
-    if found.surplus > found.doubtful:
+    if plan.total:
         yield _RUN_CLEANUP
-    if found.doubtful:
-        yield (
-            f"{count(found.doubtful, 'row')} may have been meant, so cleanup leaves them: "
-            "after it, `freshcrawl sweep --all` hands them to `freshcrawl review`."
-        )
+    if plan.doubtful:
+        yield _DOUBTFUL(n=plan.doubtful)
+    if sent:
+        yield _SENT(n=sent)

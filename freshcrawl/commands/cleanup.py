@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.commands.audit import show_pairs
-from freshcrawl.errors import CmsError
+from freshcrawl.dedup.text import key_of
+from freshcrawl.errors import CmsError, ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
@@ -16,6 +18,19 @@ if TYPE_CHECKING:
     from freshcrawl.gate.gate import ArticleGate
 
 _SHOWN = 20
+_APPLY_AS_SEEN = Template(
+    "cleanup_as_seen", "To act on exactly these rows: freshcrawl cleanup {options}"
+)
+_SEEN_NEEDS_APPLY = Template("seen_needs_apply", "--seen: give --apply too")
+_CHANGED_MEANWHILE = Template(
+    "cleanup_changed_meanwhile",
+    "1 row was changed or spared while the cleanup ran, so it stays.",
+    "{n:,} rows were changed or spared while the cleanup ran, so they stay.",
+)
+_UNKNOWN_ROW = Template("unknown_row", "--spare: no row has the id {id}; `cleanup` lists them")
+_SPARED = Template(
+    "row_spared", "Row {row} ({title}) is spared. To take that back: freshcrawl review --undo {id}"
+)
 
 
 class Command(ToolCommand):
@@ -26,24 +41,32 @@ class Command(ToolCommand):
     found to be lists, except those that an editor has changed.
     """
 
-    usage = "[--lists] [--apply | --undo BACKUP | --backups] [--json]"
+    usage = "[--lists] [--apply [--seen MARK] | --spare ROW... | --undo BACKUP | --backups]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_mutually_exclusive_group().add_argument
         add("--apply", action="store_true", help="back the rows up and remove them")
+        add("--spare", nargs="+", type=int, metavar="ROW", help="never remove these rows")
         add("--undo", metavar="BACKUP", help="put the rows of a backup back")
         add("--backups", action="store_true", help="list the backups")
         parser.add_argument(
             "--lists", action="store_true", help="unpublish list pages instead of duplicates"
+        )
+        parser.add_argument(
+            "--seen", metavar="MARK", help="remove exactly what that dry run listed, or nothing"
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
 
+        if opts.seen is not None and not opts.apply:
+            raise ConfigError(_SEEN_NEEDS_APPLY())
         with ArticleGate.open(self.config.cms) as gate:
             if opts.undo is not None:
                 _undo(gate, opts)
+            elif opts.spare:
+                _spare(gate, opts)
             elif opts.backups:
                 _list_backups(gate, opts)
             elif opts.lists:
@@ -55,11 +78,15 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance import lists
 
         rows = lists.published_lists(gate.config)
+        seen = _checked_mark(rows, opts)
         result = lists.ListCleanupResult(sum(not row.is_edited for row in rows), None)
         if opts.apply:
             result = lists.unpublish_lists(gate, self.config.dedup.options())
         if opts.json:
-            say_json(asdict(result) | {"applied": opts.apply, "rows": list(map(asdict, rows))})
+            say_json(
+                asdict(result)
+                | {"applied": opts.apply, "seen": seen, "rows": list(map(asdict, rows))}
+            )
             return
         if not rows:
             say("No published row is known to be a list page. A crawl finds them as it revisits.")
@@ -73,18 +100,27 @@ class Command(ToolCommand):
         elif result.unpublished:
             number = count(result.unpublished, "row")
             say(f"\n--apply would unpublish {number}. Nothing was changed.")
+            say(_APPLY_AS_SEEN(options=f"--lists --apply --seen {seen}"))
 
     def _clean(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
         from freshcrawl.gate.maintenance import cleanup, doubled_books
+        from freshcrawl.gate.maintenance.cleanup_plan import Removal, mark_of, with_live_titles
         from freshcrawl.targets.books import with_books
 
-        removals: Sequence[cleanup.Removal | doubled_books.Removal]
-        books = with_books(gate.target)
+        removals: Sequence[Removal | doubled_books.Removal]
+        books, options = with_books(gate.target), self.config.dedup.options()
         with progress("Comparing") as advance:
             if books:
                 removals = doubled = doubled_books.survey(books, advance).removals
+                seen = _checked_mark(doubled, opts)
             else:
-                removals = planned = cleanup.plan(gate, self.config.dedup.options(), advance)
+                planned = (
+                    cleanup.plan(gate, options, advance)
+                    if opts.seen is None
+                    else cleanup.plan_as_seen(gate, options, opts.seen, advance)
+                )
+                removals = with_live_titles(gate, planned)
+                seen = mark_of(each.mark for each in planned)
         result = cleanup.CleanupResult(len(removals), None)
         if opts.apply:
             with progress("Removing") as advance:
@@ -92,11 +128,15 @@ class Command(ToolCommand):
                     result = doubled_books.apply(gate, books, doubled, advance)
                 else:
                     result = cleanup.apply(gate, planned, advance)
+        changed = max(len(removals) - result.removed, 0)
         if opts.json:
             rows = [asdict(each.pair) for each in removals]
-            say_json(asdict(result) | {"applied": opts.apply, "rows": rows})
+            more = {"applied": opts.apply, "seen": seen, "changed": changed, "rows": rows}
+            say_json(asdict(result) | more)
         elif result.backup:
             say(f"Moved {count(result.removed, 'row')} from {gate.target.name} to {result.backup}.")
+            if changed:
+                say(_CHANGED_MEANWHILE(n=changed))
             if gate.config.is_remote:
                 say("WordPress keeps them as drafts, which you may delete there.")
             say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
@@ -104,8 +144,35 @@ class Command(ToolCommand):
             show_pairs(each.pair for each in removals[:_SHOWN])
             rest = " (--json lists them all)" if len(removals) > _SHOWN else ""
             say(f"\n--apply would remove {count(len(removals), 'row')}{rest}. Nothing was changed.")
+            say(_APPLY_AS_SEEN(options=f"--apply --seen {seen}"))
         else:
             say(f"{gate.target.name} has no row to remove.")
+
+
+def _checked_mark(listed: Sequence[object], opts: argparse.Namespace) -> str:
+    """Return the mark of a list that is not stored, and raise if `--seen` names another."""
+    from freshcrawl.gate.maintenance.cleanup import PREVIEW_IS_OLD
+
+    seen = f"{key_of(repr(listed)) % 2**40:x}"
+    if opts.seen not in (None, seen):
+        raise ConfigError(PREVIEW_IS_OLD())
+    return seen
+
+
+def _spare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.review import Choice, decide
+
+    records = []
+    for row_id in opts.spare:
+        if not (found := 0 < row_id < 2**63 and gate.catalog.first("row_id = ?", row_id)):
+            raise ConfigError(_UNKNOWN_ROW(id=row_id))
+        records.append(found)
+    for record in records:
+        entry, _ = decide(gate, record.id, Choice.SPARE)
+        if opts.json:
+            say_json(entry.as_json())
+        else:
+            say(_SPARED(row=entry.article_id or 0, title=one_line(entry.title, 60), id=entry.id))
 
 
 def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:

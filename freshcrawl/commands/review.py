@@ -1,11 +1,13 @@
 """`freshcrawl review`."""
 
 import argparse
+import re
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.errors import ConfigError
+from freshcrawl.errors import ConfigError, FreshcrawlError
+from freshcrawl.messages import Template, joined, message_of
 from freshcrawl.terminal import say, say_json, say_table, warn
 from freshcrawl.wording import count, one_line
 
@@ -15,22 +17,31 @@ if TYPE_CHECKING:
 
 _NO_LIMIT = 2**31 - 1
 _LISTED = 50
-_MAX_ID_DIGITS = 18  # fits a 64-bit column
+_ID = re.compile(r"(\d{1,18})(?::[0-9a-f]+)?")  # it fits a 64-bit column, and may have a mark
+_ALL = "all"
+_DECIDE_AS_SEEN = Template(
+    "decide_as_seen", "To decide on exactly these texts: --accept {seen} or --reject {seen}"
+)
+_LOOK_AGAIN = Template("review_look_again", "`review --show ID` shows what is there now")
+_ALREADY_SO = Template("review_already_so", "{id} needed no decision, so nothing was changed.")
+_NO_DECISION = Template("review_no_decision", "{id} has no decision that can be undone")
 
 
 class Command(ToolCommand):
     """List the articles that are held for review, and accept or reject them.
 
     An ID is a number from the list, an article's URL, or `all` for every held article. Accepting
-    also publishes an article that was skipped.
+    also publishes an article that was skipped. `--show` prints an ID with a mark, which is
+    refused once the article is no longer as it was shown.
     """
 
-    usage = "[--accept ID... | --reject ID... | --show ID | --skipped | --search TEXT] [options]"
+    usage = "[--accept ID... | --reject ID... | --undo ID... | --show ID | --search TEXT] [options]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_mutually_exclusive_group().add_argument
         add("--accept", nargs="+", metavar="ID", help="publish these articles")
         add("--reject", nargs="+", metavar="ID", help="call these articles duplicates")
+        add("--undo", nargs="+", metavar="ID", help="take back the last decision on these")
         add("--show", metavar="ID", help="print an article's text beside that of its match")
         add("--skipped", action="store_true", help="list the skipped articles")
         add("--filtered", action="store_true", help="list those that a [filter] keeps out")
@@ -51,55 +62,88 @@ class Command(ToolCommand):
             if opts.accept or opts.reject:
                 with gate.catalog.writes.run(RunKind.REVIEW):
                     _decide(gate, opts)
+            elif opts.undo:
+                with gate.catalog.writes.run(RunKind.REVIEW):
+                    _undo(gate, opts)
             elif opts.show is not None:
                 _compare(gate, opts)
             else:
                 _list(gate, opts)
 
 
-def _ids(
+def _named(
     gate: "ArticleGate", words: list[str], source: str | None, to_accept: bool = False
-) -> list[int]:
-    """Return the ids that the words name, or raise before anything is decided."""
+) -> dict[int, str]:
+    """Return the ids that the words name, each with its word. Raise before anything is decided."""
     from freshcrawl.dedup.verdict import VerdictKind
     from freshcrawl.gate.maintenance.review import find, search
 
-    ids: list[int] = []
+    named: dict[int, str] = {}
     for word in words:
-        if word.lower() == "all":
+        number = _ID.fullmatch(word)
+        if word.lower() == _ALL:
             for held in reversed(search(gate, "", VerdictKind.REVIEW, source, _NO_LIMIT)):
                 if to_accept and (held.may_be_posted or not held.can_accept):
                     warn(f"{held.id} is left out of `all`: {one_line(held.reason, 600)}")
                 else:
-                    ids.append(held.id)
-        elif entry := find(
-            gate, int(word) if word.isdecimal() and len(word) <= _MAX_ID_DIGITS else word
-        ):
-            ids.append(entry.id)
+                    named.setdefault(held.id, _ALL)
+        elif entry := find(gate, int(number[1]) if number else word):
+            named[entry.id] = word
         else:
             raise ConfigError(f"no article is known as {one_line(word)}; `review` lists their ids")
-    return list(dict.fromkeys(ids))
+    return named
 
 
 def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
-    from freshcrawl.gate.maintenance.review import accept, reject
+    from freshcrawl.gate.maintenance.review import Choice, NotAsSeen, decide
 
-    ids = _ids(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
-    for entry_id in ids:
-        entry = accept(gate, entry_id) if opts.accept else reject(gate, entry_id)
-        if opts.json:
-            say_json(entry.as_json())
-        else:
-            row = f" (article {entry.article_id})" if entry.article_id else ""
-            say(f"{entry.id}  {one_line(entry.title, 60)}{row}: {one_line(entry.reason)}")
-    if not (ids or opts.json):
+    named = _named(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
+    choice = Choice.ACCEPT if opts.accept else Choice.REJECT
+    marked = {n: word for n, word in named.items() if ":" in word and _ID.fullmatch(word)}
+    refusals = []
+    # An article goes before its match, which would otherwise no longer be as it was shown.
+    for entry_id in sorted(named, reverse=True) if marked else named:
+        try:
+            entry, decision = decide(
+                gate, entry_id, choice, marked.get(entry_id), only_held=named[entry_id] == _ALL
+            )
+        except NotAsSeen as error:
+            refusals.append(message_of(error))
+            continue
+        if decision is None:
+            warn(_ALREADY_SO(id=entry_id))
+        _say_entry(entry, opts)
+    if refusals:
+        raise FreshcrawlError(joined(*refusals[:_LISTED], _LOOK_AGAIN()))
+    if not (named or opts.json):
         say("Nothing is held for review.")
+
+
+def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance import decision_log
+    from freshcrawl.gate.maintenance.review import find
+
+    for entry_id in _named(gate, opts.undo, opts.source):
+        decisions = decision_log.latest(gate.catalog, 1, entry_id)
+        if not (decisions and decisions[0].can_undo):
+            raise ConfigError(_NO_DECISION(id=entry_id))
+        decision_log.undo(gate, decisions[0].id)
+        if entry := find(gate, entry_id):
+            _say_entry(entry, opts)
+
+
+def _say_entry(entry: "VerdictEntry", opts: argparse.Namespace) -> None:
+    if opts.json:
+        say_json(entry.as_json())
+    else:
+        row = f" (article {entry.article_id})" if entry.article_id else ""
+        say(f"{entry.id}  {one_line(entry.title, 60)}{row}: {one_line(entry.reason)}")
 
 
 def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.gate.maintenance.review import comparison
 
-    for both in filter(None, (comparison(gate, n) for n in _ids(gate, [opts.show], opts.source))):
+    for both in filter(None, (comparison(gate, n) for n in _named(gate, [opts.show], opts.source))):
         entry = both.entry
         if opts.json:
             contents = {"content": both.content, "match_content": both.match_content}
@@ -119,21 +163,25 @@ def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
             ],
         )
         say_table(["article", "its match"], zip_longest(*sides, fillvalue=""))
+        if entry.can_accept:
+            say()
+            say(_DECIDE_AS_SEEN(seen=entry.seen or ""))
 
 
 def _lines(content: str, spans: list[tuple[int, int]]) -> list[str]:
-    from freshcrawl.dedup.text import text_of
+    from freshcrawl.dedup.text import media_of, text_of
     from freshcrawl.gate.maintenance.review import split_at
 
-    return [
+    paragraphs = [
         "".join(f"[{piece}]" if is_shared else piece for piece, is_shared in line)
         for line in split_at(text_of(content), spans)
     ]
+    return paragraphs + media_of(content)
 
 
 def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.dedup.verdict import VerdictKind
-    from freshcrawl.gate.maintenance.review import search
+    from freshcrawl.gate.maintenance.review import comparison, search
 
     asked = {"duplicate": opts.skipped, "filtered": opts.filtered, "waiting": opts.waiting}
     kind = VerdictKind(next(filter(asked.get, asked), "review"))
@@ -141,6 +189,8 @@ def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     found = search(
         gate, opts.search or "", kind if opts.search is None else None, opts.source, limit
     )
+    # A held update has a title of its own, and an editor may have given its row another.
+    found = [both.entry if e.is_update and (both := comparison(gate, e.id)) else e for e in found]
     if opts.json:
         for entry in found:
             say_json(entry.as_json())

@@ -150,6 +150,25 @@ def _paces_table(metadata: MetaData, prefix: str) -> list[Table]:
     return [_table(metadata, prefix, "paces", _key("source_key"), *columns)]
 
 
+def _review_tables(metadata: MetaData, prefix: str) -> list[Table]:
+    """maintenance/decision_log.py and cleanup_plan.py rely on the order of the columns."""
+    table = partial(_table, metadata, prefix)
+    return [
+        table(
+            "decisions",
+            *(_key("id"), Column("record_id", BigInteger), Column("title", Text)),
+            *(Column("outcome", _WORD), Column("made_at", BigInteger)),
+            Column("changes", _LONG_TEXT),
+            Index(f"{prefix}_by_decided", "record_id"),
+        ),
+        table(
+            "surplus",
+            *(_key("record_id"), Column("keeper_id", BigInteger)),
+            *(Column("found_by", _WORD), Column("mark", BigInteger)),
+        ),
+    ]
+
+
 def _book_tables(metadata: MetaData, prefix: str) -> list[Table]:
     """gate/books.py describes the tables, and relies on the order of their columns."""
 
@@ -231,6 +250,7 @@ MIGRATIONS = (
             CreateTables(_renamed_index),
             AddColumn("records", "book_id", BigInteger()),
             CreateTables(_book_tables),
+            CreateTables(_review_tables),
         ),
     ),
 )

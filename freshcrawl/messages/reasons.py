@@ -151,6 +151,9 @@ UPDATE_ACCEPTED = Template("update_accepted", "its update was accepted in review
 UPDATE_REJECTED = Template(
     "update_rejected", "its update was rejected in review, and the editor's text stays"
 )
+ACCEPTANCE_UNDONE = Template("acceptance_undone", "it was published by hand, and that was undone")
+MATCH_PREFERRED = Template("match_preferred", "{article} was kept in its place")
+SPARED = Template("spared", "an editor has spared it from cleanup")
 RESTORED = Template("restored", "put back from a cleanup's backup")
 ROLLED_BACK = Template(
     "rolled_back", "the run {run} was rolled back; it stays out until the page or the rules change"

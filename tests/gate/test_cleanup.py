@@ -60,8 +60,6 @@ def test_an_audit_counts_each_surplus_row_once_and_changes_nothing(full):
     assert (found.worst_sources[0].site, found.worst_sources[0].surplus) == ("origin.example", 3)
     assert ("rewritten", 7, 2) in [(p.kind, p.article_id, p.match_id) for p in found.examples]
     assert last_audit(full) == found
-    total, pairs = cleanup.preview(full)
-    assert (total, sorted(pair.article_id for pair in pairs)) == (4, [4, 5, 6, 7])
     assert table(full) == before
 
 

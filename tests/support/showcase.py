@@ -17,12 +17,14 @@ from freshcrawl.crawl.schedule import FRESHNESS_NOTE, PLAN_NOTE, Schedule
 from freshcrawl.crawl.stats import SourceHealth
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.freshness.history import Observation
 from freshcrawl.freshness.plan import Plan
 from freshcrawl.frontier.counts import Counts, HourlyCounts
 from freshcrawl.frontier.page import Outcome, Outlinks, PageKind, PageRecord, page_id
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance.cleanup_plan import make_plan
 from freshcrawl.urls import url_key
 from tests.support.prose import html
 
@@ -45,6 +47,7 @@ def fill_cms(gate):
         old = story(key, SOURCES[source], path)
         gate.target.insert(Article(old.title, old.content, old.url))
     gate.indexer.reconcile()
+    make_plan(gate, DedupOptions())
     ferry, library, tides = (STORIES[key]["body"] for key in ("ferry", "library", "tides"))
     later = html(ferry).replace("every forty minutes", "twice an hour").replace("sixty", "eighty")
     later += "<p>Season tickets go on sale at the harbour office next month.</p>"

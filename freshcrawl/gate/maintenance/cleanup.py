@@ -1,18 +1,17 @@
 """Removing surplus rows into a backup, and putting them back."""
 
 import time
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 
 from freshcrawl.dedup.options import DedupOptions
-from freshcrawl.dedup.verdict import Layer, VerdictKind
+from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import CmsError, ConfigError
-from freshcrawl.gate.finder import ArticleText, DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
-from freshcrawl.gate.maintenance.audit import SURPLUS, Pair, pairs
+from freshcrawl.gate.maintenance.cleanup_plan import Removal, make_plan, mark_of, stored_plan
 from freshcrawl.gate.maintenance.exclusive import Batch, moving_rows
 from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
@@ -23,28 +22,14 @@ from freshcrawl.wording import one_line
 
 _NOT_A_BACKUP = Template("not_a_backup", "{name} is not a backup of {table}; {advice}")
 _CHOOSE_BACKUP = Template("choose_backup", "choose from {names}")
+PREVIEW_IS_OLD = Template(
+    "preview_is_old",
+    "rows have changed since that preview, so nothing was removed; look at the new preview",
+)
 _NO_BACKUP = Template("no_backup", "there is none to undo")
 _BACKUP_DROPPED = Template(
     "backup_dropped", "The table {name} has been dropped, so its rows cannot be put back"
 )
-
-# `sweep` decides on a deferred row, and a person who accepted a copy is not overruled.
-_REMOVABLE = (
-    "standing <> 'deferred' AND (reviewed = 0 OR standing = 'unpublished') AND backup IS NULL"
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Removal:
-    """A row to remove, and the row that it duplicates, which stays."""
-
-    surplus: Record
-    keeper: Record
-    layer: Layer | None
-
-    @property
-    def pair(self) -> Pair:
-        return Pair.of(self.layer, self.surplus, self.keeper)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,53 +57,26 @@ class StoredBackup:
 def plan(
     gate: ArticleGate, options: DedupOptions, progress: Progress | None = None
 ) -> list[Removal]:
-    """Return the rows that the gate would call duplicates of a lower row which is to stay."""
+    """Read the whole table, and return the rows to remove. They are stored as the preview."""
     gate.indexer.index_all(options, progress)
-    options = replace(options, strict_title=False)
-    removals: dict[int, Removal] = {}
-    after = 0
-    condition = f"{SURPLUS} AND {_REMOVABLE} AND row_id > ? ORDER BY row_id LIMIT {BATCH}"
-    while records := gate.catalog.where(condition, after):
-        with gate.catalog.reading():
-            for record in records:
-                if removal := _removal(gate, record, options, removals):
-                    removals[record.id] = removal
-        after = records[-1].row_id or 0
-    return list(removals.values())
+    return make_plan(gate, options)
 
 
-def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> tuple[int, list[Pair]]:
-    """Return about how many rows a cleanup would remove, and some of them, from the last audit."""
-    condition = f"tie = 'sure' AND {_REMOVABLE}"
-    [(total,)] = gate.catalog.run(f"SELECT COUNT(*) FROM @records WHERE {SURPLUS} AND {condition}")
-    return total, pairs(gate.catalog, condition, limit, offset)
+def plan_as_seen(
+    gate: ArticleGate, options: DedupOptions, seen: str, progress: Progress | None = None
+) -> list[Removal]:
+    """Return the rows of the preview that had this mark, if all of them are still as they were.
 
-
-def _removal(
-    gate: ArticleGate, record: Record, options: DedupOptions, planned: Container[int]
-) -> Removal | None:
-    def may_stay(other: Record) -> bool:
-        # A site must not lose its only visible copy to a draft.
-        visible = (
-            other.row_state is PostState.PUBLISHED or record.row_state is not PostState.PUBLISHED
-        )
-        stays = other.id not in planned and other.state in (RecordState.STORED, RecordState.ADDED)
-        return visible and stays and other.is_live and (other.row_id or 0) < (record.row_id or 0)
-
-    linked = gate.catalog.get(record.link_id)
-    if linked and may_stay(linked) and options.all_layers:
-        return (
-            Removal(record, linked, record.link_layer)
-            if record.link is DuplicateLink.SURE
-            else None
-        )
-    row = gate.target.rows.read(record.row_id or 0)
-    if row is None:
-        return None
-    match = DuplicateFinder(
-        gate.catalog, ArticleText.of_row(row, record.url), options, may_stay, record
-    ).closest
-    return Removal(record, match.record, match.layer) if match and match.evidence.sure else None
+    Otherwise make a new preview, and raise ConfigError.
+    """
+    removals = stored_plan(gate)
+    batches = (removals[start : start + BATCH] for start in range(0, len(removals), BATCH))
+    if mark_of(each.mark for each in removals) != seen or any(
+        len(_unchanged(gate, batch)) < len(batch) for batch in batches
+    ):
+        plan(gate, options, progress)
+        raise ConfigError(PREVIEW_IS_OLD())
+    return removals
 
 
 def apply(
@@ -177,28 +135,35 @@ def _register(gate: ArticleGate) -> str:
     return name
 
 
-def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> int:
-    """Remove the rows that, like their keepers, are still as they were when the plan was made."""
+def _unchanged(gate: ArticleGate, removals: Sequence[Removal]) -> list[Removal]:
+    """Return, with their present records, the pairs that are as they were in the plan."""
     records = [record for each in removals for record in (each.surplus, each.keeper)]
     rows = {row.id: row for row in gate.target.rows.read_many(r.row_id or 0 for r in records)}
     now = {record.id: record for record in gate.catalog.among("id", {r.id for r in records})}
 
     def is_as_planned(record: Record) -> bool:
-        row = rows.get(record.row_id or 0)
+        row, current = rows.get(record.row_id or 0), now[record.id]
         same_row = row and (digest_of(row), row.state) == (record.indexed_as, record.row_state)
-        is_same = (now[record.id].reviewed, now[record.id].row_id) == (
-            record.reviewed,
-            record.row_id,
-        )
-        return bool(same_row) and is_same
+        return bool(same_row) and current.row_id == record.row_id
 
-    ready = [
-        each for each in removals if is_as_planned(each.surplus) and is_as_planned(each.keeper)
+    def is_spared(planned: Record) -> bool:
+        current = now[planned.id]
+        return current.reviewed != planned.reviewed or current.reason == reasons.SPARED()
+
+    return [
+        replace(each, surplus=now[each.surplus.id])
+        for each in removals
+        if is_as_planned(each.surplus) and is_as_planned(each.keeper)
+        if not is_spared(each.surplus)
     ]
-    move_rows(gate, backup, [now[each.surplus.id] for each in ready])
+
+
+def _remove(gate: ArticleGate, backup: Backup, removals: Sequence[Removal]) -> int:
+    ready = _unchanged(gate, removals)
+    move_rows(gate, backup, [each.surplus for each in ready])
     for each in ready:
         gate.indexer.detach(
-            now[each.surplus.id],
+            each.surplus,
             state=RecordState.REMOVED,
             backup=backup.name,
             verdict=VerdictKind.DUPLICATE,

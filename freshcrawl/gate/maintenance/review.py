@@ -1,28 +1,33 @@
 """Listing the gate's verdicts, and accepting or rejecting held articles."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 from itertools import pairwise
 from typing import Any
 
-from freshcrawl.dedup.text import text_of
+from freshcrawl.dedup.text import key_of, text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import worse_pages
 from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_of_url
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.maintenance import decision_log
+from freshcrawl.gate.maintenance.cleanup_plan import forget_line, is_left_to_cleanup
+from freshcrawl.gate.maintenance.decision_log import LoggedDecision, Outcome, Snapshot
 from freshcrawl.gate.maintenance.deleted_rows import up_to_date
 from freshcrawl.gate.maintenance.sweep import release
-from freshcrawl.gate.record import HeldArticle, Record, RecordState
+from freshcrawl.gate.record import HeldArticle, Record, RecordState, digest_of
 from freshcrawl.gate.related import match_fields
 from freshcrawl.gate.search import ArticleQuery, find_records
 from freshcrawl.gate.submission import Submission
 from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import Message, Template, reasons
-from freshcrawl.targets.base import BATCH, PostState
+from freshcrawl.targets.base import BATCH, PostState, Row
 
 Span = tuple[int, int]
 _STOPPED = (VerdictKind.DUPLICATE, VerdictKind.REVIEW, VerdictKind.FILTERED, VerdictKind.WAITING)
+_FOR_PAGES = ("is_published", "can_replace_match", "decision")
 _MARKED_CHARS = 100_000  # as much as the console shows
 
 
@@ -55,6 +60,12 @@ class VerdictEntry:
     is_update: bool
     """It is a new version of its own row, which was not allowed to replace it."""
     can_accept: bool
+    seen: str | None = None
+    """The id and a hash of both sides, for `decide`. From here on, only a Comparison sets them."""
+    is_published: bool = False
+    can_replace_match: bool = False
+    decision: LoggedDecision | None = None
+    """The latest that a person has made on the article."""
 
     @property
     def may_be_posted(self) -> bool:
@@ -63,7 +74,7 @@ class VerdictEntry:
         return isinstance(why, Message) and why.template is reasons.UNCONFIRMED
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name not in _FOR_PAGES}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +86,8 @@ class Comparison:
     match_content: str
     is_match_held: bool = False
     """The match has no row either: it waits for review, or was rejected."""
+    states: tuple[PostState | None, PostState | None] = (None, None)
+    """Of the two rows, as far as there are any."""
     shared: tuple[list[Span], list[Span]] | None = None
     """Of a rewrite: where each `text_of` has the names, numbers and rare words that both have."""
 
@@ -129,26 +142,65 @@ def held(
     return [each for entry in found if (each := comparison(gate, entry.id))]
 
 
-def comparison(gate: ArticleGate, entry_id: int) -> Comparison | None:
+def comparison(gate: ArticleGate, entry_id: int, match_id: int | None = None) -> Comparison | None:
+    """Return an article beside its match, or beside the entry `match_id`, as both are now."""
     with gate.catalog.reading():
         record = gate.catalog.get(entry_id)
         if record is None:
             return None
+        record = replace(record, match_id=match_id or record.match_id)
         [entry] = entries(gate, [record])
-        held = gate.catalog.held(record)
-        match = gate.catalog.get(record.match_id)
-        held_match = gate.catalog.content_of(match, None) if match else None
-        rows = gate.target.rows.read_many(filter(None, (entry.article_id, entry.match_id)))
-    contents: dict[int | None, str] = {row.id: row.content for row in rows}
-    content = (held.article.content if held else "") or contents.get(entry.article_id, "")
-    match_content = held_match[1] if held_match else contents.get(entry.match_id, "")
+        own, match = _sides(gate, record)
+        decisions = decision_log.latest(gate.catalog, 1, entry_id)
+    title, content = (own.row.title, own.row.content) if own.row else (record.title, "")
+    # Beside another entry, it is the row that is asked about and not its held update.
+    if own.held and own.held.article.content and not (match_id and own.row):
+        title, content = own.held.article.title or record.title, own.held.article.content
+    match_title, match_content, held_match = entry.match_title, "", None
+    if match and match.row:
+        match_title, match_content = match.row.title, match.row.content
+    elif match and (held_match := gate.catalog.content_of(match.record, None)):
+        match_content = held_match[1]
     shared = None
-    if entry.method is Method.REWRITE and match_content:
+    if entry.method is Method.REWRITE and match_content and not match_id:
         from freshcrawl.dedup.terms import shared_terms  # it needs NumPy
 
         one, other = (text_of(each)[:_MARKED_CHARS] for each in (content, match_content))
         shared = shared_terms(one, other, gate.catalog.term_counts())
-    return Comparison(entry, content, match_content, held_match is not None, shared)
+    entry = replace(
+        entry,
+        title=title,
+        match_title=match_title,
+        seen=_seen(own, match),
+        is_published=own.row_state is PostState.PUBLISHED,
+        can_replace_match=_can_replace(gate, own, match),
+        decision=decisions[0] if decisions else None,
+    )
+    states = own.row_state, match.row_state if match else None
+    return Comparison(entry, content, match_content, held_match is not None, states, shared)
+
+
+def _sides(gate: ArticleGate, record: Record) -> tuple[Snapshot, Snapshot | None]:
+    own, match = Snapshot.of(gate.catalog, record), gate.catalog.get(record.match_id)
+    if match is None:
+        return own, None
+    return own, own if match.id == record.id else Snapshot.of(gate.catalog, match)
+
+
+def _seen(own: Snapshot, match: Snapshot | None) -> str:
+    # A person is shown the match's text, but not its verdict or an update that it holds.
+    shown = match and (match.row or (match.held and match.held.version))
+    if isinstance(shown, Row):
+        shown = key_of(f"{digest_of(shown)} {shown.state}")
+    return f"{own.record.id}:{key_of(f'{own.mark} {shown}') % 2**40:010x}"
+
+
+def _can_replace(gate: ArticleGate, own: Snapshot, match: Snapshot | None) -> bool:
+    """Tell whether a held article and its match are two published rows, of which either can go."""
+    if match is None or match is own or own.record.verdict is not VerdictKind.REVIEW:
+        return False
+    are_shown = own.row_state is match.row_state is PostState.PUBLISHED
+    return are_shown and gate.target.can_unpublish and not match.record.holds_update
 
 
 def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
@@ -211,29 +263,96 @@ _NOT_JUDGED = Template("not_judged", "{id} has not been judged yet; run `sweep` 
 _NOT_HELD = Template("not_held", "{id} is not held for review; `review` lists those that are")
 
 
+_NOT_TWO_ROWS = Template("not_two_rows", "{id} and its match are not both published")
+_NO_ROW_TO_SPARE = Template("no_row_to_spare", "{id} has no row in the CMS to spare")
+_NOT_AS_SEEN = Template(
+    "not_as_seen", "{id} has changed or been decided since it was shown, so it was left as it is"
+)
+
+
+class NotAsSeen(ConfigError):
+    """The article, its match or its verdict is no longer what the person was shown."""
+
+
+class Choice(StrEnum):
+    """What a person asks for. The values are those of the console's forms."""
+
+    ACCEPT = "accept"
+    REJECT = "reject"
+    REPLACE = "replace"  # keep the row, and unpublish its match
+    SPARE = "spare"  # keep the row from every cleanup
+
+
 def accept(gate: ArticleGate, entry_id: int) -> VerdictEntry:
     """Publish a held or skipped article, or let a held update replace the editor's text."""
-    return _decide(gate, entry_id, _accept)
+    return decide(gate, entry_id, Choice.ACCEPT)[0]
 
 
 def reject(gate: ArticleGate, entry_id: int) -> VerdictEntry:
     """Call a held article a duplicate, or keep the editor's text over a held update."""
-    return _decide(gate, entry_id, _reject)
+    return decide(gate, entry_id, Choice.REJECT)[0]
 
 
-def _decide(
-    gate: ArticleGate, entry_id: int, decision: Callable[[ArticleGate, Record], Record]
-) -> VerdictEntry:
-    def decide() -> VerdictEntry:
+def decide(
+    gate: ArticleGate,
+    entry_id: int,
+    choice: Choice,
+    seen: str | None = None,
+    *,
+    only_held: bool = False,
+) -> tuple[VerdictEntry, LoggedDecision | None]:
+    """Carry out a choice. Return the entry, and the decision unless there was nothing to do.
+
+    Raises NotAsSeen if its comparison would no longer have `seen`, or with `only_held` if it is no
+    longer held. That is checked under the lock, in the transaction that writes.
+    """
+
+    def carry_out() -> tuple[VerdictEntry, LoggedDecision | None]:
         record = gate.catalog.get(entry_id)
         if record is None:
             raise ConfigError(_UNKNOWN_ID(id=entry_id))
-        if record.row_id is not None:
-            record = gate.indexer.refresh(record, gate.target.rows.read(record.row_id))
-        return entries(gate, [decision(gate, record)])[0]
+        own, match = _sides(gate, record)
+        if (seen and seen != _seen(own, match)) or (
+            only_held and record.verdict is not VerdictKind.REVIEW
+        ):
+            raise NotAsSeen(_NOT_AS_SEEN(id=entry_id))
+        before = [_refreshed(gate, record, own)]
+        record = before[0].record
+        if choice is Choice.REPLACE:
+            if match is None or not _can_replace(gate, own, match):
+                raise ConfigError(_NOT_TWO_ROWS(id=entry_id))
+            before.append(_refreshed(gate, gate.catalog.get(match.record.id) or record, match))
+            reason = reasons.REJECTED(why=reasons.MATCH_PREFERRED(article=record.name))
+            gate.decision_writer.unpublish(
+                before[1].record, reviewed=True, reason=reason, match_id=record.id
+            )
+        after = _STEPS[choice](gate, record)
+        outcome = _outcome(choice, before[0], after)
+        made = None if after == record else decision_log.log(gate, outcome, before)
+        return entries(gate, [after])[0], made
 
     with gate.catalog.writes.run(RunKind.REVIEW):
-        return gate.run_locked(decide)
+        return gate.run_locked(carry_out)
+
+
+def _refreshed(gate: ArticleGate, stored: Record, now: Snapshot) -> Snapshot:
+    """Let the catalog take in what an editor has done to the row."""
+    record = stored if stored.row_id is None else gate.indexer.refresh(stored, now.row)
+    return Snapshot(record, now.row if record.row_id else None, now.held)
+
+
+def _outcome(choice: Choice, before: Snapshot, after: Record) -> Outcome:
+    if choice in (Choice.REPLACE, Choice.SPARE):
+        return Outcome.SPARED if choice is Choice.SPARE else Outcome.REPLACED_MATCH
+    if before.record.holds_update:
+        return Outcome.UPDATED if choice is Choice.ACCEPT else Outcome.UPDATE_REJECTED
+    if choice is Choice.ACCEPT:
+        if after.row_id is None:
+            return Outcome.SKIPPED
+        return Outcome.KEPT if before.row_state is after.row_state else Outcome.PUBLISHED
+    if after.row_state is PostState.PUBLISHED and after.row_id:
+        return Outcome.LEFT_TO_CLEANUP
+    return Outcome.UNPUBLISHED if before.row_state is PostState.PUBLISHED else Outcome.REJECTED
 
 
 def _accept(gate: ArticleGate, record: Record) -> Record:
@@ -251,7 +370,8 @@ def _accept(gate: ArticleGate, record: Record) -> Record:
         return _update(gate, record, held)
     if record.verdict is VerdictKind.PENDING:
         raise ConfigError(_NOT_JUDGED(id=record.id))
-    if record.state is not RecordState.UNPUBLISHED and record.verdict is not VerdictKind.REVIEW:
+    is_stopped = record.verdict is VerdictKind.REVIEW or is_left_to_cleanup(gate, record)
+    if record.state is not RecordState.UNPUBLISHED and not is_stopped:
         return record
     return release(
         gate,
@@ -341,6 +461,28 @@ def _reject(gate: ArticleGate, record: Record) -> Record:
     # A reason that an older version stored is a sentence with no arguments, and is quoted whole.
     arguments = record.reason.arguments if isinstance(record.reason, Message) else {}
     reason = reasons.REJECTED(why=arguments.get("why", record.reason))
-    if record.is_live:
+    if record.is_live and (gate.target.can_unpublish or not gate.target.can_update):
         return gate.decision_writer.unpublish(record, reviewed=True, reason=reason)
+    if record.is_live:
+        forget_line(gate.catalog, record)  # so the page says that another audit is due
     return gate.catalog.change(record, verdict=VerdictKind.DUPLICATE, reviewed=True, reason=reason)
+
+
+def _spare(gate: ArticleGate, record: Record) -> Record:
+    if record.row_id is None:
+        raise ConfigError(_NO_ROW_TO_SPARE(id=record.id))
+    if record.state is RecordState.UNPUBLISHED:  # it stays so, and `reviewed` would mean rejected
+        return gate.catalog.change(record, reason=reasons.SPARED())
+    if record.holds_update:
+        return gate.catalog.change(record, reviewed=True)
+    return gate.catalog.change(
+        record, reviewed=True, verdict=VerdictKind.NEW, reason=reasons.SPARED()
+    )
+
+
+_STEPS: dict[Choice, Callable[[ArticleGate, Record], Record]] = {
+    Choice.ACCEPT: _accept,
+    Choice.REJECT: _reject,
+    Choice.REPLACE: _accept,
+    Choice.SPARE: _spare,
+}

@@ -7,6 +7,7 @@ and a paragraph that was only moved is left unmarked.
 A rewrite differs nearly everywhere, so there the terms that both texts have are marked instead.
 """
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -101,6 +102,8 @@ class MarkedArticle:
     characters: int
     images: int
     is_cut: bool
+    own_images: list[str]
+    """The addresses of the images, videos and sounds that the other side lacks."""
 
     @property
     def differences(self) -> int:
@@ -115,7 +118,7 @@ class MarkedArticle:
 class MarkedPair:
     own: MarkedArticle
     match: MarkedArticle | None
-    is_match_held: bool = False
+    comparison: Comparison
 
     @classmethod
     def of(cls, comparison: Comparison, limit: int) -> Self:
@@ -124,26 +127,33 @@ class MarkedPair:
         text, other = text_of(comparison.content), text_of(comparison.match_content)
         is_own_row = entry.match_id == entry.article_id and not entry.is_update
         if entry.match_title is None or is_own_row:
-            body = _unmarked(text[:limit])
-            return cls(
-                _marked_article(_unmarked(entry.title), body, comparison.content, text, limit), None
-            )
+            title, body = _unmarked(entry.title), _unmarked(text[:limit])
+            own = _marked_article(title, body, comparison.content, comparison.content, text, limit)
+            return cls(own, None, comparison)
         if shared := comparison.shared:
             titles = _unmarked(entry.title), _unmarked(entry.match_title)
             bodies = _with_terms(text[:limit], shared[0]), _with_terms(other[:limit], shared[1])
         else:
             titles = mark(entry.title, entry.match_title)
+            if entry.is_update and entry.title != entry.match_title and not _has_marks(*titles):
+                # An editor's capitals or punctuation would be overwritten too.
+                titles = [[TextSpan(entry.title, True)]], [[TextSpan(entry.match_title, True)]]
             # With one text gone, all of the other would be marked.
             bodies = (
                 mark(text[:limit], other[:limit])
                 if text.strip() and other.strip()
                 else (_unmarked(text[:limit]), _unmarked(other[:limit]))
             )
+        content, match_content = comparison.content, comparison.match_content
         return cls(
-            _marked_article(titles[0], bodies[0], comparison.content, text, limit),
-            _marked_article(titles[1], bodies[1], comparison.match_content, other, limit),
-            comparison.is_match_held,
+            _marked_article(titles[0], bodies[0], content, match_content, text, limit),
+            _marked_article(titles[1], bodies[1], match_content, content, other, limit),
+            comparison,
         )
+
+
+def _has_marks(*texts: MarkedText) -> bool:
+    return any(span.differs for text in texts for paragraph in text for span in paragraph)
 
 
 def _with_terms(text: str, spans: list[tuple[int, int]]) -> MarkedText:
@@ -156,8 +166,9 @@ def _unmarked(text: str) -> MarkedText:
 
 
 def _marked_article(
-    title: MarkedText, body: MarkedText, content: str, text: str, limit: int
+    title: MarkedText, body: MarkedText, content: str, other_content: str, text: str, limit: int
 ) -> MarkedArticle:
-    return MarkedArticle(
-        title, body, len("".join(text.split())), len(media_of(content)), len(text) > limit
-    )
+    images, others = media_of(content), set(media_of(other_content))
+    own_images = [html.unescape(each) for each in dict.fromkeys(images) if each not in others]
+    characters = len("".join(text.split()))
+    return MarkedArticle(title, body, characters, len(images), len(text) > limit, own_images)

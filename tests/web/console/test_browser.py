@@ -1,7 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from freshcrawl.dedup.article import Article
+from freshcrawl.dedup.options import DedupOptions
+from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.review import search
 from tests.support import prose
 from tests.support.browser import chromium, logged_in
@@ -49,7 +53,10 @@ def test_review_by_keyboard_singly_and_in_bulk(operator, open_page):
         page.keyboard.press(key)
     expect(page.locator("#choose-all")).to_be_checked()
     page.keyboard.press("r")
-    expect(page.get_by_role("status")).to_have_text("2 articles were rejected.")
+    expect(page.get_by_role("alert")).to_contain_text("out of view")
+    assert verdict_on(operator, "Mill turns") == "review"
+    page.keyboard.press("Enter")
+    expect(page.locator(".decided li")).to_have_text([re.compile("” was rejected")] * 2)
     assert verdict_on(operator, "Mill turns") == verdict_on(operator, "the pier") == "duplicate"
 
 
@@ -59,7 +66,7 @@ def test_review_in_bulk_needs_no_script(operator, open_page):
     for box in page.locator("input[form=bulk]").all()[:2]:
         box.check()
     page.get_by_role("button", name="Accept selected").click()
-    expect(page.get_by_role("status")).to_have_text("2 articles were accepted.")
+    expect(page.locator(".decided li")).to_have_text([re.compile("” was accepted")] * 2)
 
 
 def test_a_site_is_added_previewed_and_crawled_in_chinese(newcomer, open_page, site, tmp_path):
@@ -80,23 +87,13 @@ def test_a_site_is_added_previewed_and_crawled_in_chinese(newcomer, open_page, s
     assert (tmp_path / "seeds" / "港口.toml").exists()
 
 
-def test_a_cleanup_asks_first(operator, open_page):
-    page = open_page(operator)
-    page.goto("/duplicates")
-    confirm = page.get_by_role("button", name="Back up and remove")
-    expect(confirm).to_be_hidden()
-    page.get_by_role("button", name="Clean up").click()
-    confirm.click()
-    expect(page.get_by_role("status")).to_contain_text("3 rows were moved")
-
-
 def test_crawled_markup_stays_text_and_only_the_reader_loads_its_picture(newcomer, open_page, site):
     markup = f'"><img src="{site.url("/i.png")}" onerror="ran=1"><script>ran=1</script>'
     gate, text = newcomer.served.service.gate, prose.text(1)
     escaped = markup.replace("<", "&lt;")
     for _ in range(2):  # rows of another program, which nothing has sanitised
         gate.target.insert(Article(markup, f"{text}{markup}<p>{escaped}</p>", "javascript:ran=1"))
-    gate.indexer.reconcile()
+    cleanup.plan(gate, DedupOptions())
     excerpt = Article(markup, prose.text(1, count=2), f"https://b.example/{markup}", source=markup)
     assert gate.publish(excerpt).kind == "review"
     page = open_page(newcomer)

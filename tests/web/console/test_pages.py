@@ -132,7 +132,7 @@ def test_review_goes_back_a_page_when_the_last_one_is_done(newcomer):
             newcomer.served.service.gate.publish(prose.article(seed, **copy))
     last = newcomer.get(newcomer.get("/review").select("a[rel=next]")[0].get("href"))
     after = newcomer.submit(last, "/review/decide", {"decision": "reject"}, nth=1)
-    assert len(after.select(".comparison")) == 10 and "1 article was rejected" in after.text
+    assert len(after.select(".comparison")) == 10 and "” was rejected." in after.text
 
 
 def test_one_refused_decision_stops_no_other_and_is_reported(operator):

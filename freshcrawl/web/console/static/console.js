@@ -26,10 +26,14 @@ function onKeys(actions) {
 const search = document.querySelector("input[type=search]");
 if (search) onKeys({ "/": () => search.select() });
 
+const notice = document.querySelector(".decided");
+if (notice) onKeys({ u: (event) => event.repeat || notice.querySelector("button")?.click() });
+
 function startReview(bulk) {
   const cards = [...document.querySelectorAll("[data-held]")];
   const boxes = cards.map((each) => each.querySelector("input[type=checkbox]"));
   const all = document.getElementById("choose-all");
+  const outOfView = document.getElementById("out-of-view");
   const chosen = () => boxes.filter((box) => box.checked).length;
   let current = 0;
   let isSent = false;
@@ -43,7 +47,27 @@ function startReview(bulk) {
     cards[current].scrollIntoView({ block: "nearest" });
   }
 
+  // The pixels of a card's texts that are on the screen, between the bar and the notice.
+  function heightInView(card) {
+    const box = card.querySelector(".pair").getBoundingClientRect();
+    const bottom = Math.min(notice?.getBoundingClientRect().top ?? Infinity, innerHeight);
+    return Math.min(box.bottom, bottom) - Math.max(box.top, bulk.getBoundingClientRect().bottom);
+  }
+
+  const isInView = (card) =>
+    heightInView(card) >= Math.min(card.querySelector(".pair").offsetHeight, innerHeight / 2) / 2;
+
+  function followView() {
+    if (isInView(cards[current])) return;
+    const heights = cards.map(heightInView);
+    moveTo(heights.indexOf(Math.max(...heights)), false);
+  }
+
+  // A key acts only on an article that is marked as current and can be seen.
+  const onCurrent = (action) => (isInView(cards[current]) ? action() : moveTo(current));
+
   function count() {
+    outOfView.hidden = true;
     all.checked = chosen() === boxes.length;
     all.indeterminate = chosen() > 0 && !all.checked;
     for (const button of bulk.querySelectorAll("button")) {
@@ -55,7 +79,11 @@ function startReview(bulk) {
   // A key that is held down must not go on to decide the articles that follow.
   const decide = (decision) => (event) => {
     if (event.repeat || isSent) return;
-    (chosen() ? bulk : cards[current]).querySelector(`button[value=${decision}]`).click();
+    const button = (chosen() ? bulk : cards[current]).querySelector(`button[value=${decision}]`);
+    if (!chosen()) return onCurrent(() => button?.click());
+    outOfView.hidden = cards.every((card, index) => !boxes[index].checked || isInView(card));
+    if (outOfView.hidden) button.click();
+    else button.focus({ preventScroll: true });
   };
 
   all.addEventListener("change", () => boxes.forEach((box) => (box.checked = all.checked)));
@@ -64,12 +92,13 @@ function startReview(bulk) {
     isSent = true;
     if (event.target.closest("[data-held]")) sessionStorage.setItem("held", current);
   });
+  window.addEventListener("scroll", followView, { passive: true });
   window.addEventListener("pageshow", () => (isSent = false));
   cards.forEach((each, index) => each.addEventListener("click", () => moveTo(index, false)));
   onKeys({
     j: () => moveTo(current + 1),
     k: () => moveTo(current - 1),
-    x: () => boxes[current].click(),
+    x: () => onCurrent(() => boxes[current].click()),
     a: decide("accept"),
     r: decide("reject"),
   });
