@@ -53,13 +53,14 @@ def test_deleted_articles_that_redirect_to_one_notice_keep_their_rows(project, s
 @pytest.mark.parametrize("target", ["/", "/notice.html"])
 def test_an_article_that_redirected_elsewhere_is_updated_when_it_is_back(project, site, target):
     (path,) = site.news(1)
+    site.put(path, STORY)
     project.crawl(site)
     site.put("/notice.html", article_html("A word from the editor"))
     site.redirect(path, target, 301)
     project.crawl(site, "all")
-    site.put(path, STORY)
+    site.put(path, STORY.replace("a new lamp", "a brighter lamp"))
     project.crawl(site, "all")
-    assert project.rows()[0]["title"] == "The lighthouse gets a new lamp"
+    assert project.rows()[0]["title"] == "The lighthouse gets a brighter lamp"
 
 
 def test_canonical_links_to_the_home_page_merge_nothing(project, site):

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from freshcrawl.config.seeds import check_source, read_source
+from freshcrawl.targets.remote.script_profile import load_script_profile
 from freshcrawl.targets.sql.profile import load_profile
 from tests.support.cli import environment
 from tests.support.cms_schemas import install
@@ -25,6 +26,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w/]+\.(?:toml|py))\b")
 EXAMPLE_DATABASE = "mysql://crawler:PASSWORD@127.0.0.1/blog"
+EXAMPLE_RUN = "20260131-080000-3fa2"
 
 
 class ManualRunner:
@@ -60,6 +62,8 @@ class ManualRunner:
         keys = tomllib.loads(text)
         if "table" in keys:
             load_profile(str(self.project.write("profile.toml", text)))
+        elif "fields" in keys:
+            load_script_profile(str(self.project.write("profile.toml", text)))
         else:
             check_source("example", {"start_urls": "news.example", **keys}, "the example")
 
@@ -98,6 +102,12 @@ def test_a_reader_can_follow_the_page(page, project, site, request):
         replacements[EXAMPLE_DATABASE] = install(
             request.getfixturevalue("mariadb_url"), "wordpress"
         ).url
+    if EXAMPLE_RUN in text:
+        project.source("news", site)
+        project.crawl("news")
+        site.put("/2026/1.html", site.replies["/2026/1.html"].body.replace(b"first", b"best"))
+        project.crawl("news", "all")
+        replacements[EXAMPLE_RUN] = project.json("history", "--limit", "1")["run"]
     runner = ManualRunner(project, replacements)
     try:
         for language, block in BLOCK.findall(text):

@@ -18,7 +18,7 @@ def children():
     lists = Path("/proc/self/task").glob("*/children")
     pids = [pid for each in lists for pid in each.read_text().split()]
     lines = [Path(f"/proc/{pid}/cmdline").read_text() for pid in pids]
-    return [line for line in lines if "console.launcher" in line]
+    return [line for line in lines if "console.launcher" in line and "forkserver" not in line]
 
 
 def test_a_source_has_one_crawl_at_a_time_and_no_setting_is_on_its_command_line(tmp_path, site):
