@@ -6,10 +6,10 @@ import os
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.log import configure_logging
 
-from freshcrawl.messages import Message
+from freshcrawl.messages import Message, message_of
 from freshcrawl.messages.locale import user_language
 from freshcrawl.messages.relay import RELAY_VARIABLE
-from freshcrawl.messages.translation import translate
+from freshcrawl.messages.translation import translate, translate_plain
 from freshcrawl.wording import printable
 
 # These report on every page that they are given.
@@ -51,11 +51,11 @@ class _SafeRecord(logging.LogRecord):
     """A log record whose message has no control characters and no URL's password."""
 
     def getMessage(self) -> str:
-        if RELAY_VARIABLE in os.environ and isinstance(self.args, tuple) and self.args:
-            # A task's page shows its log to the console's user.
-            return printable(str(self.msg) % tuple(map(_worded, self.args)))
-        return printable(super().getMessage())
-
-
-def _worded(value: object) -> object:
-    return translate(value, user_language()) if isinstance(value, Message) else value
+        if RELAY_VARIABLE not in os.environ or not isinstance(self.args, tuple):
+            return printable(super().getMessage())
+        # A task's page shows its log to the console's user, so it is in the console's language.
+        language = user_language()
+        form = translate_plain(str(self.msg), language)
+        values = (message_of(each) if isinstance(each, Exception) else each for each in self.args)
+        worded = tuple(translate(v, language) if isinstance(v, Message) else v for v in values)
+        return printable(form % worded if worded else form)

@@ -7,7 +7,12 @@ from scrapy.spiderloader import SpiderLoader
 from freshcrawl.config.config import Config
 from freshcrawl.config.seeds import source_files
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.spiders.sources import SourceFileSpider
+
+_NAME_TAKEN = Template(
+    "spiderloader.name_taken", '{file}: a spider is named "{name}" too; rename the file'
+)
 
 
 class SourceLoader(SpiderLoader):
@@ -18,7 +23,7 @@ class SourceLoader(SpiderLoader):
         self._clashes: dict[str, str] = {}
         for name, files in source_files(Config.from_settings(settings).seeds).items():
             if name in self._spiders:
-                self._clashes[name] = f'{files[0]}: a spider is named "{name}" too; rename the file'
+                self._clashes[name] = _NAME_TAKEN(file=str(files[0]), name=name)
             else:
                 self._spiders[name] = type("FileSpider", (SourceFileSpider,), {"name": name})
 

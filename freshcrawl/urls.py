@@ -6,6 +6,11 @@ from urllib.parse import SplitResult, urlsplit
 
 from w3lib.url import canonicalize_url
 
+from freshcrawl.messages import Template
+
+_NOT_HTTP = Template("urls.not_http", "not an http:// or https:// URL")
+
+
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 PORT = r"(?:[1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3})"
@@ -75,7 +80,7 @@ def host_of(url: str) -> str:
 def _host(scheme: str, netloc: str) -> str:
     parts = SplitResult(scheme, netloc, "", "", "")
     if scheme not in _DEFAULT_PORTS or not parts.hostname:
-        raise ValueError("not an http:// or https:// URL")
+        raise ValueError(_NOT_HTTP())
     name = parts.hostname
     if ":" in name:
         name = f"[{name}]"

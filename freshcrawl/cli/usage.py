@@ -8,7 +8,7 @@ from scrapy.cmdline import ScrapyArgumentParser
 from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 
 from freshcrawl.messages import Template
-from freshcrawl.messages.translation import Language, read_as, translate_help
+from freshcrawl.messages.translation import Language, read_as, translate_plain
 from freshcrawl.terminal import language, warn, width_of, worded, wrapped
 
 _ERROR = Template("usage.error", "{program}: error: {problem}")
@@ -64,10 +64,10 @@ class CommandParser(ScrapyArgumentParser):
         if language() is Language.EN:
             return super().format_help()
         self.formatter_class = _WideFormatter
-        first, rest = (translate_help(part, language()) for part in self._description_parts())
+        first, rest = (translate_plain(part, language()) for part in self._description_parts())
         self.description = worded(_DESCRIPTION(first=first, rest=rest))
         for action in self._actions:
-            action.help = action.help and translate_help(action.help, language())
+            action.help = action.help and translate_plain(action.help, language())
         return _UNDERLINED.sub(_heading, super().format_help())
 
     def _description_parts(self) -> tuple[str, str]:
@@ -83,7 +83,7 @@ class CommandParser(ScrapyArgumentParser):
 
 def command_line(name: str, command: ScrapyCommand) -> str:
     """Return a command's line in the list of commands."""
-    return f"  {name:<13} {translate_help(command.short_desc(), language())}"
+    return f"  {name:<13} {translate_plain(command.short_desc(), language())}"
 
 
 def _heading(found: re.Match[str]) -> str:

@@ -22,6 +22,20 @@ _NO_TABLES = Template(
     "site_has_no_tables",
     "Columns can be added only through the CMS's database, and FRESHCRAWL_CMS_URL names a site",
 )
+_INDEXING = Template("backfill.indexing", "Indexing")
+_NO_FIELDS = Template(
+    "backfill.no_fields", "The profile has no column for {{tags}}, {{cover}} or another such field."
+)
+_INDEXED_BOOKS = Template(
+    "backfill.indexed_books", "{table} has {chapters}; {books} newly indexed."
+)
+_INDEXED = Template("backfill.indexed", "{table} has {articles}, {indexed:,} newly indexed.")
+_ADDED = Template("backfill.added", "Added {name}.")
+_NEXT = Template("backfill.next", "Next: `freshcrawl audit` counts the duplicates among them.")
+_NEXT_FOR_BOOKS = Template(
+    "backfill.next_for_books", "Next: `freshcrawl audit` counts the doubled books and chapters."
+)
+_FILLING = Template("backfill.filling", "Filling the hash columns")
 
 
 class Command(ToolCommand):
@@ -59,7 +73,7 @@ class Command(ToolCommand):
             if books := with_books(gate.target):
                 _index_books(gate, books, opts.json)
                 return
-            with progress("Indexing") as advance:
+            with progress(_INDEXING()) as advance:
                 gate.indexer.index_all(self.config.dedup.options(), advance)
             target = cast("SqlTarget", gate.target)
             articles, indexed = target.rows.count(), gate.indexer.newly_indexed
@@ -68,14 +82,14 @@ class Command(ToolCommand):
                 added += target.add_detail_columns()
                 gate.catalog.note_new_fields()
                 if not gate.target.stored_fields:
-                    warn("The profile has no column for {tags}, {cover} or another such field.")
+                    warn(_NO_FIELDS())
         if opts.json:
             say_json({"articles": articles, "indexed": indexed, "added": added})
             return
-        say(f"{gate.target.name} has {count(articles, 'article')}, {indexed:,} newly indexed.")
+        say(_INDEXED(table=gate.target.name, articles=count(articles, "article"), indexed=indexed))
         for name in added:
-            say(f"Added {name}.")
-        say("Next: `freshcrawl audit` counts the duplicates among them.")
+            say(_ADDED(name=name))
+        say(_NEXT())
 
 
 def _index_books(gate: "ArticleGate", target: "BookTarget", as_json: bool) -> None:
@@ -86,13 +100,17 @@ def _index_books(gate: "ArticleGate", target: "BookTarget", as_json: bool) -> No
     if as_json:
         say_json({"articles": chapters, "indexed": indexed, "added": []})
         return
-    say(f"{target.name} has {count(chapters, 'chapter')}; {count(indexed, 'book')} newly indexed.")
-    say("Next: `freshcrawl audit` counts the doubled books and chapters.")
+    say(
+        _INDEXED_BOOKS(
+            table=target.name, chapters=count(chapters, "chapter"), books=count(indexed, "book")
+        )
+    )
+    say(_NEXT_FOR_BOOKS())
 
 
 def _add_columns(writer: "SqlTarget", total: int) -> list[str]:
     added, done = writer.add_hash_columns(), 0
-    with progress("Filling the hash columns") as advance:
+    with progress(_FILLING()) as advance:
         for number in writer.fill_hash_columns():
             done += number
             advance(done, total)

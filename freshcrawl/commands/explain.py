@@ -1,18 +1,31 @@
 """`freshcrawl explain`: when a URL is due, and why."""
 
 import argparse
-import textwrap
 from contextlib import closing
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
-from freshcrawl.terminal import say, say_json
+from freshcrawl.messages import Template
+from freshcrawl.terminal import padded, say, say_json, worded, wrapped
 from freshcrawl.wording import did_you_mean, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.frontier.base import Frontier
     from freshcrawl.frontier.page import PageRecord
+
+_ALSO_IN = Template("explain.also_in", "Also in")
+_CHOOSE = Template("explain.choose", "{names}; choose with --source")
+_NOTHING_CRAWLED = Template(
+    "explain.nothing_crawled",
+    "nothing has been crawled yet; run a crawl, or set FRESHCRAWL_DATA_DIR",
+)
+_NO_SOURCE = Template("explain.no_source", "no source {name}; {advice}")
+_NOT_A_URL = Template("explain.not_a_url", "{text} is not a URL; give one like https://a.example/")
+_NOT_FOUND = Template(
+    "explain.not_found", "no crawl has found {url}; check the URL, or crawl its site"
+)
+
 
 _WIDTH = 96
 _LABEL_WIDTH = 11
@@ -42,15 +55,11 @@ class Command(ToolCommand):
             return
         lines = explanation.lines()
         if also_in:
-            lines.append(("Also in", f"{', '.join(also_in)}; choose with --source"))
+            lines.append((_ALSO_IN(), _CHOOSE(names=", ".join(also_in))))
         say(page.url)
         for label, text in lines:
-            first = f"  {label}".ljust(_LABEL_WIDTH)
-            say(
-                textwrap.fill(
-                    text, _WIDTH, initial_indent=first, subsequent_indent=" " * len(first)
-                )
-            )
+            for place, line in enumerate(wrapped(worded(text), _WIDTH - _LABEL_WIDTH)):
+                say(f"  {padded('' if place else label, _LABEL_WIDTH - 2)}{line}")
 
 
 def _find(frontier: "Frontier", url: str, source: str | None) -> "list[PageRecord]":
@@ -60,16 +69,14 @@ def _find(frontier: "Frontier", url: str, source: str | None) -> "list[PageRecor
 
     sources = list(frontier.page_counts())
     if not sources:
-        raise ConfigError("nothing has been crawled yet; run a crawl, or set FRESHCRAWL_DATA_DIR")
+        raise ConfigError(_NOTHING_CRAWLED())
     if source and source not in sources:
-        raise ConfigError(f"no source {source!r}; {did_you_mean(source, sources)}")
+        raise ConfigError(_NO_SOURCE(name=repr(source), advice=did_you_mean(source, sources)))
     try:
         key = url_key(url if "://" in url else f"http://{url}")
     except ValueError:
-        raise ConfigError(
-            f"{one_line(url)} is not a URL; give one like https://a.example/"
-        ) from None
+        raise ConfigError(_NOT_A_URL(text=one_line(url))) from None
     pages = frontier.pages([page_id(name, key) for name in ([source] if source else sources)])
     if not pages:
-        raise ConfigError(f"no crawl has found {one_line(url)}; check the URL, or crawl its site")
+        raise ConfigError(_NOT_FOUND(url=one_line(url)))
     return sorted(pages, key=lambda page: (page.due, page.source))

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located, message_of
-from freshcrawl.terminal import warn
+from freshcrawl.terminal import warn, warn_of
 from freshcrawl.wording import count
 
 _UNKNOWN_SOURCE = Template(
@@ -30,6 +30,7 @@ _TOO_LONG_FOR_EXCEL = Template(
     "{n:,} articles are longer than the {limit:,} characters of a cell in Excel. The file has all "
     "of them, but Excel will not show or save them whole",
 )
+_EXPORTED = Template("export.exported", "Exported {articles}.")
 
 
 class Command(ToolCommand):
@@ -73,9 +74,9 @@ class Command(ToolCommand):
             )
             with _output(opts.output) as file:
                 result = write(articles, file)
-        warn(f"Exported {count(result.articles, 'article')}.")
+        warn(_EXPORTED(articles=count(result.articles, "article")))
         if n := result.too_long_for_excel:
-            warn(f"Warning: {_TOO_LONG_FOR_EXCEL(n=n, limit=MAX_EXCEL_CELL)}.")
+            warn_of(_TOO_LONG_FOR_EXCEL(n=n, limit=MAX_EXCEL_CELL))
 
 
 def _since(text: str, timezone: str | None) -> datetime:

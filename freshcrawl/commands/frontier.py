@@ -6,15 +6,38 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError, FrontierError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.frontier.base import Frontier
 
+_NO_REDIS = Template(
+    "move.no_redis", "REDIS_URL is not set; set it, as in redis://localhost:6379/0"
+)
+_NO_FILE = Template(
+    "move.no_file", "{path}: there is no frontier to move; check FRESHCRAWL_DATA_DIR"
+)
+_REDIS = Template("move.redis", "Redis at {address}")
+_IN_USE = Template(
+    "move.in_use",
+    "{place}: in use by {workers}; stop the crawls first (a killed worker counts for "
+    "FRESHCRAWL_LEASE_SECONDS more)",
+)
+_EMPTY = Template("move.empty", "{place}: there is no frontier to move")
+_TAKEN = Template(
+    "move.taken",
+    "{place}: already holds pages of {names}; add --overwrite to replace them with those of "
+    "{origin}",
+)
+_MOVING = Template("move.moving", "Moving pages")
+_COPIED = Template("move.copied", "Copied {pages} of {sources} to {place}. {step}")
+
+
 _NEXT_STEP = {
-    "to-redis": "Crawls use it while REDIS_URL is set.",
-    "to-sqlite": "Crawls use it once REDIS_URL is unset.",
+    "to-redis": Template("move.use_redis", "Crawls use it while REDIS_URL is set."),
+    "to-sqlite": Template("move.use_sqlite", "Crawls use it once REDIS_URL is unset."),
 }
 
 
@@ -38,15 +61,15 @@ class Command(ToolCommand):
         from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 
         if not uses_redis(self.settings):
-            raise ConfigError("REDIS_URL is not set; set it, as in redis://localhost:6379/0")
+            raise ConfigError(_NO_REDIS())
         path = self.config.data_dir / FRONTIER_FILE
         if opts.direction == "to-redis" and not path.exists():
-            raise ConfigError(f"{path}: there is no frontier to move; check FRESHCRAWL_DATA_DIR")
+            raise ConfigError(_NO_FILE(path=str(path)))
         with (
             closing(open_redis_frontier(self.settings)) as shared,
             closing(SqliteFrontier(self.config.data_path(FRONTIER_FILE))) as local,
         ):
-            stores = [(local, str(path)), (shared, f"Redis at {shared.client.address}")]
+            stores = [(local, str(path)), (shared, _REDIS(address=shared.client.address))]
             origin, target = stores if opts.direction == "to-redis" else stores[::-1]
             _move(*origin, *target, opts)
 
@@ -62,21 +85,18 @@ def _move(
 
     for store, place in ((origin, origin_name), (target, target_name)):
         if workers := store.other_workers():
-            raise FrontierError(
-                f"{place}: in use by {count(workers, 'worker')}; stop the crawls first "
-                "(a killed worker counts for FRESHCRAWL_LEASE_SECONDS more)"
-            )
+            raise FrontierError(_IN_USE(place=place, workers=count(workers, "worker")))
     if not origin.page_counts():
-        raise ConfigError(f"{origin_name}: there is no frontier to move")
+        raise ConfigError(_EMPTY(place=origin_name))
     if not opts.overwrite and (sources := shared_sources(origin, target)):
         raise ConfigError(
-            f"{target_name}: already holds pages of {one_line(', '.join(sources), 100)}; "
-            f"add --overwrite to replace them with those of {origin_name}"
+            _TAKEN(place=target_name, names=one_line(", ".join(sources), 100), origin=origin_name)
         )
-    with progress("Moving pages") as advance:
+    with progress(_MOVING()) as advance:
         moved = copy_frontier(origin, target, advance)
     if opts.json:
         say_json(moved._asdict())
     else:
-        what = f"{count(moved.pages, 'page')} of {count(moved.sources, 'source')}"
-        say(f"Copied {what} to {target_name}. {_NEXT_STEP[opts.direction]}")
+        pages, sources_moved = count(moved.pages, "page"), count(moved.sources, "source")
+        step = _NEXT_STEP[opts.direction]()
+        say(_COPIED(pages=pages, sources=sources_moved, place=target_name, step=step))

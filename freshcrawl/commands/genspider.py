@@ -16,7 +16,29 @@ from w3lib.url import safe_url_string
 from freshcrawl.cli.command import ProjectCommand
 from freshcrawl.config.layers import SETTINGS_FILE
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, message_of
 from freshcrawl.terminal import say
+
+_TEMPLATES = Template("genspider.templates", "Available templates:")
+_WROTE_SETTINGS = Template("genspider.wrote_settings", "Wrote {file}, which says where to find it.")
+_WROTE = Template("genspider.wrote", "Wrote {path}.")
+_UNWRITABLE = Template("genspider.unwritable", "{path}: cannot be written ({cause})")
+_NEXT = Template("genspider.next", "Next: freshcrawl crawl {name}")
+_IS_OURS = Template("genspider.is_ours", "{path}: is a part of freshcrawl; choose another name")
+_NAME_TAKEN = Template(
+    "genspider.name_taken", 'a spider or a source file is named "{name}"; choose another name'
+)
+_EXISTS = Template("genspider.exists", "{path}: exists; choose another name, or add --force")
+_REGISTER = Template(
+    "genspider.register", "So that it is found, put this at the top of {file}:\n  {line}"
+)
+_NO_TEMPLATE = Template(
+    "genspider.no_template", '{option}: no template is named "{name}"; --list shows them'
+)
+_USAGE = Template(
+    "genspider.usage", "give a name and an address, like `genspider news https://news.example/`"
+)
+
 
 _TEMPLATE = "article"
 _OUR_MODULE = "freshcrawl.spiders"
@@ -38,7 +60,8 @@ class Command(ProjectCommand, genspider.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         if opts.list:
             names = {_TEMPLATE, *(file.stem for file in Path(self.templates_dir).glob("*.tmpl"))}
-            say("Available templates:\n" + "\n".join(f"  {name}" for name in sorted(names)))
+            say(_TEMPLATES())
+            say("\n".join(f"  {name}" for name in sorted(names)))
         elif opts.dump:
             say(self._template_path("-d", opts.dump).read_text("utf-8"))
         else:
@@ -55,11 +78,13 @@ class Command(ProjectCommand, genspider.Command):
             (folder / "__init__.py").touch()
             path.write_bytes(template.read_bytes())
             render_templatefile(path, **self._variables(module, name, url))
-            say(f"Wrote {path}.")
+            say(_WROTE(path=str(path)))
             self._register(package)
         except OSError as error:
-            raise ConfigError(f"{error.filename}: cannot be written ({error.strerror})") from None
-        say(f"Next: freshcrawl crawl {name}")
+            raise ConfigError(
+                _UNWRITABLE(path=str(error.filename), cause=str(error.strerror))
+            ) from None
+        say(_NEXT(name=name))
         if opts.edit:
             self.exitcode = subprocess.call([*shlex.split(self.settings["EDITOR"]), path])
 
@@ -74,12 +99,12 @@ class Command(ProjectCommand, genspider.Command):
 
     def _check_name_is_free(self, name: str, path: Path, module: str, force: bool) -> None:
         if module in (f"{_OUR_MODULE}.{each}" for each in _OUR_FILES):
-            raise ConfigError(f"{path}: is a part of freshcrawl; choose another name")
+            raise ConfigError(_IS_OURS(path=str(path)))
         loader = get_spider_loader(self.settings)
         if name in loader.list() and loader.load(name).__module__ != module:
-            raise ConfigError(f'a spider or a source file is named "{name}"; choose another name')
+            raise ConfigError(_NAME_TAKEN(name=name))
         if path.exists() and not force:
-            raise ConfigError(f"{path}: exists; choose another name, or add --force")
+            raise ConfigError(_EXISTS(path=str(path)))
 
     def _register(self, package: str) -> None:
         modules = self.settings.getlist("SPIDER_MODULES")
@@ -87,10 +112,10 @@ class Command(ProjectCommand, genspider.Command):
             return
         line = f"SPIDER_MODULES = {json.dumps([*modules, package])}"
         if Path(SETTINGS_FILE).exists():
-            say(f"So that it is found, put this at the top of {SETTINGS_FILE}:\n  {line}")
+            say(_REGISTER(file=SETTINGS_FILE, line=line))
         else:
             Path(SETTINGS_FILE).write_text(f"{line}\n", encoding="utf-8")
-            say(f"Wrote {SETTINGS_FILE}, which says where to find it.")
+            say(_WROTE_SETTINGS(file=SETTINGS_FILE))
 
     def _template_path(self, option: str, template: str) -> Path:
         """Look for a template as a path, then in TEMPLATES_DIR or Scrapy's folder, then in ours."""
@@ -98,7 +123,7 @@ class Command(ProjectCommand, genspider.Command):
         for folder in ("", self.templates_dir, str(files("freshcrawl") / "templates")):
             if (path := Path(folder, file)).is_file():
                 return path
-        raise ConfigError(f'{option}: no template is named "{template}"; --list shows them')
+        raise ConfigError(_NO_TEMPLATE(option=option, name=template))
 
     def _variables(self, module: str, name: str, url: str) -> dict[str, str]:
         """Return the variables that Scrapy's templates use."""
@@ -118,9 +143,9 @@ def _arguments(args: list[str]) -> tuple[str, str]:
     from freshcrawl.config.source import start_url
 
     if len(args) != 2:
-        raise ConfigError("give a name and an address, like `genspider news https://news.example/`")
+        raise ConfigError(_USAGE())
     check_name(args[0])
     try:
         return args[0], safe_url_string(start_url(args[1])).replace("\\", "%5C")
     except ValueError as error:
-        raise ConfigError(str(error)) from None
+        raise ConfigError(message_of(error)) from None

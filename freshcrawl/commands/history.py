@@ -6,8 +6,22 @@ from dataclasses import asdict
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json, say_table
 from freshcrawl.wording import count, one_line
+
+_BAD_LIMIT = Template("history_command.bad_limit", "--limit: give a number from 1 up")
+_NONE = Template("history_command.none", "No run has written to the CMS in the last {days}.")
+_NONE_OF_SOURCE = Template(
+    "history_command.none_of_source",
+    "No run has written an article of {name} to the CMS in the last {days}.",
+)
+_ALL = Template("history_command.all", "\n{runs}. `freshcrawl rollback RUN` takes one back.")
+_SOME = Template(
+    "history_command.some",
+    "\n{runs} of {total:,}; --limit shows more. `freshcrawl rollback RUN` takes one back.",
+)
+
 
 _LISTED = 30
 
@@ -32,7 +46,7 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance.history import COUNTED, runs
 
         if opts.limit is not None and opts.limit < 1:
-            raise ConfigError("--limit: give a number from 1 up")
+            raise ConfigError(_BAD_LIMIT())
         with ArticleGate.open(self.config.cms) as gate:
             found = runs(gate, opts.source)
         shown = found[: opts.limit or (None if opts.json else _LISTED)]
@@ -41,9 +55,8 @@ class Command(ToolCommand):
                 say_json(asdict(each) | {"began_at": iso_time(each.began_at)})
             return
         if not found:
-            whose = f" an article of {one_line(opts.source)}" if opts.source else ""
             days = count(self.config.keep_days, "day")
-            say(f"No run has written{whose} to the CMS in the last {days}.")
+            say((_NONE_OF_SOURCE if opts.source else _NONE)(name=opts.source or "", days=days))
             return
         names = [name for name in COUNTED if any(getattr(each, name) for each in shown)]
         say_table(
@@ -57,5 +70,5 @@ class Command(ToolCommand):
                 for each in shown
             ),
         )
-        more = f" of {len(found):,}; --limit shows more" if len(shown) < len(found) else ""
-        say(f"\n{count(len(shown), 'run')}{more}. `freshcrawl rollback RUN` takes one back.")
+        runs_shown = count(len(shown), "run")
+        say((_SOME if len(shown) < len(found) else _ALL)(runs=runs_shown, total=len(found)))

@@ -4,7 +4,11 @@ import argparse
 from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.messages import Template
 from freshcrawl.terminal import say
+
+_PAUSED = Template("pause.paused", "{name} is paused.")
+_RESUMED = Template("pause.resumed", "{name} is resumed.")
 
 
 class Command(ToolCommand):
@@ -22,4 +26,4 @@ class Command(ToolCommand):
 
         with closing(open_frontier(self.config, self.settings)) as frontier:
             set_paused(frontier, self.config.seeds, opts.name, self.pauses)
-        say(f"{opts.name} is {'paused' if self.pauses else 'resumed'}.")
+        say((_PAUSED if self.pauses else _RESUMED)(name=opts.name))

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, cast
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.logs import wants_scrapy_log
-from freshcrawl.messages import Template, located
-from freshcrawl.terminal import say, say_json, warn
+from freshcrawl.messages import Template, listed, located
+from freshcrawl.messages.words import word
+from freshcrawl.terminal import padded, say, say_json, warn, warn_of, worded
 from freshcrawl.textfiles import CANNOT_READ
 from freshcrawl.wording import count, one_line
 
@@ -30,6 +31,9 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .xls
 _IS_WORKBOOK = Template(
     "publish.is_workbook", 'it is a workbook or an archive; in Excel, save it as "CSV UTF-8"'
 )
+_OF_KIND = Template("publish.of_kind", "{n:,} {kind}")
+_DONE = Template("publish.done", "{summary}.")
+_NOT_STORED = Template("publish.not_stored", "{summary}. Nothing was stored.")
 
 
 class Command(ToolCommand):
@@ -74,9 +78,11 @@ class Command(ToolCommand):
             for verdict in _verdicts(gate, stream, source, options, opts):
                 counts[verdict.kind] += 1
                 _show(verdict, opts.json)
-        parts = "".join(f", {number:,} {kind}" for kind, number in counts.items())
-        ending = " Nothing was stored." if opts.dry_run else ""
-        warn(f"{count(counts.total(), 'article')}{parts.replace(',', ':', 1)}.{ending}")
+        summary: str = count(counts.total(), "article")
+        if counts:
+            parts = (_OF_KIND(n=number, kind=word(kind)) for kind, number in counts.items())
+            summary = located(summary, listed(*parts))
+        warn((_NOT_STORED if opts.dry_run else _DONE)(summary=summary))
         return int(counts["rejected"] > 0)
 
 
@@ -99,7 +105,7 @@ def _verdicts(
     from freshcrawl.gate.importing import LocalHtml, articles_of
 
     values = read_values(stream, opts.file)
-    lines = articles_of(values, source, gate.target, lambda text: warn(f"Warning: {text}"))
+    lines = articles_of(values, source, gate.target, warn_of)
 
     def begin(article: "Article") -> "Submission":
         submission = gate.begin(article, options, sanitized=isinstance(article.content, LocalHtml))
@@ -122,5 +128,5 @@ def _show(verdict: "Verdict", as_json: bool) -> None:
         return
     row = f"#{verdict.article_id}" if verdict.article_id else ""
     reason = "" if verdict.kind in ("new", "pending", "waiting", "unchanged") else verdict.reason
-    details = "  ".join(one_line(part, 600) for part in (row, verdict.url, reason) if part)
-    say(f"{verdict.kind:<10}{details}".rstrip())
+    details = "  ".join(one_line(worded(part), 600) for part in (row, verdict.url, reason) if part)
+    say(f"{padded(word(verdict.kind), 10)}{details}".rstrip())

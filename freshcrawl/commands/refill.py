@@ -7,8 +7,19 @@ from contextlib import closing
 from functools import partial
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count, one_line
+
+_KEPT_OUT = Template("refill_command.kept_out", "{articles} will stay out.")
+_READING = Template("refill_command.reading", "Reading the CMS")
+_NONE_LOST = Template("refill_command.none_lost", "No article is lost.")
+_ARRIVED = Template("refill_command.arrived", "{n:,} of {lost} arrived again.")
+_OTHERS = Template(
+    "refill_command.others",
+    "The others, such as {example}, are stored when a crawl or `publish` next brings them "
+    "(--json lists them).",
+)
 
 
 class Command(ToolCommand):
@@ -35,12 +46,12 @@ class Command(ToolCommand):
         with ArticleGate.open(self.config.cms) as gate:
             if opts.keep_out:
                 number = refill.keep_out(gate)
-                report = f"{count(number, 'lost article')} will stay out."
+                report = _KEPT_OUT(articles=count(number, "lost article"))
                 say_json({"kept_out": number}) if opts.json else say(report)
                 return 0
             with (
                 closing(open_frontier(self.config, self.settings)) as frontier,
-                progress("Reading the CMS") as advance,
+                progress(_READING()) as advance,
             ):
                 queue = partial(read_urls_again, frontier)
                 lost = refill.reopen(gate, queue, deleted=opts.deleted, progress=advance)
@@ -53,14 +64,9 @@ class Command(ToolCommand):
             rows = [{"title": r.title, "url": r.url, "source": r.source} for r in missing]
             say_json({"lost": len(lost), "missing": rows})
         elif not lost:
-            say("No article is lost.")
+            say(_NONE_LOST())
         else:
-            say(
-                f"{len(lost) - len(missing):,} of {count(len(lost), 'lost article')} arrived again."
-            )
+            say(_ARRIVED(n=len(lost) - len(missing), lost=count(len(lost), "lost article")))
             if missing:
-                say(
-                    f"The others, such as {one_line(missing[0].url or missing[0].title)}, are "
-                    "stored when a crawl or `publish` next brings them (--json lists them)."
-                )
+                say(_OTHERS(example=one_line(missing[0].url or missing[0].title)))
         return int(any(statuses))

@@ -5,19 +5,53 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.messages import Template
+from freshcrawl.messages.words import word
 from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.rollback import RollbackResult
 
+_ROLLING_BACK = Template("rollback_command.rolling_back", "Rolling back")
+_NOTHING_LEFT = Template(
+    "rollback_command.nothing_left", "Nothing of that run is left to take back."
+)
+NOTHING_CHANGED = Template("rollback_command.nothing_changed", "Nothing was changed.")
+_MORE = Template("rollback_command.more", "and {n:,} more (--json lists all)\n")
+TAKE_BACK = Template(
+    "rollback_command.take_back", "To take this back: freshcrawl rollback {run} --apply"
+)
+
+
 _SHOWN = 20
 # For each step: its key in JSON, and its words before and after it is taken.
 _STEPS = {
-    "unpublish": ("unpublished", "unpublish {}", "Unpublished {}."),
-    "restore": ("restored", "restore {}", "Restored {}."),
-    "remove": ("removed", "move {} to a backup", "Moved {} to a backup."),
-    "put_back": ("put_back", "put {} back from a backup", "Put {} back from a backup."),
+    "unpublish": (
+        "unpublished",
+        Template("rollback_command.would_unpublish", "--apply would unpublish {rows}."),
+        Template("rollback_command.did_unpublish", "Unpublished {rows}."),
+    ),
+    "restore": (
+        "restored",
+        Template("rollback_command.would_restore", "--apply would restore {rows}."),
+        Template("rollback_command.did_restore", "Restored {rows}."),
+    ),
+    "remove": (
+        "removed",
+        Template("rollback_command.would_remove", "--apply would move {rows} to a backup."),
+        Template("rollback_command.did_remove", "Moved {rows} to a backup."),
+    ),
+    "put_back": (
+        "put_back",
+        Template("rollback_command.would_put_back", "--apply would put {rows} back from a backup."),
+        Template("rollback_command.did_put_back", "Put {rows} back from a backup."),
+    ),
+    "spare": (
+        "spared",
+        Template("rollback_command.would_spare", "--apply would spare {rows}."),
+        Template("rollback_command.did_spare", "Spared {rows}."),
+    ),
 }
 
 
@@ -39,22 +73,22 @@ class Command(ToolCommand):
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.maintenance.rollback import roll_back
 
-        with ArticleGate.open(self.config.cms) as gate, progress("Rolling back") as advance:
+        with ArticleGate.open(self.config.cms) as gate, progress(_ROLLING_BACK()) as advance:
             result = roll_back(gate, opts.run, opts.source, apply=opts.apply, progress=advance)
         if opts.json:
             say_json(result_json(result) | {"applied": opts.apply})
         elif not result.rows:
-            say("Nothing of that run is left to take back.")
+            say(_NOTHING_LEFT())
         else:
             show_result(result, opts.apply)
             if not opts.apply:
-                say("Nothing was changed.")
+                say(NOTHING_CHANGED())
 
 
 def result_json(result: "RollbackResult") -> dict[str, Any]:
     counts = {key: result.count(step) for step, (key, _, _) in _STEPS.items()}
     rows = list(map(asdict, result.rows))
-    return {"run": result.run, **counts, "spared": result.count("spare"), "rows": rows}
+    return {"run": result.run, **counts, "rows": rows}
 
 
 def show_result(result: "RollbackResult", is_applied: bool) -> None:
@@ -65,16 +99,13 @@ def show_result(result: "RollbackResult", is_applied: bool) -> None:
         say_table(
             [">row", "step", "title", "page", "note"],
             (
-                (r.article_id, r.step, one_line(r.title, 40), r.url or "", r.reason or "")
+                (r.article_id, word(r.step), one_line(r.title, 40), r.url or "", r.reason or "")
                 for r in shown
             ),
         )
-        say(f"and {len(others) - _SHOWN:,} more (--json lists all)\n" if others[_SHOWN:] else "")
+        say(_MORE(n=len(others) - _SHOWN) if others[_SHOWN:] else "")
     for step, (_, planned, done) in _STEPS.items():
         if number := result.count(step):
-            words = done if is_applied else f"--apply would {planned}."
-            say(words.format(count(number, "row")))
-    if spared:
-        say(f"{'Spared' if is_applied else '--apply would spare'} {count(len(spared), 'row')}.")
+            say((done if is_applied else planned)(rows=count(number, "row")))
     if result.run:
-        say(f"To take this back: freshcrawl rollback {result.run} --apply")
+        say(TAKE_BACK(run=result.run))

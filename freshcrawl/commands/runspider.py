@@ -10,6 +10,10 @@ from scrapy.utils.spider import iter_spider_classes
 
 from freshcrawl.commands import crawl
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
+
+_NO_FILE = Template("runspider.no_file", "{name}: no such Python file; check the path")
+_NO_SPIDER = Template("runspider.no_spider", "{name}: holds no spider; give its class a `name`")
 
 
 class Command(crawl.Command):
@@ -22,9 +26,9 @@ class Command(crawl.Command):
     def find_spider(self, process: AsyncCrawlerProcess, name: str) -> type[Spider]:
         file = Path(name).absolute()
         if file.suffix != ".py" or not file.is_file():
-            raise ConfigError(f"{name}: no such Python file; check the path")
+            raise ConfigError(_NO_FILE(name=name))
         sys.path.insert(0, str(file.parent))
         spiders = list(iter_spider_classes(import_module(file.stem)))
         if not spiders:
-            raise ConfigError(f"{name}: holds no spider; give its class a `name`")
+            raise ConfigError(_NO_SPIDER(name=name))
         return spiders[-1]

@@ -11,12 +11,45 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json, say_table
 from freshcrawl.wording import count, did_you_mean, duration
 
 if TYPE_CHECKING:
     from freshcrawl.freshness.simulation.comparison import TrialResult
     from freshcrawl.freshness.simulation.trace import RecordedPage, Trace
+
+_SIMULATING = Template("simulate.simulating", "Simulating")
+_SOURCE_UNUSED = Template("simulate.source_unused", "--source goes only with `simulate recorded`")
+_STDIN = Template("simulate.stdin", "standard input")
+_UNREADABLE = Template(
+    "simulate.unreadable", "{path}: cannot be read ({cause}); name a trace file, sample or recorded"
+)
+_NO_SOURCE = Template("simulate.no_source", "no source {name}; {advice}")
+_BAD_BUDGET = Template(
+    "simulate.bad_budget", "--budget: {text} is not a number of fetches a day, like 500"
+)
+_NO_FOLDER = Template(
+    "simulate.no_folder", "{path}: cannot be written; name a file in a folder that exists"
+)
+_NAMED_TWICE = Template(
+    "simulate.named_twice", "{path}: is named twice, and would be overwritten; name another"
+)
+_BAD_FORMAT = Template("simulate.bad_format", "{path}: end the plot's name in .{formats}")
+_NO_MATPLOTLIB = Template(
+    "simulate.no_matplotlib", "--plot needs Matplotlib; run {python} -m pip install matplotlib"
+)
+_UNWRITABLE = Template("simulate.unwritable", "{path}: cannot be written ({cause}); name another")
+_ABOUT = Template(
+    "simulate.about",
+    "{pages} with {changes} in {span}. A budget of {budget:,.12g} a day is about one visit "
+    "to each page in {revisit}.\n",
+)
+_NO_BUDGET = Template(
+    "simulate.no_budget",
+    "With no --budget, `default` spends what the pages need, which may be more or less.\n",
+)
+
 
 DAY = 86400
 PLOTTED_BUDGETS = (0.125, 0.25, 0.5)  # as shares of the budget, which is the curve's last point
@@ -59,7 +92,7 @@ class Command(ToolCommand):
         # A plot compares the policies at equal budgets, and so does a trace too short for a week.
         is_set = bool(opts.budget or opts.plot) or trace.horizon < SHORT_TRACE_DAYS
         trials = [Trial(name, budget * share, is_set) for share in shares for name in names]
-        with progress("Simulating") as report:
+        with progress(_SIMULATING()) as report:
             results = run_trials(trace, trials, report)
         if opts.log:
             _write(opts.log, _log_lines(trace, results[0]))
@@ -79,18 +112,16 @@ class Command(ToolCommand):
         if opts.trace == "recorded" and not path.is_file():
             return recorded_trace(self._recorded_pages(opts.source))
         if opts.source:
-            raise ConfigError("--source goes only with `simulate recorded`")
+            raise ConfigError(_SOURCE_UNUSED())
         if opts.trace == "sample" and not path.is_file():
             return sample_trace()
         if opts.trace == "-":
-            return parse_trace(sys.stdin.buffer.read(MAX_TRACE_BYTES + 1), "standard input")
+            return parse_trace(sys.stdin.buffer.read(MAX_TRACE_BYTES + 1), _STDIN())
         try:
             with path.open("rb") as file:
                 return parse_trace(file.read(MAX_TRACE_BYTES + 1), str(path))
         except OSError as error:
-            raise ConfigError(
-                f"{path}: cannot be read ({error.strerror}); name a trace file, sample or recorded"
-            ) from None
+            raise ConfigError(_UNREADABLE(path=str(path), cause=str(error.strerror))) from None
 
     def _recorded_pages(self, source: str | None) -> "Iterator[RecordedPage]":
         from freshcrawl.config.stores import open_frontier
@@ -102,7 +133,9 @@ class Command(ToolCommand):
         with closing(open_frontier(self.config, self.settings)) as frontier:
             sources = list(frontier.page_counts())
             if source and sources and source not in sources:
-                raise ConfigError(f"no source {source!r}; {did_you_mean(source, sources)}")
+                raise ConfigError(
+                    _NO_SOURCE(name=repr(source), advice=did_you_mean(source, sources))
+                )
             for name in [source] if source else sources:
                 for page in frontier.scan(name):
                     if page.history and page.kind is PageKind.ARTICLE and page.due != NEVER:
@@ -120,9 +153,7 @@ def _budget(text: str | None, trace: "Trace") -> float:
     try:
         return float(text)
     except ValueError:
-        raise ConfigError(
-            f"--budget: {text!r} is not a number of fetches a day, like 500"
-        ) from None
+        raise ConfigError(_BAD_BUDGET(text=repr(text))) from None
 
 
 def _check_outputs(opts: argparse.Namespace) -> None:
@@ -130,16 +161,14 @@ def _check_outputs(opts: argparse.Namespace) -> None:
     taken = {Path(opts.trace).resolve()}
     for path in filter(None, (opts.log, opts.plot, opts.save)):
         if path.is_dir() or not path.parent.is_dir():
-            raise ConfigError(f"{path}: cannot be written; name a file in a folder that exists")
+            raise ConfigError(_NO_FOLDER(path=str(path)))
         if path.resolve() in taken:
-            raise ConfigError(f"{path}: is named twice, and would be overwritten; name another")
+            raise ConfigError(_NAMED_TWICE(path=str(path)))
         taken.add(path.resolve())
     if opts.plot and _image_format(opts.plot) not in IMAGE_FORMATS:
-        raise ConfigError(f"{opts.plot}: end the plot's name in .{', .'.join(IMAGE_FORMATS)}")
+        raise ConfigError(_BAD_FORMAT(path=str(opts.plot), formats=", .".join(IMAGE_FORMATS)))
     if opts.plot and not find_spec("matplotlib"):
-        raise ConfigError(
-            f"--plot needs Matplotlib; run {sys.executable} -m pip install matplotlib"
-        )
+        raise ConfigError(_NO_MATPLOTLIB(python=sys.executable))
 
 
 def _image_format(path: Path) -> str:
@@ -153,7 +182,7 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
         with gzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb") as file:
             file.writelines(chunks)
     except OSError as error:
-        raise ConfigError(f"{path}: cannot be written ({error.strerror}); name another") from None
+        raise ConfigError(_UNWRITABLE(path=str(path), cause=str(error.strerror))) from None
 
 
 def _log_lines(trace: "Trace", result: "TrialResult") -> Iterator[bytes]:
@@ -177,12 +206,16 @@ def _say_table(trace: "Trace", results: "list[TrialResult]") -> None:
     revisit = duration(max(trace.mean_pages / budget * DAY, 1))
     changes = sum(len(page.changes) for page in trace.pages)
     say(
-        f"{count(len(trace.pages), 'page')} with {count(changes, 'change')} in "
-        f"{duration(trace.horizon * DAY)}. A budget of {round(budget, 2):,.12g} a day "
-        f"is about one visit to each page in {revisit}.\n"
+        _ABOUT(
+            pages=count(len(trace.pages), "page"),
+            changes=count(changes, "change"),
+            span=duration(trace.horizon * DAY),
+            budget=round(budget, 2),
+            revisit=revisit,
+        )
     )
     if not results[0].trial.is_budget_set and results[0].trial.policy == "default":
-        say("With no --budget, `default` spends what the pages need, which may be more or less.\n")
+        say(_NO_BUDGET())
     rows = (
         (
             policy,

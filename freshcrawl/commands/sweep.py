@@ -4,8 +4,18 @@ import argparse
 from dataclasses import asdict
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json
 from freshcrawl.wording import count
+
+_SWEEPING = Template("sweep_command.sweeping", "Sweeping")
+_JUDGED = Template(
+    "sweep_command.judged",
+    "Judged {rows}: {published:,} published, {unpublished:,} unpublished as duplicates, "
+    "{held:,} held for review.",
+)
+_RELEASED = Template("sweep_command.released", "Released {articles}.")
+_REVIEW = Template("sweep_command.review", "`freshcrawl review` lists the held ones.")
 
 
 class Command(ToolCommand):
@@ -28,7 +38,7 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance.sweep import sweep
         from freshcrawl.gate.pace import release_due
 
-        with ArticleGate.open(self.config.cms) as gate, progress("Sweeping") as advance:
+        with ArticleGate.open(self.config.cms) as gate, progress(_SWEEPING()) as advance:
             result = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)
             due = release_due(gate, readable_sources(self.config.seeds), others=True)
             released = sum(verdict.article_id is not None for _, verdict in due)
@@ -36,10 +46,14 @@ class Command(ToolCommand):
             say_json(asdict(result) | {"released": released})
             return
         say(
-            f"Judged {count(result.judged, 'row')}: {result.published:,} published, "
-            f"{result.unpublished:,} unpublished as duplicates, {result.review:,} held for review."
+            _JUDGED(
+                rows=count(result.judged, "row"),
+                published=result.published,
+                unpublished=result.unpublished,
+                held=result.review,
+            )
         )
         if released:
-            say(f"Released {count(released, 'waiting article')}.")
+            say(_RELEASED(articles=count(released, "waiting article")))
         if result.review:
-            say("`freshcrawl review` lists the held ones.")
+            say(_REVIEW())

@@ -6,11 +6,23 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
+from freshcrawl.commands.rollback import TAKE_BACK
+from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json, say_table
-from freshcrawl.wording import count, one_line
+from freshcrawl.wording import one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.history import Version
+
+_RESTORED = Template("versions_command.restored", "Restored version {version}.")
+_IS_CURRENT = Template("versions_command.is_current", "The row has version {version} already.")
+_VERSIONS = Template(
+    "versions_command.versions",
+    "\n1 version.",
+    "\n{n:,} versions. --restore VERSION brings one back, and --json shows its text.",
+)
+_CURRENT = Template("versions_command.current", "(current) {version}")
+_EDITOR = Template("versions_command.editor", "an editor")
 
 
 class Command(ToolCommand):
@@ -39,10 +51,10 @@ class Command(ToolCommand):
         if opts.json:
             say_json({"restored": opts.restore, "run": run})
         elif run:
-            say(f"Restored version {opts.restore}.")
-            say(f"To take this back: freshcrawl rollback {run} --apply")
+            say(_RESTORED(version=opts.restore))
+            say(TAKE_BACK(run=run))
         else:
-            say(f"The row has version {opts.restore} already.")
+            say(_IS_CURRENT(version=opts.restore))
 
 
 def _show(found: "list[Version]", as_json: bool) -> None:
@@ -53,8 +65,7 @@ def _show(found: "list[Version]", as_json: bool) -> None:
             say_json(asdict(each) | {"written_at": iso_time(each.written_at)})
         return
     say_table([">version", "written", "by", ">characters", "title"], map(_cells, found))
-    advice = " --restore VERSION brings one back, and --json shows its text." * (len(found) > 1)
-    say(f"\n{count(len(found), 'version')}.{advice}")
+    say(_VERSIONS(n=len(found)))
 
 
 def _cells(version: "Version") -> list[object]:
@@ -62,9 +73,9 @@ def _cells(version: "Version") -> list[object]:
 
     at = version.written_at
     return [
-        f"{'(current) ' * version.is_current}{version.version}",
+        _CURRENT(version=version.version) if version.is_current else version.version,
         time.strftime("%F %R", time.localtime(at)) if at else "",
-        "an editor" if version.is_edited else version.run or "",
+        _EDITOR() if version.is_edited else version.run or "",
         f"{len(text_of(version.content)):,}",
         one_line(version.title, 60),
     ]

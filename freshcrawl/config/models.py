@@ -78,7 +78,8 @@ class ConfigModel(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise ConfigError(located(origin, located(*first_problem(error)))) from None
+            key, problem = first_problem(error)  # a problem of the whole file has no key
+            raise ConfigError(located(origin, located(key, problem) if key else problem)) from None
 
 
 def first_problem(error: ValidationError) -> tuple[str, str]:

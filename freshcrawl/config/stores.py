@@ -12,6 +12,7 @@ from freshcrawl.config.layers import setting_error
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
+from freshcrawl.messages import Template
 
 if TYPE_CHECKING:
     import redis
@@ -20,6 +21,26 @@ if TYPE_CHECKING:
 
 
 logger = logging.getLogger(__name__)
+
+_WRITE = Template(
+    "redis_url.write",
+    "{problem}; write redis://[:PASSWORD@]HOST[:PORT][/DB], rediss://… or unix:///PATH",
+)
+_BAD_OPTION = Template(
+    "redis_url.bad_option",
+    "REDIS_URL or REDIS_PARAMS: redis-py does not take {name} as given; use the options of "
+    "redis.Redis, and write REDIS_PARAMS as a table or as JSON",
+)
+_NO_SCHEME = Template("redis_url.no_scheme", "does not start with a Redis scheme")
+_ESCAPING = Template(
+    "redis_url.escaping", "(in a password, write / # ? [ ] as %2F %23 %3F %5B %5D)"
+)
+_NO_SOCKET = Template("redis_url.no_socket", "names no socket")
+_LATE_AT = Template("redis_url.late_at", "has an @ after its host {hint}")
+_NO_HOST = Template("redis_url.no_host", "names no host and port")
+_BAD_HOST = Template("redis_url.bad_host", "has a bad host or port {hint}")
+_BAD_DATABASE = Template("redis_url.bad_database", "its database is not a number")
+
 
 FRONTIER_FILE = "frontier.sqlite3"
 
@@ -51,7 +72,6 @@ def open_redis_frontier(settings: BaseSettings, *, reconnect: bool = False) -> "
 
 # scrapy-redis waits 30 s and retries, which is too long to find that an address is mistyped.
 _DEFAULT_PARAMS = {"socket_connect_timeout": 5, "socket_timeout": 10, "retry_on_timeout": False}
-_URL_FORMS = "redis://[:PASSWORD@]HOST[:PORT][/DB], rediss://… or unix:///PATH"
 
 
 def redis_client(settings: BaseSettings) -> "redis.Redis":
@@ -61,7 +81,7 @@ def redis_client(settings: BaseSettings) -> "redis.Redis":
 
     url = str(settings["REDIS_URL"]).strip()
     if problem := _problem_with(url):
-        raise setting_error(settings, "REDIS_URL", f"{problem}; write {_URL_FORMS}")
+        raise setting_error(settings, "REDIS_URL", _WRITE(problem=problem))
     ours = BaseSettings({name: settings[name] for name in settings if _is_passed_on(str(name))})
     try:
         params = _DEFAULT_PARAMS | settings.getdict("REDIS_PARAMS") | {"decode_responses": False}
@@ -70,10 +90,7 @@ def redis_client(settings: BaseSettings) -> "redis.Redis":
         client.connection_pool.make_connection()  # checks the options' names, and opens no socket
     except (TypeError, ValueError, ImportError, NameError, redis.RedisError) as error:
         named = re.search(r"(?:keyword argument|value for) ('\w+')", str(error))
-        raise ConfigError(
-            f"REDIS_URL or REDIS_PARAMS: redis-py does not take {named[1] if named else 'them'} as "
-            "given; use the options of redis.Redis, and write REDIS_PARAMS as a table or as JSON"
-        ) from None
+        raise ConfigError(_BAD_OPTION(name=named[1] if named else "…")) from None
     return client
 
 
@@ -84,17 +101,17 @@ def _is_passed_on(name: str) -> bool:
 def _problem_with(url: str) -> str | None:
     """Say what is wrong without quoting any of it: a misplaced password may be in any part."""
     if not url.lower().startswith(("redis://", "rediss://", "unix://")):
-        return "does not start with a Redis scheme"
-    escaping = "(in a password, write / # ? [ ] as %2F %23 %3F %5B %5D)"
+        return _NO_SCHEME()
+    escaping = _ESCAPING()
     try:
         parts = urlsplit(url)
         if parts.scheme == "unix":
-            return None if parts.path else "names no socket"
+            return None if parts.path else _NO_SOCKET()
         if "@" in parts.path + parts.fragment or ("@" in parts.query and "=" not in parts.query):
-            return f"has an @ after its host {escaping}"
+            return _LATE_AT(hint=escaping)
         if not parts.hostname or parts.port == 0:
-            return "names no host and port"
+            return _NO_HOST()
         parts.hostname.encode("idna")
     except ValueError:
-        return f"has a bad host or port {escaping}"
-    return None if re.fullmatch(r"/?\d*/?", parts.path) else "its database is not a number"
+        return _BAD_HOST(hint=escaping)
+    return None if re.fullmatch(r"/?\d*/?", parts.path) else _BAD_DATABASE()

@@ -11,8 +11,17 @@ from freshcrawl.crawl.feed_store import FEED_REQUEST
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageKind, PageRecord
+from freshcrawl.messages import Template
 
 logger = logging.getLogger(__name__)
+
+_TRAP = Template(
+    "discovery.trap",
+    "{name}: {n} deep pages in a row had no new article, so links that deep are not "
+    "followed; a pattern in links.deny would spare those fetches",
+)
+_FULL = Template("discovery.full", "{name}: has its links.max_pages of {limit:,}, so takes no more")
+
 
 # Past this depth, so many new pages in a row with no new article are a trap, whatever their URLs.
 TRAP_DEPTH = 10
@@ -102,15 +111,12 @@ class LinkDiscovery:
         if parent.depth >= limits.max_depth or (visit.parsed and parent.depth >= self._depth_limit):
             return 0
         if parent.depth > TRAP_DEPTH and self._fruitless[name] > TRAP_PAGES:
-            self._warn(
-                f"{name}: {TRAP_PAGES} deep pages in a row had no new article, so links that "
-                "deep are not followed; a pattern in links.deny would spare those fetches"
-            )
+            self._warn(_TRAP(name=name, n=TRAP_PAGES))
             return 0
         page_counts = self._frontier.page_counts(name).get(name)
         allowed = max(0, limits.max_pages - (page_counts.pages if page_counts else 0))
         if allowed < wanted:
-            self._warn(f"{name}: has its links.max_pages of {limits.max_pages:,}, so takes no more")
+            self._warn(_FULL(name=name, limit=limits.max_pages))
         return allowed
 
     def _warn(self, message: str) -> None:

@@ -14,7 +14,7 @@ from freshcrawl.freshness.plan import Plan, site_of_section
 from freshcrawl.freshness.policy import PageInfo
 from freshcrawl.freshness.timing import RevisitTimer
 from freshcrawl.frontier.page import NEVER, PageKind, PageRecord
-from freshcrawl.messages import Message, Template, serials
+from freshcrawl.messages import Message, Template, listed, serials
 from freshcrawl.wording import count, duration, one_line
 
 _NOTABLE_RATIO = 1.5  # a rate or weight within this factor of the average is called average
@@ -102,6 +102,32 @@ BY_NEED = Template(
     "It gets a visit every {interval}. No budget is set, so visits follow how often pages change.",
 )
 RATE_AND_WEIGHT = Template("explain_rate_and_weight", "{rate}, and {weight}.")
+_SOURCE_LABEL = Template("explain_line.source_label", "Source")
+_DUE_LABEL = Template("explain_line.due_label", "Due")
+_WHY_LABEL = Template("explain_line.why_label", "Why")
+_HISTORY_LABEL = Template("explain_line.history_label", "History")
+_RATE_LABEL = Template("explain_line.rate_label", "Rate")
+_CHANCE_LABEL = Template("explain_line.chance_label", "Chance")
+_WEIGHT_LABEL = Template("explain_line.weight_label", "Weight")
+_LINK_RATE = Template("explain_line.link_rate", "about one new link every {time} ({rate} a day)")
+_CHANGE_RATE = Template("explain_line.change_rate", "about one change every {time} ({rate} a day)")
+_CHANCE_LINE = Template(
+    "explain_line.chance_line", "{chance:.1%} that it has changed since the last fetch"
+)
+_WEIGHT_LINE = Template("explain_line.weight_line", "{weight:.3g}, where the average page has 1")
+_DUE_NEVER = Template("explain_line.due_never", "never")
+_DUE_ON_RESUME = Template(
+    "explain_line.due_on_resume", "not until you run `freshcrawl resume {name}`"
+)
+_DUE_NOW = Template(
+    "explain_line.due_now", "now, so the next crawl fetches it as the budget allows"
+)
+_DUE_AT = Template("explain_line.due_at", "in {time}, at {at}")
+_FETCHED_ONCE = Template("explain_line.fetched_once", "fetched once, {time} ago")
+_VISITS = Template(
+    "explain_line.visits", "first fetched {first} ago and last {last} ago; {visits} found {changes}"
+)
+_LATEST_CHANGES = Template("explain_line.latest_changes", "{visits}, the latest {times} ago")
 # The two clauses of that sentence, for a page below, near and above the average.
 RATE_CLAUSES = (
     Template("explain_rate_low", "It is thought to change less often than the average page"),
@@ -162,37 +188,41 @@ class Explanation:
     def lines(self) -> list[tuple[str, str]]:
         """Return the labelled lines that `freshcrawl explain` prints."""
         page = self.page
-        lines = [("Source", page.source), ("Due", self._due()), ("Why", self.reason)]
+        lines = [
+            (_SOURCE_LABEL(), page.source),
+            (_DUE_LABEL(), self._due()),
+            (_WHY_LABEL(), self.reason),
+        ]
         if self.history and self.rate is not None:
-            noun = "new link" if page.kind is PageKind.LIST else "change"
+            rate = _LINK_RATE if page.kind is PageKind.LIST else _CHANGE_RATE
             lines += [
-                ("History", self._history(self.history)),
-                ("Rate", f"about {_rate_text(self.rate, noun)}"),
-                ("Chance", f"{self.chance_changed:.1%} that it has changed since the last fetch"),
+                (_HISTORY_LABEL(), self._history(self.history)),
+                (_RATE_LABEL(), rate(time=duration(DAY / self.rate), rate=_figure(self.rate))),
+                (_CHANCE_LABEL(), _CHANCE_LINE(chance=self.chance_changed or 0.0)),
             ]
-        return [*lines, ("Weight", f"{page.weight:.3g}, where the average page has 1")]
+        return [*lines, (_WEIGHT_LABEL(), _WEIGHT_LINE(weight=page.weight))]
 
     def _due(self) -> str:
         due = self.page.due
         if due == NEVER:
-            return "never"
+            return _DUE_NEVER()
         if self.is_paused:
-            return f"not until you run `freshcrawl resume {self.page.source}`"
+            return _DUE_ON_RESUME(name=self.page.source)
         if due <= self.now:
-            return "now, so the next crawl fetches it as the budget allows"
-        return f"in {duration(due - self.now)}, at {_iso(due)}"
+            return _DUE_NOW()
+        return _DUE_AT(time=duration(due - self.now), at=str(_iso(due)))
 
     def _history(self, history: History) -> str:
         first, last = (
             duration(max(self.now - at * DAY, 0)) for at in (history.born, history.fetched)
         )
         if not history.visits:
-            return f"fetched once, {first} ago"
-        text = f"first fetched {first} ago and last {last} ago; "
-        text += f"{count(history.visits, 'revisit')} found {count(history.changes, 'change')}"
+            return _FETCHED_ONCE(time=first)
+        visits, changes = count(history.visits, "revisit"), count(history.changes, "change")
+        text = _VISITS(first=first, last=last, visits=visits, changes=changes)
         latest = (duration(max(self.now - at, 0)) for at in self.page.changes[::-1])
         shown = [*latest][:_SHOWN_CHANGES]
-        return f"{text}, the latest {', '.join(shown)} ago" if shown else text
+        return _LATEST_CHANGES(visits=text, times=listed(*shown)) if shown else text
 
 
 def explain(page: PageRecord, schedule: Schedule, now: float) -> Explanation:
@@ -302,10 +332,6 @@ def _interval_reason(
 
 def _clause(ratio: float, low: Template, average: Template, high: Template) -> Message:
     return high() if ratio > _NOTABLE_RATIO else low() if ratio < 1 / _NOTABLE_RATIO else average()
-
-
-def _rate_text(rate: float, noun: str) -> str:
-    return f"one {noun} every {duration(DAY / rate)} ({_figure(rate)} a day)"
 
 
 def _figure(number: float) -> str:

@@ -23,8 +23,20 @@ from freshcrawl.crawl.meta import INLINE, LOGIN, SITEMAPS, SOURCE, TRACKING_ID
 from freshcrawl.crawl.tracker import VisitTracker
 from freshcrawl.crawl.visit import FoundLink, Visit
 from freshcrawl.frontier.page import PageRecord, page_id
-from freshcrawl.messages import problems
+from freshcrawl.messages import Template, problems
 from freshcrawl.urls import url_key
+
+_CIRCULAR = Template("unstorable.circular", "its meta or cb_kwargs contain themselves")
+_TOO_LARGE = Template("unstorable.too_large", "it takes more than {limit:,} bytes")
+_NOT_A_REQUEST = Template("unstorable.not_a_request", "{name} is not a Request")
+_NOT_A_METHOD = Template(
+    "unstorable.not_a_method", "its callback or errback is not a method of the spider"
+)
+_BAD_VALUE = Template("unstorable.bad_value", "its meta or cb_kwargs hold a {name}")
+_NOT_AN_ITEM = Template("unstorable.not_an_item", "{name} is not an item class")
+_NO_NAME = Template("unstorable.no_name", "the class {name} cannot be found again by its name")
+_NOT_A_CLASS = Template("unstorable.not_a_class", "{name} is not a class")
+
 
 MAX_BYTES = 1_000_000
 
@@ -71,9 +83,9 @@ def dump_request(request: Request, spider: Spider) -> str | None:
     try:
         text = json.dumps(_pack(kept), separators=(",", ":")) if kept else None
     except RecursionError:
-        raise UnstorableRequest("its meta or cb_kwargs contain themselves") from None
+        raise UnstorableRequest(_CIRCULAR()) from None
     if text and len(text) > MAX_BYTES:
-        raise UnstorableRequest(f"it takes more than {MAX_BYTES:,} bytes")
+        raise UnstorableRequest(_TOO_LARGE(limit=MAX_BYTES))
     return text
 
 
@@ -91,7 +103,7 @@ def load_request(url: str, text: str | None, spider: Spider) -> Request:
         }
         kind = _find_class(fields.pop("class")) if "class" in fields else Request
         if not issubclass(kind, Request):
-            raise TypeError(f"{kind.__name__} is not a Request")
+            raise TypeError(_NOT_A_REQUEST(name=kind.__name__))
         return kind(url, **fields)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UnstorableRequest(problems.STORED_REQUEST_OUTDATED(error=str(error))) from None
@@ -107,7 +119,7 @@ def _method_name(method: Any, spider: Spider) -> str | None:
     for name in dir(type(spider)):
         if getattr(type(spider), name) is getattr(method, "__func__", method):
             return name
-    raise UnstorableRequest("its callback or errback is not a method of the spider")
+    raise UnstorableRequest(_NOT_A_METHOD())
 
 
 def _pack(value: Any) -> Any:
@@ -127,7 +139,7 @@ def _pack(value: Any) -> Any:
         return {_TAG: kind.__name__, "value": text}
     if is_item(value) and not isinstance(value, dict):
         return {_TAG: "item", "class": _class_path(kind), "value": _pack(dict(ItemAdapter(value)))}
-    raise UnstorableRequest(f"its meta or cb_kwargs hold a {kind.__name__}")
+    raise UnstorableRequest(_BAD_VALUE(name=kind.__name__))
 
 
 def _unpack(value: dict[str, Any]) -> Any:
@@ -140,13 +152,13 @@ def _unpack(value: dict[str, Any]) -> Any:
     if issubclass(kind, Enum):
         return kind[value["value"]]
     if not ItemAdapter.is_item_class(kind):
-        raise TypeError(f"{kind.__name__} is not an item class")
+        raise TypeError(_NOT_AN_ITEM(name=kind.__name__))
     return kind(**value["value"])
 
 
 def _class_path(kind: type) -> str:
     if "<locals>" in kind.__qualname__ or kind.__module__ not in sys.modules:
-        raise UnstorableRequest(f"the class {kind.__name__} cannot be found again by its name")
+        raise UnstorableRequest(_NO_NAME(name=kind.__name__))
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
@@ -157,7 +169,7 @@ def _find_class(path: str) -> type[Any]:
     for part in name.split("."):
         found = getattr(found, part)
     if not isinstance(found, type):
-        raise TypeError(f"{path} is not a class")
+        raise TypeError(_NOT_A_CLASS(name=path))
     return found
 
 

@@ -16,7 +16,11 @@ from freshcrawl.freshness.timing import FetchValue, RevisitTimer
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageKind, PageRecord
 from freshcrawl.frontier.queue import TokenBucket
+from freshcrawl.messages import Template
 from freshcrawl.urls import section_of
+
+_STAND_IN = Template("schedule_policy.stand_in", "default (standing in for {policy})")
+
 
 PLAN_NOTE = "plan"  # of a job
 FRESHNESS_NOTE = "freshness"  # of a job: [start in Unix seconds, freshness] for each hour
@@ -48,7 +52,7 @@ class Schedule:
             schedule = cls(job, revisits, policy, budget)
         except ConfigError:  # a user's class that this process cannot import
             schedule = cls(job, revisits, "default", budget)
-            schedule.policy_name = f"default (standing in for {policy})"
+            schedule.policy_name = _STAND_IN(policy=policy)
         schedule.load_plan(frontier)
         schedule.paused_sources = frontier.sources_with_state([source], PAUSED_STATE)
         return schedule

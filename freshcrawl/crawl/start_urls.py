@@ -22,6 +22,7 @@ from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
+from freshcrawl.messages import Template, message_of
 from freshcrawl.urls import host_of, site_of, url_key, without_credentials
 from freshcrawl.wording import one_line
 
@@ -29,6 +30,14 @@ if TYPE_CHECKING:
     from freshcrawl.frontier.redis.frontier import RedisFrontier
 
 logger = logging.getLogger(__name__)
+
+_BAD_ENTRY = Template(
+    "start_urls.bad_entry", 'write it like {{"url": "https://…", "method": "GET", "meta": {{}}}}'
+)
+_NO_SOURCE = Template(
+    "start_urls.no_source", "it is on the site of no source; push it to a source's own key"
+)
+
 
 SITE_STATE = "site:"
 """`site:NAME` says that a start URL redirected to that site. It holds the start URL's own site."""
@@ -123,7 +132,7 @@ def request_of_entry(entry: str) -> Request:
     fields = json.loads(entry) if entry.startswith("{") else {"url": entry}
     url, method, meta = fields.pop("url", None), fields.pop("method", "GET"), fields.pop("meta", {})
     if not (isinstance(url, str) and str(method).isalpha() and isinstance(meta, dict)):
-        raise ValueError('write it like {"url": "https://…", "method": "GET", "meta": {}}')
+        raise ValueError(_BAD_ENTRY())
     url, method = without_credentials(start_url(url)), str(method).upper()
     if not fields:
         return Request(url, method=method, meta=meta)
@@ -173,7 +182,7 @@ class RedisStartUrls:
             raise
         except Exception as error:  # a spider's own reader may raise anything
             shown = one_line(entry[:1000].decode(errors="replace"), 100)
-            logger.warning("%s: skipped %s: %s", key, shown, one_line(str(error)))
+            logger.warning("%s: skipped %s: %s", key, shown, one_line(message_of(error)))
             return []
 
     def _requests_of(self, entry: bytes) -> list[Request]:
@@ -185,7 +194,7 @@ class RedisStartUrls:
     def _page_of(self, key: str, request: Request) -> PageRecord:
         name = self._keys[key] or request.meta.get(SOURCE) or self._source_of(request.url)
         if name not in self._job.sources:
-            raise ValueError("it is on the site of no source; push it to a source's own key")
+            raise ValueError(_NO_SOURCE())
         weight = self._job.sources[name].schedule.weight
         stored = dump_request(request, self._spider)
         return PageRecord(

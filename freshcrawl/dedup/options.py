@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
+
+_BAD_SHARE = Template("options.bad_share", "{name}: use a number above 0 and up to 1")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,4 +46,4 @@ class DedupOptions:
             raise ConfigError(f'on_duplicate: use "skip" or "overwrite", not {self.on_duplicate!r}')
         for name in ("similarity", "containment", "changed_numbers"):
             if not 0 < getattr(self, name) <= 1:
-                raise ConfigError(f"{name}: use a number above 0 and up to 1")
+                raise ConfigError(_BAD_SHARE(name=name))

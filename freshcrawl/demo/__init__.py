@@ -11,7 +11,26 @@ from pathlib import Path
 
 from freshcrawl.demo.site import DemoArticle, NewsSite, load_articles
 from freshcrawl.errors import ConfigError, FreshcrawlError
-from freshcrawl.terminal import say
+from freshcrawl.messages import Template
+from freshcrawl.terminal import say, worded
+
+_FIRST = Template("demo.first", "1. The first crawl of Harbour Daily stores its five articles.")
+_SECOND = Template(
+    "demo.second", "2. Nothing has changed, so every page answers 304 and none is parsed."
+)
+_THIRD = Template(
+    "demo.third",
+    "3. The Daily corrects one story, reruns most of a second, and links to a third\n   "
+    "through a short URL with tracking parameters. Coast Digest has two stories of\n   its "
+    "own, copies one from the Daily and rewords another.",
+)
+_NOT_OURS = Template("demo.not_ours", "{folder} is not the demo's; move it out of the way")
+_FAILED = Template("demo.failed", "a crawl of the demo failed, for the reason above")
+_WHERE = Template("demo.where", "\nThe articles are in the table cs_article of {path}.")
+_TO_SEE = Template(
+    "demo.to_see", "To see them in the console, run this and open the address that it prints:\n"
+)
+
 
 _MARKER_FILE = ".freshcrawl-demo"  # only a folder that holds this is ever emptied
 _REWORDINGS = (
@@ -36,17 +55,15 @@ class Demo:
             for name in ("ferry", "orchard", "tides", "library", "bridge"):
                 daily.articles[f"/news/{name}.html"] = self._articles[name]
             self._write_source("daily", daily)
-            self._crawl("1. The first crawl of Harbour Daily stores its five articles.", "daily")
+            self._crawl(_FIRST(), "daily")
             self._crawl(
-                "2. Nothing has changed, so every page answers 304 and none is parsed.",
+                _SECOND(),
                 *("daily", "-a", "mode=all"),
             )
             self._edit_sites(daily, digest)
             self._write_source("digest", digest)
             self._crawl(
-                "3. The Daily corrects one story, reruns most of a second, and links to a third\n"
-                "   through a short URL with tracking parameters. Coast Digest has two stories of\n"
-                "   its own, copies one from the Daily and rewords another.",
+                _THIRD(),
                 *("sources", "-a", "mode=all"),
             )
         self._print_next_steps()
@@ -73,7 +90,7 @@ class Demo:
     def _empty_folder(self) -> None:
         if self._folder.exists():
             if not (self._folder / _MARKER_FILE).exists():
-                raise ConfigError(f"{self._folder} is not the demo's; move it out of the way")
+                raise ConfigError(_NOT_OURS(folder=str(self._folder)))
             shutil.rmtree(self._folder)
         (self._folder / "seeds").mkdir(parents=True)
         (self._folder / _MARKER_FILE).touch()
@@ -86,7 +103,7 @@ class Demo:
         (self._folder / "seeds" / f"{name}.toml").write_text(text, "utf-8")
 
     def _crawl(self, caption: str, *arguments: str) -> None:
-        say(f"\n{caption}\n\n$ freshcrawl crawl {' '.join(arguments)}")
+        say(f"\n{worded(caption)}\n\n$ freshcrawl crawl {' '.join(arguments)}")
         sys.stdout.flush()
         # The user's own settings would send the demo's articles to their CMS, or through a proxy.
         environment = {
@@ -97,7 +114,7 @@ class Demo:
         }
         command = [sys.executable, "-m", "freshcrawl", "crawl", *arguments]
         if subprocess.run(command, cwd=self._folder, env=environment, stderr=1).returncode:
-            raise FreshcrawlError("a crawl of the demo failed, for the reason above")
+            raise FreshcrawlError(_FAILED())
 
     def _print_next_steps(self) -> None:
         folder = self._folder
@@ -106,8 +123,8 @@ class Demo:
         program = shutil.which("freshcrawl", path=Path(sys.executable).parent)
         if program is None or program == shutil.which("freshcrawl"):
             program = "freshcrawl"
-        say(f"\nThe articles are in the table cs_article of {folder / 'var' / 'cms.sqlite3'}.")
-        say("To see them in the console, run this and open the address that it prints:\n")
+        say(_WHERE(path=str(folder / "var" / "cms.sqlite3")))
+        say(_TO_SEE())
         say(f"    cd {shlex.quote(str(folder))} && {shlex.quote(program)} serve\n")
 
 

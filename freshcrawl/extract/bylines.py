@@ -13,6 +13,15 @@ from selectolax.lexbor import LexborNode
 from freshcrawl.extract.boxes import BLOCKS, INVISIBLE
 from freshcrawl.extract.dates import labelled_dates, parse_date
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import (
+    AUTHOR_ELEMENT,
+    BYLINE,
+    BYLINE_AND_META,
+    DATE_ABOVE,
+    DATE_BESIDE,
+    MEMBER_LINK,
+    UPDATE_DATE,
+)
 from freshcrawl.extract.surroundings import ancestry, is_about_others
 from freshcrawl.extract.titles import text_of, tidy
 
@@ -100,7 +109,7 @@ class Byline:
             if (
                 date := next((d for label, d in dates if not _UPDATED.search(label)), None)
             ) is None:
-                update = update or (dates and (dates[0][1], f"{rule}, as the date of an update"))
+                update = update or (dates and (dates[0][1], UPDATE_DATE(name=rule)))
                 continue
             date = next((d for label, d in dates if _LABELLED.search(label[-20:])), date)
             if in_url is None or abs((date.date() - in_url.date()).days) <= 1:
@@ -185,13 +194,11 @@ class Byline:
         for node in islice(filterfalse(self._is_elsewhere, marked[:_MAX_DATE_NODES]), 1):
             yield date_text(node), "datePublished"
         lines = sorted(filter(_is_dateline, self._lines), key=lambda x: not _LABELLED.search(x))
-        yield from ((line, "the byline") for line in lines)
+        yield from ((line, BYLINE()) for line in lines)
         yield from self._meta(_OTHER_DATE_META)
-        yield from (
-            (text, "the byline, with the year of a <meta>") for text in self._dates_with_year()
-        )
-        yield from ((text, "a date beside the article") for text in self._dates_around())
-        yield from ((text, "a date above the headline") for text in self._dates_above())
+        yield from ((text, BYLINE_AND_META()) for text in self._dates_with_year())
+        yield from ((text, DATE_BESIDE()) for text in self._dates_around())
+        yield from ((text, DATE_ABOVE()) for text in self._dates_above())
         for script in doc.tree.tags("script"):
             if match := _SCRIPT_DATE.search(script.text()):
                 yield match[1], "a script's variable"
@@ -257,7 +264,7 @@ class Byline:
     def _author_candidates(self) -> Iterator[tuple[str, str]]:
         for line in self._lines:
             if match := _AUTHOR.search(line):
-                yield match[1] or match[2], "the byline"
+                yield match[1] or match[2], BYLINE()
         if match := _JSON_AUTHOR.search(self._doc.html):
             with suppress(ValueError):
                 yield json.loads(match[1]).encode(errors="ignore").decode(), "JSON-LD author"
@@ -266,10 +273,10 @@ class Byline:
         metas = self._meta(_AUTHOR_META)
         yield from (each for each in metas if not (program and each[0].startswith(program)))
         if node := self._doc.tree.css_first(_AUTHOR_NODES):
-            yield text_of(node), "an element marked as the author"
+            yield text_of(node), AUTHOR_ELEMENT()
         for node in _following(self._start) if "uid" in self._doc.html else ():
             if node.tag == "a" and _MEMBER.search(node.attrs.sget("href")):
-                yield text_of(node), "a link to a member's page"
+                yield text_of(node), MEMBER_LINK()
 
     def _meta(self, names: tuple[str, ...] | list[str]) -> Iterator[tuple[str, str]]:
         meta = self._doc.meta

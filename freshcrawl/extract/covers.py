@@ -7,6 +7,7 @@ from html import unescape
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import FEATURED_IMAGE, FIRST_PICTURE
 from freshcrawl.extract.metadata import LinkedData
 from freshcrawl.extract.surroundings import Surroundings
 
@@ -79,11 +80,11 @@ def _candidates(
         if tag == "img" and not _is_small(node.attrs.sget("width")):
             is_marked = "cover" in context or "wp-post-image" in node.attrs.sget("class")
             if is_marked and not context.isdisjoint(("own", "article")):
-                yield image_address(doc, node), "the featured image"
+                yield image_address(doc, node), FEATURED_IMAGE()
     if opening := _OPENING_IMAGE.match(content):
         width = re.search(r'width="(\d+)', opening[2])
         if not (width and _is_small(width[1])):
-            yield unescape(opening[1]), "the picture that opens the body"
+            yield unescape(opening[1]), FIRST_PICTURE()
 
 
 def _is_small(width: str) -> bool:

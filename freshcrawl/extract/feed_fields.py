@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from freshcrawl.extract.base import Extracted
+from freshcrawl.extract.found_by import FEED
 from freshcrawl.extract.summaries import is_written
 
 FEED_FIELD_NAMES = ("published_at", "author", "tags", "source_category", "summary", "cover")
@@ -37,7 +38,7 @@ def filled(article: Extracted, given: Mapping[str, Any], timezone: str | None) -
     if "summary" in values and not is_written(values["summary"], article.title, article.text):
         del values["summary"]
     values = {name: value for name, value in values.items() if value}
-    found_by = {**article.found_by, **dict.fromkeys(values, "the feed")}
+    found_by = {**article.found_by, **dict.fromkeys(values, FEED())}
     return replace(article, **values, found_by=found_by)
 
 

@@ -13,6 +13,7 @@ from freshcrawl.extract.base import Extracted
 from freshcrawl.extract.bylines import Byline, date_text
 from freshcrawl.extract.covers import find_cover, image_address, web_address
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import SELECTOR
 from freshcrawl.extract.metadata import LinkedData
 from freshcrawl.extract.rules import Match, Rules, Selection
 from freshcrawl.extract.summaries import find_summary
@@ -70,7 +71,7 @@ class PageFields:
         if selector is None:
             return None
         if value := read(self._selection.all(selector)):
-            return value, f"selector {selector}"
+            return value, SELECTOR(name=selector)
         self.missed.append(key)
         return None
 
@@ -96,7 +97,7 @@ class PageFields:
             for match in self._selection.all(selector):
                 if text := _text(match):
                     node = None if isinstance(match, str) else match
-                    return Headline(text, node, f"selector {selector}")
+                    return Headline(text, node, SELECTOR(name=selector))
             self.missed.append("title")
         return find_headline(self._doc)
 

@@ -11,6 +11,14 @@ from freshcrawl.extract.boxes import Box
 from freshcrawl.extract.classify import MAX_ERROR_PAGE, PageGuess, error_page_kind, find_short_news
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.fields import PageFields
+from freshcrawl.extract.found_by import (
+    AFTER_HEADLINE,
+    LAYOUT,
+    LEARNED_SELECTOR,
+    PAGER,
+    SELECTOR,
+    UNDER_HEADLINE,
+)
 from freshcrawl.extract.layout import PageLayout
 from freshcrawl.extract.learning import LearnedSelectors
 from freshcrawl.extract.rules import Match, Rules, Selection
@@ -103,7 +111,7 @@ class ArticleReader:
             if guess is PageGuess.LIST:
                 return page.error_kind(container) or page.short_news(layout) or ReadingKind.LIST
         learned = self._learned.observe(section_of(doc.url), doc, container.node)
-        rule = f"learned selector {learned}" if learned else "the layout"
+        rule = LEARNED_SELECTOR(name=learned) if learned else LAYOUT()
         return _Body(container, dropped, rule, pruning.lead_paragraph(container, layout))
 
     def _read_sparse(
@@ -117,7 +125,7 @@ class ArticleReader:
             container = boxes.build(known[0], page.removed)
             dropped = page.boilerplate(container, PageLayout(container, page.headline.node))
             if not classify.is_list(page.doc, container, dropped):
-                return _Body(container, dropped, f"learned selector {known[1]}")
+                return _Body(container, dropped, LEARNED_SELECTOR(name=known[1]))
         return ReadingKind.LIST if page.doc.anchors and not expect_article else ReadingKind.EMPTY
 
 
@@ -151,7 +159,7 @@ class _Page:
         else:
             return None
         dropped = pruning.always_dropped(container, self.headline.text)
-        return _Body(container, dropped, f"selector {selector}")
+        return _Body(container, dropped, SELECTOR(name=selector))
 
     def is_selected_list(self, body: _Body) -> bool:
         """A content selector also matches the whole posts that a list shows."""
@@ -174,12 +182,12 @@ class _Page:
         dropped = pruning.always_dropped(container, self.headline.text)
         if not is_named:
             dropped |= {box for box in container.children if is_post_metadata(box, layout)}
-        return _Body(container, dropped, "what follows the headline", is_thin=not is_sure)
+        return _Body(container, dropped, AFTER_HEADLINE(), is_thin=not is_sure)
 
     def barrier(self, container: Box | None) -> _Body | None:
         """Return the text of a page that is no article, if it stands in front of one."""
         if container and barriers.hides_article(self.doc, self.headline.text, container):
-            return _Body(container, set(), "the layout")
+            return _Body(container, set(), LAYOUT())
         return None
 
     def boilerplate(self, container: Box, layout: PageLayout) -> set[Box]:
@@ -202,7 +210,7 @@ class _Page:
         if short_news is None or self.signs.is_outside_post(layout, short_news.container):
             return None
         dropped = short_news.dropped | self.boilerplate(short_news.container, layout)
-        return _Body(short_news.container, dropped, "the sentences under the headline")
+        return _Body(short_news.container, dropped, UNDER_HEADLINE())
 
     def error_kind(self, box: Box) -> ReadingKind | None:
         if box.weight - box.linked > MAX_ERROR_PAGE:
@@ -251,7 +259,7 @@ class _Page:
         else:
             url = paging.next_page(self.doc)
         if url:
-            self._found_by["next_page"] = f"selector {selector}" if selector else "the pager"
+            self._found_by["next_page"] = SELECTOR(name=selector) if selector else PAGER()
         return url
 
 

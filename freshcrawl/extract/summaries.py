@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from freshcrawl.extract.boxes import BLOCKS
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import SUMMARY_ABOVE
 from freshcrawl.extract.metadata import LinkedData
 from freshcrawl.extract.surroundings import Surroundings
 from freshcrawl.extract.titles import match_key, site_names
@@ -71,7 +72,7 @@ def find_summary(
         text = "\n".join(line for line in lines if plain_summary(line) not in summaries)
     for summary, is_labelled in shown:
         if is_labelled and is_written(summary, title, text):
-            return summary, "the summary above the article"
+            return summary, SUMMARY_ABOVE()
     meta, is_article = doc.meta, doc.meta.get("og:type") == "article"
     # The flag says whether its place declares it to be the article's, and not the site's.
     candidates = [
@@ -79,7 +80,7 @@ def find_summary(
         (meta.get("og:description", ""), "<meta> og:description", is_article),
         (meta.get("description", ""), "<meta> description", False),
         (meta.get("twitter:description", ""), "<meta> twitter:description", False),
-        *((each, "the summary above the article", True) for each, _ in shown),
+        *((each, SUMMARY_ABOVE(), True) for each, _ in shown),
     ]
     seen = {"", *data.of_site("description")}
     for given, rule, is_declared in candidates:

@@ -8,6 +8,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import BREADCRUMBS, CATEGORY_BESIDE, CLASSES, TAGS_BESIDE
 from freshcrawl.extract.metadata import LinkedData
 from freshcrawl.extract.surroundings import Nearby, Surroundings
 from freshcrawl.extract.titles import match_key, site_names, tidy
@@ -85,14 +86,14 @@ class Taxonomy:
         shown, declared = self._shown("tags"), self._declared_tags()
         # Some themes show only the first tags, and some generators declare only the first.
         if shown and not set(map(match_key, shown)) < set(map(match_key, declared)):
-            return shown, "the tags beside the article"
+            return shown, TAGS_BESIDE()
         keywords = split_terms([self._doc.meta.get("keywords", "")])
         if declared and (shown or declared != keywords):
             return declared, "<meta> article:tag"
         if (linked := split_terms(self._data.of_article("keywords"))) and linked != keywords:
             return linked, "JSON-LD keywords"
         if named := self._named_by_classes("tag"):
-            return named, "the article's classes"
+            return named, CLASSES()
         if news := split_terms([self._doc.meta.get("news_keywords", "")]):
             return news, "<meta> news_keywords"
         own = self._own_keywords(keywords, text, is_declared=bool(declared or linked))
@@ -100,7 +101,7 @@ class Taxonomy:
 
     def category(self) -> tuple[str, str] | None:
         if shown := self._shown("category"):
-            return shown[0], "the category beside the article"
+            return shown[0], CATEGORY_BESIDE()
         title, site = match_key(self._title), site_names(self._doc, self._title)
         for names, rule in self._category_candidates():
             for name in (term_name(name.partition(", ")[0]) for name in names):
@@ -115,9 +116,9 @@ class Taxonomy:
         meta = self._doc.meta
         yield from (([meta[name]], f"<meta> {name}") for name in _CATEGORY_META if name in meta)
         yield self._data.of_article("articleSection"), "JSON-LD articleSection"
-        yield reversed(_breadcrumbs(self._doc)), "the breadcrumbs"
+        yield reversed(_breadcrumbs(self._doc)), BREADCRUMBS()
         yield reversed(self._data.breadcrumbs()[1:]), "JSON-LD breadcrumbs"
-        yield self._named_by_classes("category"), "the article's classes"
+        yield self._named_by_classes("category"), CLASSES()
 
     def _declared_tags(self) -> tuple[str, ...]:
         if "article:tag" not in self._doc.meta:

@@ -11,6 +11,15 @@ from freshcrawl.extract import boxes
 from freshcrawl.extract.boilerplate import is_permalink
 from freshcrawl.extract.dates import parse_date
 from freshcrawl.extract.document import Document
+from freshcrawl.extract.found_by import (
+    AGREES_WITH_TITLE,
+    FIRST_H1,
+    FIRST_HEADING,
+    HEADING_ABOVE_DATE,
+    LONG_H1,
+    LONG_HEADING,
+    TITLE_ABOVE_DATE,
+)
 
 MAX_TITLE = 300  # characters
 _MAX_BYLINE = 100  # characters
@@ -126,7 +135,7 @@ def _named_headline(doc: Document, heading: str) -> Headline | None:
     if not heading and len(found) == 1 and found[0][0].tag not in boxes.HEADINGS:
         node, text = found[0]
         if _precedes_date(node, text, shortest=0):
-            return Headline(text, node, "the only title above a date")
+            return Headline(text, node, TITLE_ABOVE_DATE())
     return None
 
 
@@ -135,10 +144,10 @@ def _fallback_headline(
 ) -> Headline:
     for node, text in headings:
         if node.tag == "h1":
-            return Headline(text, node, "the first <h1>")
+            return Headline(text, node, FIRST_H1())
     long = [(node, text) for node, text in headings if len(text.encode()) > 2 * _LONG_HEADING]
     if _ORGANISATION.search(doc.title) and len(long) == 1 and not long[0][0].css_first("a"):
-        return Headline(long[0][1], long[0][0], "the only long heading")
+        return Headline(long[0][1], long[0][0], LONG_HEADING())
     # The mark that sets off the site's name in <title> may differ from one inside the headline.
     mark = _SEPARATOR.match(doc.title, len(social)) if doc.title.startswith(social) else None
     if social and mark and mark[0].strip() not in social:
@@ -146,19 +155,19 @@ def _fallback_headline(
     if parts := title_parts(social or doc.title):
         return Headline(tidy(_main_part(parts)), None, "og:title" if social else "<title>")
     if headings:
-        return Headline(headings[0][1], headings[0][0], "the first heading")
+        return Headline(headings[0][1], headings[0][0], FIRST_HEADING())
     return Headline("", None, "nothing")
 
 
 def _agreeing(node: LexborNode, text: str) -> Headline:
-    return Headline(text, node, f"<{node.tag}> that agrees with <title>")
+    return Headline(text, node, AGREES_WITH_TITLE(name=str(node.tag)))
 
 
 def _only_long(firsts: list[tuple[LexborNode, str]]) -> Headline | None:
     long = [(node, text) for node, text in firsts if len(text.encode()) >= _LONG_HEADING]
     if len({text for _, text in long}) != 1:
         return None
-    return Headline(long[0][1], long[0][0], "the only long <h1>")
+    return Headline(long[0][1], long[0][0], LONG_H1())
 
 
 def _above_date(doc: Document, headings: list[tuple[LexborNode, str]]) -> Headline | None:
@@ -166,7 +175,7 @@ def _above_date(doc: Document, headings: list[tuple[LexborNode, str]]) -> Headli
     dated = dated or [found for found in _candidates(doc, _NAMED_TITLE) if _precedes_date(*found)]
     if len({text for _, text in dated}) != 1:
         return None
-    return Headline(dated[0][1], dated[0][0], "the only heading above a date")
+    return Headline(dated[0][1], dated[0][0], HEADING_ABOVE_DATE())
 
 
 def _main_part(parts: list[str]) -> str:

@@ -4,6 +4,17 @@ import struct
 from typing import NamedTuple
 
 from freshcrawl.errors import FrontierError
+from freshcrawl.messages import Template
+
+_NEWER = Template(
+    "page_history.newer",
+    "the frontier holds page histories of version {found}, and this freshcrawl reads version "
+    "{known}; upgrade freshcrawl",
+)
+_DAMAGED = Template(
+    "page_history.damaged", "the frontier holds a damaged page history; delete it and crawl again"
+)
+
 
 VERSION = 2
 UNKNOWN_AGE = 36_500.0  # days; a page whose age is not known counts as old
@@ -89,10 +100,7 @@ def current_record(data: bytes) -> bytes:
     if len(data) == _VERSION_1_BYTES and data[0] == 1:
         return bytes([VERSION]) + data[1:] + _ADDED_IN_VERSION_2
     if data[:1] and data[0] > VERSION:
-        raise FrontierError(
-            f"the frontier holds page histories of version {data[0]}, and this freshcrawl reads "
-            f"version {VERSION}; upgrade freshcrawl"
-        )
+        raise FrontierError(_NEWER(found=data[0], known=VERSION))
     if len(data) != RECORD_BYTES:
-        raise FrontierError("the frontier holds a damaged page history; delete it and crawl again")
+        raise FrontierError(_DAMAGED())
     return data

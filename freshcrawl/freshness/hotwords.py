@@ -9,7 +9,14 @@ from urllib.parse import unquote_to_bytes
 
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.maths import log1p
+from freshcrawl.messages import Template
 from freshcrawl.textfiles import decode_text
+
+_EMPTY = Template("hotwords.empty", "{origin}: no hot words; write one word or query on each line")
+_TOO_LONG = Template(
+    "hotwords.too_long", "{origin}: line {number}: too long; put each query on its own line"
+)
+
 
 TAG_WEIGHTS = {
     "title": 3.0,
@@ -69,7 +76,7 @@ class HotWords:
             for term in terms:
                 totals[term] += times / len(terms)
         if not totals:
-            raise ConfigError(f"{origin}: no hot words; write one word or query on each line")
+            raise ConfigError(_EMPTY(origin=origin))
         # Query counts follow Zipf's law, so without the root only the first few would matter.
         hottest = max(totals.values())
         return cls({word: (total / hottest) ** 0.5 for word, total in totals.items()})
@@ -118,7 +125,7 @@ def count_queries(text: str, origin: str) -> Counter[str]:
     lines = re.sub("[，、；]", ",", text.lstrip("\ufeff")).splitlines()
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE:
-            raise ConfigError(f"{origin}: line {number}: too long; put each query on its own line")
+            raise ConfigError(_TOO_LONG(origin=origin, number=number))
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith("# ")]
     counts: Counter[str] = Counter()
     table = _from_table(lines)

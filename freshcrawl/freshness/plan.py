@@ -6,6 +6,15 @@ from functools import cached_property
 
 from freshcrawl.errors import FrontierError
 from freshcrawl.freshness.aging import NEWS_CURVE, Curve
+from freshcrawl.messages import Template
+
+_NEWER = Template(
+    "plan.newer",
+    "the frontier holds a plan of version {found}, and this freshcrawl reads version "
+    "{known}; upgrade freshcrawl",
+)
+_DAMAGED = Template("plan.damaged", "the frontier holds a damaged plan; delete it and crawl again")
+
 
 VERSION = 2
 SECOND = 1 / 86400
@@ -161,16 +170,11 @@ class Plan:
             values = json.loads(text)
             version = values.pop("version")
             if version > VERSION:
-                raise FrontierError(
-                    f"the frontier holds a plan of version {version}, and this freshcrawl reads "
-                    f"version {VERSION}; upgrade freshcrawl"
-                )
+                raise FrontierError(_NEWER(found=version, known=VERSION))
             edits = tuple(MassEdit(**edit) for edit in values.pop("edits"))
             curves = {name: tuple(curve) for name, curve in values.pop("age_curves", {}).items()}
             values = {_VERSION_1_KEYS.get(key, key): value for key, value in values.items()}
             learned = tuple(values.pop("learned_sites", ()))
             return cls(**values, edits=edits, age_curves=curves, learned_sites=learned)
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise FrontierError(
-                "the frontier holds a damaged plan; delete it and crawl again"
-            ) from None
+            raise FrontierError(_DAMAGED()) from None

@@ -12,7 +12,27 @@ from freshcrawl.freshness.history import History, Observation
 from freshcrawl.freshness.maths import either, exp, expm1, larger, log, log1p, smaller, sqrt
 from freshcrawl.freshness.plan import LONGEST_REVISITS, Plan
 from freshcrawl.freshness.policy import Page, Policy
+from freshcrawl.messages import Template
 from freshcrawl.wording import one_line
+
+_METHOD = Template("policies.method", "policy {name}: {method}()")
+_RAISED = Template("policies.raised", "{where} raised {error}; correct it")
+_DAYS = Template("policies.days", "a number of days, 0 or more")
+_NUMBER = Template("policies.number", "a number")
+_RETURNED = Template("policies.returned", "{where} returned {value}, not {wanted}")
+_CHOOSE = Template(
+    "policies.choose", "choose from {names}, or name a class of your own as module.Class"
+)
+_UNKNOWN = Template("policies.unknown", "unknown policy {name}; {choices}")
+_NOT_LOADED = Template(
+    "policies.not_loaded",
+    "cannot load the policy {name} ({error}); {choices} and put its folder on PYTHONPATH",
+)
+_NOT_A_POLICY = Template(
+    "policies.not_a_policy",
+    "policy {name}: should be a subclass of freshcrawl.freshness.policy.Policy with an "
+    "interval() method",
+)
 
 
 class BasePolicy(Policy):
@@ -295,17 +315,19 @@ class UserPolicy(BasePolicy):
         return self._call(self._policy.interval, 0.0, page)
 
     def _call(self, method: Callable[..., Any], least: float, *arguments: Any) -> float:
-        where = f"policy {self.name}: {method.__name__}()"
+        where = _METHOD(name=self.name, method=method.__name__)
         try:
             result = method(*arguments)
         except Exception as error:
-            raise ConfigError(f"{where} raised {one_line(repr(error))}; correct it") from error
+            raise ConfigError(_RAISED(where=where, error=one_line(repr(error)))) from error
         try:
             if math.isnan(result) or (least == 0 and result < 0):
                 raise TypeError
         except (TypeError, OverflowError):
-            wanted = "a number" if least else "a number of days, 0 or more"
-            raise ConfigError(f"{where} returned {one_line(repr(result))}, not {wanted}") from None
+            wanted = _NUMBER() if least else _DAYS()
+            raise ConfigError(
+                _RETURNED(where=where, value=one_line(repr(result)), wanted=wanted)
+            ) from None
         return min(max(float(result), least), LARGEST_RESULT)
 
 
@@ -314,7 +336,7 @@ _BUILT_IN = (
     Sampling, Tianwang, Nutch,
 )  # fmt: skip
 POLICIES: dict[str, type[BasePolicy]] = {policy.name: policy for policy in _BUILT_IN}
-_CHOICES = f"choose from {', '.join(POLICIES)}, or name a class of your own as module.Class"
+_CHOICES = _CHOOSE(names=", ".join(POLICIES))
 
 
 def load_policy(name: str) -> BasePolicy:
@@ -323,20 +345,16 @@ def load_policy(name: str) -> BasePolicy:
     if built_in := POLICIES.get(name.lower().replace("_", "-")):
         return built_in()
     if "." not in name and ":" not in name:
-        raise ConfigError(f"unknown policy {one_line(name, 80)!r}; {_CHOICES}")
+        raise ConfigError(_UNKNOWN(name=repr(one_line(name, 80)), choices=_CHOICES))
     try:
         found = pkgutil.resolve_name(name)
         policy = found() if isinstance(found, type) and issubclass(found, Policy) else None
     except Exception as error:  # importing runs the user's code
         raise ConfigError(
-            f"cannot load the policy {one_line(name, 80)!r} ({one_line(str(error))}); "
-            f"{_CHOICES} and put its folder on PYTHONPATH"
+            _NOT_LOADED(name=repr(one_line(name, 80)), error=one_line(str(error)), choices=_CHOICES)
         ) from None
     if isinstance(policy, BasePolicy):
         return policy
     if policy is None or type(policy).interval is Policy.interval:
-        raise ConfigError(
-            f"policy {name}: should be a subclass of freshcrawl.freshness.policy.Policy "
-            "with an interval() method"
-        )
+        raise ConfigError(_NOT_A_POLICY(name=name))
     return UserPolicy(name, policy)

@@ -9,6 +9,12 @@ from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.frontier.page import Outlinks
+from freshcrawl.messages import Template
+
+_PAGES_LOST = Template(
+    "moving.pages_lost", "the new store lost pages during the move; run it with --overwrite"
+)
+
 
 _BATCH = 500
 
@@ -52,7 +58,7 @@ def copy_frontier(
     if any(
         s not in arrived or arrived[s].pages < counts.pages for s, counts in page_counts.items()
     ):
-        raise FrontierError("the new store lost pages during the move; run it with --overwrite")
+        raise FrontierError(_PAGES_LOST())
     return moved
 
 

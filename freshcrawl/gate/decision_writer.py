@@ -15,7 +15,13 @@ from freshcrawl.gate.indexer import Indexer
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.submission import Submission, date_of
 from freshcrawl.gate.writes import Change
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState, Row
+
+_DELETED_MEANWHILE = Template(
+    "decision_writer.deleted_meanwhile", "{name} was deleted while it was being updated; run again"
+)
+
 
 KEPT_COPIES = 3  # exact copies of one article from one site whose text is kept
 
@@ -119,7 +125,7 @@ class DecisionWriter:
         clear = article.replaced_details(last.article()) if last and last.fields else set()
         row = self._target.update(record.row_id or 0, article, clear=clear)
         if old is None or row is None:
-            raise CmsError(f"{record.name} was deleted while it was being updated; run again")
+            raise CmsError(_DELETED_MEANWHILE(name=record.name))
         missing_files.note(self._catalog, record, article)
         finder = DuplicateFinder(
             self._catalog, submission.article_text, submission.options, bool, record

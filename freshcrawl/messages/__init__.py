@@ -60,6 +60,7 @@ class Message(str):
 
 # Phrases that messages of every kind hold. They may be stored too.
 JOINED = Template("joined", "{first}; {second}")
+LISTED = Template("listed", "{first}, {second}")
 LOCATED = Template("located", "{place}: {problem}")  # the place is a file, a key or a URL
 SOURCE = Template("source_named", "source {name}")
 DAYS = Template("days", "{n:,} day", "{n:,} days")
@@ -71,6 +72,11 @@ SECONDS = Template("seconds", "{n:,} second", "{n:,} seconds")
 def joined(first: str, *others: str) -> str:
     """Return the messages with semicolons between them, keeping their codes."""
     return JOINED(first=first, second=joined(*others)) if others else first
+
+
+def listed(first: str, *others: str) -> str:
+    """Return the messages with commas between them, keeping their codes."""
+    return LISTED(first=first, second=listed(*others)) if others else first
 
 
 def located(place: object, problem: str) -> Message:

@@ -39,15 +39,15 @@ def translate(text: str, language: Language) -> str:
     return wording(text.template, language, arguments.get("n")).format(**arguments)
 
 
-def help_template(english: str) -> Template:
-    """Return the template of a command's description or option. Its code is made of its text."""
+def plain_template(english: str) -> Template:
+    """Return the template of a command's help or of a log line. Its code is made of its text."""
     return Template(
         f"help.{crc32(english.encode()):08x}", english.replace("{", "{{").replace("}", "}}")
     )
 
 
-def translate_help(english: str, language: Language) -> str:
-    return wording(help_template(english), language).format()
+def translate_plain(english: str, language: Language) -> str:
+    return wording(plain_template(english), language).format()
 
 
 def read_as(sentence: str, templates: Iterable[Template]) -> str:

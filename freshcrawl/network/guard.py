@@ -9,7 +9,11 @@ from scrapy.crawler import Crawler
 
 from freshcrawl.config.components import has_other_scheduler, is_read_only
 from freshcrawl.config.config import Config
+from freshcrawl.messages import Template
 from freshcrawl.urls import host_of
+
+_NOT_ENABLED = Template("guard.not_enabled", "the AddressGuard extension is not in EXTENSIONS")
+
 
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _EMBEDS_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
@@ -49,7 +53,7 @@ class AddressGuard:
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
         guard = crawler.get_extension(cls)
-        assert guard is not None, "the AddressGuard extension is not in EXTENSIONS"
+        assert guard is not None, _NOT_ENABLED()
         return guard
 
     def name(self, url: str) -> None:

@@ -64,6 +64,7 @@ _ALT_TEXT = re.compile(r'<img src="([^"]*)" alt="([^"]*)"')
 _NO_IMAGE = Template("file.no_image", "it is not a JPEG, PNG, GIF, WebP, AVIF or BMP image")
 _NO_DOCUMENT = Template("file.no_document", "it is not a PDF or an office file without macros")
 _TOO_LARGE = Template("file.attachment_too_large", "larger than attachments.max_megabytes")
+_HOST_IS_SILENT = Template("images.host_is_silent", "its host does not answer")
 
 
 class _Wanted(NamedTuple):
@@ -218,7 +219,7 @@ class ImagesPipeline(RunComponent):
         slots = asyncio.Semaphore(self._host_limits[request.meta[SOURCE]].concurrency)
         async with self._host_slots.setdefault(host, slots):
             if self._timeouts[host] >= _MAX_TIMEOUTS:
-                raise IgnoreRequest("its host does not answer")
+                raise IgnoreRequest(_HOST_IS_SILENT())
             try:
                 response = await self._crawler.engine.download_async(request)
             except DownloadTimeoutError:

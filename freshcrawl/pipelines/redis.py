@@ -8,6 +8,17 @@ from scrapy.utils.defer import maybe_deferred_to_future
 
 from freshcrawl.config.stores import uses_redis
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template, message_of
+
+_BAD_SERIALIZER = Template(
+    "redis_items.bad_serializer",
+    "REDIS_ITEMS_SERIALIZER: {cause}; name a function, like mymodule.dump",
+)
+_BAD_KEY = Template("redis_items.bad_key", "REDIS_ITEMS_KEY: write it like %(spider)s:items")
+_NO_REDIS = Template(
+    "redis_items.no_redis", "REDIS_ITEMS_KEY: needs REDIS_URL; set that too, or unset this"
+)
+
 
 _STOCK_PIPELINE = "scrapy_redis.pipelines.RedisPipeline"
 _RETRY_SECONDS = 0.5
@@ -29,9 +40,7 @@ class RedisOutputPipeline:
         try:
             self._pipeline = RedisPipeline.from_crawler(crawler)
         except (ImportError, NameError, ValueError) as error:
-            raise ConfigError(
-                f"REDIS_ITEMS_SERIALIZER: {error}; name a function, like mymodule.dump"
-            ) from None
+            raise ConfigError(_BAD_SERIALIZER(cause=message_of(error))) from None
         self._pipeline.server = server
         server.set_retry(
             Retry(ConstantBackoff(_RETRY_SECONDS), int(PATIENCE_SECONDS / _RETRY_SECONDS))
@@ -39,7 +48,7 @@ class RedisOutputPipeline:
         try:
             self._pipeline.item_key(None, crawler.spider)
         except (KeyError, TypeError, ValueError):
-            raise ConfigError("REDIS_ITEMS_KEY: write it like %(spider)s:items") from None
+            raise ConfigError(_BAD_KEY()) from None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -47,7 +56,7 @@ class RedisOutputPipeline:
         if not settings["REDIS_ITEMS_KEY"] or settings["ITEM_PIPELINES"].get(_STOCK_PIPELINE):
             raise NotConfigured
         if not uses_redis(settings):
-            raise ConfigError("REDIS_ITEMS_KEY: needs REDIS_URL; set that too, or unset this")
+            raise ConfigError(_NO_REDIS())
         return cls(crawler)
 
     async def process_item(self, item: Any) -> Any:

@@ -23,10 +23,12 @@ from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
 from freshcrawl.frontier.page import Outcome
 from freshcrawl.items import SanitizedHtml
-from freshcrawl.messages import Template, fetching, message_of, problems, reasons
+from freshcrawl.messages import Template, fetching, listed, message_of, problems, reasons
+from freshcrawl.messages.words import word
 from freshcrawl.preview import effects
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.list_finder import data_in, read_list_page
+from freshcrawl.terminal import padded, worded
 from freshcrawl.urls import url_key
 from freshcrawl.wording import count, one_line
 
@@ -77,6 +79,10 @@ IS_DATA = Template(
 NOTHING_NEW = Template(
     "preview.nothing_new", "it has no link that the page before it lacks, so a crawl stops here"
 )
+_MISSED = Template("describe.missed", "extract.{key} matches nothing here")
+_NONE = Template("describe.none", "(none)")
+_JOINED = Template("describe.joined", "{pages} joined")
+_NONE_FOUND = Template("describe.none_found", "(none found)")
 
 _LIST_PAGES = 2  # enough to show that the paging works
 _EDGE_WIDTH = 100  # characters shown of the first and the last paragraph
@@ -323,13 +329,13 @@ def describe(preview: Preview, *, whole_text: bool) -> str:
     if preview.links:
         lines.append(_row("list", count(len(preview.links), "link")))
         lines += [_row("", link) for link in preview.links]
-        lines.append(_row("next", preview.next_page or "(none)"))
+        lines.append(_row("next", preview.next_page or _NONE()))
         return "\n".join([*lines, *(_row("note", note) for note in preview.notes)])
     lines += _fields(preview)
-    lines += [_row("warning", f"extract.{key} matches nothing here") for key in preview.missed]
+    lines += [_row("warning", _MISSED(key=key)) for key in preview.missed]
     for effect in preview.rules:
         lines.append(_row("rule" if effect.changes else "warning", effects.summary_of(effect)))
-        lines += [_row("", f"  {example}") for example in effects.examples_of(effect)]
+        lines += [_row("", f"  {worded(example)}") for example in effects.examples_of(effect)]
     lines += [_row("filter", note) for note in preview.filter_notes]
     lines += [_row("note", note) for note in filter(None, (preview.filtered, *preview.notes))]
     paragraphs = preview.text.splitlines()
@@ -348,18 +354,18 @@ def _fields(preview: Preview) -> list[str]:
         "title": article.title,
         "published_at": date.isoformat(" ") if date else None,
         "author": article.author,
-        "content": f"{count(len(preview.text), 'character')}, {count(images, 'image')}",
+        "content": listed(count(len(preview.text), "character"), count(images, "image")),
     }
     if len(preview.pages) > 1:
-        values["next_page"] = f"{count(len(preview.pages), 'page')} joined"
+        values["next_page"] = _JOINED(pages=count(len(preview.pages), "page"))
     for name, detail in article.details().items():
         values[name] = one_line(", ".join(detail) if isinstance(detail, tuple) else str(detail))
     rows = []
     for name, value in values.items():
-        rule = f"  [{preview.found_by[name]}]" if value and name in preview.found_by else ""
-        rows.append(_row(name.removesuffix("_at"), f"{value or '(none found)'}{rule}"))
+        rule = f"  [{worded(preview.found_by[name])}]" if value and name in preview.found_by else ""
+        rows.append(_row(name.removesuffix("_at"), worded(value or _NONE_FOUND()) + rule))
     return rows
 
 
 def _row(label: str, value: str) -> str:
-    return f"  {label:<10} {value}"
+    return f"  {padded(word(label), 10)} {worded(value)}"

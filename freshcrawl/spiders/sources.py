@@ -9,15 +9,23 @@ from freshcrawl.config.config import Config
 from freshcrawl.config.seeds import find_source, read_source, source_files
 from freshcrawl.config.source import Source
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.wording import did_you_mean
+
+_UNKNOWN_ARGUMENT = Template(
+    "sources_spider.unknown_argument", "-a {name}: unknown argument; {advice}"
+)
+_NO_FILES = Template(
+    "sources_spider.no_files", "no source files in {folder}; `freshcrawl add URL` writes one"
+)
 
 
 def refuse_arguments(given: Iterable[str], known: tuple[str, ...]) -> None:
     """Catch a mistyped `-a`. Those that start with `_` are scrapyd's."""
     for name in given:
         if not name.startswith("_"):
-            raise ConfigError(f"-a {name}: unknown argument; {did_you_mean(name, known)}")
+            raise ConfigError(_UNKNOWN_ARGUMENT(name=name, advice=did_you_mean(name, known)))
 
 
 class SourceFileSpider(ArticleSpider):
@@ -55,6 +63,6 @@ class SourcesSpider(SourceFileSpider):
         if not sources:
             raise ConfigError(
                 "\nerror: ".join(map(str, self.freshcrawl_config_errors))
-                or f"no source files in {folder}; `freshcrawl add URL` writes one"
+                or _NO_FILES(folder=str(folder))
             )
         return sources

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import Template
+from freshcrawl.messages import Template, message_of
 
 if TYPE_CHECKING:
     from freshcrawl.database.connection import Database
@@ -19,6 +19,10 @@ BATCH = 500
 CANNOT_CHANGE = Template(
     "script_cannot_change",
     "A publishing script can only add posts; change or remove them in the CMS's own back office",
+)
+_CATEGORY_LEFT_OUT = Template("target.category_left_out", '"category" is left out: {cause}')
+_AUTHOR_AS_BYLINE = Template(
+    "target.author_as_byline", '"author" is kept only as a byline, if the CMS has one: {cause}'
 )
 
 
@@ -173,16 +177,16 @@ def with_known_names(article: Article, target: Target) -> tuple[Article, list[st
 
     An author who is no user of the CMS stays, since a target may keep the name as a byline.
     """
-    warnings = []
+    warnings: list[str] = []
     try:
         if article.category:
             target.check_names(article.category, None)
     except ConfigError as error:
-        warnings.append(f'"category" is left out: {error}')
+        warnings.append(_CATEGORY_LEFT_OUT(cause=message_of(error)))
         article = replace(article, category=None)
     try:
         if article.author:
             target.check_names(None, article.author)
     except ConfigError as error:
-        warnings.append(f'"author" is kept only as a byline, if the CMS has one: {error}')
+        warnings.append(_AUTHOR_AS_BYLINE(cause=message_of(error)))
     return article, warnings

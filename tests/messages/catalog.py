@@ -5,6 +5,7 @@ marked fuzzy and unused until someone has checked it and removed the mark.
 """
 
 import ast
+import re
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
@@ -15,10 +16,11 @@ import freshcrawl
 from freshcrawl.cli.cmdline import commands_in
 from freshcrawl.cli.usage import CommandParser
 from freshcrawl.messages import Template
-from freshcrawl.messages.translation import help_template
+from freshcrawl.messages.translation import plain_template
 
 PACKAGE = Path(freshcrawl.__file__).parent
 CATALOG = PACKAGE / "messages" / "zh.po"
+LOG_CALLS = ("logger.info", "logger.warning", "logger.error")
 
 
 def modules_with_templates():
@@ -30,9 +32,20 @@ def modules_with_templates():
 
 
 def templates_in_source():
-    """Return every template that the package defines, and those of the commands' help."""
+    """Return every template that the package defines, and those of the help and the log."""
     found = [each for _, module in modules_with_templates() for each in templates_in(module)]
-    return found + [help_template(text) for text in dict.fromkeys(help_texts())]
+    return found + [plain_template(text) for text in dict.fromkeys([*help_texts(), *log_formats()])]
+
+
+def log_formats():
+    """Yield the English of the log lines that a task's page may show."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        source = path.read_text("utf-8")
+        for node in ast.walk(ast.parse(source)) if "logger." in source else ():
+            is_log = isinstance(node, ast.Call) and ast.unparse(node.func) in LOG_CALLS
+            text = getattr(node.args[0], "value", None) if is_log else None
+            if isinstance(text, str) and re.search("[a-z]{2}", text):
+                yield text
 
 
 def help_texts():

@@ -48,6 +48,8 @@ def test_the_chinese_has_the_placeholders_of_the_english():
     for template in TEMPLATES:
         wanted = placeholders(template.plural or template.english)
         assert placeholders(wording(template, Language.ZH)) == wanted, template.code
+        in_log = (re.findall(r"%[sdr]", wording(template, each)) for each in Language)
+        assert next(in_log) == next(in_log), template.code
         assert placeholders(template.english) <= wanted, template.code
 
 

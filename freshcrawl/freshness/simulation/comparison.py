@@ -12,6 +12,15 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.policies import load_policy
 from freshcrawl.freshness.simulation.simulator import Progress, RevisitLog, Score, Scorer, simulate
 from freshcrawl.freshness.simulation.trace import Trace
+from freshcrawl.messages import Template
+
+_BAD_BUDGET = Template(
+    "simulation.bad_budget",
+    "a budget of {budget:g} makes no sense for this trace of {days:g} days; give between "
+    "{least:.3g} and {most:,.0f} fetches a day ({weekly:.4g} would visit each page once a "
+    "week)",
+)
+
 
 MAX_FETCHES = 20_000_000  # in one simulation: some ten minutes, and 2 GB to score it
 PARALLEL_FETCHES = 300_000  # below this, starting processes costs more than it saves
@@ -38,9 +47,13 @@ def check_budget(trace: Trace, budget: float) -> None:
     least, most = 1 / trace.horizon, MAX_FETCHES / trace.horizon
     if not least <= budget <= most:
         raise ConfigError(
-            f"a budget of {budget:g} makes no sense for this trace of {trace.horizon:g} days; "
-            f"give between {least:.3g} and {most:,.0f} fetches a day "
-            f"({trace.mean_pages / 7:.4g} would visit each page once a week)"
+            _BAD_BUDGET(
+                budget=budget,
+                days=trace.horizon,
+                least=least,
+                most=most,
+                weekly=trace.mean_pages / 7,
+            )
         )
 
 

@@ -15,8 +15,46 @@ from typing import Any, NamedTuple
 from freshcrawl.errors import ConfigError
 from freshcrawl.freshness.history import History
 from freshcrawl.freshness.plan import site_of_section
+from freshcrawl.messages import Template, message_of
 from freshcrawl.textfiles import decode_text
 from freshcrawl.wording import one_line
+
+_TWICE = Template("trace.twice", "the page {name} is listed twice")
+_AT_LINE = Template("trace.at_line", "{origin}: line {number}: {problem}")
+_NO_PAGES = Template(
+    "trace.no_pages", "{origin}: no pages; a trace is a header line, then a line for each page"
+)
+_NO_WEIGHT = Template(
+    "trace.no_weight", "{origin}: no page has a weight above 0 and is born before the horizon"
+)
+_TOO_LARGE = Template("trace.too_large", "{origin}: larger than {megabytes} MB; sample its pages")
+_BAD_GZIP = Template(
+    "trace.bad_gzip", "{origin}: the gzip data is cut short or damaged; copy it again"
+)
+_NOT_TEXT = Template("trace.not_text", "{origin}: not text; a trace is JSON lines, gzipped or not")
+_LINE_TOO_LARGE = Template("trace.line_too_large", "too large")
+_NOT_JSON = Template("trace.not_json", "not JSON ({cause}); each line should be one whole object")
+_NOT_AN_OBJECT = Template("trace.not_an_object", "should be a JSON object, in {{braces}}")
+_NO_HEADER = Template(
+    "trace.no_header", 'the first line should be a header, such as {{"horizon": 730}}'
+)
+_HORIZON = Template("trace.horizon", "horizon, in days,")
+_NO_HORIZON = Template("trace.no_horizon", "horizon should be more than 0 days")
+_NOT_BOOLEAN = Template("trace.not_boolean", "last_modified should be true or false")
+_INCOMPLETE = Template(
+    "trace.incomplete", 'a page needs a name and a list of times: {{"page": "a", "changes": [1.5]}}'
+)
+_EACH_CHANGE = Template("trace.each_change", "each change")
+_UNSORTED = Template("trace.unsorted", "changes should be in ascending order")
+_NOT_A_NAME = Template("trace.not_a_name", "{key} should be text, not {found}")
+_OUT_OF_RANGE = Template(
+    "trace.out_of_range", "{key} should be a number from {least:g} to {most:g}, not {found}"
+)
+_NOTHING_RECORDED = Template(
+    "trace.nothing_recorded",
+    "no crawl has found a changed article yet; `simulate sample` works now",
+)
+
 
 MAX_TRACE_BYTES = 256 * 2**20  # unpacked; about a million pages with ten changes each
 MAX_HORIZON = 36_525.0  # a century; more is surely a time in seconds
@@ -83,16 +121,16 @@ def parse_trace(data: bytes, origin: str) -> Trace:
                 continue
             page = _page(values, header.horizon)
             if pages.setdefault(page.name, page) is not page:
-                raise _BadLine(f"the page {one_line(page.name, 80)!r} is listed twice")
+                raise _BadLine(_TWICE(name=repr(one_line(page.name, 80))))
         except _BadLine as error:
-            raise ConfigError(f"{origin}: line {number}: {error}") from None
+            raise ConfigError(
+                _AT_LINE(origin=origin, number=number, problem=message_of(error))
+            ) from None
     if header is None or not pages:
-        raise ConfigError(
-            f"{origin}: no pages; a trace is a header line, then a line for each page"
-        )
+        raise ConfigError(_NO_PAGES(origin=origin))
     trace = Trace(header.horizon, tuple(pages.values()), header.dated)
     if not any(page.weight and page.born < trace.horizon for page in trace.pages):
-        raise ConfigError(f"{origin}: no page has a weight above 0 and is born before the horizon")
+        raise ConfigError(_NO_WEIGHT(origin=origin))
     return trace
 
 
@@ -117,46 +155,44 @@ def _text(data: bytes, origin: str) -> str:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_TRACE_BYTES + 1)
         if len(data) > MAX_TRACE_BYTES:
-            raise ConfigError(f"{origin}: larger than {MAX_TRACE_BYTES >> 20} MB; sample its pages")
+            raise ConfigError(_TOO_LARGE(origin=origin, megabytes=MAX_TRACE_BYTES >> 20))
         return decode_text(data)
     except (OSError, EOFError, zlib.error):
-        raise ConfigError(
-            f"{origin}: the gzip data is cut short or damaged; copy it again"
-        ) from None
+        raise ConfigError(_BAD_GZIP(origin=origin)) from None
     except UnicodeDecodeError:
-        raise ConfigError(f"{origin}: not text; a trace is JSON lines, gzipped or not") from None
+        raise ConfigError(_NOT_TEXT(origin=origin)) from None
 
 
 def _object(line: str) -> dict[str, Any]:
     try:
         values = json.loads(line)
     except (ValueError, RecursionError) as error:
-        reason = getattr(error, "msg", "too large")
-        raise _BadLine(f"not JSON ({reason}); each line should be one whole object") from None
+        reason = getattr(error, "msg", _LINE_TOO_LARGE())
+        raise _BadLine(_NOT_JSON(cause=reason)) from None
     if not isinstance(values, dict):
-        raise _BadLine("should be a JSON object, in {braces}")
+        raise _BadLine(_NOT_AN_OBJECT())
     return {key.strip().lower(): value for key, value in values.items() if value is not None}
 
 
 def _header(values: dict[str, Any]) -> Trace:
     if "horizon" not in values:
-        raise _BadLine('the first line should be a header, such as {"horizon": 730}')
-    horizon = _number(values["horizon"], "horizon, in days,", 0.0, MAX_HORIZON)
+        raise _BadLine(_NO_HEADER())
+    horizon = _number(values["horizon"], _HORIZON(), 0.0, MAX_HORIZON)
     if not horizon:
-        raise _BadLine("horizon should be more than 0 days")
+        raise _BadLine(_NO_HORIZON())
     dated = values.get("last_modified", True)
     if not isinstance(dated, bool):
-        raise _BadLine("last_modified should be true or false")
+        raise _BadLine(_NOT_BOOLEAN())
     return Trace(horizon, (), dated)
 
 
 def _page(values: dict[str, Any], horizon: float) -> TracedPage:
     if "page" not in values or not isinstance(values.get("changes"), list):
-        raise _BadLine('a page needs a name and a list of times: {"page": "a", "changes": [1.5]}')
+        raise _BadLine(_INCOMPLETE())
     born = _number(values.get("born", 0.0), "born", 0.0, horizon)
-    changes = tuple(_number(at, "each change", born, horizon) for at in values["changes"])
+    changes = tuple(_number(at, _EACH_CHANGE(), born, horizon) for at in values["changes"])
     if changes != tuple(sorted(changes)):
-        raise _BadLine("changes should be in ascending order")
+        raise _BadLine(_UNSORTED())
     before, published = values.get("prev_change"), values.get("published")
     return TracedPage(
         _name(values["page"], "page"),
@@ -172,14 +208,14 @@ def _page(values: dict[str, Any], horizon: float) -> TracedPage:
 
 def _name(value: Any, key: str) -> str:
     if type(value) not in (str, int):
-        raise _BadLine(f"{key} should be text, not {one_line(json.dumps(value), 40)}")
+        raise _BadLine(_NOT_A_NAME(key=key, found=one_line(json.dumps(value), 40)))
     return str(value)
 
 
 def _number(value: Any, key: str, least: float, most: float) -> float:
     if type(value) not in (int, float) or not least <= value <= most:
         found = one_line(json.dumps(value), 40)
-        raise _BadLine(f"{key} should be a number from {least:g} to {most:g}, not {found}")
+        raise _BadLine(_OUT_OF_RANGE(key=key, least=least, most=most, found=found))
     return float(value)
 
 
@@ -201,7 +237,7 @@ def recorded_trace(recorded: Iterable[RecordedPage]) -> Trace:
     """
     pages = {page.url: page for page in recorded}.values()
     if not any(page.changes for page in pages):
-        raise ConfigError("no crawl has found a changed article yet; `simulate sample` works now")
+        raise ConfigError(_NOTHING_RECORDED())
     start = min(_known_from(page) for page in pages)
     end = max(max(page.history.fetched, *page.changes, start) for page in pages)
     return Trace(end - start, tuple(_traced(page, start) for page in pages), dated=False)

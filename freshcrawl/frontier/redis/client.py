@@ -16,7 +16,38 @@ from redis import exceptions
 from redis.exceptions import NoScriptError, RedisError
 
 from freshcrawl.errors import FrontierError
+from freshcrawl.messages import Template
 from freshcrawl.wording import duration, one_line
+
+_RAISE_MEMORY = Template("redis.raise_memory", "raise its maxmemory")
+_FREE_DISK = Template("redis.free_disk", "give it room on its disk")
+_CORRECT_NUMBER = Template("redis.correct_number", "correct the database number in REDIS_URL")
+_USE_PRIMARY = Template("redis.use_primary", "point REDIS_URL at the primary")
+_NO_CLUSTER = Template("redis.no_cluster", "use one Redis server, not a cluster")
+_FOREIGN_KEYS = Template("redis.foreign_keys", "keep other programs' keys out of freshcrawl:*")
+_NEWER = Template(
+    "redis.newer",
+    "holds a frontier of format version {found}, and this freshcrawl reads up to {known}; "
+    "upgrade freshcrawl",
+)
+_NO_PERMISSION = Template(
+    "redis.no_permission",
+    "refused a command ({cause}); allow this user scripts and the keys freshcrawl:*",
+)
+_BAD_LOGIN = Template(
+    "redis.bad_login", "refused the login; check the user and password in REDIS_URL"
+)
+_AWAY = Template("redis.away", "has been away for {time} ({cause}); start it and run again")
+_UNREACHABLE = Template(
+    "redis.unreachable", "cannot be reached ({cause}); start it, or correct REDIS_URL"
+)
+_NOT_REDIS = Template(
+    "redis.not_redis", "does not answer as Redis does; check the host and port in REDIS_URL"
+)
+_CHECK_URL = Template("redis.check_url", "check REDIS_URL")
+_REFUSED = Template("redis.refused", "refused a call ({cause}); {fix}")
+_PROBLEM = Template("redis.problem", "Redis at {address} {problem}")
+
 
 _ACCESS_DENIED = (exceptions.AuthenticationError, exceptions.NoPermissionError)
 _NO_ANSWER = (exceptions.ConnectionError, exceptions.TimeoutError)
@@ -24,12 +55,12 @@ _NO_ANSWER = (exceptions.ConnectionError, exceptions.TimeoutError)
 _TEMPORARY_REPLY = re.compile(r"BUSY |link with MASTER is down|read only replica", re.IGNORECASE)
 _NEWER_FORMAT = re.compile(r"NEWERFORMAT (\d+) (\d+)")
 _FIXES = (
-    ("maxmemory", "raise its maxmemory"),
-    ("MISCONF", "give it room on its disk"),
-    ("DB index", "correct the database number in REDIS_URL"),
-    ("read only", "point REDIS_URL at the primary"),
-    ("cluster", "use one Redis server, not a cluster"),
-    ("WRONGTYPE", "keep other programs' keys out of freshcrawl:*"),
+    ("maxmemory", _RAISE_MEMORY()),
+    ("MISCONF", _FREE_DISK()),
+    ("DB index", _CORRECT_NUMBER()),
+    ("read only", _USE_PRIMARY()),
+    ("cluster", _NO_CLUSTER()),
+    ("WRONGTYPE", _FOREIGN_KEYS()),
 )
 
 
@@ -51,24 +82,21 @@ def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> Fr
     """Return one line that names the cause and the fix."""
     cause = one_line(str(error), 160).rstrip(".")
     if newer := _NEWER_FORMAT.search(cause):
-        problem = (
-            f"holds a frontier of format version {newer[1]}, and this freshcrawl reads up to "
-            f"{newer[2]}; upgrade freshcrawl"
-        )
+        problem = _NEWER(found=newer[1], known=newer[2])
     elif isinstance(error, exceptions.NoPermissionError):
-        problem = f"refused a command ({cause}); allow this user scripts and the keys freshcrawl:*"
+        problem = _NO_PERMISSION(cause=cause)
     elif isinstance(error, exceptions.AuthenticationError):
-        problem = "refused the login; check the user and password in REDIS_URL"
+        problem = _BAD_LOGIN()
     elif waited:
-        problem = f"has been away for {duration(waited)} ({cause}); start it and run again"
+        problem = _AWAY(time=duration(waited), cause=cause)
     elif isinstance(error, _NO_ANSWER):
-        problem = f"cannot be reached ({cause}); start it, or correct REDIS_URL"
+        problem = _UNREACHABLE(cause=cause)
     elif isinstance(error, exceptions.InvalidResponse):
-        problem = "does not answer as Redis does; check the host and port in REDIS_URL"
+        problem = _NOT_REDIS()
     else:
-        fix = next((fix for sign, fix in _FIXES if sign in str(error)), "check REDIS_URL")
-        problem = f"refused a call ({cause}); {fix}"
-    return FrontierError(f"Redis at {address} {problem}")
+        fix = next((fix for sign, fix in _FIXES if sign in str(error)), _CHECK_URL())
+        problem = _REFUSED(cause=cause, fix=fix)
+    return FrontierError(_PROBLEM(address=address, problem=problem))
 
 
 PATIENCE_SECONDS = 60.0  # enough for a restart that loads some gigabytes

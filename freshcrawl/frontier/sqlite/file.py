@@ -8,7 +8,25 @@ from types import TracebackType
 from typing import Any
 
 from freshcrawl.errors import FrontierError
+from freshcrawl.messages import Template, message_of
 from freshcrawl.sqlite_version import check_sqlite_version
+
+_NEWER = Template(
+    "frontier_file.newer",
+    "{path}: the frontier has format version {found}, and this freshcrawl reads up to "
+    "{known}; upgrade freshcrawl",
+)
+_REMOVE_IT = Template(
+    "frontier_file.remove_it", "remove the file, which costs one full crawl and loses no article"
+)
+_CHECK_FOLDER = Template(
+    "frontier_file.check_folder",
+    "check that FRESHCRAWL_DATA_DIR is writable, has room and is on a local disk",
+)
+_UNUSABLE = Template(
+    "frontier_file.unusable", "{path}: the frontier cannot be used ({cause}); {fix}"
+)
+
 
 # Triggers keep the page counts in the table `census`, so that `status` never scans the pages.
 _ADD = """articles = articles + (new.kind = 'article'), retired = retired + (new.due = 9e999),
@@ -79,10 +97,7 @@ def _version_of(db: sqlite3.Connection, path: Path) -> int:
     """Return the file's format version, or refuse a newer one."""
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
-        raise FrontierError(
-            f"{path}: the frontier has format version {version}, and this freshcrawl reads up to "
-            f"{len(MIGRATIONS)}; upgrade freshcrawl"
-        )
+        raise FrontierError(_NEWER(path=str(path), found=version, known=len(MIGRATIONS)))
     return version
 
 
@@ -173,7 +188,7 @@ class FrontierFile:
 
     def _explain(self, error: sqlite3.Error) -> FrontierError:
         if getattr(error, "sqlite_errorname", "").startswith(_DAMAGED):
-            fix = "remove the file, which costs one full crawl and loses no article"
+            fix = _REMOVE_IT()
         else:
-            fix = "check that FRESHCRAWL_DATA_DIR is writable, has room and is on a local disk"
-        return FrontierError(f"{self.path}: the frontier cannot be used ({error}); {fix}")
+            fix = _CHECK_FOLDER()
+        return FrontierError(_UNUSABLE(path=str(self.path), cause=message_of(error), fix=fix))

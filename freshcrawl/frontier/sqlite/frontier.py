@@ -46,6 +46,13 @@ from freshcrawl.frontier.sqlite.leasing import (
     rank_subqueues,
     tokens_left,
 )
+from freshcrawl.messages import Template
+
+_NOT_MADE = Template(
+    "frontier_lock.not_made",
+    "{path}: cannot be made ({cause}); check that FRESHCRAWL_DATA_DIR is writable",
+)
+
 
 _BATCH = 1000
 _HOST_COLUMNS = ", ".join(["name", *STORED_HOST_FIELDS.values()])
@@ -105,8 +112,7 @@ class SqliteFrontier(Frontier):
             self._alive_lock.acquire()
         except OSError as error:
             raise FrontierError(
-                f"{self._alive_lock.lock_file}: cannot be made ({error.strerror}); "
-                "check that FRESHCRAWL_DATA_DIR is writable"
+                _NOT_MADE(path=str(self._alive_lock.lock_file), cause=str(error.strerror))
             ) from None
         with self._file as db:
             self._remove_lost_workers(db)

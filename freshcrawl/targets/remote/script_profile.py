@@ -212,8 +212,4 @@ def load_script_profile(name: str) -> ScriptProfile:
     path = known.get(name.strip().lower(), given)
     if path is given and not (given.suffix or len(given.parts) > 1):
         raise ConfigError(_NO_PROFILE(name=repr(one_line(name, 60)), names=", ".join(known)))
-    try:
-        return ScriptProfile.check(read_toml(path), str(path))
-    except ConfigError as error:
-        # A problem of the whole file has no key to name.
-        raise ConfigError(str(error).replace(f"{path}: : ", f"{path}: ")) from None
+    return ScriptProfile.check(read_toml(path), str(path))

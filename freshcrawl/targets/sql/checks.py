@@ -14,7 +14,7 @@ from freshcrawl.database.address import CmsConfig, DatabaseUrl, Dialect
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import FreshcrawlError
-from freshcrawl.messages import Template, message_of
+from freshcrawl.messages import Template, listed, message_of
 from freshcrawl.sqlite_version import check_sqlite_version
 from freshcrawl.targets.sql.columns import table_names
 from freshcrawl.targets.sql.engines import Engines
@@ -67,6 +67,21 @@ _FORGETS_IDS = Template(
     "after a restart, MySQL 5 may give a new post of the CMS the id of a row that `cleanup` "
     "removed, and that row then stays in its backup; undo before a restart, or upgrade to MySQL 8",
 )
+_TABLE_TO_MAKE = Template("check.table_to_make", "{prefix}{name} will be made")
+_FILE_TO_MAKE = Template("check.file_to_make", "{path} will be made")
+_ANSWERS = Template("check.answers", "{database} answers")
+_MAY_WRITE = Template("check.may_write", "the user may read, write and make tables")
+_FOUND = Template("check.found", "found {names}")
+_JOURNALED = Template(
+    "check.journaled",
+    "found {names} (without transactions, so writes go through freshcrawl_journal)",
+)
+_UNICODE = Template("check.unicode", "the title and the content hold all of Unicode")
+_ENTITIES = Template("check.entities", "{charset}; characters it lacks become HTML entities")
+_DEFAULT_CATEGORY = Template(
+    "check.default_category", "a source that names none publishes in {name}"
+)
+_SEQUENCE = Template("check.sequence", "USAGE of its sequence")
 
 
 class Level(StrEnum):
@@ -113,12 +128,12 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
             if not profile.create:
                 yield CheckResult(Level.ERROR, "connection", _NO_FILE(path=address.database))
             elif path is None:
-                yield CheckResult(Level.OK, "connection", f"{address.database} will be made")
+                yield CheckResult(Level.OK, "connection", _FILE_TO_MAKE(path=address.database))
             return
     with Database(config, restart_seconds=0) as database, database.reading() as connection:
         names = table_names(connection)
         _try_transaction(connection)
-        yield CheckResult(Level.OK, "connection", f"{config.label} answers")
+        yield CheckResult(Level.OK, "connection", _ANSWERS(database=config.label))
         prefix = profile.prefix if config.prefix is None else config.prefix
         layout = None
         try:
@@ -131,7 +146,7 @@ def _check(config: CmsConfig, profile: Profile) -> Iterator[CheckResult]:
             yield _charset(layout)
             yield from _category(database, layout)
         yield from list(_privileges(connection, layout)) or [
-            CheckResult(Level.OK, "privileges", "the user may read, write and make tables")
+            CheckResult(Level.OK, "privileges", _MAY_WRITE())
         ]
 
 
@@ -155,21 +170,20 @@ def _missing_tables(
     error: MissingTable, profile: Profile, prefix: str, names: list[str]
 ) -> Iterator[CheckResult]:
     if profile.create:
-        yield CheckResult(Level.OK, "tables", f"{prefix}{profile.table[0].name} will be made")
-    else:
         yield CheckResult(
-            Level.ERROR, "tables", str(error).replace(" with `freshcrawl doctor`", "")
+            Level.OK, "tables", _TABLE_TO_MAKE(prefix=prefix, name=profile.table[0].name)
         )
+    else:
+        yield CheckResult(Level.ERROR, "tables", message_of(error))
     for name in built_in_profiles():
         for found in prefixes_of(load_profile(name), names):
             yield CheckResult(Level.WARNING, "profile", _OTHER_PROFILE(name=name, prefix=found))
 
 
 def _tables(layout: TableLayout) -> Iterator[CheckResult]:
-    listed = ", ".join(bound.name for bound in layout.bound_tables)
-    if not all(bound.live.is_transactional for bound in layout.bound_tables):
-        listed += " (without transactions, so writes go through freshcrawl_journal)"
-    yield CheckResult(Level.OK, "tables", f"found {listed}")
+    names = ", ".join(bound.name for bound in layout.bound_tables)
+    has_transactions = all(bound.live.is_transactional for bound in layout.bound_tables)
+    yield CheckResult(Level.OK, "tables", (_FOUND if has_transactions else _JOURNALED)(names=names))
     for bound in layout.bound_tables:
         if bound.lacking:
             problem = _NO_COLUMN(table=bound.name, columns=", ".join(bound.lacking))
@@ -189,11 +203,11 @@ def _charset(layout: TableLayout) -> CheckResult:
     columns = filter(None, map(layout.column_of, ("title", "content")))
     charsets = sorted({column.charset for column in columns if column.charset})
     if not charsets:
-        return CheckResult(Level.OK, "charset", "the title and the content hold all of Unicode")
+        return CheckResult(Level.OK, "charset", _UNICODE())
     named = " and ".join(charsets)
     if named.lower().startswith(_NO_CHINESE):
         return CheckResult(Level.WARNING, "charset", _LATIN(charset=named))
-    return CheckResult(Level.OK, "charset", f"{named}; characters it lacks become HTML entities")
+    return CheckResult(Level.OK, "charset", _ENTITIES(charset=named))
 
 
 def _category(database: Database, layout: TableLayout) -> Iterator[CheckResult]:
@@ -203,7 +217,7 @@ def _category(database: Database, layout: TableLayout) -> Iterator[CheckResult]:
     lookups = Lookups(database, layout)
     if lookups.records(query):
         name = one_line(str(lookups.find("category")["name"]), 60)
-        yield CheckResult(Level.OK, "category", f"a source that names none publishes in {name}")
+        yield CheckResult(Level.OK, "category", _DEFAULT_CATEGORY(name=name))
     else:
         yield CheckResult(Level.WARNING, "category", _NO_CATEGORY())
 
@@ -215,7 +229,7 @@ def _privileges(connection: Connection, layout: TableLayout | None) -> Iterator[
     tables: dict[str, list[str]] = {}
     for name, part in parts.items():
         if lacking := missing_privileges(connection, part):
-            tables.setdefault(", ".join(lacking), []).append(name)
+            tables.setdefault(listed(*lacking), []).append(name)
     for needed, names in tables.items():
         problem = _LACKS(privileges=needed, tables=", ".join(names))
         yield CheckResult(Level.ERROR, "privileges", problem)
@@ -246,7 +260,7 @@ def missing_privileges(connection: Connection, part: TablePart) -> list[str]:
     if connection.dialect.name == Dialect.POSTGRESQL and part.column(part.key).has_default:
         query = text("SELECT has_sequence_privilege(pg_get_serial_sequence(:t, :key), 'USAGE')")
         if connection.scalar(query, {"t": table, "key": part.key}) is False:
-            lacking.append("USAGE of its sequence")
+            lacking.append(_SEQUENCE())
     return lacking
 
 

@@ -19,6 +19,8 @@ from sqlalchemy import TextClause
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
+from freshcrawl.messages.words import word
 from freshcrawl.patterns import UserPattern
 from freshcrawl.targets.slugs import SLUG_CHARACTERS, slug_of
 from freshcrawl.targets.sql import hashes, php
@@ -33,6 +35,22 @@ from freshcrawl.targets.sql.profile import (
     ValueTemplate,
 )
 from freshcrawl.wording import did_you_mean, one_line
+
+BAD_QUERY = Template(
+    "profile_fields.bad_query", "{profile}: {kind}.query: should select id and name"
+)
+_FOR_ARTICLES = Template("profile_fields.for_articles", "for articles")
+_ADD_ONE = Template("profile_fields.add_one", "add one in its back office")
+_UNKNOWN = Template("profile_fields.unknown", "The CMS has no {kind} {name}; {advice}")
+_NOT_IN_QUERY = Template(
+    "profile_fields.not_in_query",
+    "The profile uses {{{name}}}, but [{kind}]'s query gives none such",
+)
+_CATEGORY_IS_NUMBER = Template(
+    "profile_fields.category_is_number",
+    "The CMS keeps the category as a number, in the column {column}; give its id, not {value}",
+)
+
 
 _TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*+)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
 _OPEN_ENTITY = re.compile(r"&#?\w{0,31}\Z", re.ASCII)
@@ -214,7 +232,7 @@ class Lookups:
             return {None: records[0] if records else lookup.fallback}
         if records and not {"id", "name"} <= records[0].keys():
             profile = self._database.config.profile
-            raise ConfigError(f"{profile}: {kind}.query: should select id and name")
+            raise ConfigError(BAD_QUERY(profile=profile, kind=kind))
         if not records and lookup.fallback:
             records = [lookup.fallback]
         index: dict[str | None, QueryRow] = {None: records[0]} if records else {}
@@ -228,9 +246,11 @@ class Lookups:
 
     def _unknown(self, kind: str, wanted: str | None) -> ConfigError:
         names = {str(each["name"]) for each in self._indexes[kind].values() if each.get("name")}
-        name = str(wanted or getattr(self._layout.profile, kind).default or "for articles")
-        advice = did_you_mean(name, names) if names else "add one in its back office"
-        return ConfigError(one_line(f"The CMS has no {kind} {name!r}; {advice}"))
+        name = str(wanted or getattr(self._layout.profile, kind).default or _FOR_ARTICLES())
+        advice = did_you_mean(name, names) if names else _ADD_ONE()
+        return ConfigError(
+            _UNKNOWN(kind=word(kind), name=repr(one_line(name, 80)), advice=one_line(advice))
+        )
 
     def records(self, query: str | None) -> list[QueryRow]:
         """Return the rows of one of the profile's queries."""
@@ -493,7 +513,7 @@ class ColumnValues:
         else:
             record = self.category() if kind == "category" else self.lookups.find(kind)
         if record and (attribute or "id") not in record:
-            raise ConfigError(f"The profile uses {{{name}}}, but [{kind}]'s query gives none such")
+            raise ConfigError(_NOT_IN_QUERY(name=name, kind=kind))
         value = record.get(attribute or "id")
         # Without a query the name is the caller's own text, which may have been crawled.
         if isinstance(value, str) and attribute in ("", "name") and column.kind is ColumnKind.TEXT:
@@ -522,8 +542,7 @@ def check_category(value: object, column: Column) -> None:
     """Raise ConfigError if `column` holds numbers, and the category is a name."""
     if column.kind is ColumnKind.INTEGER and not re.fullmatch(r"-?\d+", str(value)):
         raise ConfigError(
-            f"The CMS keeps the category as a number, in the column {column.name}; "
-            f"give its id, not {one_line(str(value), 60)!r}"
+            _CATEGORY_IS_NUMBER(column=column.name, value=repr(one_line(str(value), 60)))
         )
 
 

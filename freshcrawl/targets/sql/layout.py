@@ -11,6 +11,7 @@ from sqlalchemy import Connection, TextClause, text
 
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import CmsError
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.columns import Column, ColumnKind, LiveTable, inspect_table, table_names
 from freshcrawl.targets.sql.profile import (
@@ -24,6 +25,25 @@ from freshcrawl.targets.sql.profile import (
     parse_template,
 )
 from freshcrawl.wording import one_line
+
+_BAD_KEY = Template(
+    "profile_layout.bad_key",
+    "The CMS's key {table}.{key} is {type}, and must be a whole number; add an "
+    "auto-increment column and name it as the key in a copy of the profile",
+)
+_NO_COLUMN = Template(
+    "profile_layout.no_column",
+    "The CMS's table {table} has no column {name}; add it, or name a profile that fits in "
+    "FRESHCRAWL_CMS_PROFILE (it has {columns})",
+)
+_CHECK_PROFILE = Template(
+    "profile_layout.check_profile", "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX"
+)
+_WRONG_PREFIX = Template(
+    "profile_layout.wrong_prefix",
+    "the prefix seems wrong, so set FRESHCRAWL_CMS_PREFIX to {prefixes}",
+)
+_NO_TABLE = Template("profile_layout.no_table", "The CMS database has no table {table}; {fix}")
 
 
 def untyped(value: object) -> sa.BindParameter[Any]:
@@ -344,10 +364,7 @@ def bind_layout(connection: Connection, profile: Profile, prefix: str) -> TableL
     first = tables[0][0]
     key = first.column(first.key)
     if key.type and key.kind not in (ColumnKind.INTEGER, ColumnKind.NUMBER):
-        raise CmsError(
-            f"The CMS's key {first.name}.{key.name} is {key.type}, and must be a whole number; "
-            "add an auto-increment column and name it as the key in a copy of the profile"
-        )
+        raise CmsError(_BAD_KEY(table=first.name, key=key.name, type=str(key.type)))
     related = []
     for side in profile.related:
         for name, _ in _matching(prefix + side.name, names):
@@ -404,14 +421,13 @@ def _selector(live: LiveTable, spec: RelatedTable) -> tuple[str, dict[str, tuple
 def _column_name(live: LiveTable, name: str) -> str:
     if name.lower() not in live.columns:
         raise CmsError(
-            f"The CMS's table {live.name} has no column {name}; add it, or name a profile that "
-            f"fits in FRESHCRAWL_CMS_PROFILE (it has {one_line(', '.join(live.columns), 200)})"
+            _NO_COLUMN(table=live.name, name=name, columns=one_line(", ".join(live.columns), 200))
         )
     return live.columns[name.lower()].name
 
 
 def _missing(table: str, fitting_prefixes: list[str], prefix: str) -> MissingTable:
-    fix = "check FRESHCRAWL_CMS_PROFILE and FRESHCRAWL_CMS_PREFIX with `freshcrawl doctor`"
+    fix = _CHECK_PROFILE()
     if others := [each for each in fitting_prefixes if each != prefix]:
-        fix = f"the prefix seems wrong, so set FRESHCRAWL_CMS_PREFIX to {' or '.join(others[:3])}"
-    return MissingTable(f"The CMS database has no table {table}; {fix}")
+        fix = _WRONG_PREFIX(prefixes=" / ".join(others[:3]))
+    return MissingTable(_NO_TABLE(table=table, fix=fix))

@@ -15,10 +15,56 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 from freshcrawl.config.models import ConfigModel, Several
 from freshcrawl.dedup.article import DETAIL_FIELDS
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.patterns import UserPattern, compile_pattern
 from freshcrawl.targets.base import PostState
 from freshcrawl.textfiles import read_toml
 from freshcrawl.wording import did_you_mean, one_line
+
+_UNMATCHED = Template(
+    "profile.unmatched", "has an unmatched brace; write {{{{ or }}}} for a brace itself"
+)
+_TOO_MANY_CHOICES = Template(
+    "profile.too_many_choices", "{{{name}}} has more than two choices; keep two"
+)
+_NOT_A_FIELD = Template("profile.not_a_field", "{{{name}}} is not a field; {advice}")
+_BAD_FORMAT = Template(
+    "profile.bad_format", "{{{name}}} does not take that format; write {{{fix}}}"
+)
+_BAD_CLOCK = Template("profile.bad_clock", "{name} is not a format for a time; {advice}")
+_NOT_A_CONSTANT = Template("profile.not_a_constant", "should be text in quotes or a whole number")
+_NOT_A_DETAIL = Template(
+    "profile.not_a_detail", 'should be one detail and nothing else, such as "{{cover}}"'
+)
+_NOT_A_PATTERN = Template("profile.not_a_pattern", "should be a regular expression in quotes")
+_BAD_NAME = Template("profile.bad_name", "{name} is not the name of a table or column")
+_NO_IDENTITY = Template(
+    "profile.no_identity", 'no column tells the rows apart; add COLUMN = "{{{name}}}"'
+)
+_NO_COLUMN = Template(
+    "profile.no_column", 'no column holds the {field}; add COLUMN = "{{{field}}}" to write'
+)
+_FIRST_IS_SPLIT = Template(
+    "profile.first_is_split", "the first table gives the id, so it cannot be split; move it down"
+)
+_NO_QUERY = Template(
+    "profile.no_query", "[[{section}.create]] needs a query in [{section}], and a key"
+)
+_NO_TAGS_QUERY = Template(
+    "profile.no_tags_query", "a [[repeated]] table is for tags; add a query to [tags]"
+)
+_NO_LOOKUP = Template("profile.no_lookup", "a column uses {{{kind}.…}}; add a query to [{kind}]")
+_NO_VALUE = Template("profile.no_value", "{{{name}}} has no value in the table {table}; remove it")
+_UNKNOWN = Template(
+    "profile.unknown",
+    "FRESHCRAWL_CMS_PROFILE: no profile is named {name}; {advice} (or give the path of a "
+    ".toml file)",
+)
+_NEWER = Template(
+    "profile.newer",
+    "{path}: format: {found} is newer than this freshcrawl reads ({known}); upgrade it",
+)
+
 
 TIME_PLACEHOLDERS = ("published", "date", "now")
 # The field of Article that each stands for. {summary} is the start of the content.
@@ -98,7 +144,7 @@ def parse_template(value: str | int) -> ValueTemplate:
     try:
         parsed = list(string.Formatter().parse(value))
     except ValueError:
-        raise ValueError("has an unmatched brace; write {{ or }} for a brace itself") from None
+        raise ValueError(_UNMATCHED()) from None
     pieces: list[str | Placeholder] = []
     for literal, name, clock, _ in parsed:
         if literal:
@@ -112,7 +158,7 @@ def _placeholder(written: str, clock: str) -> Placeholder:
     if "|" in written:
         first, _, second = written.partition("|")
         if "|" in second:
-            raise ValueError(f"{{{written}}} has more than two choices; keep two")
+            raise ValueError(_TOO_MANY_CHOICES(name=written))
         return replace(
             _placeholder(first.strip(), clock), otherwise=_placeholder(second.strip(), clock)
         )
@@ -122,14 +168,14 @@ def _placeholder(written: str, clock: str) -> Placeholder:
     if prefix == "extra" and key:
         name = f"extra.{written.partition('.')[2]}"  # the names in `extra` keep their case
     elif name not in known and not (dot and prefix in (*LOOKUPS, "row")):
-        raise ValueError(f"{{{name}}} is not a field; {did_you_mean(name, known)}")
+        raise ValueError(_NOT_A_FIELD(name=name, advice=did_you_mean(name, known)))
     if clock and clock == _FORMATS.get(name):
         return Placeholder(name, is_formatted=True)
     if clock and name not in TIME_PLACEHOLDERS:
         fix = f"{name}:{_FORMATS[name]}" if name in _FORMATS else name
-        raise ValueError(f"{{{name}}} does not take that format; write {{{fix}}}")
+        raise ValueError(_BAD_FORMAT(name=name, fix=fix))
     if clock and clock not in _CLOCKS:
-        raise ValueError(f"{clock} is not a format for a time; {did_you_mean(clock, _CLOCKS)}")
+        raise ValueError(_BAD_CLOCK(name=clock, advice=did_you_mean(clock, _CLOCKS)))
     return Placeholder(name, clock)
 
 
@@ -139,7 +185,7 @@ SHARD = re.compile(r"\{(\w+)\}")
 
 def _constant(value: Any) -> str | int:
     if not isinstance(value, str | int):
-        raise ValueError("should be text in quotes or a whole number")
+        raise ValueError(_NOT_A_CONSTANT())
     return int(value) if isinstance(value, bool) else value
 
 
@@ -150,19 +196,19 @@ def _template(value: Any) -> str | int:
 
 def _detail_template(value: Any) -> str | int:
     if parse_template(constant := _constant(value)).detail is None:
-        raise ValueError('should be one detail and nothing else, such as "{cover}"')
+        raise ValueError(_NOT_A_DETAIL())
     return constant
 
 
 def _pattern(text: Any) -> UserPattern:
     if not isinstance(text, str):
-        raise ValueError("should be a regular expression in quotes")
+        raise ValueError(_NOT_A_PATTERN())
     return compile_pattern(text)
 
 
 def _identifier(name: str) -> str:
     if not re.fullmatch(r"[\w$-]+", SHARD.sub("1", name, count=1)):
-        raise ValueError(f"{one_line(name, 60)!r} is not the name of a table or column")
+        raise ValueError(_BAD_NAME(name=repr(one_line(name, 60))))
     return name
 
 
@@ -251,7 +297,7 @@ class RepeatedTable(ArticleTable):
     @model_validator(mode="after")
     def _check_identity(self) -> Self:
         if self.column_of(self.identity) is None:
-            raise ValueError(f'no column tells the rows apart; add COLUMN = "{{{self.identity}}}"')
+            raise ValueError(_NO_IDENTITY(name=self.identity))
         return self
 
 
@@ -394,11 +440,9 @@ class Profile(ConfigModel):
     def _check_complete(self) -> Self:
         for field in ("title", "content"):
             if not any(table.column_of(field) in table.write for table in self.table):
-                raise ValueError(
-                    f'no column holds the {field}; add COLUMN = "{{{field}}}" to write'
-                )
+                raise ValueError(_NO_COLUMN(field=field))
         if self.table[0].unpublished_name or SHARD.search(self.table[0].name):
-            raise ValueError("the first table gives the id, so it cannot be split; move it down")
+            raise ValueError(_FIRST_IS_SPLIT())
         self._check_placeholders(self.table, ())
         self._check_placeholders((*self.category.create, *self.tags.create), ("term",))
         self._check_placeholders(self.media.create, ("file",))
@@ -407,9 +451,9 @@ class Profile(ConfigModel):
         for section in ("category", "tags", "media"):
             rules = getattr(self, section)
             if rules.create and not (rules.query and any(row.key for row in rules.create)):
-                raise ValueError(f"[[{section}.create]] needs a query in [{section}], and a key")
+                raise ValueError(_NO_QUERY(section=section))
         if any(each.each == "tags" for each in self.repeated) and not self.tags.query:
-            raise ValueError("a [[repeated]] table is for tags; add a query to [tags]")
+            raise ValueError(_NO_TAGS_QUERY())
         return self
 
     def _check_placeholders(
@@ -421,11 +465,9 @@ class Profile(ConfigModel):
             for name in sorted({name for each in values for name in parse_template(each).fields}):
                 kind, dot, _ = name.partition(".")
                 if dot and kind in LOOKUPS and not getattr(self, kind).query:
-                    raise ValueError(f"a column uses {{{kind}.…}}; add a query to [{kind}]")
+                    raise ValueError(_NO_LOOKUP(kind=kind))
                 if dot and kind not in (*LOOKUPS, "extra", *items):
-                    raise ValueError(
-                        f"{{{name}}} has no value in the table {table.name}; remove it"
-                    )
+                    raise ValueError(_NO_VALUE(name=name, table=table.name))
 
 
 def built_in_profiles() -> dict[str, Traversable]:
@@ -441,10 +483,7 @@ def load_profile(name: str) -> Profile:
         return _built_in(name.strip().lower())
     path = Path(name).expanduser()
     if not (path.suffix or len(path.parts) > 1):
-        raise ConfigError(
-            f"FRESHCRAWL_CMS_PROFILE: no profile is named {one_line(name, 60)!r}; "
-            f"{did_you_mean(name, known)} (or give the path of a .toml file)"
-        )
+        raise ConfigError(_UNKNOWN(name=repr(one_line(name, 60)), advice=did_you_mean(name, known)))
     return _read(path)
 
 
@@ -457,11 +496,5 @@ def _read(path: Traversable) -> Profile:
     values = read_toml(path)
     version = values.get("format")
     if isinstance(version, int) and version > FORMAT:
-        raise ConfigError(
-            f"{path}: format: {version} is newer than this freshcrawl reads ({FORMAT}); upgrade it"
-        )
-    try:
-        return Profile.check(values, str(path))
-    except ConfigError as error:
-        # A problem of the whole file has no key to name.
-        raise ConfigError(str(error).replace(f"{path}: : ", f"{path}: ")) from None
+        raise ConfigError(_NEWER(path=str(path), found=version, known=FORMAT))
+    return Profile.check(values, str(path))

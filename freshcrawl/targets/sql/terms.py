@@ -20,14 +20,27 @@ from freshcrawl.database.statements import insert_row, send
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.post import LocalFile
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.targets.slugs import slug_of
 from freshcrawl.targets.sql import php
 from freshcrawl.targets.sql.columns import Column, ColumnKind, inspect_table
-from freshcrawl.targets.sql.fields import ColumnValues, Lookups, QueryRow, TextEncoder, with_blanks
+from freshcrawl.targets.sql.fields import (
+    BAD_QUERY,
+    ColumnValues,
+    Lookups,
+    QueryRow,
+    TextEncoder,
+    with_blanks,
+)
 from freshcrawl.targets.sql.layout import TableLayout, TablePart
 from freshcrawl.targets.sql.profile import NewRow, Placeholder, parse_template
 
 logger = logging.getLogger(__name__)
+
+_NOT_IN_TABLE = Template(
+    "profile_terms.not_in_table", "The profile uses {{{name}}}, but its first table has none such"
+)
+
 
 Item = Mapping[str, Any]
 """The values of {term.NAME}, {field.NAME} or {file.NAME} for one row, by the whole placeholder."""
@@ -246,7 +259,7 @@ class Terms:
             for row in ({name.lower(): value for name, value in each.items()} for each in rows):
                 if not {"id", "name"} <= row.keys():
                     profile = self._database.config.profile
-                    raise ConfigError(f"{profile}: {kind}.query: should select id and name")
+                    raise ConfigError(BAD_QUERY(profile=profile, kind=kind))
                 found.ids.setdefault(folded(row["name"]), row["id"])
                 found.slugs.add(str(row.get("slug")))
             for name in batch:
@@ -343,6 +356,6 @@ class PostValues(ColumnValues):
             case name if name in self.item:
                 return php.serialize(self.item[name]) if field.is_formatted else self.item[name]
             case name if name.startswith("row."):
-                raise ConfigError(f"The profile uses {{{name}}}, but its first table has none such")
+                raise ConfigError(_NOT_IN_TABLE(name=name))
             case _:
                 return super()._field(field, column)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from freshcrawl.database.statements import insert_row, send
 from freshcrawl.errors import CmsError
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.sql.columns import Column
 from freshcrawl.targets.sql.details import DetailWriter
@@ -17,6 +18,13 @@ from freshcrawl.targets.sql.journal import Journal
 from freshcrawl.targets.sql.layout import BoundTable, TableLayout
 from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS, SHARD
 from freshcrawl.targets.sql.terms import PostValues
+
+_NO_SHARD = Template(
+    "profile_writer.no_shard",
+    "The CMS has no table {table} for the value {value}; give that column the number of a "
+    "table that exists, in an earlier [[table]] of the profile",
+)
+
 
 Values = dict[str, Any]
 
@@ -185,10 +193,7 @@ def _table_for(
     for bound in bound_tables:
         if (bound.for_unpublished, bound.shard) == (unpublished, shard):
             return bound
-    raise CmsError(
-        f"The CMS has no table {name} for the value {shard}; "
-        "give that column the number of a table that exists, in an earlier [[table]] of the profile"
-    )
+    raise CmsError(_NO_SHARD(table=name, value=str(shard)))
 
 
 def _is_optional(bound: BoundTable) -> bool:
