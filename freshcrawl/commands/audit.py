@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
-from freshcrawl.terminal import progress, say, say_json, say_table
+from freshcrawl.terminal import progress, right, say, say_json, say_table, worded
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.cleanup_plan import Preview
     from freshcrawl.gate.maintenance.doubled_books import Survey
 
-_RUN_CLEANUP = (
-    "`freshcrawl cleanup` lists the rows that can go, and --apply moves them to a backup."
-)
+COMPARING = Template("audit.comparing", "Comparing")
 _DOUBTFUL = Template(
     "audit_doubtful",
     "1 row may have been meant, so cleanup leaves it: `freshcrawl audit --review` sends it to "
@@ -32,6 +30,34 @@ _SENT = Template(
 )
 _NO_REVIEW_OF_BOOKS = Template(
     "no_review_of_books", "--review: books cannot be reviewed; `audit` names the doubtful ones"
+)
+_RUN_CLEANUP = Template(
+    "audit.run_cleanup",
+    "`freshcrawl cleanup` lists the rows that can go, and --apply moves them to a backup.",
+)
+_HAS = Template("audit.has", "{table} has {articles}, {surplus:,} surplus.")
+_HAS_BOOKS = Template("audit.has_books", "{table} has {books} and {chapters}.")
+_DOUBLED = Template("audit.doubled", "Doubled: {books} and {chapters}.")
+_DOUBTFUL_BOOKS = Template(
+    "audit.doubtful_books",
+    "{books} with another's title and author but other texts: cleanup leaves those to you.",
+)
+_SAME_SOURCE = Template("audit.same_source", "one URL stored more than once")
+_CROSS_SOURCE = Template("audit.cross_source", "the same text from another URL")
+_REWRITTEN = Template("audit.rewritten", "a reworded, padded or shortened copy")
+_MEANING = Template("audit.meaning", "meaning")
+_NO_URL = Template("audit.no_url", "(no URL)")
+_WORST = Template("audit.worst", "worst sources")
+_REPEATS = Template("audit.repeats", "repeats")
+_USE_PUBLISH = Template(
+    "audit.use_publish",
+    "A collector stores pages again on each visit: send it through `freshcrawl publish`.",
+)
+_KEEP_CONTENT = Template(
+    "audit.keep_content", "Your sources reprint each other: keep `content = true` in [dedup]."
+)
+_KEEP_NEAR = Template(
+    "audit.keep_near", "Some sources rework others' articles: keep `near = true` in [dedup]."
 )
 
 
@@ -61,11 +87,11 @@ class Command(ToolCommand):
             if target := with_books(gate.target):
                 if opts.review:
                     raise ConfigError(_NO_REVIEW_OF_BOOKS())
-                with progress("Comparing") as advance:
+                with progress(COMPARING()) as advance:
                     books = survey(target, advance)
                 _show_books(gate.target.name, books, opts.json)
                 return
-            with progress("Comparing") as advance:
+            with progress(COMPARING()) as advance:
                 found = audit(gate, options, advance)
                 make_plan(gate, options)
                 sent = send_to_review(gate) if opts.review else 0
@@ -73,53 +99,50 @@ class Command(ToolCommand):
         if opts.json:
             say_json(found.as_json() | {"advice": advice, "sent_to_review": sent})
             return
-        say(
-            f"{gate.target.name} has {count(found.articles, 'article')}, {found.surplus:,} surplus."
-        )
+        articles = count(found.articles, "article")
+        say(_HAS(table=gate.target.name, articles=articles, surplus=found.surplus))
         if found.surplus:
             _show(found)
-            say("\n" + "\n".join(advice))
+            say("\n" + "\n".join(map(worded, advice)))
 
 
 def _show_books(name: str, survey: "Survey", as_json: bool) -> None:
     found, books = survey.as_audit(), survey.doubled_books
     chapters = found.surplus - books
-    advice = [_RUN_CLEANUP] * (found.surplus > found.doubtful)
+    advice = [_RUN_CLEANUP()] * (found.surplus > found.doubtful)
     if found.doubtful:
-        advice.append(
-            f"{count(found.doubtful, 'book')} with another's title and author but other texts: "
-            "cleanup leaves those to you."
-        )
+        advice.append(_DOUBTFUL_BOOKS(books=count(found.doubtful, "book")))
     if as_json:
         counts = {"books": survey.books, "doubled_books": books, "doubled_chapters": chapters}
         say_json(found.as_json() | counts | {"advice": advice})
         return
-    say(f"{name} has {count(survey.books, 'book')} and {count(survey.chapters, 'chapter')}.")
-    say(f"Doubled: {count(books, 'book')} and {count(chapters, 'chapter')}.")
+    held = {"books": count(survey.books, "book"), "chapters": count(survey.chapters, "chapter")}
+    say(_HAS_BOOKS(table=name, **held))
+    say(_DOUBLED(books=count(books, "book"), chapters=count(chapters, "chapter")))
     if found.surplus:
         say()
         show_pairs(found.examples)
-        say("\n" + "\n".join(advice))
+        say("\n" + "\n".join(map(worded, advice)))
 
 
 def _show(found: "Audit") -> None:
     kinds = [
-        ("same_source", f"{found.same_source:,}", "one URL stored more than once"),
-        ("cross_source", f"{found.cross_source:,}", "the same text from another URL"),
-        ("rewritten", f"{found.rewritten:,}", "a reworded, padded or shortened copy"),
+        ("same_source", f"{found.same_source:,}", _SAME_SOURCE()),
+        ("cross_source", f"{found.cross_source:,}", _CROSS_SOURCE()),
+        ("rewritten", f"{found.rewritten:,}", _REWRITTEN()),
     ]
     say()
-    say_table(["kind", ">rows", "meaning"], kinds)
+    say_table(["kind", ">rows", _MEANING()], kinds)
     say()
-    sites = [(each.site or "(no URL)", f"{each.surplus:,}") for each in found.worst_sources]
-    say_table(["worst sources", ">rows"], sites)
+    sites = [(each.site or _NO_URL(), f"{each.surplus:,}") for each in found.worst_sources]
+    say_table([_WORST(), ">rows"], sites)
     say()
     show_pairs(found.examples)
 
 
 def show_pairs(pairs: Iterable["Pair"]) -> None:
     say_table(
-        ["kind", ">row", "title", ">repeats", "title"],
+        ["kind", ">row", "title", right(_REPEATS()), "title"],
         [
             (p.kind, p.article_id, one_line(p.title, 40), p.match_id, one_line(p.match_title, 40))
             for p in pairs
@@ -129,13 +152,13 @@ def show_pairs(pairs: Iterable["Pair"]) -> None:
 
 def _advice(found: "Audit", plan: "Preview", sent: int) -> Iterator[str]:
     if found.same_source:
-        yield "A collector stores pages again on each visit: send it through `freshcrawl publish`."
+        yield _USE_PUBLISH()
     if found.cross_source:
-        yield "Your sources reprint each other: keep `content = true` in [dedup]."
+        yield _KEEP_CONTENT()
     if found.rewritten:
-        yield "Some sources rework others' articles: keep `near = true` in [dedup]."
+        yield _KEEP_NEAR()
     if plan.total:
-        yield _RUN_CLEANUP
+        yield _RUN_CLEANUP()
     if plan.doubtful:
         yield _DOUBTFUL(n=plan.doubtful)
     if sent:

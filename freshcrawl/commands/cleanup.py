@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.commands.audit import show_pairs
+from freshcrawl.commands.audit import COMPARING, show_pairs
 from freshcrawl.dedup.text import key_of
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.messages import Template
@@ -31,6 +31,39 @@ _UNKNOWN_ROW = Template("unknown_row", "--spare: no row has the id {id}; `cleanu
 _SPARED = Template(
     "row_spared", "Row {row} ({title}) is spared. To take that back: freshcrawl review --undo {id}"
 )
+_NO_LISTS = Template(
+    "cleanup.no_lists",
+    "No published row is known to be a list page. A crawl finds them as it revisits.",
+)
+_EDITED = Template("cleanup.edited", "an editor changed it, so it stays")
+_UNPUBLISHED = Template("cleanup.unpublished", "Unpublished {rows}.")
+_TO_UNDO = Template("cleanup.to_undo", "To put them back: freshcrawl cleanup --undo {backup}")
+_WOULD_UNPUBLISH = Template(
+    "cleanup.would_unpublish", "--apply would unpublish {rows}. Nothing was changed."
+)
+_REMOVING = Template("cleanup.removing", "Removing")
+_RESTORING = Template("cleanup.restoring", "Restoring")
+_MOVED = Template("cleanup.moved", "Moved {rows} from {table} to {backup}.")
+_KEPT_AS_DRAFTS = Template(
+    "cleanup.kept_as_drafts", "WordPress keeps them as drafts, which you may delete there."
+)
+_WOULD_REMOVE = Template(
+    "cleanup.would_remove", "--apply would remove {rows}. Nothing was changed."
+)
+_WOULD_REMOVE_MANY = Template(
+    "cleanup.would_remove_many",
+    "--apply would remove {rows} (--json lists them all). Nothing was changed.",
+)
+_NOTHING = Template("cleanup.nothing", "{table} has no row to remove.")
+_PUT_BACK = Template("cleanup.put_back", "Put {rows} back into {table}.")
+_BLOCKED = Template(
+    "cleanup.blocked",
+    "{rows} stayed in {backup} because newer rows have the same ids ({ids}); give those other "
+    "ids and run this again",
+)
+_BACKUP = Template("cleanup.backup", "backup")
+_MADE = Template("cleanup.made", "made (UTC)")
+_NO_BACKUP = Template("cleanup.no_backup", "There is no backup.")
 
 
 class Command(ToolCommand):
@@ -89,17 +122,17 @@ class Command(ToolCommand):
             )
             return
         if not rows:
-            say("No published row is known to be a list page. A crawl finds them as it revisits.")
+            say(_NO_LISTS())
             return
-        notes = {True: "an editor changed it, so it stays", False: ""}
+        notes = {True: _EDITED(), False: ""}
         cells = [(r.article_id, one_line(r.title, 40), r.url, notes[r.is_edited]) for r in rows]
         say_table([">row", "title", "page", "note"], cells)
+        say()
         if result.backup:
-            say(f"\nUnpublished {count(result.unpublished, 'row')}.")
-            say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
+            say(_UNPUBLISHED(rows=count(result.unpublished, "row")))
+            say(_TO_UNDO(backup=result.backup))
         elif result.unpublished:
-            number = count(result.unpublished, "row")
-            say(f"\n--apply would unpublish {number}. Nothing was changed.")
+            say(_WOULD_UNPUBLISH(rows=count(result.unpublished, "row")))
             say(_APPLY_AS_SEEN(options=f"--lists --apply --seen {seen}"))
 
     def _clean(self, gate: "ArticleGate", opts: argparse.Namespace) -> None:
@@ -109,7 +142,7 @@ class Command(ToolCommand):
 
         removals: Sequence[Removal | doubled_books.Removal]
         books, options = with_books(gate.target), self.config.dedup.options()
-        with progress("Comparing") as advance:
+        with progress(COMPARING()) as advance:
             if books:
                 removals = doubled = doubled_books.survey(books, advance).removals
                 seen = _checked_mark(doubled, opts)
@@ -123,7 +156,7 @@ class Command(ToolCommand):
                 seen = mark_of(each.mark for each in planned)
         result = cleanup.CleanupResult(len(removals), None)
         if opts.apply:
-            with progress("Removing") as advance:
+            with progress(_REMOVING()) as advance:
                 if books:
                     result = doubled_books.apply(gate, books, doubled, advance)
                 else:
@@ -134,19 +167,21 @@ class Command(ToolCommand):
             more = {"applied": opts.apply, "seen": seen, "changed": changed, "rows": rows}
             say_json(asdict(result) | more)
         elif result.backup:
-            say(f"Moved {count(result.removed, 'row')} from {gate.target.name} to {result.backup}.")
+            moved = count(result.removed, "row")
+            say(_MOVED(rows=moved, table=gate.target.name, backup=result.backup))
             if changed:
                 say(_CHANGED_MEANWHILE(n=changed))
             if gate.config.is_remote:
-                say("WordPress keeps them as drafts, which you may delete there.")
-            say(f"To put them back: freshcrawl cleanup --undo {result.backup}")
+                say(_KEPT_AS_DRAFTS())
+            say(_TO_UNDO(backup=result.backup))
         elif removals:
             show_pairs(each.pair for each in removals[:_SHOWN])
-            rest = " (--json lists them all)" if len(removals) > _SHOWN else ""
-            say(f"\n--apply would remove {count(len(removals), 'row')}{rest}. Nothing was changed.")
+            would = _WOULD_REMOVE_MANY if len(removals) > _SHOWN else _WOULD_REMOVE
+            say()
+            say(would(rows=count(len(removals), "row")))
             say(_APPLY_AS_SEEN(options=f"--apply --seen {seen}"))
         else:
-            say(f"{gate.target.name} has no row to remove.")
+            say(_NOTHING(table=gate.target.name))
 
 
 def _checked_mark(listed: Sequence[object], opts: argparse.Namespace) -> str:
@@ -178,18 +213,15 @@ def _spare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
 def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     from freshcrawl.gate.maintenance.cleanup import undo
 
-    with progress("Restoring") as advance:
+    with progress(_RESTORING()) as advance:
         result = undo(gate, opts.undo, advance)
     if opts.json:
         say_json(asdict(result) | {"backup": opts.undo})
     else:
-        say(f"Put {count(result.restored, 'row')} back into {gate.target.name}.")
+        say(_PUT_BACK(rows=count(result.restored, "row"), table=gate.target.name))
     if result.blocked:
         ids = ", ".join(map(str, result.blocked[:_SHOWN]))
-        raise CmsError(
-            f"{count(len(result.blocked), 'row')} stayed in {opts.undo} because newer rows have "
-            f"the same ids ({ids}); give those other ids and run this again"
-        )
+        raise CmsError(_BLOCKED(rows=count(len(result.blocked), "row"), backup=opts.undo, ids=ids))
 
 
 def _list_backups(gate: "ArticleGate", opts: argparse.Namespace) -> None:
@@ -200,6 +232,6 @@ def _list_backups(gate: "ArticleGate", opts: argparse.Namespace) -> None:
         say_json({"backups": [asdict(each) for each in found]})
     elif found:
         rows = [(b.name, time.strftime("%F %R", time.gmtime(b.made_at)), b.articles) for b in found]
-        say_table(["backup", "made (UTC)", ">rows"], rows)
+        say_table([_BACKUP(), _MADE(), ">rows"], rows)
     else:
-        say("There is no backup.")
+        say(_NO_BACKUP())

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError, FreshcrawlError
-from freshcrawl.messages import Template, joined, message_of
-from freshcrawl.terminal import say, say_json, say_table, warn
+from freshcrawl.messages import Template, joined, located, message_of
+from freshcrawl.terminal import right, say, say_json, say_table, warn, worded
 from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
@@ -25,6 +25,30 @@ _DECIDE_AS_SEEN = Template(
 _LOOK_AGAIN = Template("review_look_again", "`review --show ID` shows what is there now")
 _ALREADY_SO = Template("review_already_so", "{id} needed no decision, so nothing was changed.")
 _NO_DECISION = Template("review_no_decision", "{id} has no decision that can be undone")
+_OVERRULED = Template(
+    "review_command.overruled",
+    "{id} had been rejected in review; `review --undo {id}` takes this acceptance back.",
+)
+_BAD_LIMIT = Template("review_command.bad_limit", "--limit: give a number from 1 up")
+_LEFT_OUT = Template("review_command.left_out", "{id} is left out of `all`: {reason}")
+_UNKNOWN = Template(
+    "review_command.unknown", "no article is known as {name}; `review` lists their ids"
+)
+_NONE_HELD = Template("review_command.none_held", "Nothing is held for review.")
+_NONE_FITS = Template("review_command.none_fits", "No article fits.")
+_WITH_ROW = Template("review_command.with_row", "{title} (article {row})")
+_WITH_METHOD = Template("review_command.with_method", "{reason} (method: {method})")
+_BRACKETS = Template(
+    "review_command.brackets",
+    "The names, numbers and rare words that both texts have are in [brackets].",
+)
+_REVIEW_ID = Template("review_command.review_id", "id")
+_VERDICT = Template("review_command.verdict", "verdict")
+_ARTICLE = Template("review_command.article", "article")
+_MATCH = Template("review_command.match", "its match")
+_REASON = Template("review_command.reason", "reason")
+_MORE = Template("review_command.more", "--limit shows more")
+_NEXT = Template("review_command.next", "{articles}. Next: --show ID, --accept ID or --reject ID.")
 
 
 class Command(ToolCommand):
@@ -57,7 +81,7 @@ class Command(ToolCommand):
         from freshcrawl.gate.writes import RunKind
 
         if opts.limit is not None and not 0 < opts.limit <= _NO_LIMIT:
-            raise ConfigError("--limit: give a number from 1 up")
+            raise ConfigError(_BAD_LIMIT())
         with ArticleGate.open(self.config.cms) as gate:
             if opts.accept or opts.reject:
                 with gate.catalog.writes.run(RunKind.REVIEW):
@@ -84,17 +108,18 @@ def _named(
         if word.lower() == _ALL:
             for held in reversed(search(gate, "", VerdictKind.REVIEW, source, _NO_LIMIT)):
                 if to_accept and (held.may_be_posted or not held.can_accept):
-                    warn(f"{held.id} is left out of `all`: {one_line(held.reason, 600)}")
+                    warn(_LEFT_OUT(id=held.id, reason=one_line(held.reason, 600)))
                 else:
                     named.setdefault(held.id, _ALL)
         elif entry := find(gate, int(number[1]) if number else word):
             named[entry.id] = word
         else:
-            raise ConfigError(f"no article is known as {one_line(word)}; `review` lists their ids")
+            raise ConfigError(_UNKNOWN(name=one_line(word)))
     return named
 
 
 def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.decision_log import Outcome, latest
     from freshcrawl.gate.maintenance.review import Choice, NotAsSeen, decide
 
     named = _named(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
@@ -103,6 +128,7 @@ def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
     refusals = []
     # An article goes before its match, which would otherwise no longer be as it was shown.
     for entry_id in sorted(named, reverse=True) if marked else named:
+        earlier = [each.outcome for each in latest(gate.catalog, 1, entry_id)]
         try:
             entry, decision = decide(
                 gate, entry_id, choice, marked.get(entry_id), only_held=named[entry_id] == _ALL
@@ -112,11 +138,13 @@ def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
             continue
         if decision is None:
             warn(_ALREADY_SO(id=entry_id))
+        elif opts.accept and earlier in ([Outcome.REJECTED], [Outcome.UNPUBLISHED]):
+            warn(_OVERRULED(id=entry_id))
         _say_entry(entry, opts)
     if refusals:
         raise FreshcrawlError(joined(*refusals[:_LISTED], _LOOK_AGAIN()))
     if not (named or opts.json):
-        say("Nothing is held for review.")
+        say(_NONE_HELD())
 
 
 def _undo(gate: "ArticleGate", opts: argparse.Namespace) -> None:
@@ -136,8 +164,9 @@ def _say_entry(entry: "VerdictEntry", opts: argparse.Namespace) -> None:
     if opts.json:
         say_json(entry.as_json())
     else:
-        row = f" (article {entry.article_id})" if entry.article_id else ""
-        say(f"{entry.id}  {one_line(entry.title, 60)}{row}: {one_line(entry.reason)}")
+        name = one_line(entry.title, 60)
+        name = _WITH_ROW(title=name, row=entry.article_id) if entry.article_id else name
+        say(f"{entry.id}  {one_line(worded(located(name, entry.reason)), 600)}")
 
 
 def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
@@ -149,10 +178,10 @@ def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
             contents = {"content": both.content, "match_content": both.match_content}
             say_json(entry.as_json() | contents | {"shared_terms": both.terms})
             continue
-        method = f" (method: {entry.method})" if entry.method else ""
-        say(f"{entry.id}  {one_line(entry.reason, 600)}{method}\n")
+        reason = _WITH_METHOD(reason=entry.reason, method=entry.method) if entry.method else None
+        say(f"{entry.id}  {one_line(worded(reason or entry.reason), 600)}\n")
         if both.shared:
-            say("The names, numbers and rare words that both texts have are in [brackets].\n")
+            say(worded(_BRACKETS()) + "\n")
         spans, match_spans = both.shared or ([], [])
         sides = (
             [entry.title, entry.url or "", *_lines(both.content, spans)],
@@ -162,7 +191,7 @@ def _compare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
                 *_lines(both.match_content, match_spans),
             ],
         )
-        say_table(["article", "its match"], zip_longest(*sides, fillvalue=""))
+        say_table([_ARTICLE(), _MATCH()], zip_longest(*sides, fillvalue=""))
         if entry.can_accept:
             say()
             say(_DECIDE_AS_SEEN(seen=entry.seen or ""))
@@ -195,12 +224,15 @@ def _list(gate: "ArticleGate", opts: argparse.Namespace) -> None:
         for entry in found:
             say_json(entry.as_json())
     elif found:
-        say_table([">id", "verdict", "article", "its match", "reason"], map(_cells, found))
-        more = "; --limit shows more" if len(found) == limit else ""
-        say(f"\n{count(len(found), 'article')}{more}. Next: --show ID, --accept ID or --reject ID.")
+        say_table(
+            [right(_REVIEW_ID()), _VERDICT(), _ARTICLE(), _MATCH(), _REASON()], map(_cells, found)
+        )
+        number = count(len(found), "article")
+        say()
+        say(_NEXT(articles=joined(number, _MORE()) if len(found) == limit else number))
     else:
         is_narrowed = opts.search or kind is not VerdictKind.REVIEW
-        say("No article fits." if is_narrowed else "Nothing is held for review.")
+        say(_NONE_FITS() if is_narrowed else _NONE_HELD())
 
 
 def _cells(entry: "VerdictEntry") -> list[object]:

@@ -211,6 +211,8 @@ def test_the_commands_refuse_what_was_not_shown(project, sqlite_url):
         refused = project.run("review", "--accept", seen)
         assert (refused.returncode, "since it was shown" in refused.stderr) == (1, True)
         assert project.json("review", "--undo", REPOST.url)["verdict"] == "review"
+        review.reject(gate, shown(gate).entry.id)
+        assert "had been rejected" in project.run("review", "--accept", REPOST.url).stderr
         old = project.json("cleanup")["seen"]
         assert project.run("cleanup", "--spare", "3").returncode == 0
         assert project.run("cleanup", "--apply", "--seen", old).returncode == 2
