@@ -1,6 +1,6 @@
 """Reading a book's whole chapter list, or a whole chapter, from as many pages as they have."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +15,7 @@ from freshcrawl.extract import paging
 from freshcrawl.extract.base import BookDetails, ChapterLink, Extracted, Unreadable
 from freshcrawl.extract.books import BookPage, read_book_page
 from freshcrawl.extract.chapter_lists import reading_order
+from freshcrawl.extract.chapter_titles import ChapterTitle
 from freshcrawl.extract.chapters import (
     ChapterPage,
     is_other_chapter,
@@ -109,13 +110,21 @@ class BookReader:
         return ListedBook(details, wanted, responses)
 
     async def chapter(
-        self, link: ChapterLink, referrer: str, first: Document | None = None
+        self,
+        link: ChapterLink,
+        referrer: str,
+        first: Document | None = None,
+        titles: Container[ChapterTitle] = (),
     ) -> Extracted:
-        """Return a chapter with its pages joined. `first` is its first page, if that is at hand."""
+        """Return a chapter with its pages joined. `first` is its first page, if that is at hand.
+
+        `titles` are those of the list that was just read. Where URLs count positions, a list that
+        is wrong or cached leads to another of them.
+        """
         try:
-            if first and is_other_chapter(first, link.title):
-                raise NotRead(Problem(Outcome.FAILED, serials.OTHER_CHAPTER(title=link.title)))
             doc = first or (await self._document(self._request(link.url, referrer)))[0]
+            if is_other_chapter(doc, link.title, None if first else titles):
+                raise NotRead(Problem(Outcome.FAILED, serials.OTHER_CHAPTER(title=link.title)))
             if problem := self._why_skipped(doc):
                 raise NotRead(problem)
             return self._cleaned(await self._pages(doc, link.title))

@@ -62,6 +62,7 @@ _INTRO = ", ".join(
     for attribute in ("id", "class", "itemprop")
 )
 _SITE_PRAISE = re.compile(r"^《.+》是.+(?:最新章[节節]|[无無][弹彈]窗)|^各位书友要是觉得")
+_FIXED_ELLIPSIS = re.compile(r"(?<=[。！？])\.{3}$")  # a theme adds it to a whole text too
 _VALUE_END = re.compile(r"\s+\S{1,6}[:：]|\s*[|/·｜，]|(?<=[^\x00-\x7f])\s|\s著$")
 _FINISHED = re.compile(r"(?<!未)(?:完[结結本成]|全本)|\b(?:completed?|finished)\b", re.I)
 _STATE_WORD = re.compile(
@@ -197,7 +198,7 @@ class _Details:
             self.title,
             self.author,
             self._selected(self._rules.category) or self._category(),
-            self._intro()[:_MAX_INTRO],
+            _FIXED_ELLIPSIS.sub("", self._intro()[:_MAX_INTRO]),
             self._cover(),
             _FINISHED.search(state) is not None,
         )
@@ -345,6 +346,14 @@ class _Details:
             after.text
             for mark, after in pairwise(texts)
             if re.fullmatch(r"-?[>›»]+", mark.text) and _is_link(after.parent)
+        ]
+        # A slash also stands between 登录 and 注册, so there only the step before the title counts.
+        steps += [
+            step.text
+            for step, after in pairwise(texts)
+            if re.fullmatch(rf"/\s*{re.escape(self.title)}", after.text)
+            and _is_link(step.parent)
+            and not _names_the_site(step.parent)
         ]
         trail = (self._data.breadcrumbs()[1:] or steps)[:1]
         named = [step for step in trail if self.title not in step]

@@ -7,7 +7,7 @@ by the element that holds the most lines, and nothing in that element is judged 
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import unescape
@@ -17,7 +17,7 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import barriers, boxes, pruning
 from freshcrawl.extract.base import Extracted, Reading, ReadingKind
-from freshcrawl.extract.chapter_titles import split_title, without_page_mark
+from freshcrawl.extract.chapter_titles import ChapterTitle, split_title, without_page_mark
 from freshcrawl.extract.classify import error_page_kind
 from freshcrawl.extract.decoding import decode
 from freshcrawl.extract.document import Document, check_markup
@@ -142,13 +142,17 @@ def is_placeholder(text: str) -> bool:
     return bool(_SURE_PLACEHOLDER.search(text) or (is_short and _PLACEHOLDER.search(text)))
 
 
-def is_other_chapter(doc: Document, title: str) -> bool:
-    """Say whether a page's heading has neither the number nor the name of a listed chapter."""
+def is_other_chapter(doc: Document, title: str, among: Container[ChapterTitle] | None) -> bool:
+    """Say whether a page's heading has neither the number nor the name of a listed chapter.
+
+    With `among`, the heading must also be one of those titles.
+    """
     heading = doc.tree.css_first("h1")
     shown = split_title(without_page_mark(text_of(heading)) if heading else "")
     listed = split_title(title)
     has_name = bool(listed.name) and listed.name.rstrip(".…") in shown.name
-    return shown.says_chapter and shown.number != listed.number and not has_name
+    differs = shown.says_chapter and shown.number != listed.number and not has_name
+    return differs and (among is None or shown in among)
 
 
 def _heading(doc: Document, selection: Selection, rules: Rules, title: str) -> str:

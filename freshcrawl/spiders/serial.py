@@ -37,6 +37,7 @@ from freshcrawl.extract.books import (
     links_to_book,
     read_book_page,
 )
+from freshcrawl.extract.chapter_titles import split_title
 from freshcrawl.extract.document import Document
 from freshcrawl.frontier.page import NEVER, Outcome, PageKind, PageRecord, Validators, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
@@ -172,7 +173,7 @@ class SerialCrawl:
             if has_waited:  # another page of this source was reading the same book
                 again = replace(chapter_list, reads_again=False)
                 plan = await self._catalog(lambda books: books.plan(again), writes=True)
-            async for wanted, chapter in self._chapters(plan, page.url, visit):
+            async for wanted, chapter in self._chapters(plan, listed, page.url, visit):
                 read.append(wanted.entry_id)
                 if item := self._item(plan.book, wanted, chapter, response):
                     yield item
@@ -183,10 +184,10 @@ class SerialCrawl:
         yield ParseResult(PageKind.LIST, serial=SerialResult(role, new_entries, note))
 
     async def _chapters(
-        self, plan: BookPlan, book_url: str, visit: Visit
+        self, plan: BookPlan, listed: ListedBook, book_url: str, visit: Visit
     ) -> AsyncIterator[tuple[WantedChapter, Extracted]]:
         """Yield the wanted chapters that can be read, and give each of the others a page."""
-        refusals = 0
+        refusals, titles = 0, {split_title(link.title) for link in listed.links}
         for wanted in plan.wanted:
             if self._run.status.is_stopping or is_closing(self._crawler) or visit.postponed:
                 raise Postponed(problems.CRAWL_IS_STOPPING())
@@ -196,7 +197,8 @@ class SerialCrawl:
             if is_refused and self._run.job.mode is not Mode.ALL:
                 continue  # it has its own times for trying again
             try:
-                chapter = _fit_for(plan.book, await self._books.chapter(wanted.link, book_url))
+                whole = await self._books.chapter(wanted.link, book_url, titles=titles)
+                chapter = _fit_for(plan.book, whole)
             except NotRead as error:
                 problem = error.problem
                 self._try_later(id, wanted.link.url, own, visit)

@@ -105,15 +105,16 @@ def test_a_stopped_crawl_goes_on_and_a_broken_chapter_holds_up_no_other(project,
     tide = book(1, "潮汐志", range(1, 13))
     serve(site, tide, per_page=300)
     cut = tide.chapter_path(tide.chapters[1], 2)
-    whole, site.replies[cut] = site.replies[cut], Reply("", 500)
+    third, last = (tide.chapter_path(tide.chapters[n]) for n in (2, 11))
+    site.replies |= {cut: Reply("", 500), third: site.replies[last]}  # the list's link is wrong
     project.source("novels", site, "[serial]")
 
-    project.crawl("novels", CLOSESPIDER_PAGECOUNT=14, RETRY_TIMES=0)
+    project.crawl("novels", CLOSESPIDER_PAGECOUNT=15, RETRY_TIMES=0)
     assert 3 <= len(project.rows()) < 11
     project.crawl("novels", RETRY_TIMES=0)
-    assert shown(project, "潮汐志") == [written(tide)[0], *written(tide)[2:]]
+    assert shown(project, "潮汐志") == [written(tide)[0], *written(tide)[3:]]
 
-    site.replies[cut] = whole
+    serve(site, tide, per_page=300)
     project.crawl("novels")
     assert shown(project, "潮汐志") == written(tide)
 

@@ -156,6 +156,15 @@ LAYOUTS = {
             + "".join(f'<a href="{5000 + n}.html"><i>第{n + 1}章</i>{TITLES[n]}</a>' for n in ALL),
         )
     },
+    "the category is only in a trail with slashes": {
+        "/book/31/": html(
+            "潮汐志",
+            '<a href="/in">登录</a> / <a href="/up">注册</a>'
+            '<p><a href="/">海风</a> / <a href="/sort/1/">玄幻</a> / 潮汐志</p>'
+            + INFO.replace("<p>类别：玄幻</p>", "").replace(INTRO, f"{INTRO}...")
+            + f"<ul>{links(LI, ALL)}</ul>",
+        )
+    },
     "ids in the query": {
         "/book.php?aid=31": html(
             "潮汐志",
