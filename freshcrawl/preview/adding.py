@@ -377,6 +377,8 @@ def source_text(
 
 def _post_lines(config: Config) -> list[str]:
     """Ask for as much of a whole post as works with these settings and with nobody watching."""
+    if config.cms.is_shipsay:  # it has no tags, drafts or images, and its categories are fixed
+        return ["[cms]", '# category = "其他"  # for a book whose own category the site lacks']
     is_remote = remote_site(config.cms_url or "") is not None
     needs_a_person = not is_remote and load_profile(config.cms_profile).category.after_create
     copies_images = config.images_url or uploads_files(config)

@@ -56,7 +56,7 @@ def test_a_site_is_filled_kept_current_and_rolled_back(project, site, mariadb_ur
     odd = book(2, "../../<b>😀书", [1, 2], category="言情")
     odd.chapters[0].lines.append("<script>alert(1)</script> 不是脚本，只是一行字。")
     serve(site, tide, odd)
-    project.source("novels", site, "concurrency = 1\n[serial]")
+    assert project.run("add", site.url(), "--name=novels", "-sDOWNLOAD_DELAY=0").returncode == 0
 
     project.crawl("novels")
     books = cms.sql(
