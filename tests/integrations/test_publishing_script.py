@@ -9,13 +9,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.site_url import parse_site_url
 from freshcrawl.errors import ConfigError
+from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.targets.links import link_to
 from freshcrawl.targets.remote import script as script_module
 from freshcrawl.targets.remote.client import SiteClient
 from freshcrawl.targets.remote.script_profile import built_in_script_profiles, load_script_profile
 from tests.support.faulty_proxy import FaultyProxy, at_random, once
-from tests.support.prose import reworded, text, title
+from tests.support.prose import article, reworded, text, title
 from tests.support.servers import require
 
 pytestmark = pytest.mark.slow
@@ -119,6 +122,17 @@ def held(project):
 
 def is_post(seen):
     return b"body=" in seen.body
+
+
+def test_the_address_in_a_scripts_answer_is_the_link_to_the_post(script, tmp_path):
+    profile = tmp_path / "script.toml"
+    profile.write_text(f'link = \'"url":"(?P<url>[^"]+)\'\n{PROFILE}', "utf-8")
+    url = f"form+http://:{SECRET}@127.0.0.1:{script.server_port}/post.php"
+    script.replies[title(1)] = (200, r'{"msg":"成功","url":"https:\/\/cms.example\/?p=7"}')
+    config = CmsConfig(url, str(profile), catalog_url=f"sqlite:///{tmp_path}/catalog")
+    with ArticleGate.open(config) as gate:
+        ids = [gate.publish(article(number)).article_id for number in (1, 2)]
+        assert [link_to(gate.target, each) for each in ids] == ["https://cms.example/?p=7", None]
 
 
 def test_an_article_is_posted_once_as_the_profile_says(project, script, proxy):

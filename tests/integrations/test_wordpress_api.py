@@ -5,6 +5,7 @@ import json
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
+from urllib.request import urlopen
 
 import pytest
 
@@ -17,6 +18,7 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.sweep import sweep
 from freshcrawl.targets.base import PostState
+from freshcrawl.targets.links import link_to
 from freshcrawl.targets.remote.checks import check_site
 from freshcrawl.targets.remote.client import SiteClient
 from tests.support.faulty_proxy import FaultyProxy, once
@@ -69,6 +71,14 @@ def open_gate(config):
         yield lambda *args, **more: stack.enter_context(
             ArticleGate.open(config(*args, **more), restart_seconds=0)
         )
+
+
+def test_the_link_to_a_post_opens_it(wordpress, proxy, open_gate):
+    gate = open_gate()
+    row_id = gate.publish(article(1)).article_id
+    assert link_to(gate.target, row_id) == f"http://{proxy.host}/?p={row_id}"
+    with urlopen(link_to(gate.target, row_id, wordpress.url)) as page:
+        assert f"<title>{title(1)}" in page.read().decode()
 
 
 def by_hand(wordpress, seed, **fields):
