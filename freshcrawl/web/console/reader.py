@@ -16,7 +16,7 @@ _TAGS = {
     *TAGS,
     *["center", "col", "colgroup", "details", "font", "section", "source", "span", "summary"],
 }
-_ATTRIBUTES = {tag: set(names) for tag, names in ATTRIBUTES.items()} | {
+_ATTRIBUTES = {tag: set(names) for tag, names in ATTRIBUTES.items() if tag in TAGS} | {
     "*": {"style", "align", "dir", "lang"},
     "font": {"color", "size"},
     "source": {"src", "type"},

@@ -1,9 +1,36 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support import showcase
+from tests.support.browser import chromium, logged_in
 from tests.support.console import at_console
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def open_page(browser):
+    """Pages must end with no script error and nothing that the security policy blocked."""
+    pages, errors = [], []
+
+    def opened(operator, **options):
+        pages.append(page := logged_in(browser, operator.served.url, **options))
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        return page
+
+    yield opened
+    for page in pages:
+        page.context.close()
+    assert errors == []
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +48,12 @@ def folder(_showcase, tmp_path):
 
 @pytest.fixture
 def operator(folder):
-    with at_console(folder) as logged_in:
-        yield logged_in
+    with at_console(folder) as operator:
+        yield operator
 
 
 @pytest.fixture
 def newcomer(tmp_path):
     """An operator whose installation is empty."""
-    with at_console(tmp_path) as logged_in:
-        yield logged_in
+    with at_console(tmp_path) as operator:
+        yield operator

@@ -29,7 +29,7 @@ def test_a_day_is_the_browsers_and_the_export_is_what_is_listed(newcomer, monkey
     exported = [json.loads(line) for line in lines.splitlines()]
     assert [each["title"] for each in exported] == listed.texts("a.title")
     assert (exported[0]["status"], exported[0]["content"]) == ("duplicate", text(0))
-    assert sheet.count("\ufeff") == 1 and len(sheet.splitlines()) == 5 and ",=Story" not in sheet
+    assert sheet.count("\ufeff") == 1 and sheet.count("\r\n") == 5 and ",=Story" not in sheet
     [match] = listed.select(".reason a")
     assert match.text == "“=Story 0”" and newcomer.get(match.get("href")).texts("h1") == [
         "=Story 0"

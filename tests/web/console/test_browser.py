@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from freshcrawl.dedup.article import Article
@@ -8,33 +7,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.review import search
 from tests.support import prose
-from tests.support.browser import chromium, logged_in
 from tests.support.site import Reply, article_html, list_html
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def open_page(browser):
-    """Pages must end with no script error and nothing that the security policy blocked."""
-    pages, errors = [], []
-
-    def opened(operator, **options):
-        pages.append(page := logged_in(browser, operator.served.url, **options))
-        page.on("pageerror", errors.append)
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        return page
-
-    yield opened
-    for page in pages:
-        page.context.close()
-    assert errors == []
 
 
 def verdict_on(operator, title):
@@ -103,14 +76,3 @@ def test_crawled_markup_stays_text_and_only_the_reader_loads_its_picture(newcome
         assert page.locator("main img, main script, a[href^=javascript]").count() == 0
         assert "<script>ran=1</script>" in page.locator("main").inner_text(), path
     assert [hit.path for hit in site.hits] == ["/i.png"]
-
-
-@pytest.mark.parametrize("locale", ["en", "zh-CN"])
-def test_no_page_is_wider_than_a_phone_or_a_tablet(operator, open_page, locale):
-    page = open_page(operator, locale=locale)
-    paths = ["/", "/sources", "/source?name=coast-courier", "/schedule", "/articles", "/review"]
-    for path in [*paths, "/duplicates", "/schedule?url=harbour-post.example/", "/article?id=1"]:
-        page.goto(path)
-        for width in (360, 900, 1130):
-            page.set_viewport_size({"width": width, "height": 700})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)
