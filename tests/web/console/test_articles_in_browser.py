@@ -59,10 +59,13 @@ def test_articles_are_read_exported_restored_rolled_back_and_fetched_again(
     open_page, owner, site, language
 ):
     page = open_page(owner, locale=language, timezone_id=ZONE)
-    t, gate = Localizer(language, None, 0), owner.served.service.gate
+    gate = owner.served.service.gate
+
+    def t(code, **values):
+        return Localizer(language, None, 0)(code, **values).striptags()
 
     def press(code, role="button", **values):
-        page.get_by_role(role, name=t(code, **values).striptags(), exact=True).last.click()
+        page.get_by_role(role, name=t(code, **values), exact=True).last.click()
 
     def open_article(words):
         press("nav.articles", "link")
