@@ -251,7 +251,6 @@ def children_cpu():
 
 def time_queries(url):
     queries = {
-        "search": lambda gate: review.search(gate, "no such words"),
         "held": review.held,
         "counts": review.counts,
         "audit": last_audit,

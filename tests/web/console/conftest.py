@@ -30,7 +30,8 @@ def open_page(browser):
     yield opened
     for page in pages:
         page.context.close()
-    assert errors == []
+    # Chromium also logs the status of the login page.
+    assert [each for each in errors if "status of 401" not in str(each)] == []
 
 
 @pytest.fixture(scope="session")
