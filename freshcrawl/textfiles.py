@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located
+from freshcrawl.messages.translation import read_as
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
@@ -35,6 +36,30 @@ REMOVE_FENCES = Template("file.remove_fences", "remove the ``` lines that were c
 USE_ASCII = Template("file.use_ascii", "use the ASCII forms of quotes, commas, brackets and =")
 LINE_FORMS = Template(
     "file.line_forms", 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'
+)
+# These repeat tomllib's English, by which they are recognised.
+_PARSER_ERRORS = (
+    Template("toml.newline_in_text", "Illegal character '\\n'"),
+    Template("toml.newline_in_literal", "Found invalid character '\\n'"),
+    Template("toml.illegal", "Illegal character {character}"),
+    Template("toml.invalid_character", "Found invalid character {character}"),
+    Template("toml.declared_twice", "Cannot declare {key} twice"),
+    Template("toml.set_twice", "Cannot overwrite a value"),
+    Template("toml.inline_twice", "Duplicate inline table key {key}"),
+    Template("toml.no_equals", "Expected '=' after a key in a key/value pair"),
+    Template("toml.open_header", "Expected ']' at the end of a table declaration"),
+    Template("toml.open_list_header", "Expected ']]' at the end of an array declaration"),
+    Template("toml.extra_text", "Expected newline or end of document after a statement"),
+    Template("toml.expected", "Expected {character}"),
+    Template("toml.bad_date", "Invalid date or datetime"),
+    Template("toml.bad_hex", "Invalid hex value"),
+    Template("toml.bad_key", "Invalid initial character for a key part"),
+    Template("toml.bad_line", "Invalid statement"),
+    Template("toml.bad_value", "Invalid value"),
+    Template("toml.open_array", "Unclosed array"),
+    Template("toml.open_table", "Unclosed inline table"),
+    Template("toml.backslash", "Unescaped '\\' in a string"),
+    Template("toml.open_text", "Unterminated string"),
 )
 
 
@@ -85,10 +110,16 @@ def read_toml(path: Traversable) -> dict[str, Any]:
     try:
         return _parse_toml(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        found = _TOML_POSITION.fullmatch(str(error))
-        cause = AT_POSITION(**found.groupdict()) if found else str(error)
-        problem = NOT_TOML(error=cause, advice=_toml_advice(text, error))
+        problem = NOT_TOML(error=toml_error(error), advice=_toml_advice(text, error))
         raise ConfigError(located(path, problem)) from None
+
+
+def toml_error(error: Exception) -> str:
+    """Return the parser's complaint as a message."""
+    found = _TOML_POSITION.fullmatch(str(error))
+    if found is None:
+        return read_as(str(error).removesuffix(" (at end of document)"), _PARSER_ERRORS)
+    return AT_POSITION(**found.groupdict() | {"error": read_as(found["error"], _PARSER_ERRORS)})
 
 
 def _parse_toml(text: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
+from freshcrawl.messages.words import word
 from freshcrawl.terminal import say, say_json, say_table
 from freshcrawl.wording import count, one_line
 
@@ -63,7 +64,11 @@ class Command(ToolCommand):
             ["run", "kind", "began", *(f">{name}" for name in names), "sources"],
             (
                 [
-                    *(each.run, each.kind, time.strftime("%F %R", time.localtime(each.began_at))),
+                    *(
+                        each.run,
+                        word(each.kind),
+                        time.strftime("%F %R", time.localtime(each.began_at)),
+                    ),
                     *(f"{getattr(each, name):,}" for name in names),
                     one_line(", ".join(each.sources), 60),
                 ]

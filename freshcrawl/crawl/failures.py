@@ -1,22 +1,25 @@
 """Which of a source's pages have failed lately, and whether they are too many to be chance.
 
-A *round* begins with each visit to a start URL. The pages of one round are weighed together, so the
-order in which they are fetched does not matter. A page that works in a later round shows that the
-earlier failures were those pages' own. New and known pages are counted apart, because a site whose
-new articles all fail usually goes on serving its old ones.
+A *round* lasts until a start URL is visited again, so it is usually one crawl. Its pages are
+weighed together, and the order in which they are fetched does not matter. A page that works in a
+later round shows that the earlier failures were those pages' own. New and known pages are counted
+apart, because a site whose new articles all fail usually goes on serving its old ones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
+from freshcrawl.crawl.backoff import HOUR
 from freshcrawl.crawl.visit import Visit
+from freshcrawl.dedup.text import key_of
 from freshcrawl.extract.site import family_of
 from freshcrawl.frontier.page import Outcome, PageKind, PageRecord
 
 _KEPT_PAGES = 200  # of one tally
 _KEPT_FAMILIES = 100
+_LONGEST_ROUND = 6 * HOUR  # for a spider that takes its URLs from Redis, and has no start URL
 _FAILED_FOR_EACH_GOOD = 3  # a healthy site has some dead links, and pages for members only
 _FETCH_FAILURES = (Outcome.BLOCKED, Outcome.FAILED, Outcome.UNREACHABLE)
 
@@ -49,10 +52,6 @@ class Tally:
     failed: dict[str, int] = field(default_factory=dict)  # the round, by page id; latest last
     worked: float = 0  # in this round
 
-    @property
-    def is_bad(self) -> bool:
-        return len(self.failed) >= max(_FAILED_FOR_EACH_GOOD * self.worked, 1)
-
     def add_failure(self, id: int, round: int) -> None:
         self.failed.setdefault(str(id), round)
         if len(self.failed) > _KEPT_PAGES:
@@ -76,6 +75,8 @@ class RecentFailures:
 
     tallies: dict[str, Tally] = field(default_factory=dict)  # by "GROUP", or "GROUP SELECTOR"
     round: int = 0
+    round_at: float = 0.0
+    round_starts: list[int] = field(default_factory=list)  # the start pages that it has visited
     item_round: int = 0  # the latest one that gave a new article
     first_item_round: int = 0
     article_families: list[str] = field(default_factory=list)
@@ -87,12 +88,20 @@ class RecentFailures:
         tallies = {name: Tally(**each) for name, each in stored.get("tallies", {}).items()}
         return replace(cls(**stored), tallies=tallies)
 
+    def learn_from(self, pages: Iterable[PageRecord]) -> None:
+        """Take the place of a first crawl, for a source that the first release has crawled."""
+        self.round = self.item_round = self.first_item_round = 1
+        for page in pages:
+            if page.has_items:
+                self._note_article_family(page.url)
+            elif page.last_fetch and len(self.left_out) < _KEPT_FAMILIES:
+                self.left_out[family_of(page.url)] = 0
+
     def bad_tallies(self) -> Iterator[tuple[PageGroup, str, list[int]]]:
         """Yield the group, any selector and the failed pages of each tally that is mostly bad."""
         for name, tally in self.tallies.items():
             group, _, selector = name.partition(" ")
-            # Pages of an unknown kind mean nothing while new articles arrive.
-            if tally.is_bad and not (group == PageGroup.OTHER and tally.worked):
+            if self._is_bad(name):
                 yield PageGroup(group), selector, list(map(int, tally.failed))
 
     def least(self, group: PageGroup, selector: str, articles: int) -> int:
@@ -106,37 +115,30 @@ class RecentFailures:
         """Whether articles at such addresses were passed over while the wanted ones went on."""
         return self.left_out.get(family_of(url), self.item_round) < self.item_round
 
-    def begin_round(self, source_key: int) -> list[int]:
-        """Return the failed pages to try now: all after an edit of the source, or else a probe.
+    def add_visit(
+        self, before: PageRecord, after: PageRecord, visit: Visit, is_start: bool
+    ) -> list[int]:
+        """Count a visit, and return the failed pages that are worth trying again because of it.
 
-        Their own waits grow to a week, and a problem would last that long after its cause.
+        After a permanent redirect, `after` has the new address and another id.
         """
-        bad = list(self.bad_tallies())
-        for tally in self.tallies.values():
-            tally.failed, tally.worked = tally.failed if tally.is_bad else {}, 0
-        self.round += 1
-        was_edited, self.source_key = source_key != self.source_key, source_key
-        if was_edited:
-            return [id for _, _, ids in bad for id in ids]
-        return [
-            ids[self.round % len(ids)]
-            for group, _, ids in bad
-            if len(ids) >= _LEAST[group] and group not in (PageGroup.LEFT_OUT, PageGroup.UNLINKED)
-        ]
-
-    def add_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> list[int]:
-        """Count a visit, and return the failed pages that are worth trying again because of it."""
+        again = []
+        is_repeat = is_start and before.id in self.round_starts
+        if not after.failures and (is_repeat or after.tried_at > self.round_at + _LONGEST_ROUND):
+            again = self._begin_round(after.tried_at, key_of(visit.source.model_dump_json()))
+        if is_start and before.id not in self.round_starts:
+            self.round_starts.append(before.id)
         parsed = visit.parsed
         missed = parsed.missed if parsed else None
         if not after.failures and (after.has_items or missed is not None):
-            return self._add_article(before, after, missed)
-        if parsed and parsed.is_left_out:
-            self._add_left_out(before, visit.final_url or before.url)
-        elif group := self._group_of_failure(before, after, visit):
-            self._tally(group).add_failure(before.id, self.round)
+            again += self._add_article(before, after, missed)
+        elif parsed and parsed.is_left_out:
+            self._add_left_out(before, after.id, visit.final_url or before.url)
+        elif not is_start and (group := self._group_of_failure(before, after, visit)):
+            self._tally(group).add_failure(after.id, self.round)
         elif not after.failures and str(before.id) in self._tally(PageGroup.OTHER).failed:
-            return self._tally(PageGroup.OTHER).add_success(before.id, self.round)
-        return []
+            again += self._tally(PageGroup.OTHER).add_success(before.id, self.round)
+        return again
 
     def add_new_article(self, id: int = 0) -> list[int]:
         """Count an article that is new, which shows that the source works as a whole."""
@@ -152,18 +154,45 @@ class RecentFailures:
         else:
             self._tally(PageGroup.UNLINKED).add_failure(id, self.round)
 
+    def _begin_round(self, now: float, source_key: int) -> list[int]:
+        """Return the failed pages to try now: all after an edit of the source, or else a probe.
+
+        Their own waits grow to a week, and a problem would last that long after its cause.
+        """
+        bad = list(self.bad_tallies())
+        for name, tally in self.tallies.items():
+            tally.failed, tally.worked = tally.failed if self._is_bad(name) else {}, 0
+        self.round, self.round_at, self.round_starts = self.round + 1, now, []
+        was_edited, self.source_key = source_key != self.source_key, source_key
+        if was_edited:
+            return [id for _, _, ids in bad for id in ids]
+        return [
+            ids[self.round % len(ids)]
+            for group, _, ids in bad
+            if len(ids) >= _LEAST[group] and group not in (PageGroup.LEFT_OUT, PageGroup.UNLINKED)
+        ]
+
+    def _is_bad(self, name: str) -> bool:
+        tally = self.tallies[name]
+        if name == PageGroup.OTHER and tally.worked:  # they mean nothing while articles arrive
+            return False
+        return len(tally.failed) >= max(_FAILED_FOR_EACH_GOOD * tally.worked, 1)
+
+    def _note_article_family(self, url: str) -> None:
+        if (family := family_of(url)) not in self.article_families:
+            self.article_families = [*self.article_families, family][-_KEPT_FAMILIES:]
+
     def _add_article(
         self, before: PageRecord, after: PageRecord, missed: tuple[str, ...] | None
     ) -> list[int]:
-        if (family := family_of(after.url)) not in self.article_families:
-            self.article_families = [*self.article_families, family][-_KEPT_FAMILIES:]
+        self._note_article_family(after.url)
         id, is_new = before.id, not before.has_items
         group = PageGroup.NEW if is_new else PageGroup.KNOWN
         for selector in missed or ():
             tally = self.tallies.setdefault(
                 f"{group} {selector}", Tally(worked=self._tally(group).worked)
             )
-            tally.add_failure(id, self.round)
+            tally.add_failure(after.id, self.round)
         again = (
             self.add_new_article(id) if is_new else self._tally(group).add_success(id, self.round)
         )
@@ -174,7 +203,7 @@ class RecentFailures:
                 again += tally.add_success(id, self.round)
         return again
 
-    def _add_left_out(self, page: PageRecord, url: str) -> None:
+    def _add_left_out(self, page: PageRecord, id: int, url: str) -> None:
         family = family_of(url)
         is_news = page.last_fetch is None or family != family_of(page.url)  # or it has moved
         if family not in self.left_out:
@@ -182,14 +211,14 @@ class RecentFailures:
             self.left_out[family] = self.round if is_news and not is_first_crawl else 0
             self.left_out = dict(list(self.left_out.items())[-_KEPT_FAMILIES:])
         if is_news and self.left_out[family]:
-            self._tally(PageGroup.LEFT_OUT).add_failure(page.id, self.round)
+            self._tally(PageGroup.LEFT_OUT).add_failure(id, self.round)
 
     def _group_of_failure(
         self, before: PageRecord, after: PageRecord, visit: Visit
     ) -> PageGroup | None:
         """Return where a visit that gave no article counts. A retry is not counted again."""
         parsed = visit.parsed
-        if not after.depth or after.outcome is Outcome.EXCLUDED:
+        if after.outcome is Outcome.EXCLUDED:
             return None
         if before.failures and (before.outcome is after.outcome or not after.failures):
             return None

@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,6 @@ from scrapy.statscollectors import StatsCollector
 
 from freshcrawl.crawl.failures import RecentFailures
 from freshcrawl.crawl.visit import Visit
-from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, Verdict, VerdictKind
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import COUNT_FIELDS, Counts, HourlyCounts
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 _STATE = "vitals"
 _BARRIER = problems.BARRIER()
+_SAMPLED_PAGES = 2000  # enough to show the shapes of a site's addresses
 KEPT_START_URLS = 20  # enough to tell whether a source's start URLs still work
 _REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # the console reads a crawl's counts from this file
 
@@ -66,10 +67,7 @@ class SourceHealth:
             self.lost, self.denied, self.missed = {}, {}, {}
         if after.has_items and not before.has_items:
             self._add_item(now)
-        again = []
-        if before.id in self.start_ids and not after.failures:
-            again = self.recent.begin_round(key_of(visit.source.model_dump_json()))
-        return again + self.recent.add_visit(before, after, visit)
+        return self.recent.add_visit(before, after, visit, before.id in self.start_ids)
 
     def add_chapter(self, now: float) -> None:
         self.lost, self.denied = {}, {}
@@ -111,7 +109,9 @@ class CrawlStats:
     def health(self, source: str) -> SourceHealth:
         """Return a source's health. Changes to it are saved with the source's counts."""
         if source not in self._health:
-            self._health[source] = SourceHealth.load(self._frontier, source)
+            health = self._health[source] = SourceHealth.load(self._frontier, source)
+            if health.last_item_at and not health.recent.round:
+                health.recent.learn_from(islice(self._frontier.scan(source), _SAMPLED_PAGES))
         return self._health[source]
 
     def count_visit(self, before: PageRecord, after: PageRecord, visit: Visit) -> list[int]:

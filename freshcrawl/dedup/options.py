@@ -7,6 +7,7 @@ from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
 
 _BAD_SHARE = Template("options.bad_share", "{name}: use a number above 0 and up to 1")
+_BAD_ACTION = Template("options.bad_action", 'on_duplicate: use "skip" or "overwrite", not {value}')
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +44,7 @@ class DedupOptions:
 
     def __post_init__(self) -> None:
         if self.on_duplicate not in ("skip", "overwrite"):
-            raise ConfigError(f'on_duplicate: use "skip" or "overwrite", not {self.on_duplicate!r}')
+            raise ConfigError(_BAD_ACTION(value=repr(self.on_duplicate)))
         for name in ("similarity", "containment", "changed_numbers"):
             if not 0 < getattr(self, name) <= 1:
                 raise ConfigError(_BAD_SHARE(name=name))

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -94,7 +96,12 @@ def redesigned(site, path):
 
 
 def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(project, new_site):
-    more = {"moved": PATTERN, "layout": SELECTOR, "allowed": "[links]\nallow = ['/news/']"}
+    more = {
+        "moved": PATTERN,
+        "redirected": PATTERN,
+        "layout": SELECTOR,
+        "allowed": "[links]\nallow = ['/news/']",
+    }
     more["author"] = '[extract]\nauthor = "h1"'
     names = [*more, "refused", "refused_elsewhere", "erring", "dead", "forbidden", "unread"]
     sites = {name: new_site() for name in names}
@@ -105,6 +112,9 @@ def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(p
     assert problems(project) == {name: [] for name in names}
 
     publish(sites["moved"], 8, "/post/")
+    for path in publish(sites["redirected"], 2):
+        sites["redirected"].put(f"/post/{path[6:]}", story(sites["redirected"], path))
+        sites["redirected"].redirect(path, f"/post/{path[6:]}")
     publish(sites["layout"], 2, page=redesigned)
     sites["allowed"].put("/", list_html(["/news/", "/post/1.html", "/post/2.html"]))
     sites["allowed"].put("/news/", NO_ARTICLE)
@@ -119,6 +129,7 @@ def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(p
     publish(sites["unread"], 3, page=lambda *at: NO_ARTICLE)
     expected = {
         "moved": ["left_out"],
+        "redirected": ["left_out"],
         "layout": ["selector"],
         "allowed": ["no_links"],
         "author": ["selector"],
@@ -137,7 +148,8 @@ def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(p
         assert "extract.content matched nothing on the last 2 articles" in said
         assert "source refused: the site blocks us: 10 pages were refused" in said
 
-    project.source("moved", sites["moved"], "[links]\narticles = ['/news/', '/post/']")
+    for name in ("moved", "redirected"):
+        project.source(name, sites[name], "[links]\narticles = ['/news/', '/post/']")
     project.source("layout", sites["layout"], '[extract]\ncontent = "div.article, div.post"')
     project.source("author", sites["author"])
     sites["allowed"].news(4)
@@ -145,7 +157,7 @@ def test_one_crawl_shows_that_new_articles_are_missed_and_one_shows_the_repair(p
     for name, count in {"refused": 10, "erring": 3, "dead": 3, "unread": 3}.items():
         publish(sites[name], count)
     publish(sites["refused_elsewhere"], 10, "/post/")
-    assert project.crawl("sources").summary["new"] == 8 + 2 + 10 + 10 + 4 * 3
+    assert project.crawl("sources").summary["new"] == 8 + 2 + 2 + 10 + 10 + 4 * 3
     assert problems(project) == {name: [] for name in names}
 
 
@@ -155,6 +167,7 @@ def test_what_a_working_site_does_raises_no_problem(project, new_site):
         "paced": "[cms]\nper_day = 1",
         "one_section": PATTERN,
         "members": "",
+        "closed_tags": "",
         "one_gallery": SELECTOR,
         "renamed": "",
     }
@@ -169,6 +182,7 @@ def test_what_a_working_site_does_raises_no_problem(project, new_site):
     publish(sites["one_section"], 3, "/sport/2")
     publish(sites["members"], 3), publish(sites["members"], 3, "/news/2", Reply(status=403))
     publish(sites["members"], 3, "/news/3", Reply(status=500))
+    publish(sites["closed_tags"], 1), publish(sites["closed_tags"], 6, "/tag/", Reply(status=403))
     publish(sites["one_gallery"], 1, page=redesigned)
     renamed = sites["renamed"]
     for path in old:
@@ -182,6 +196,32 @@ def test_what_a_working_site_does_raises_no_problem(project, new_site):
     assert (counts["renamed"]["articles"], counts["renamed"]["article_pages"]) == (4, 8)
     assert (counts["filtered"]["articles"], counts["paced"]["articles"]) == (0, 1)
     assert sum(each["articles"] for each in counts.values()) == len(project.rows())
+
+
+def test_a_source_that_the_first_release_crawled_is_judged_at_once(project, site):
+    site.news(3), publish(site, 2, "/sport/")
+    project.source("news", site, PATTERN)
+    project.crawl("news")
+    with project.frontier() as frontier:
+        stored = frontier.get_state("news", "vitals")
+        del stored["recent"]
+        frontier.set_state("news", "vitals", stored)
+    publish(site, 2, "/sport/2"), publish(site, 3, "/post/")
+    assert "3 articles are at addresses" in project.crawl("news").stderr
+
+
+def test_articles_that_the_cms_refuses_are_a_problem_until_it_takes_them(project, site):
+    site.news(2)
+    project.source("news", site)
+    project.crawl("news")
+    with closing(sqlite3.connect(project.folder / "var" / "cms.sqlite3")) as db:
+        db.execute("CREATE UNIQUE INDEX refuses ON cs_article (status) WHERE id > 1")
+        publish(site, 3)
+        project.crawl("news", status=1)
+        assert problems(project) == {"news": ["unstored"]}
+        db.execute("DROP INDEX refuses")
+    assert project.crawl("news").summary["new"] == 3
+    assert problems(project) == {"news": []}
 
 
 def test_a_site_that_is_down_is_reported_as_that(project, new_site):

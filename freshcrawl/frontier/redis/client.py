@@ -81,6 +81,7 @@ def _is_temporary(error: exceptions.RedisError) -> bool:
 def explain(error: exceptions.RedisError, address: str, waited: float = 0) -> FrontierError:
     """Return one line that names the cause and the fix."""
     cause = one_line(str(error), 160).rstrip(".")
+    cause = re.sub(r"^Error \d+ connecting to \S+ ", "", cause)  # the address is named already
     if newer := _NEWER_FORMAT.search(cause):
         problem = _NEWER(found=newer[1], known=newer[2])
     elif isinstance(error, exceptions.NoPermissionError):

@@ -12,6 +12,7 @@ from freshcrawl.database.errors import MissingTable
 from freshcrawl.database.statements import send
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
+from freshcrawl.messages import Template
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql import schema
 from freshcrawl.targets.sql.backup import SqlBackup
@@ -25,6 +26,12 @@ from freshcrawl.targets.sql.terms import PostValues, Terms
 from freshcrawl.targets.sql.writer import RowWriter
 
 logger = logging.getLogger(__name__)
+
+_NO_STATUS = Template(
+    "sql_target.no_status",
+    "The CMS's table {table} has no status column that can keep an article unpublished; add "
+    "one: ALTER TABLE {table} ADD status VARCHAR(16) NOT NULL DEFAULT 'published'",
+)
 
 
 class SqlTarget:
@@ -254,11 +261,7 @@ class SqlTarget:
 
     def _check_state(self, state: PostState) -> None:
         if state is not PostState.PUBLISHED and not self.can_unpublish:
-            raise ConfigError(
-                f"The CMS's table {self.name} has no status column that can keep an article "
-                f"unpublished; add one: ALTER TABLE {self.name} ADD status VARCHAR(16) "
-                "NOT NULL DEFAULT 'published'"
-            )
+            raise ConfigError(_NO_STATUS(table=self.name))
 
 
 def _open_layout(database: Database, create: bool) -> TableLayout:
