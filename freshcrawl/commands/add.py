@@ -1,6 +1,7 @@
 """`add`: a source file for a site."""
 
 import argparse
+import tomllib
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,6 @@ from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json, warn
-from freshcrawl.wording import count
 
 if TYPE_CHECKING:
     from freshcrawl.preview.adding import Draft
@@ -32,6 +32,22 @@ NOT_WITH_OPML = Template(
     "add.not_with_opml",
     "{option} does not go with --opml, which names each source itself and replaces none",
 )
+_LOOKING = Template("add.looking", "Looking at {url} …")
+_WROTE = Template("add.wrote", "Wrote {path}. Next: freshcrawl crawl {name}")
+_DRY_RUN = Template("add.dry_run", "A dry run: nothing was written.")
+_FEED_SKIPPED = Template("add.feed_skipped", "Skipped {url}: {reason}")
+_WROTE_FEEDS = Template(
+    "add.wrote_feeds",
+    "Wrote {n:,} source in {folder}. Next: freshcrawl crawl sources",
+    "Wrote {n:,} sources in {folder}. Next: freshcrawl crawl sources",
+)
+_PAGES_READ = Template(
+    "add.pages_read",
+    "Read {n:,} page, of which {articles} hold articles.",
+    "Read {n:,} pages, of which {articles} hold articles.",
+)
+_LIST_FOUND = Template("add.list_found", "Found a list: {url}")
+_NOTE = Template("add.note", "Note: {note}.")
 
 
 class Command(ToolCommand):
@@ -55,13 +71,14 @@ class Command(ToolCommand):
         add("--json", action="store_true", help="print the findings and the file's text as JSON")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from freshcrawl.config.seeds import check_source
+        from freshcrawl.config.seeds import DRAFT_SETTING, check_source
         from freshcrawl.preview.adding import draft_source, name_for, write_source
         from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
         if (opts.url is None) == (opts.opml is None):
             raise ConfigError(URL_OR_OPML())
-        given = _given_keys(opts)
+        given = _given_keys(opts) | tomllib.loads(self.settings.get(DRAFT_SETTING) or "")
+        given.pop("start_urls", None)
         if opts.opml is not None:
             self._add_feeds(opts, given)
             return
@@ -70,7 +87,7 @@ class Command(ToolCommand):
         self.settings.update(_SHORT_WAITS, priority="project")
         process = start_read_only(self.settings)
         path, exists = self._file_for(name, process.spider_loader.list(), opts)
-        warn(f"Looking at {source.start_urls[0]} …")
+        warn(_LOOKING(url=source.start_urls[0]))
         spider = spider_for(source.model_copy(update={"name": name}))
         draft = run_preview(process, spider, lambda fetcher: draft_source(fetcher, given))
         if not opts.dry_run:
@@ -80,8 +97,7 @@ class Command(ToolCommand):
             say_json(place | draft.as_json())
             return
         _show(draft, path)
-        done = f"Wrote {path}. Next: freshcrawl crawl {name}"
-        say("A dry run: nothing was written." if opts.dry_run else done)
+        say(_DRY_RUN() if opts.dry_run else _WROTE(path=str(path), name=name))
 
     def _add_feeds(self, opts: argparse.Namespace, given: dict[str, Any]) -> None:
         from scrapy.spiderloader import get_spider_loader
@@ -104,10 +120,10 @@ class Command(ToolCommand):
                 place = {"path": path and str(path), "written": bool(path) and not opts.dry_run}
                 say_json(asdict(each) | place)
             else:
-                say(f"{path.name}: {each.url}" if path else f"Skipped {each.url}: {each.skipped}")
+                skipped = _FEED_SKIPPED(url=each.url, reason=each.skipped or "")
+                say(f"{path.name}: {each.url}" if path else skipped)
         if not opts.json:
-            done = f"Wrote {count(made, 'source')} in {folder}. Next: freshcrawl crawl sources"
-            say("A dry run: nothing was written." if opts.dry_run else done)
+            say(_DRY_RUN() if opts.dry_run else _WROTE_FEEDS(n=made, folder=str(folder)))
 
     def _file_for(
         self, name: str, spiders: list[str], opts: argparse.Namespace
@@ -144,11 +160,11 @@ def _show(draft: "Draft", path: Path) -> None:
     from freshcrawl.urls import without_credentials
 
     site = draft.site
-    say(f"Read {count(len(site.samples), 'page')}, of which {len(site.articles)} hold articles.")
+    say(_PAGES_READ(n=len(site.samples), articles=len(site.articles)))
     for each in site.lists:
-        say(f"Found a list: {without_credentials(each.keys['url'])}")
+        say(_LIST_FOUND(url=without_credentials(each.keys["url"])))
     for note in draft.notes:
-        say(f"Note: {note}.")
+        say(_NOTE(note=note))
     for sample in draft.samples:
         say("\n" + describe(sample, whole_text=False))
     say(f"\n# ---- {path.name} ----\n{draft.text}")

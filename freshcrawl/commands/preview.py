@@ -1,7 +1,9 @@
 """`preview`: what a crawl would store for some URLs."""
 
 import argparse
+import tomllib
 from contextlib import suppress
+from dataclasses import asdict
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -54,6 +56,7 @@ class Command(ToolCommand):
         super().perform([arg for arg in args if arg.startswith("-")], opts)
 
     def execute(self, opts: argparse.Namespace) -> None:
+        from freshcrawl.config.seeds import DRAFT_SETTING, PAGES_SETTING, check_source
         from freshcrawl.config.source import Source
         from freshcrawl.preview.fetcher import run_preview, spider_for, start_read_only
 
@@ -64,6 +67,11 @@ class Command(ToolCommand):
         if opts.urls and all(map(_is_on_this_machine, urls)):
             self.settings.set("DOWNLOAD_DELAY", 0, priority="project")
         process = start_read_only(self.settings)
+        if draft := self.settings.get(DRAFT_SETTING):
+            spider = spider_for(check_source(opts.source, tomllib.loads(draft), opts.source))
+            send = _send_pages if self.settings.getbool(PAGES_SETTING) else _send_previews
+            run_preview(process, spider, lambda fetcher: send(fetcher, opts.urls))
+            return
         if opts.source:
             spider = self._load_spider(process, opts.source)
         else:
@@ -96,6 +104,20 @@ async def _show(fetcher: "PageFetcher", opts: argparse.Namespace) -> None:
             say_json(preview.as_json())
         else:
             say(describe(preview, whole_text=True) + "\n")
+
+
+async def _send_previews(fetcher: "PageFetcher", urls: list[str]) -> None:
+    """The console takes one result from a command."""
+    from freshcrawl.preview.preview import list_previews, previews
+
+    found = previews(fetcher, urls) if urls else list_previews(fetcher)
+    say_json({"previews": [preview.as_json() async for preview in found]})
+
+
+async def _send_pages(fetcher: "PageFetcher", urls: list[str]) -> None:
+    from freshcrawl.preview.samples import fetch_samples
+
+    say_json({"pages": list(map(asdict, await fetch_samples(fetcher, urls[0], urls[1:])))})
 
 
 def _valid(texts: list[str]) -> tuple[str, ...]:

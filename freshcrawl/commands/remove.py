@@ -5,8 +5,35 @@ from contextlib import closing
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.commands.rollback import result_json, show_result
+from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json
-from freshcrawl.wording import count
+
+_UNPUBLISHING = Template("remove.unpublishing", "Unpublishing")
+_WOULD_MOVE = Template("remove.would_move", "--apply would move {old} to {new}.")
+_MOVED = Template("remove.moved", "Moved {old} to {new}.")
+_WOULD_FORGET = Template(
+    "remove.would_forget",
+    "--apply would forget {n:,} page of {name}.",
+    "--apply would forget {n:,} pages of {name}.",
+)
+_FORGOT = Template("remove.forgot", "Forgot {n:,} page of {name}.", "Forgot {n:,} pages of {name}.")
+_WOULD_DROP = Template(
+    "remove.would_drop",
+    "--apply would drop {n:,} waiting article.",
+    "--apply would drop {n:,} waiting articles.",
+)
+_DROPPED = Template(
+    "remove.dropped", "Dropped {n:,} waiting article.", "Dropped {n:,} waiting articles."
+)
+_WOULD_KEEP = Template(
+    "remove.would_keep",
+    "--apply would keep its {n:,} article in the CMS.",
+    "--apply would keep its {n:,} articles in the CMS.",
+)
+_KEPT = Template(
+    "remove.kept", "Kept its {n:,} article in the CMS.", "Kept its {n:,} articles in the CMS."
+)
+_UNCHANGED = Template("remove.unchanged", "Nothing was changed.")
 
 
 class Command(ToolCommand):
@@ -37,7 +64,7 @@ class Command(ToolCommand):
         with (
             ArticleGate.open(self.config.cms) as gate,
             closing(open_frontier(self.config, self.settings)) as frontier,
-            progress("Unpublishing") as advance,
+            progress(_UNPUBLISHING()) as advance,
         ):
             done = remove_source(
                 *(gate, frontier, self.config.seeds, opts.name),
@@ -52,13 +79,12 @@ class Command(ToolCommand):
             say_json(about | counts | result_json(done.unpublished))
             return
         show_result(done.unpublished, opts.apply)
-        steps = [("move", "Moved", f"{old} to {new}") for old, new in done.files.items()]
-        steps.append(("forget", "Forgot", f"{count(done.pages, 'page')} of {opts.name}"))
+        for old, new in done.files.items():
+            say((_MOVED if opts.apply else _WOULD_MOVE)(old=str(old), new=str(new)))
+        say((_FORGOT if opts.apply else _WOULD_FORGET)(n=done.pages, name=opts.name))
         if done.waiting:
-            steps.append(("drop", "Dropped", count(done.waiting, "waiting article")))
+            say((_DROPPED if opts.apply else _WOULD_DROP)(n=done.waiting))
         if opts.articles == "keep":
-            steps.append(("keep", "Kept", f"its {count(done.articles, 'article')} in the CMS"))
-        for planned, past, what in steps:
-            say(f"{past} {what}." if opts.apply else f"--apply would {planned} {what}.")
+            say((_KEPT if opts.apply else _WOULD_KEEP)(n=done.articles))
         if not opts.apply:
-            say("Nothing was changed.")
+            say(_UNCHANGED())

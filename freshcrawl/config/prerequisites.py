@@ -62,6 +62,7 @@ def check_prerequisites(source: Source, config: Config, settings: BaseSettings) 
         read_ca_file(source.ca_file, config)
     if source.login:
         login_values(source.login.form)
+        login_values(source.login.account, "login")
     if source.render:
         browser_path(config)
     if source.copies_files:

@@ -13,6 +13,8 @@ from freshcrawl.textfiles import read_text, read_toml
 from freshcrawl.wording import did_you_mean, one_line
 
 RESERVED_NAMES = ("site", "sources")
+DRAFT_SETTING = "_FRESHCRAWL_DRAFT"  # the text of an unsaved file, for `preview` and `add`
+PAGES_SETTING = "_FRESHCRAWL_PAGES"  # `preview` is to send the pages themselves to the console
 
 _SOURCE_FILE = re.compile(r"(?![._~#]|readme\.)(.+)\.(toml|txt)", re.IGNORECASE)
 _NEW_NAME = re.compile(r"\w[\w.-]{0,79}")

@@ -61,6 +61,8 @@ _EMPTY_REPLACEMENT = Template(
 )
 _INTERVALS_SWAPPED = Template("intervals_swapped", "shortest is longer than longest; swap them")
 _ONE_LOGIN = Template("one_login", "should be one table, under the line [login]")
+_NO_PASSWORD = Template("login_without_password", "has no password; add user and password")
+_QUOTE_PASSWORD = Template("quote_password", "should be text; put it in quotes")
 _TWO_BODIES = Template("form_and_json", "has both form and json; keep one")
 _PAGES_SWAPPED = Template("pages_swapped", "last_page is lower than first_page; correct it")
 _NEEDS_KEY = Template("placeholder_needs_key", "{placeholder} needs the key {key}; add it")
@@ -384,12 +386,33 @@ with warnings.catch_warnings(action="ignore"):
             return {"page": page, "offset": offset, "offset_end": end, "cursor": cursor}
 
 
+def _secret(value: Any) -> Any:
+    """pydantic's own error would show the value."""
+    if isinstance(value, bool) or not isinstance(value, str | int | None):
+        raise ValueError(_QUOTE_PASSWORD())
+    return str(value) if isinstance(value, int) else value
+
+
 class LoginTable(_SourceTable):
     """[login]: the page with the site's login form, and what to type in it."""
 
     url: StartUrl
-    form: Annotated[_Form, Field(repr=False)]
+    user: Text | None = None
+    password: Annotated[str | None, BeforeValidator(_secret), Field(repr=False)] = None
+    form: _Form = Field(default_factory=dict, repr=False)
     logged_out: Annotated[str, Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not (self.form or self.password):
+            raise ValueError(_NO_PASSWORD())
+        return self
+
+    @property
+    def account(self) -> dict[str, str]:
+        """The user name and the password, whose fields are found in the site's form."""
+        given = {"user": self.user, "password": self.password}
+        return {key: value for key, value in given.items() if value}
 
 
 def _login(value: Any) -> Any:
@@ -399,7 +422,7 @@ def _login(value: Any) -> Any:
     return value
 
 
-def _tables(value: Any) -> Any:
+def list_tables(value: Any) -> Any:
     """Accept [lists] for [[lists]], and a bare address for a table."""
     tables = [value] if isinstance(value, Mapping | str) else value
     is_list = isinstance(tables, list | tuple)
@@ -431,7 +454,7 @@ class Source(_SourceTable):
 
     name: str
     start_urls: Annotated[Several[StartUrl], Field(repr=False)] = ()
-    lists: Annotated[tuple[ListTable, ...], BeforeValidator(_tables), Field(repr=False)] = ()
+    lists: Annotated[tuple[ListTable, ...], BeforeValidator(list_tables), Field(repr=False)] = ()
     timezone: Timezone | None = None
     encoding: Encoding | None = None
     delay: Seconds | None = None

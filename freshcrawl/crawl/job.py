@@ -93,7 +93,11 @@ class Job:
 
     def rules_key(self, source: Source) -> int:
         """Return a hash of a source's own rules, which an upgrade of freshcrawl does not change."""
-        return key_of("\n".join([source.name, source.reading_rules(), self.code]))
+        return rules_key(source, self.code)
+
+
+def rules_key(source: Source, code: str = "") -> int:
+    return key_of("\n".join([source.name, source.reading_rules(), code]))
 
 
 def host_limits_of(source: Source, settings: BaseSettings) -> HostLimits:

@@ -216,6 +216,10 @@ class LoginSession:
         doc, _, codec = self._read(page)
         # With no form, a script logs in, and the operator has named the address that it calls.
         form = (doc and logins.login_form(doc, values)) or logins.LoginForm(self._url, {}, ())
+        for key, value in login_values(self._login.account, "login").items():
+            if not (name := form.user if key == "user" else next(iter(form.passwords), None)):
+                raise ConfigError(problems.LOGIN_HAS_NO_BOX(key=key))
+            values.setdefault(name, value)
         if form.passwords and values.keys().isdisjoint(form.passwords):
             raise ConfigError(problems.LOGIN_LACKS_FIELD(fields=", ".join(form.fields)))
         if not self._may_get_password(form.action):

@@ -109,6 +109,13 @@ def load_request(url: str, text: str | None, spider: Spider) -> Request:
         raise UnstorableRequest(problems.STORED_REQUEST_OUTDATED(error=str(error))) from None
 
 
+def bare_request(url: str, text: str | None) -> Request:
+    """Return the parts of a stored request that make its id, which takes no spider."""
+    fields = json.loads(text or "{}")
+    body = json.loads(json.dumps(fields.get("body", "")), object_hook=_unpack)
+    return Request(url, method=fields.get("method", "GET"), body=body)
+
+
 def _method_name(method: Any, spider: Spider) -> str | None:
     if method is None:
         return None

@@ -152,6 +152,7 @@ class Visit:
     conditional: bool = False  # whether their headers are sent, or only the bytes compared
 
     # What the network answered.
+    page_text: str = ""  # all the text of an article's page, if it is read afresh
     validators: list[Validators] = field(default_factory=list)
     unchanged: bool = False  # every part is as expected, so nothing is parsed
     validators_complete: bool = True  # they cover all that was read, so the next visit can use them

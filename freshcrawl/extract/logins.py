@@ -56,6 +56,7 @@ class LoginForm:
     action: str
     fields: dict[str, str]
     passwords: tuple[str, ...]  # the names of its password boxes
+    user: str | None = None  # the name of the last text box before those
 
 
 def login_form(doc: Document, names: Collection[str]) -> LoginForm | None:
@@ -78,7 +79,8 @@ def login_form(doc: Document, names: Collection[str]) -> LoginForm | None:
 
 
 def _read_form(doc: Document, form: LexborNode, controls: list[LexborNode]) -> LoginForm:
-    fields, passwords, has_button = {}, [], False
+    fields, has_button, user = {}, False, None
+    passwords: list[str] = []
     for node in controls:
         attributes, name = node.attributes, node.attrs.sget("name")
         kind = (attributes.get("type") or ("submit" if node.tag == "button" else "")).lower()
@@ -88,13 +90,16 @@ def _read_form(doc: Document, form: LexborNode, controls: list[LexborNode]) -> L
         if "disabled" in attributes or (kind == "submit" and has_button):
             continue
         has_button |= kind == "submit"
+        if node.tag == "input" and kind in ("", "text", "email", "tel") and not passwords:
+            user = name
         passwords += [name] * (kind == "password")
         if option := node.css_first("option[selected]") or node.css_first("option"):
             fields[name] = option.attributes.get("value", option.text(strip=True)) or ""
         else:
             fields[name] = attributes.get("value") or ("on" if is_box else node.text())
     reference = form.attrs.sget("action").partition("#")[0].strip()
-    return LoginForm((reference and doc.resolve(reference)) or doc.url, fields, tuple(passwords))
+    action = (reference and doc.resolve(reference)) or doc.url
+    return LoginForm(action, fields, tuple(passwords), user)
 
 
 def is_at(url: str, login_url: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.base import Frontier
-from freshcrawl.frontier.counts import Counts
+from freshcrawl.frontier.counts import Counts, HourlyCounts
 from freshcrawl.frontier.page import Outlinks
 from freshcrawl.messages import Template
 
@@ -51,9 +51,8 @@ def copy_frontier(
         target.update_host(**host._asdict())
     for source, name, value in state:
         target.set_state(source, name, value)
-    moved = MovedCounts(
-        len(page_counts), done, len(hosts), len(state), _copy_hourly_counts(origin, target)
-    )
+    raise_hourly_counts(target, hours := origin.hourly_counts(0))
+    moved = MovedCounts(len(page_counts), done, len(hosts), len(state), len(hours))
     arrived = target.page_counts()
     if any(
         s not in arrived or arrived[s].pages < counts.pages for s, counts in page_counts.items()
@@ -62,12 +61,10 @@ def copy_frontier(
     return moved
 
 
-def _copy_hourly_counts(origin: Frontier, target: Frontier) -> int:
-    """Raise the target's counts to the origin's, so that moving there and back counts them once."""
+def raise_hourly_counts(target: Frontier, entries: list[HourlyCounts]) -> None:
+    """Raise the target's counts to these, so that moving there and back counts them once."""
     known = {(source, hour): counts for source, hour, counts in target.hourly_counts(0)}
-    entries = origin.hourly_counts(0)
     for entry in entries:
         had = astuple(known.get((entry.source, entry.hour), Counts()))
         gaps = (max(0, new - old) for new, old in zip(astuple(entry.counts), had, strict=True))
         target.add_hourly_counts(entry._replace(counts=Counts(*gaps)))
-    return len(entries)

@@ -152,6 +152,26 @@ class BookCatalog:
         """Note that these entries' pages have been read, and their texts judged."""
         self._update(f"UPDATE @entries SET read_by = {rules}", entry_ids)
 
+    def rename_source(
+        self, old: str, new: str, rules: tuple[int, int], urls: Iterable[str]
+    ) -> None:
+        """Give a source's entries the keys of its new name. `urls` has its books and chapters."""
+        keys = {_url_key(old, url): _url_key(new, url) for url in urls}
+        lists = [key for (key,) in self._run("SELECT DISTINCT list_key FROM @entries")]
+        for list_key in keys.keys() & lists:
+            found = self._run("SELECT * FROM @entries WHERE list_key = ?", list_key)
+            self._run("DELETE FROM @entries WHERE list_key = ?", list_key)
+            renamed = [
+                entry._replace(
+                    id=key_of(f"{keys[list_key]} {entry.chapter_id}"),
+                    list_key=keys[list_key],
+                    url_key=keys.get(entry.url_key, entry.url_key),
+                    read_by=rules[1] if entry.read_by == rules[0] else entry.read_by,
+                )
+                for entry in map(_Entry._make, found)
+            ]
+            self._insert("entries", renamed)
+
     def grown(self, source: str, latest: Sequence[tuple[str, ChapterLink]]) -> list[str]:
         """Return those of the URLs that are books, and whose list lacks the chapter beside them."""
         shown = {_url_key(source, url): (url, link) for url, link in latest[: _ROWS_AT_ONCE * 5]}

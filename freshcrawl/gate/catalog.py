@@ -362,6 +362,10 @@ class Catalog:
         if (cache := self._thread.cache) and cache.facts:
             cache.facts["revision"] += 1
 
+    def rename_source(self, old: str, new: str) -> None:
+        self.run(f"UPDATE @records SET source = ?{_RENAMED} WHERE source = ?", new, old)
+        self._advance()
+
     def where(self, condition: str, *values: Any) -> list[Record]:
         """Return the records that meet a condition, which may end in ORDER BY and LIMIT."""
         return [_record(line) for line in self.run(_SELECT + condition, *values)]

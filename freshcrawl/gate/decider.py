@@ -11,7 +11,7 @@ from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.list_pages import heading_links, is_list_of
 from freshcrawl.gate.record import HeldFor, Record, RecordState, digest_of
 from freshcrawl.gate.submission import NEVER_MATCHED, TAKEN_DOWN, Check, Submission, sanitized
-from freshcrawl.gate.text_changes import Loss, adds_prose, loss_of, markup_of
+from freshcrawl.gate.text_changes import Loss, adds_prose, is_shown_in, loss_of, markup_of
 from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import BATCH, PostState, Row
 
@@ -293,6 +293,9 @@ class Decider:
 
     def _why_worse(self, record: Record, row: Row) -> Template | None:
         """Return the reason for which the new text must not replace the row's, if there is one."""
+        has_new_rules = record.rules not in (None, self._submission.rules)
+        if has_new_rules and is_shown_in(row.content, self._submission.page_text):
+            return None  # the page has lost nothing, so the source's owner has left it out
         if self._is_notice(record, row):
             return reasons.HELD_NOTICE
         content = self._submission.to_write().content

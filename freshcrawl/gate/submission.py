@@ -132,6 +132,8 @@ class Submission:
     """A step has found that it would change a stored row, which only `commit` does."""
     is_same_page: bool = False
     """Its page has the very bytes that it had when it was last read."""
+    page_text: str = ""
+    """All the text of its page, if that has been read before under other rules."""
     is_extracted: bool = False
     """freshcrawl's own extraction made the content, so an upgrade may have changed it."""
     rules: int | None = None

@@ -86,6 +86,11 @@ LOGIN_REFUSED = Template(
 LOGIN_LACKS_FIELD = Template(
     "login_lacks_field", "login.form lacks the password's field; the site's form has {fields}"
 )
+LOGIN_HAS_NO_BOX = Template(
+    "login_has_no_box",
+    "the page has no box for login.{key}; give the address of the page with the login form, or "
+    "use a cookie instead",
+)
 LOGIN_POSTS_ELSEWHERE = Template(
     "login_posts_elsewhere",
     "its form sends the password to {url}; if you trust that address, make it login.url",

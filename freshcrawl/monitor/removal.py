@@ -54,21 +54,31 @@ def remove_source(
     moves = {Path(str(file)): _place_for(Path(str(file))) for file in files.get(name, ())}
     if apply:
         for old, new in moves.items():
-            _move(old, new)
+            move_file(old, new)
         frontier.set_state(name, PAUSED_STATE, REMOVED)
-        if frontier.other_workers():
-            time.sleep(_NOTICE_SECONDS)
+        wait_for_crawls(frontier)
         rollback.drop_waiting(gate, name)
     result = rollback.RollbackResult(None, [])
     if unpublish:
         result = rollback.withdraw_source(gate, name, apply=apply, progress=progress)
     if apply:
-        for source, key, _ in list(frontier.all_state()):
-            if source == name and key != PAUSED_STATE:
-                frontier.set_state(name, key, None)
+        forget_state(frontier, name)
         frontier.remove_source(name)  # last, since `doctor` reports the source while it has pages
     pages = page_counts.get(name, PageCounts()).pages
     return Removal(moves, pages, *articles.get(name, (0, 0)), result)
+
+
+def wait_for_crawls(frontier: Frontier) -> None:
+    """Give running crawls the time to leave a source that has just been paused."""
+    if frontier.other_workers():
+        time.sleep(_NOTICE_SECONDS)
+
+
+def forget_state(frontier: Frontier, name: str) -> None:
+    """Forget all of a source's stored state but its pause."""
+    for source, key, _ in list(frontier.all_state()):
+        if source == name and key != PAUSED_STATE:
+            frontier.set_state(name, key, None)
 
 
 def _place_for(file: Path) -> Path:
@@ -76,7 +86,7 @@ def _place_for(file: Path) -> Path:
     return next(path for name in names if not (path := file.parent / _FOLDER / name).exists())
 
 
-def _move(old: Path, new: Path) -> None:
+def move_file(old: Path, new: Path) -> None:
     try:
         new.parent.mkdir(exist_ok=True)
         old.rename(new)

@@ -161,6 +161,7 @@ class GatePipeline(RunComponent, ABC):
         submission.rules = self._rules[source.name]
         submission.follow(source)
         submission.is_same_page = visit is not None and _has_same_bytes(visit)
+        submission.page_text = visit.page_text if visit else ""
         return submission, warnings
 
     def _count(self, source: str, verdict: Verdict) -> None:

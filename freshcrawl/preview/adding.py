@@ -39,6 +39,7 @@ from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
 from freshcrawl.preview.sampling import Sample, SiteSample, SiteSampler
 from freshcrawl.targets.sql.profile import load_profile
+from freshcrawl.terminal import worded
 from freshcrawl.urls import site_of, without_credentials
 from freshcrawl.wording import one_line
 
@@ -93,6 +94,58 @@ NEEDS_LOGIN = Template(
     "the site shows teasers or a login page in place of articles; if you have an account, give "
     "the source a [login]",
 )
+
+# The comments of the file, and the doubts that they name.
+_TOO_FEW = Template("add.comment.too_few", "too few articles were seen")
+_MISSES = Template("add.comment.misses", "it misses the article {url}")
+_OMITS_COMMONEST = Template(
+    "add.comment.omits_commonest", "it leaves out the site's commonest kind of page, such as {url}"
+)
+_OMITS_UNSEEN = Template(
+    "add.comment.omits_unseen", "it leaves out pages that were not looked at, such as {url}"
+)
+_OMITS_SIBLING = Template(
+    "add.comment.omits_sibling", "it leaves out {url}, which may be an article too"
+)
+_READS_OTHERWISE = Template(
+    "add.comment.reads_otherwise", "it reads {url} otherwise than guessing does"
+)
+_MAY_LACK = Template(
+    "add.comment.may_lack", "pages that were not looked at may lack it, such as {url}"
+)
+_EXAMPLE_ZONE = Template(
+    "add.comment.example_zone", "it is only an example; the site's dates name no zone"
+)
+_CHECK_FIRST = Template("add.comment.check_first", "Check this first, as {doubt}:")
+_FOUND_TOO = Template("add.comment.found_too", "A crawl finds this too: {url}")
+_RUN_IT = Template(
+    "add.comment.run_it",
+    "Run it with `freshcrawl crawl {name}`. docs/sources.md describes every key.",
+)
+_TRY_IT = Template(
+    "add.comment.try_it", "After an edit, try an article: freshcrawl preview URL --source {name}"
+)
+_DELAY = Template("add.comment.delay", "between two requests")
+_SERIAL = Template("add.comment.serial", "books and their chapters; docs/serials.md")
+_PATTERNS = Template(
+    "add.comment.patterns",
+    "Articles are recognised without a pattern. With one, only URLs that match are stored.",
+)
+_DENY = Template("add.comment.deny", "never fetched")
+_SELECTORS = Template(
+    "add.comment.selectors",
+    'CSS, or XPath when it starts with "/". Turn one on only if its field is guessed wrong.',
+)
+_TAGS = Template("add.comment.tags", "and with them the summary, the cover and a readable slug")
+_NEEDS_A_STEP = Template(
+    "add.comment.needs_a_step", "a new one shows only after a step in the back office"
+)
+_OWN_CATEGORY = Template(
+    "add.comment.own_category", "an article goes into a category named as at its source"
+)
+_CATEGORY = Template("add.comment.category", "for the articles that have none")
+_NEEDS_IMAGES_URL = Template("add.comment.needs_images_url", "needs FRESHCRAWL_IMAGES_URL")
+_ATTACHMENTS = Template("add.comment.attachments", "PDF and office files")
 
 SAMPLES = 3  # articles that are shown
 _SAMPLE_PAGES = 4  # of one article; a gallery has a hundred
@@ -258,15 +311,15 @@ def _patterns(site: SiteSample, articles: Sequence[Sample]) -> Suggestion | None
     left_out = [url for url in site.links.values() if not matches_any(patterns, url)]
     doubt = None
     if len(urls) < MIN_ARTICLES:
-        doubt = "too few articles were seen"
+        doubt = _TOO_FEW()
     elif missed := next((url for url in urls if not matches_any(patterns, url)), None):
-        doubt = f"it misses the article {missed}"
+        doubt = _MISSES(url=missed)
     elif common := _commoner_kind(left_out, len(site.links) - len(left_out)):
-        doubt = f"it leaves out the site's commonest kind of page, such as {common}"
+        doubt = _OMITS_COMMONEST(url=common)
     elif unknown := _unseen(site, left_out):
-        doubt = f"it leaves out pages that were not looked at, such as {unknown}"
+        doubt = _OMITS_UNSEEN(url=unknown)
     elif sibling := _unmatched_like_article(urls, site, patterns):
-        doubt = f"it leaves out {sibling}, which may be an article too"
+        doubt = _OMITS_SIBLING(url=sibling)
     return Suggestion("articles", tuple(patterns), doubt)
 
 
@@ -298,7 +351,7 @@ def _selector_doubt(
     key: str, selector: str, site: SiteSample, patterns: Suggestion | None
 ) -> str | None:
     if len(real_articles(site)) < MIN_ARTICLES:
-        return "too few articles were seen"
+        return _TOO_FEW()
     values: dict[str, Any] = {key: selector}
     reader = ArticleReader(Rules(**values))
     in_force = patterns.value if patterns and not patterns.doubt else ()
@@ -309,9 +362,9 @@ def _selector_doubt(
         reading = reader.read(sample.doc, expect_article=is_named or sample.is_later_page)
         is_missed = reading.missed and not sample.is_later_page
         if is_missed or _stored(reading.article) != _stored(sample.article):
-            return f"it reads {sample.doc.url} otherwise than guessing does"
+            return _READS_OTHERWISE(url=sample.doc.url)
     if key == "content" and (unknown := _unseen(site, list(site.links.values()))):
-        return f"pages that were not looked at may lack it, such as {unknown}"
+        return _MAY_LACK(url=unknown)
     return None
 
 
@@ -327,9 +380,7 @@ def _timezone(articles: Sequence[Extracted]) -> Suggestion | None:
     # Mainland China, Hong Kong, Taiwan and Singapore all keep UTC+8.
     if len(_HAN.findall(text)) > max(len(text) / 3, 20 * len(_NOT_CHINESE.findall(text))):
         return Suggestion("timezone", "Asia/Shanghai")
-    return Suggestion(
-        "timezone", "Europe/London", "it is only an example; the site's dates name no zone"
-    )
+    return Suggestion("timezone", "Europe/London", _EXAMPLE_ZONE())
 
 
 def start_urls(site: SiteSample) -> list[str]:
@@ -346,27 +397,27 @@ def source_text(
     title: str = "",
 ) -> str:
     """Return the TOML. `given` holds the top-level keys that the operator chose."""
-    found = [_comment(f"A crawl finds this too: {f.url}") for f in site.feeds if not f.is_start]
+    found = [_comment(_FOUND_TOO(url=f.url)) for f in site.feeds if not f.is_start]
     lines = [
         *([_comment(title)] if title else []),
-        _comment(f"Run it with `freshcrawl crawl {name}`. docs/sources.md describes every key."),
-        _comment(f"After an edit, try an article: freshcrawl preview URL --source {name}"),
+        _comment(_RUN_IT(name=name)),
+        _comment(_TRY_IT(name=name)),
         "",
         *([f"start_urls = {_toml(start_urls(site))}"] if site.start_url else []),
         *found,
         *_lines([proposal.timezone], in_force=True),
         *(f"{key} = {_toml(value)}" for key, value in given.items()),
-        '# delay = "2s"  # between two requests',
+        f'# delay = "2s"  {_comment(_DELAY())}',
         "",
         *(line for each in site.lists for line in _list_lines(each.keys)),
-        *(["[serial]  # books and their chapters; docs/serials.md", ""] if site.is_serial else []),
+        *([f"[serial]  {_comment(_SERIAL())}", ""] if site.is_serial else []),
         "[links]",
-        "# Articles are recognised without a pattern. With one, only URLs that match are stored.",
+        _comment(_PATTERNS()),
         *_lines([proposal.patterns]),
-        "# deny = ['/tag/']  # never fetched",
+        f"# deny = ['/tag/']  {_comment(_DENY())}",
         "",
         "[extract]",
-        '# CSS, or XPath when it starts with "/". Turn one on only if its field is guessed wrong.',
+        _comment(_SELECTORS()),
         *_lines(proposal.selectors),
         '# remove = [".ad"]',
         "",
@@ -384,18 +435,20 @@ def _post_lines(config: Config) -> list[str]:
     copies_images = config.images_url or uploads_files(config)
     return [
         "[cms]",
-        "tags = true  # and with them the summary, the cover and a readable slug",
-        "# create_categories = true  # a new one shows only after a step in the back office"
+        f"tags = true  {_comment(_TAGS())}",
+        f"# create_categories = true  {_comment(_NEEDS_A_STEP())}"
         if needs_a_person
-        else "create_categories = true  # an article goes into a category named as at its source",
-        '# category = "News"  # for the articles that have none',
+        else f"create_categories = true  {_comment(_OWN_CATEGORY())}",
+        f'# category = "News"  {_comment(_CATEGORY())}',
         "# draft = true",
         "",
         "[images]",
-        "download = true" if copies_images else "# download = true  # needs FRESHCRAWL_IMAGES_URL",
+        "download = true"
+        if copies_images
+        else f"# download = true  {_comment(_NEEDS_IMAGES_URL())}",
         "",
         "[attachments]",
-        "# download = true  # PDF and office files",
+        f"# download = true  {_comment(_ATTACHMENTS())}",
     ]
 
 
@@ -415,13 +468,13 @@ def _lines(suggestions: Sequence[Suggestion | None], in_force: bool = False) -> 
     for each in filter(None, suggestions):
         setting = f"{each.key} = {_toml(each.value, short=True)}"
         if each.doubt:
-            lines.append(_comment(f"Check this first, as {each.doubt}:"))
+            lines.append(_comment(_CHECK_FIRST(doubt=each.doubt)))
         lines.append(setting if in_force and not each.doubt else f"# {setting}")
     return lines
 
 
 def _comment(text: str) -> str:
-    return f"# {one_line(text)}"
+    return f"# {one_line(worded(text))}"
 
 
 def _toml(value: Any, short: bool = False) -> str:

@@ -17,7 +17,7 @@ from freshcrawl.crawl.reading import PROBLEMS, PagedArticle, SourceReader, probl
 from freshcrawl.dedup.article import DETAIL_FIELDS, Article, read_article
 from freshcrawl.dedup.text import is_blank, text_of
 from freshcrawl.extract import paging
-from freshcrawl.extract.base import ReadingKind, RuleEffect, Unreadable
+from freshcrawl.extract.base import Reading, ReadingKind, RuleEffect, Unreadable
 from freshcrawl.extract.directives import reservation
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.sanitize import image_urls, sanitize
@@ -202,11 +202,10 @@ async def preview_response(
 ) -> Preview:
     """Read a response as an article, and fetch its later pages."""
     try:
-        doc = _document(fetcher, response)
+        doc = document_of(fetcher, response)
         reading = fetcher.reader.articles.read(doc, expect_article=True)
         if reading.article is None:
-            problem = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
-            return Preview(url, error=problem.message, missed=reading.missed)
+            return _no_article(url, reading)
         paged = PagedArticle(fetcher.reader, response, reading.article)
         later: list[Response] = []
         notes = _notes(fetcher.reader, doc)
@@ -217,7 +216,26 @@ async def preview_response(
         return Preview(url, error=message_of(error))
 
 
-def _document(fetcher: PageFetcher, response: Response) -> Document:
+def preview_first_page(reader: SourceReader, response: Response, doc: Document) -> Preview:
+    """Read a page that is at hand, and fetch nothing."""
+    try:
+        reading = reader.articles.read(doc, expect_article=True)
+        if reading.article is None:
+            return _no_article(doc.url, reading)
+        paged = PagedArticle(reader, response, reading.article)
+        article, whole = read_article(ItemAdapter(paged.item()))[0], paged.whole()
+        preview = Preview(doc.url, article, whole.text, missed=reading.missed)
+        return _with_rules(preview, reader, paged, doc, [])
+    except Unreadable as error:
+        return Preview(doc.url, error=message_of(error))
+
+
+def _no_article(url: str, reading: Reading) -> Preview:
+    problem = problem_of_reading(reading) or PROBLEMS[ReadingKind.EMPTY]
+    return Preview(url, error=problem.message, missed=reading.missed)
+
+
+def document_of(fetcher: PageFetcher, response: Response) -> Document:
     reader = fetcher.reader
     if listing := reader.listing(response):
         template = IS_FEED if listing.is_feed else IS_SITEMAP

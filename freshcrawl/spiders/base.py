@@ -176,6 +176,7 @@ class ArticleSpider(Spider):
             facts = self._judged(reading, response, is_start)
             parsed = replace(parsed, facts=facts)
             if not facts.doubt or facts.is_kept:
+                _note_page_text(doc)
                 yield from self._next_page_or_article(
                     PagedArticle(reader, response, article), parsed
                 )
@@ -272,6 +273,13 @@ class ArticleSpider(Spider):
     def _save_learned(self) -> None:
         if self._run and not self._run.status.failure:
             self.freshcrawl_readers.save()
+
+
+def _note_page_text(doc: Document) -> None:
+    """Let the gate tell a text that new rules leave out from one that the page has lost."""
+    visit = tracked.visit if (tracked := request_being_scraped()) else None
+    if visit and visit.lease and visit.lease.page.has_items and not visit.expected:
+        visit.page_text = visible_text(doc)
 
 
 def _as_asked(reading: Reading, response: Response) -> Reading:

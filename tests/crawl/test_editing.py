@@ -81,3 +81,21 @@ def test_articles_wait_for_their_hours_and_then_come_oldest_first(project, site)
     assert done.returncode == 1 and "has been due for" in done.stdout
     assert "Released 1 waiting article" in project.run("sweep").stdout
     assert titles(project) == ["Story number 3", "Story number 2"]
+
+
+def test_a_new_rule_may_cut_a_row_but_a_page_that_has_lost_its_text_may_not(project, site):
+    def put(number, own):
+        comments = "".join(f"<p>{each}</p>" for each in paragraphs(f"comments {number}", 6) if own)
+        text = "".join(f"<p>{each}</p>" for each in paragraphs(number, 3)[: own or 1])
+        body = f'<h1>Story {number}</h1><article><div id="own">{text}</div>{comments}</article>'
+        site.put(f"/news/{number}.html", f"<title>Story {number}</title>{body}")
+
+    site.put("/", list_html(["/news/1.html", "/news/2.html"]))
+    put(1, 3), put(2, 3)
+    project.source("news", site)
+    project.crawl("news")
+    put(2, 0)
+    project.source("news", site, '[extract]\ncontent = "#own"')
+    assert project.crawl("news", "all").summary["held"] == 1
+    sizes = {row["title"]: row["content"].count("<p>") for row in project.rows()}
+    assert sizes == {"Story 1": 3, "Story 2": 9}

@@ -53,7 +53,9 @@ class Operator:
         return self._followed(self.send("POST", path, urlencode(fields, doseq=True), **headers))
 
     def _followed(self, answer):
-        return self.get(answer.headers["Location"]) if answer.status == 303 else answer
+        if answer.status != 303:
+            return answer
+        return self.get(answer.headers["Location"].partition("#")[0])
 
     def submit(self, page, action, changes=None, nth=0, **headers):
         """Send one of a page's forms as it stands, but for `changes`. None unticks a box."""

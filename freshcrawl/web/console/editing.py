@@ -1,25 +1,24 @@
-"""Editing a source file, as text or through the form for its usual keys.
+"""Editing a source file, as text or key by key.
 
 A file is checked before it is written, is replaced atomically, and keeps its comments.
 """
 
 import hashlib
+import re
 import shutil
 import tempfile
 import threading
 from collections.abc import Mapping, MutableMapping
-from dataclasses import dataclass
-from enum import StrEnum
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT
 
-from freshcrawl.config.login import hide_passwords
-from freshcrawl.config.seeds import check_name, read_source, source_files
-from freshcrawl.config.source import DedupConfig, Source
+from freshcrawl.config.login import MASK, has_mask, hide_passwords
+from freshcrawl.config.seeds import check_name, check_source, read_source, source_files
+from freshcrawl.config.source import Source, list_tables
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import LOCATED, Message, Template, located, message_of
 from freshcrawl.textfiles import read_text
@@ -27,7 +26,7 @@ from freshcrawl.textfiles import read_text
 MAX_FILE_BYTES = 2**20  # a browser's text box is of no use for more
 
 _INVALID_TOML = Template("cannot_edit_toml", "not valid TOML: {error}")
-_CHANGED_MEANWHILE = Template(
+CHANGED_MEANWHILE = Template(
     "changed_meanwhile",
     "{file} was changed by someone else in the meantime; saving again overwrites their change",
 )
@@ -35,43 +34,112 @@ _SOURCE_EXISTS = Template("source_exists", "the source {name} exists already; ch
 _NOT_WRITTEN = Template(
     "source_not_saved", "cannot be written ({cause}); check FRESHCRAWL_SEEDS_DIR"
 )
+_PASSWORD_LOST = Template(
+    "password_lost", "{mask} stands for a password that is not known here; type it again"
+)
 
 _writing = threading.Lock()
 
-FormValue = str | bool | list[str]
+FormValue = str | int | bool | list[str] | dict[str, str]
 
 
 def version_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(hide_passwords(text).encode()).hexdigest()[:16]
+
+
+def parse_toml(text: str) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise ConfigError(_INVALID_TOML(error=str(error))) from None
+
+
+def source_in(name: str, text: str) -> Source:
+    """Return the source that a file with this text would be, or raise a ConfigError."""
+    _check_passwords(text)
+    try:
+        return check_source(name, parse_toml(text).unwrap(), name)
+    except ConfigError as error:
+        raise ConfigError(_without_place(message_of(error))) from None
+
+
+def _check_passwords(text: str) -> None:
+    if has_mask(text):
+        raise ConfigError(_PASSWORD_LOST(mask=MASK))
 
 
 def with_changes(text: str, changes: Mapping[str, FormValue]) -> str:
-    """Return TOML with new values for dotted keys. An empty text or list removes its key."""
-    try:
-        document = tomlkit.parse(text)
-    except TOMLKitError as error:
-        raise ConfigError(_INVALID_TOML(error=str(error))) from None
+    """Return TOML with new values for dotted keys such as `lists.0.url`. An empty one goes."""
+    document = parse_toml(text)
+    # The last list goes first, so that the others keep their numbers.
+    dropped = [key for key in changes if re.fullmatch(r"lists\.\d+", key)]
     for dotted, value in changes.items():
-        *parents, key = dotted.split(".")
-        table: MutableMapping[str, Any] = document
-        for parent in parents:
-            if _key_as_written(table, parent) not in table:
-                table[parent] = tomlkit.table()
-            table = table[_key_as_written(table, parent)]
-        if value in ("", []):
-            table.pop(_key_as_written(table, key), None)
-        elif isinstance(value, list):
-            _set_list(table, _key_as_written(table, key), value)
-        else:
-            table[_key_as_written(table, key)] = (
-                value if isinstance(value, bool) else _string(value)
-            )
+        if dotted not in dropped:
+            *parents, key = dotted.split(".")
+            table = _table_at(document, parents)
+            _set(table, key_as_written(table, key), value)
+    for at in sorted((int(key.partition(".")[2]) for key in dropped), reverse=True):
+        del _lists(document)[at]
+    for key in (key_as_written(document, name) for name in ("login", "lists")):
+        if key in document and not document[key]:
+            del document[key]
     return tomlkit.dumps(document)
 
 
-def _key_as_written(table: Mapping[str, Any], key: str) -> str:
+def key_as_written(table: Mapping[str, Any], key: str) -> str:
     """Return a key as the file has it, which may be in any case and with `-` for `_`."""
     return next((own for own in table if own.strip().lower().replace("-", "_") == key), key)
+
+
+def _table_at(document: tomlkit.TOMLDocument, path: list[str]) -> MutableMapping[str, Any]:
+    table: MutableMapping[str, Any] = document
+    if path[:1] == ["lists"]:
+        lists = _lists(document)
+        if int(path[1]) == len(lists):
+            lists.append(tomlkit.table())
+        return cast(MutableMapping[str, Any], lists[int(path[1])])
+    for name in path:
+        if key_as_written(table, name) not in table:
+            table[name] = tomlkit.table()
+        table = table[key_as_written(table, name)]
+    return table
+
+
+def _lists(document: tomlkit.TOMLDocument) -> AoT:
+    """Return the lists as `[[lists]]`, in whichever way the file has them."""
+    key = key_as_written(document, "lists")
+    if not isinstance(document.get(key), AoT):
+        tables = tomlkit.aot()
+        tables.extend(map(tomlkit.item, list_tables(document.unwrap().get(key, []))))
+        document.pop(key, None)
+        document[key] = tables
+    return cast(AoT, document[key])
+
+
+def _set(table: MutableMapping[str, Any], key: str, value: FormValue) -> None:
+    if value in ("", [], {}):
+        table.pop(key, None)
+    elif isinstance(value, list):
+        _set_list(table, key, value)
+    elif isinstance(value, dict):
+        _set_pairs(table, key, value)
+    else:
+        table[key] = _string(value) if isinstance(value, str) else value
+
+
+def _set_pairs(table: MutableMapping[str, Any], key: str, pairs: dict[str, str]) -> None:
+    """Change a table in place, which keeps its comments, unless that would change the order."""
+    old = table.get(key)
+    kept = [name for name in old if name in pairs] if isinstance(old, dict) else None
+    if kept != list(pairs)[: len(kept or ())]:
+        table.pop(key, None)
+        table[key] = {}
+    entries = table[key]
+    for name in [name for name in entries if name not in pairs]:
+        del entries[name]
+    for name, value in pairs.items():
+        if entries.get(name) != value:
+            entries[name] = _string(value)
 
 
 def _string(value: str) -> str:
@@ -96,8 +164,8 @@ def _set_list(table: MutableMapping[str, Any], key: str, values: list[str]) -> N
 def replace_file(name: str, file: Path, text: str, version: str) -> None:
     """Write a source's file, unless it has changed since the text of this version was shown."""
     with _writing:
-        if version_of(hide_passwords(read_text(file))) != version:
-            raise ConfigError(_CHANGED_MEANWHILE(file=file.name))
+        if version_of(read_text(file)) != version:
+            raise ConfigError(CHANGED_MEANWHILE(file=file.name))
         _write(name, file, text)
 
 
@@ -111,6 +179,7 @@ def create_file(folder: Path, name: str, text: str) -> None:
 
 def _write(name: str, file: Path, text: str) -> None:
     """Write a draft, check it as a crawl would read it, and then rename it to the file."""
+    _check_passwords(text)
     target = file.resolve()  # a symbolic link stays one
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -133,79 +202,3 @@ def _without_place(message: str) -> str:
     if isinstance(message, Message) and message.template is LOCATED:
         return cast(str, message.arguments["problem"])
     return message
-
-
-class InputType(StrEnum):
-    TEXT = "text"
-    LINES = "lines"
-    SWITCH = "switch"
-    CHOICE = "choice"
-
-
-@dataclass(frozen=True)
-class FormField:
-    key: str  # dotted, as in the file
-    input_type: InputType = InputType.TEXT
-    example: str = ""
-    choices: tuple[str, ...] = ()
-
-    def read(self, form: Mapping[str, str]) -> FormValue:
-        text = form.get(self.key, "")
-        if self.input_type is InputType.LINES:
-            return _lines(text)
-        return bool(text) if self.input_type is InputType.SWITCH else text.strip()
-
-
-FIELDSETS = {
-    "links": (
-        FormField("start_urls", InputType.LINES, "https://news.example/"),
-        FormField("links.articles", InputType.LINES, r"/\d{4}/\d+\.html$"),
-        FormField("links.deny", InputType.LINES, "/tag/"),
-    ),
-    "extract": (
-        FormField("extract.title", example="h1"),
-        FormField("extract.content", example="div.article"),
-        FormField("extract.published", example="span.time"),
-        FormField("extract.author", example="span.author"),
-        FormField("extract.next_page", example="a.next"),
-        FormField("timezone", example="Asia/Shanghai"),
-        FormField("extract.remove", InputType.LINES, ".ad"),
-        FormField("extract.players", InputType.LINES, "video.example"),
-    ),
-    "dedup": (
-        *(
-            FormField(f"dedup.{name}", InputType.SWITCH)
-            for name in ("url", "title", "content", "near", "shingles", "rewrites")
-        ),
-        FormField("dedup.strict_title", InputType.SWITCH),
-        FormField("dedup.deferred", InputType.SWITCH),
-        FormField("dedup.on_duplicate", InputType.CHOICE, choices=("skip", "overwrite")),
-    ),
-    "cms": (
-        FormField("cms.category"),
-        FormField("cms.author"),
-        FormField("cms.draft", InputType.SWITCH),
-    ),
-}
-FIELDS = [field for fieldset in FIELDSETS.values() for field in fieldset]
-
-
-def values_of(source: Source, defaults: DedupConfig) -> dict[str, FormValue]:
-    """Return what the form shows. A switch that the file does not set shows the setting's value."""
-    effective = source.model_copy(update={"dedup": source.dedup.options(defaults)})
-    return {field.key: _as_typed(attrgetter(field.key)(effective)) for field in FIELDS}
-
-
-def _as_typed(value: str | bool | tuple[str, ...] | None) -> FormValue:
-    """Return a value as an untouched form sends it back, so that it is not taken for a change."""
-    if isinstance(value, tuple):
-        return _lines("\n".join(value))
-    return value if isinstance(value, bool) else (value or "").replace("\n", "").strip()
-
-
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
-
-
-def typed_in(form: Mapping[str, str]) -> dict[str, FormValue]:
-    return {field.key: field.read(form) for field in FIELDS}

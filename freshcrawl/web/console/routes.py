@@ -17,7 +17,17 @@ from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.security import LOGIN_SECONDS, Login
 from freshcrawl.web.console.templating import STATIC_TYPES, static_file
 from freshcrawl.web.console.unsent_forms import UnsentForm
-from freshcrawl.web.console.views import articles, crawls, duplicates, review, runs, sources
+from freshcrawl.web.console.views import (
+    adding,
+    articles,
+    crawls,
+    duplicates,
+    picker,
+    review,
+    runs,
+    source_editing,
+    sources,
+)
 from freshcrawl.web.service import bears_token, is_token
 
 
@@ -183,14 +193,23 @@ ROUTES = (
     _route("/resend", _go_home),
     _route("/logout", _log_out, "POST"),
     _route("/sources", sources.show_sources),
-    _route("/sources/add", sources.start_add, "POST"),
-    _route("/sources/create", sources.create_source, "POST"),
-    _route("/source", sources.show_source),
-    _route("/source/rules", sources.save_rules, "POST"),
-    _route("/source/file", sources.save_file, "POST"),
+    _route("/sources/add", adding.start_add, "POST"),
+    _route("/sources/add", adding.show_form),
+    _route("/sources/access", adding.ask_for_access, "POST"),
+    _route("/sources/create", adding.create_source, "POST"),
+    _route("/source", source_editing.show_source),
+    _route("/source/rules", source_editing.save_rules, "POST"),
+    _route("/source/file", source_editing.save_file, "POST"),
     _route("/source/crawl", sources.start_crawl, "POST"),
     _route("/source/pause", sources.pause, "POST"),
-    _route("/source/preview", sources.start_preview, "POST"),
+    _route("/source/preview", source_editing.start_preview, "POST"),
+    _route("/source/picker", source_editing.start_picker, "POST"),
+    _route("/source/picker", picker.show_picker),
+    _route("/source/copy", picker.show_copy),
+    _route("/source/pick", picker.change_rules, "POST"),
+    _route("/source/manage", sources.show_managing),
+    _route("/source/rename", sources.start_rename, "POST"),
+    _route("/source/remove", sources.start_remove, "POST"),
     _route("/schedule", crawls.show_schedule),
     _route("/page", crawls.show_page),
     _route("/articles", articles.show_articles),

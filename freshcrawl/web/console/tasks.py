@@ -41,7 +41,10 @@ _TOO_MANY_TASKS = Template("too_many_tasks", "{n} tasks are running; wait for on
 class TaskKind(StrEnum):
     ADD = "add"
     PREVIEW = "preview"
+    PICK = "pick"
     CRAWL = "crawl"
+    RENAME = "rename"
+    REMOVE = "remove"
     AUDIT = "audit"
     CLEANUP = "cleanup"
     UNDO = "undo"

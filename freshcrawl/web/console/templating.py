@@ -15,6 +15,8 @@ STATIC_TYPES = {
     "console.css": "text/css",
     "console.js": "text/javascript",
     "articles.js": "text/javascript",
+    "sources.css": "text/css",
+    "sources.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 

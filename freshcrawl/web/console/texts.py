@@ -5,6 +5,7 @@ The Chinese is in messages/zh.po, with that of every other template.
 
 from freshcrawl.messages import Template
 from freshcrawl.web.console.article_texts import ARTICLE_TEMPLATES
+from freshcrawl.web.console.source_texts import SOURCE_TEMPLATES
 
 _TEMPLATES = (
     Template("app.language_tag", "en"),
@@ -70,7 +71,7 @@ _TEMPLATES = (
     Template("error.failed", "That did not work"),
     Template("error.partial", "Part of this page is missing."),
     Template("error.retry", "Try again"),
-    Template("notice.saved", "Saved. It applies from the next crawl."),
+    Template("notice.saved", "Saved."),
     Template("notice.added", "The source was added."),
     Template("notice.paused", "Paused. Running crawls leave it alone within seconds."),
     Template("notice.resumed", "Resumed."),
@@ -155,14 +156,10 @@ _TEMPLATES = (
     Template("source.all_articles", "See its articles"),
     Template("source.rules", "Rules"),
     Template("source.save_rules", "Save the rules"),
-    Template(
-        "source.takes_effect",
-        "Saving keeps the file's comments. A crawl in watch mode needs a restart.",
-    ),
     Template("source.file", "Edit the file"),
     Template(
         "source.file_hint",
-        "The file also takes the delay, headers, cookies, proxy, schedule and thresholds.",
+        "The file also takes the rarer keys. Passwords are shown as ********.",
     ),
     Template(
         "source.list_hint",
@@ -343,6 +340,7 @@ _TEMPLATES = (
     Template("page.new_links", "had new links"),
     Template("page.referrer", "Found on"),
     *ARTICLE_TEMPLATES,
+    *SOURCE_TEMPLATES,
     Template("articles.lead", "Every article's verdict, and the reason for it."),
     Template("articles.query", "Title or URL"),
     Template("articles.search", "Search"),

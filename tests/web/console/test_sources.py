@@ -4,6 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from freshcrawl.web.console.editing import with_changes
+from freshcrawl.web.console.source_forms import FORMS
 
 FILE = """\
 # Ask Wen before changing this.
@@ -149,3 +150,143 @@ def test_an_error_in_a_file_reads_in_chinese(newcomer, file, text, start, part):
     page = newcomer.get(f"/source?name={quote(file.stem)}&lang=zh")
     [error] = newcomer.submit(page, "/source/file", {"text": text}).texts(".banner.bad")
     assert error.startswith(f"未保存。 {start}") and part in error
+
+
+def form_of(operator, form):
+    return operator.get(f"/source?name={quote('新闻')}&form={form}")
+
+
+def send(operator, page, changes=(), action="/source/rules"):
+    """Send the rules' form with all its rows. A list gives several rows, and None unticks a box."""
+    fields = {}
+    for name, value in page.select("#rules form")[0].form_values():
+        fields.setdefault(name, []).append(value)
+    sent = {name: value for name, value in (fields | dict(changes)).items() if value is not None}
+    return operator.post(action, sent)
+
+
+def value_in(page, name):
+    return page.select(f'[name="{name}"]')[0].value
+
+
+EVERY_KEY = """\
+start_urls = ["https://me:hunter2@a.example/"]
+proxy = "pat:hun@ter2@proxy.example:80"
+delay = 1.5
+lists = ["https://a.example/{page}", { url = "a.example/api", json = { p = "{page}" } }]
+headers = { Authorization = "Bearer hunter2", User-Agent = "me" }
+[cookies]
+sid = "hunter2"
+[login]
+url = "a.example/in"
+form = "u=me&p=hunter2"
+[filter]
+since = 2025-01-31
+include = "chip"
+[extract]
+replace = [[" a ", " "]]
+[cms]
+credit = true
+tags = true
+categories = { "科技" = 7 }
+"""
+
+
+def test_no_form_shows_a_password_and_none_changes_a_file_by_itself(newcomer, file):
+    file.write_text(EVERY_KEY)
+    for form in FORMS:
+        page = form_of(newcomer, form)
+        assert "ter2" not in page.body
+        assert "Saved" in send(newcomer, page).text and file.read_text() == EVERY_KEY, form
+
+
+def test_passwords_outlast_a_refusal_and_an_edit_beside_them(newcomer, file):
+    file.write_text(EVERY_KEY)
+    headers = {"headers": ["Authorization", "A B"], "headers:value": ["*" * 8, "hunter3"]}
+    page = send(newcomer, form_of(newcomer, "access"), headers | {"cookies": "a=hunter4"})
+    assert page.status == 422 and "hunter" not in page.body
+    lost = send(newcomer, page, {"headers": ["Authorization", "A-B"]})
+    assert "type it again" in lost.text
+    send(newcomer, lost, {"headers:value": ["*" * 8, "hunter3"]})
+    keys = tomllib.loads(file.read_text())
+    assert keys["headers"] == {"Authorization": "Bearer hunter2", "A-B": "hunter3"}
+    assert keys["cookies"] == "a=hunter4" and "hun@ter2" in keys["proxy"]
+    page = form_of(newcomer, "rules")
+    send(newcomer, page, {"start_urls": value_in(page, "start_urls") + "\nb.example"})
+    assert tomllib.loads(file.read_text())["start_urls"][0] == "https://me:hunter2@a.example/"
+
+
+def test_lists_are_added_changed_and_removed(newcomer, file):
+    file.write_text(EVERY_KEY)
+    changes = {"lists.0.url": "", "lists.1.items": "data", "lists.2.url": "a.example/{pgae}"}
+    page = send(newcomer, form_of(newcomer, "lists"), changes | {"lists.2.last_page": "9"})
+    assert "did you mean {page}?" in page.text
+    send(newcomer, page, {"lists.1.url": "a.example/{page}"})
+    assert tomllib.loads(file.read_text())["lists"] == [
+        {"url": "a.example/api", "json": {"p": "{page}"}, "items": "data"},
+        {"url": "a.example/{page}", "last_page": 9},
+    ]
+
+
+def test_a_switch_stays_as_it_was_sent_when_another_changes_its_default(newcomer, file):
+    send(newcomer, form_of(newcomer, "publishing"), {"cms.tags": "on", "cms.slug": "on"})
+    assert tomllib.loads(file.read_text())["cms"] == {
+        "tags": True,
+        "slug": True,
+        "summary": False,
+        "cover": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("form", "changes", "error"),
+    [
+        ("publishing", {"images.download": "on"}, "set FRESHCRAWL_IMAGES_URL"),
+        ("categories", {"cms.categories": "aa", "cms.categories:value": "xy"}, "in two rows"),
+        ("cleaning", {"filter.since": "last week"}, "neither a date nor an age"),
+        ("rules", {"extract.content": "The council met"}, "is text and not a selector"),
+    ],
+)
+def test_what_would_not_work_is_refused_and_kept(newcomer, file, form, changes, error):
+    rows = {k: list(v) if k.startswith("cms.categories") else [v] for k, v in changes.items()}
+    page = send(newcomer, form_of(newcomer, form), rows)
+    assert error in page.texts(".banner.bad")[0] and file.read_text() == FILE
+    for name, values in rows.items():
+        shown = [each.value.strip() for each in page.select(f'[name="{name}"]')]
+        assert shown[: len(values)] == values
+
+
+def test_pasted_text_becomes_a_pattern_for_itself_and_a_pattern_stays_one(newcomer, file):
+    lines = "(Ad) Call +1 555?\n^责任编辑\n加微信 \\w+"
+    send(newcomer, form_of(newcomer, "cleaning"), {"extract.remove_lines": lines})
+    saved = tomllib.loads(file.read_text())["Extract"]["remove_lines"]
+    assert saved == [r"\(Ad\) Call \+1 555\?", "^责任编辑", r"加微信 \w+"]
+
+
+def test_a_preview_shows_unsaved_lists_and_says_what_matches_nothing(newcomer, file, site):
+    site.news(2)
+    file.write_text(text := f'start_urls = ["{site.url()}"]\n[links]\narticles = ["/post/"]\n')
+    page = send(
+        newcomer, form_of(newcomer, "lists"), {"lists.0.url": site.url()}, "/source/preview"
+    )
+    page = newcomer.finished(page)
+    assert page.texts("#result h3") == ["2 links"] and value_in(page, "lists.0.url") == site.url()
+    rules = newcomer.get(page.select(".tabs a")[0].get("href").partition("#")[0] + "&lang=zh")
+    changes = {"url": site.url("/news/1.html"), "extract.author": ".byline"}
+    page = newcomer.finished(send(newcomer, rules, changes, "/source/preview"))
+    notes = page.texts("#result .banner.warn")
+    assert "extract.author" in notes[0] and notes[1] == "采集时不会入库：网址不符合文章网址规则"
+    assert file.read_text() == text and newcomer.get("/articles").select(".empty")
+    send(newcomer, page)
+    assert tomllib.loads(file.read_text()).keys() == {"start_urls", "links", "lists", "extract"}
+
+
+def test_a_source_whose_file_is_broken_or_has_vanished_is_removed(operator, folder):
+    (folder / "seeds" / "harbour-post.toml").write_text("start_urls = [")
+    (folder / "seeds" / "coast-courier.toml").unlink()
+    rows = operator.served.service.gate.target.rows.scan()
+    for name in ("harbour-post", "coast-courier"):
+        page = operator.submit(operator.get(f"/source/manage?name={name}"), "/source/remove")
+        assert "was removed" in operator.finished(page).texts("[role=status]")[0]
+        assert name not in operator.get("/sources").text
+    assert operator.served.service.gate.target.rows.scan() == rows

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.support.console import at_console
 from tests.support.servers import free_port, wait_until
-from tests.support.site import Reply, article_html, list_html
+from tests.support.site import Reply, list_html
 
 
 def write_source(folder, site):
@@ -65,37 +65,16 @@ def test_a_site_with_no_article_can_be_tried_again_with_a_browser(newcomer, site
     page = newcomer.finished(
         newcomer.submit(newcomer.get("/"), "/sources/add", {"url": site.url()})
     )
-    assert page.select("form[action='/sources/add'] input[name=render]")
+    assert page.select("form[action='/sources/add'] button[name=render]")
     [chinese] = newcomer.get(f"{page.path}&lang=zh").texts(".banner.bad")
     assert "浏览器渲染" in chinese
-
-
-def test_a_preview_uses_the_sources_rules_and_stores_nothing(newcomer, tmp_path, site):
-    site.replies["/a"] = Reply(article_html("A title to see"))
-    write_source(tmp_path, site)
-    page = newcomer.get("/source?name=news")
-    shown = newcomer.finished(newcomer.submit(page, "/source/preview", {"url": site.url("/a")}))
-    assert shown.texts("h3") == ["A title to see"] and len(shown.select(".prose p")) == 5
-    assert "extract.author matched nothing" in shown.text
-    assert newcomer.get("/articles").select(".empty")
-
-
-def test_the_notes_of_a_preview_read_in_chinese(newcomer, tmp_path, site):
-    site.replies["/a"] = Reply(article_html("A title to see"))
-    write_source(tmp_path, site)
-    with (tmp_path / "seeds" / "news.toml").open("a") as file:
-        file.write('[links]\narticles = ["/news/"]\n')
-    page = newcomer.get("/source?name=news")
-    shown = newcomer.finished(newcomer.submit(page, "/source/preview", {"url": site.url("/a")}))
-    notes = newcomer.get(f"{shown.path}&lang=zh").texts(".banner.warn")
-    assert "采集时不会入库：网址不符合文章网址规则" in notes
 
 
 def test_a_site_that_cannot_be_added_says_why_without_its_password(newcomer):
     url = f"http://me:hunter2@127.0.0.1:{free_port()}/"
     page = newcomer.finished(newcomer.submit(newcomer.get("/"), "/sources/add", {"url": url}))
     assert "Failed" in page.texts("h1")[0] and "refused" in page.texts(".banner.bad")[0]
-    assert "hunter2" not in page.body and not page.select("input[name=render]")
+    assert "hunter2" not in page.body and not page.select("button[name=render]")
 
 
 def test_what_is_no_address_starts_no_command(newcomer):
