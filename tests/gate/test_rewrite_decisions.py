@@ -4,6 +4,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import audit
+from freshcrawl.gate.maintenance.cleanup_plan import preview, send_to_review
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.gates import column, old_table
 from tests.support.prose import article, retold
@@ -37,6 +38,8 @@ def test_an_old_rewrite_is_counted_by_audit_left_by_cleanup_and_held_by_sweep(sq
     with ArticleGate.open(old_table(sqlite_url, ORIGINAL, REWRITE)) as gate:
         found = audit(gate, USUAL)
         assert (found.rewritten, found.doubtful, cleanup.plan(gate, USUAL)) == (1, 1, [])
+        assert preview(gate).doubtful == 1
+        assert (cleanup.plan(gate, DedupOptions(rewrites=False)), send_to_review(gate)) == ([], 0)
         assert sweep(gate, USUAL, everything=True).review == 1
         assert column(gate, "status") == ["published"] * 2
         assert [card.entry.method for card in review.held(gate)] == ["rewrite"]

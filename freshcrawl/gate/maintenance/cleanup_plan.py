@@ -4,14 +4,14 @@ The plan is stored, with a line for each surplus row, so that the console's prev
 list that is applied. A line with a `mark` is a removal, and one with only a keeper is doubtful.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.gate.catalog import Catalog
-from freshcrawl.gate.finder import ArticleText, DuplicateFinder
+from freshcrawl.gate.finder import ArticleText, DuplicateFinder, Match
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, link_options
 from freshcrawl.gate.maintenance.audit import SURPLUS, Pair
@@ -99,9 +99,13 @@ def make_plan(gate: ArticleGate, options: DedupOptions) -> list[Removal]:
                     removals[record.id] = found
                     layer = found.layer.value if found.layer else None
                     lines.append((record.id, found.keeper.id, layer, found.mark))
-                else:  # a row whose match goes is compared again once that has gone
-                    stays = linked and linked.id not in removals and linked.state in _SETTLED
-                    lines.append((record.id, record.link_id if stays else None, None, None))
+                # A row whose match goes is compared again once that has gone.
+                elif (
+                    linked and linked.id not in removals and _may_ask(gate, record, linked, options)
+                ):
+                    lines.append((record.id, linked.id, None, None))
+                else:
+                    lines.append((record.id, None, None, None))
         after = records[-1].row_id or 0
     with catalog.transaction():
         catalog.run("DELETE FROM @surplus")
@@ -133,12 +137,24 @@ def _removal(
     if linked and may_stay(linked) and options.all_layers:
         is_sure = record.link is DuplicateLink.SURE
         return Removal(record, linked, record.link_layer) if is_sure else None
-    row = gate.target.rows.read(record.row_id or 0)
-    if row is None:
+    found = _closest(gate, record, options, may_stay)
+    return Removal(record, found.record, found.layer) if found and found.evidence.sure else None
+
+
+def _may_ask(gate: ArticleGate, record: Record, linked: Record, options: DedupOptions) -> bool:
+    """Tell whether a link is one for review. Links are found with every switch on."""
+    if linked.state not in _SETTLED:
+        return False
+    return options.all_layers or bool(_closest(gate, record, options, lambda r: r.id == linked.id))
+
+
+def _closest(
+    gate: ArticleGate, record: Record, options: DedupOptions, may_match: Callable[[Record], bool]
+) -> Match | None:
+    if (row := gate.target.rows.read(record.row_id or 0)) is None:
         return None
     text = ArticleText.of_row(row, record.url)
-    found = DuplicateFinder(gate.catalog, text, options, may_stay, record).closest
-    return Removal(record, found.record, found.layer) if found and found.evidence.sure else None
+    return DuplicateFinder(gate.catalog, text, options, may_match, record).closest
 
 
 def _planned(gate: ArticleGate) -> str:
