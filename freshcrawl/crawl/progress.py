@@ -76,7 +76,7 @@ def _summary(heading: str, counts: Counts, language: Language) -> str:
     lines = [translate(heading, language)]
     for name, value, detail in rows:
         name, detail = translate(word(name), language), translate(detail, language)
-        lines.append(f"  {padded(name, 12)}{value:>9}  {detail}".rstrip())
+        lines.append(f"  {padded(str(name), 12)}{value:>9}  {detail}".rstrip())
     return "\n".join(lines)
 
 
