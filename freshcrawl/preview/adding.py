@@ -146,6 +146,8 @@ _OWN_CATEGORY = Template(
 _CATEGORY = Template("add.comment.category", "for the articles that have none")
 _NEEDS_IMAGES_URL = Template("add.comment.needs_images_url", "needs FRESHCRAWL_IMAGES_URL")
 _ATTACHMENTS = Template("add.comment.attachments", "PDF and office files")
+_NEW_FILE = Template("add.new_file", "the new source file")
+_BOOK_CATEGORY = Template("add.book_category", "for a book whose own category the site lacks")
 
 SAMPLES = 3  # articles that are shown
 _SAMPLE_PAGES = 4  # of one article; a gallery has a hundred
@@ -224,7 +226,7 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     proposal = Proposal(None, (), None) if site.is_serial else propose(site)
     text = source_text(name, site, proposal, given, Config.from_settings(fetcher.spider.settings))
     # The samples are read under the file's own text, so they show what a crawl will store.
-    fetcher.reader = SourceReader(check_source(name, tomllib.loads(text), "the new source file"))
+    fetcher.reader = SourceReader(check_source(name, tomllib.loads(text), _NEW_FILE()))
     samples = [
         await preview_response(fetcher, each.doc.url, each.response, _SAMPLE_PAGES)
         for each in _typical_first(site)[:SAMPLES]
@@ -429,7 +431,7 @@ def source_text(
 def _post_lines(config: Config) -> list[str]:
     """Ask for as much of a whole post as works with these settings and with nobody watching."""
     if config.cms.is_shipsay:  # it has no tags, drafts or images, and its categories are fixed
-        return ["[cms]", '# category = "其他"  # for a book whose own category the site lacks']
+        return ["[cms]", f'# category = "其他"  {_comment(_BOOK_CATEGORY())}']
     is_remote = remote_site(config.cms_url or "") is not None
     needs_a_person = not is_remote and load_profile(config.cms_profile).category.after_create
     copies_images = config.images_url or uploads_files(config)
