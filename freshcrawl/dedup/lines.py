@@ -45,7 +45,7 @@ Values = Iterator[tuple[str, Any]]
 
 
 def read_values(stream: io.BufferedReader, name: str = "") -> Values:
-    """Read a file in the format that its `name` or its first line shows.
+    """Read a file in the format that its `name` or its first line shows, and then close it.
 
     Except in an array, it waits for no line after that of an article.
     """
@@ -66,12 +66,13 @@ def read_values(stream: io.BufferedReader, name: str = "") -> Values:
             break
     first, lines = "".join(head).strip(_PADDING), chain(head, lines)
     if _ARRAY_START.match(first):
-        return _items(encode("".join(head) + text.read(MAX_ARRAY_BYTES)))
-    if not first.startswith("{") and (
+        yield from _items(encode("".join(head) + text.read(MAX_ARRAY_BYTES)))
+    elif not first.startswith("{") and (
         spreadsheet.is_named_csv(name) or spreadsheet.is_start(first, encode)
     ):
-        return spreadsheet.read_rows(lines, encode)
-    return _json_lines(lines, encode)
+        yield from spreadsheet.read_rows(lines, encode)
+    else:
+        yield from _json_lines(lines, encode)
 
 
 def _json_lines(lines: Iterator[str], encode: Callable[[str], bytes]) -> Values:

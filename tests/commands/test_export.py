@@ -117,3 +117,12 @@ def test_publish_applies_a_sources_filter_and_pace(project):
         assert "2 waiting, 1 filtered" in done.stderr
     (project.folder / "seeds/news.toml").unlink()
     assert project.json("sweep")["released"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"), [('[\n {"title": "One", "content": "A text."}\n]', ["One"]), ("", [])]
+)
+def test_an_array_and_an_empty_file_are_published(project, text, titles):
+    project.write("in.json", text)
+    assert project.run("publish", "in.json").returncode == 0
+    assert [row["title"] for row in project.rows()] == titles
