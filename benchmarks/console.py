@@ -94,7 +94,7 @@ def fill_cms(gate, articles, sources):
         gate.publish(prose.article(n, source, source=source, content=prose.text(n, **SHAPE)))
     for n in range(HELD):
         source = sources[n % len(sources)]
-        url, content = f"https://{source}.example/again/{n}", prose.reworded(n, **SHAPE)
+        url, content = f"https://{source}.example/again/{n}", prose.text(n, **SHAPE | {"count": 6})
         verdict = gate.publish(prose.article(n, url=url, source=source, content=content))
         assert verdict.kind is VerdictKind.REVIEW, verdict
     first = sources[0]

@@ -104,10 +104,13 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
         condition, values = _condition(query)
         yield _checked(catalog, condition, [record.id for record in known], *values)
         return
+    from freshcrawl.gate.search_index import Asked
+
     for words, titles in _readings(text):
-        ids = catalog.search_index.find(words, titles, query.source, query.arrived)
-        if len(ids):
-            yield from _meeting(catalog, _verdict_condition(query), ids)
+        found = catalog.search_index.find(Asked(words, titles, query.source, query.arrived))
+        if (first := next(found, None)) is not None:
+            for ids in chain([first], found):
+                yield from _meeting(catalog, _verdict_condition(query), ids)
             return
 
 
@@ -142,16 +145,17 @@ def _meeting(catalog: Catalog, condition: str, ids: "Ids") -> Iterator[list[int]
     Either side may be the rare one, so each round takes the step that gets further.
     """
     below = f"SELECT id FROM @records WHERE {condition} AND id <= ? ORDER BY id DESC LIMIT {BATCH}"
-    while len(ids):
+    while len(ids) > BATCH:
         theirs = [line[0] for line in catalog.run(below, int(ids[0]))]
         lowest = theirs[-1] if len(theirs) == BATCH else 0
         covered = len(ids) - int(ids[::-1].searchsorted(lowest))
-        if covered >= min(len(ids), BATCH):
+        if covered >= BATCH:
             yield sorted(set(theirs).intersection(ids[:covered].tolist()), reverse=True)
         else:
-            covered = BATCH
-            yield _checked(catalog, condition, ids[:covered].tolist())
-        ids = ids[covered:]
+            yield _checked(catalog, condition, ids[:BATCH].tolist())
+        ids = ids[max(covered, BATCH) :]
+    if len(ids):
+        yield _checked(catalog, condition, ids.tolist())
 
 
 def _checked(catalog: Catalog, condition: str, ids: list[int], *values: Any) -> list[int]:

@@ -1,15 +1,15 @@
 """The folded titles and URLs of all records, in memory, where a search reads them.
 
 No index that the three databases share finds a part of a word, and none folds text as the gate
-does. In memory a million articles take about 110 MB, and a word is found in all of them in a few
+does. In memory a million articles take about 150 MB, and a word is found in all of them in a few
 hundredths of a second. A new article costs its writer nothing, and an old catalog needs no change.
 """
 
 import re
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 import numpy as np
@@ -21,8 +21,9 @@ Ids = NDArray[np.int64]
 
 _BLOCK_RECORDS = 16_384  # whose text fits the processor's cache
 _FOLDED_AT_ONCE = 128  # lines. One rare sign, such as ℃, slows the folding of all that it is with.
+_FEW_RECORDS = 400  # which are read one by one faster than their whole block is
 _SIGNS = b"%+"  # which people search for, as in 5% and C++
-_BEFORE_HOST = re.compile(r"\Ahttps?://(?:[^/@]*@)?(?:www\.)?", re.IGNORECASE)
+_BEFORE_HOST = re.compile(r"https?://(?:[^/@]*+@)?(?:www\.)?", re.IGNORECASE)
 _COLUMNS = "id, COALESCE(arrived_at, decided_at), source, site, title, url"
 # The last three are hashes, which hold only in this process.
 _FIELDS = np.dtype([(name, np.int64) for name in ("id", "arrived_at", "source", "site", "title")])
@@ -39,11 +40,20 @@ def folded(text: str) -> bytes:
 
 def readable_url(url: str) -> str:
     """Return a URL from its host on, with its escapes decoded. Older Chinese sites escape GBK."""
-    url = _BEFORE_HOST.sub("", url)
+    url = url[start.end() :] if (start := _BEFORE_HOST.match(url)) else url
     try:
-        return unquote(url, errors="strict")
+        return unquote(url, errors="strict") if "%" in url else url
     except UnicodeDecodeError:
         return unquote(url, "gb18030")
+
+
+class Asked(NamedTuple):
+    """Asks for the records with all `words` or with one of `titles`. Both are `folded`."""
+
+    words: Collection[bytes]
+    titles: Collection[bytes]
+    source: str | None  # or a site
+    arrived: tuple[int, int] | None  # a range of Unix times
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,28 @@ class _Block:
     def joined(self, later: Self) -> Self:
         return self._with_text(np.append(self.records, later.records), self.text + later.text)
 
-    def having(self, word: bytes) -> NDArray[np.bool_]:
+    def find(self, asked: Asked) -> Ids:
+        """Return the ids of the records that fit."""
+        records, source = self.records, hash(asked.source)
+        wanted = records["id"] > 0
+        if asked.source:
+            wanted &= (records["source"] == source) | (records["site"] == source)
+        if asked.arrived:
+            wanted &= records["arrived_at"] >= asked.arrived[0]
+            wanted &= records["arrived_at"] < asked.arrived[1]
+        titles = [hash(title.translate(None, _SIGNS)) for title in asked.titles]
+        has_title = wanted & np.isin(records["title"], titles)
+        for word in sorted(asked.words, key=lambda word: self.byte_counts[list(word)].min()):
+            if np.count_nonzero(wanted) > _FEW_RECORDS:
+                wanted &= self._having(word)
+                continue
+            for place in np.flatnonzero(wanted).tolist():
+                start = self.ends[place - 1] if place else 0
+                wanted[place] = word in self.text[start : self.ends[place]]
+        ids: Ids = records["id"][wanted | has_title]
+        return ids
+
+    def _having(self, word: bytes) -> NDArray[np.bool_]:
         """Tell which records have a word. Its rarest byte is looked for, and then the others."""
         codes = np.frombuffer(self.text, np.uint8)
         first, *others = np.argsort(self.byte_counts[list(word)]).tolist()
@@ -90,10 +121,15 @@ class _Block:
             if len(starts):
                 starts = starts.compress(codes[offset:].take(starts) == word[offset])
         found = np.zeros(len(self.records), np.bool_)
-        if len(starts) < len(found):
-            found[self.ends.searchsorted(starts)] = True
-            return found
-        return np.diff(starts.searchsorted(self.ends), prepend=0) > 0
+        found[self.ends.searchsorted(starts)] = True
+        return found
+
+
+def _add(blocks: list[_Block], rows: Sequence[Any]) -> None:
+    block = _Block.of(rows)
+    if blocks and len(blocks[-1].records) + len(rows) <= _BLOCK_RECORDS:
+        block = blocks.pop().joined(block)
+    blocks.append(block)
 
 
 class SearchIndex:
@@ -108,7 +144,8 @@ class SearchIndex:
         self._clear()
 
     def _clear(self) -> None:
-        self._blocks: list[_Block] = []
+        self._blocks: list[_Block] = []  # in order of id
+        self._renamed: list[_Block] = []  # the records whose first entry now has the id 0
         self._revision = self._last_id = 0
         self._sample: list[Any] = []
         self.is_loaded = False
@@ -122,13 +159,13 @@ class SearchIndex:
             renamed = f"SELECT {_COLUMNS} FROM @records WHERE renamed_in > ?"
             if rows := self._query(renamed, self._revision) if self._blocks else []:
                 ids = np.array([row[0] for row in rows])
-                for block in self._blocks:
+                for block in self._blocks + self._renamed:
                     block.records["id"][np.isin(block.records["id"], ids)] = 0
-                self._add([row for row in rows if row[0] <= self._last_id])
+                _add(self._renamed, [row for row in rows if row[0] <= self._last_id])
             later = f"SELECT {_COLUMNS} FROM @records WHERE id > ? ORDER BY id LIMIT ?"
             try:
                 while rows := self._query(later, self._last_id, _BLOCK_RECORDS):
-                    self._add(rows)
+                    _add(self._blocks, rows)
                     self._last_id = rows[-1][0]
                     self._sample = self._last_records()
             finally:
@@ -140,41 +177,16 @@ class SearchIndex:
         query = "SELECT COALESCE(arrived_at, decided_at) FROM @records WHERE id = ?"
         return self._query(query, self._last_id)
 
-    def _add(self, rows: Sequence[Any]) -> None:
-        block = _Block.of(rows)
-        if self._blocks and len(self._blocks[-1].records) + len(rows) <= _BLOCK_RECORDS:
-            block = self._blocks.pop().joined(block)
-        self._blocks.append(block)
-
-    def find(
-        self,
-        words: Collection[bytes],
-        titles: Collection[bytes] = (),
-        source: str | None = None,
-        arrived: tuple[int, int] | None = None,
-    ) -> Ids:
-        """Return the ids of the records with all `words` or one of `titles`, the highest first.
-
-        Both are `folded`. `source` may also be a site, and `arrived` is a range of Unix times.
-        """
-        keys = [hash(title.translate(None, _SIGNS)) for title in titles]
-        found = [np.zeros(0, np.int64)]
+    def find(self, asked: Asked) -> Iterator[Ids]:
+        """Yield the ids that fit, the highest first. A caller with enough need not read on."""
         with self._lock:
             self.refresh()
-            for block in self._blocks:
-                records = block.records
-                wanted = records["id"] > 0
-                if source:
-                    wanted &= (records["source"] == hash(source)) | (
-                        records["site"] == hash(source)
-                    )
-                if arrived:
-                    wanted &= (arrived[0] <= records["arrived_at"]) & (
-                        records["arrived_at"] < arrived[1]
-                    )
-                has_title = wanted & np.isin(records["title"], keys) if keys else False
-                for word in sorted(words, key=len, reverse=True):
-                    if wanted.any():
-                        wanted &= block.having(word)
-                found.append(records["id"][wanted | has_title])
-        return np.sort(np.concatenate(found), kind="stable")[::-1]
+            blocks, none = self._blocks[::-1], np.zeros(0, np.int64)
+            renamed = np.concatenate([none, *(block.find(asked) for block in self._renamed)])
+        for block in blocks:
+            if len(ids := block.find(asked)):
+                is_later = renamed > ids[0]
+                yield np.sort(np.append(ids, renamed[is_later]))[::-1]
+                renamed = renamed[~is_later]
+        if len(renamed):
+            yield np.sort(renamed)[::-1]

@@ -49,7 +49,8 @@ def titles(gate, words="", **more):
     return [record.title for record in find_records(gate.catalog, ArticleQuery(words, **more), 99)]
 
 
-def test_search_finds_what_the_gate_calls_equal(gate):
+def test_search_finds_what_the_gate_calls_equal(gate, monkeypatch):
+    monkeypatch.setattr(search_index, "_FEW_RECORDS", 2)
     gate.publish(article(1, title=PHONE, url=f"https://a.example{quote(PATH)}"))
     gate.publish(article(2, title=FERRY))
     gate.publish(article(3, title=METRO, url=f"https://c.example{quote(OLD_PATH, encoding='gbk')}"))
@@ -65,7 +66,13 @@ def test_search_follows_another_workers_new_and_renamed_articles(gate):
     with ArticleGate.open(gate.config) as worker:
         worker.publish(article(1, title="Second label"))
         worker.publish(article(3, title="Third label"))
-    assert (titles(gate, "name"), titles(gate, "label")) == ([], ["Third label", "Second label"])
+        assert (titles(gate, "name"), titles(gate, "label")) == (
+            [],
+            ["Third label", "Second label"],
+        )
+        worker.publish(article(2, title="Other label"))
+        worker.publish(article(1, title="Last label"))
+    assert titles(gate, "label") == ["Third label", "Other label", "Last label"]
 
 
 def test_search_starts_afresh_when_a_backup_is_restored(tmp_path):
@@ -83,7 +90,8 @@ def test_search_starts_afresh_when_a_backup_is_restored(tmp_path):
 
 def test_every_mix_of_filters_agrees_with_a_plain_reading(lite, monkeypatch):
     monkeypatch.setattr(search, "BATCH", 3)
-    monkeypatch.setattr(search_index, "_BLOCK_RECORDS", 7)
+    monkeypatch.setattr(search_index, "_BLOCK_RECORDS", 14)
+    monkeypatch.setattr(search_index, "_FEW_RECORDS", 5)
     for n in range(40):
         title = f"{'rare' if n % 6 == 0 else 'usual'} story {n}"
         lite.publish(article(n, title=title, source=f"s{n % 2}", content=text(n if n % 8 else 1)))
