@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from freshcrawl.config.source import Source
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import review
+from freshcrawl.gate.maintenance import decision_log, review
 from freshcrawl.gate.pace import forget_source, release_due, store_paces, waiting_articles
 from freshcrawl.gate.submission import Check
 from tests.support.cms_schemas import install
@@ -141,3 +141,15 @@ def test_copies_of_a_waiting_article_get_in_once_it_is_filtered(lite):
     lite.publish(article(1, "mirror"))
     send(lite, article(1), source(cms={"per_day": 24}, filter={"include": "芯片"}))
     assert column(lite, "source_url") == [article(1, "mirror").url]
+
+
+def test_an_undone_rejection_waits_again_and_an_undone_acceptance_is_held(lite):
+    for number, choice in enumerate(review.Choice(each) for each in ("reject", "accept")):
+        send(lite, article(number))
+        _, made = review.decide(lite, review.find(lite, article(number).url).id, choice)
+        decision_log.undo(lite, made.id)
+    assert (release(lite, by=source()), column(lite, "status")) == (
+        ["new"],
+        ["pending", "published"],
+    )
+    assert [card.entry.title for card in review.held(lite)] == [title(1)]

@@ -15,7 +15,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.post import LocalFile, PostOptions
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup
+from freshcrawl.gate.maintenance import cleanup, decision_log, review
 from freshcrawl.gate.maintenance.sweep import sweep
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.links import link_to
@@ -417,3 +417,19 @@ def test_the_commands_read_the_site_and_roll_a_run_back(wordpress, config, proje
 
     project.write("seeds/s.toml", 'start_urls = ["https://o.example/"]\n[cms]\ncategory = "Nope"')
     assert "has no category 'Nope'" in project.run("doctor").stdout
+
+
+def test_decisions_on_an_update_and_on_a_trashed_post_are_undone(wordpress, open_gate):
+    gate = open_gate()
+    post_id = gate.publish(article(1)).article_id
+    for edit, status in (
+        ("'post_title' => 'Ours'", "publish"),
+        ("'post_status' => 'trash'", "trash"),
+    ):
+        wordpress.php(f"return wp_update_post(['ID' => $id, {edit}]);", id=post_id)
+        gate.publish(article(1, title="Theirs"))
+        entry = review.comparison(gate, review.find(gate, article(1).url).id).entry
+        _, made = review.decide(gate, entry.id, review.Choice.ACCEPT, entry.seen)
+        assert wordpress.posts()[post_id] == ("Theirs", "publish")
+        decision_log.undo(gate, made.id)
+        assert wordpress.posts()[post_id] == ("Ours", status)
