@@ -28,6 +28,7 @@ from freshcrawl.messages.words import word
 from freshcrawl.preview import effects
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.list_finder import data_in, read_list_page
+from freshcrawl.preview.serial import SerialPreview
 from freshcrawl.terminal import padded, worded
 from freshcrawl.urls import url_key
 from freshcrawl.wording import count, one_line
@@ -203,6 +204,8 @@ async def preview_response(
     """Read a response as an article, and fetch its later pages."""
     try:
         doc = document_of(fetcher, response)
+        if fetcher.reader.source.serial:
+            return await _preview_serial(fetcher, url, doc, max_pages)
         reading = fetcher.reader.articles.read(doc, expect_article=True)
         if reading.article is None:
             return _no_article(url, reading)
@@ -214,6 +217,18 @@ async def preview_response(
         return _with_rules(preview, fetcher.reader, paged, doc, later)
     except (Unreadable, Unusable) as error:
         return Preview(url, error=message_of(error))
+
+
+async def _preview_serial(fetcher: PageFetcher, url: str, doc: Document, max_pages: int) -> Preview:
+    serial = SerialPreview(fetcher, doc, max_pages)
+    article = await serial.read()
+    notes = serial.notes + [FIRST_PAGES_ONLY(limit=max_pages)] * serial.is_cut
+    text = "\n".join(filter(str.strip, text_of(article.content).splitlines()))
+    preview = Preview(url, article, text, notes=tuple(notes))
+    if serial.is_book:
+        return preview
+    rules = tuple(effects.page_effects(fetcher.reader.rules, [doc]))
+    return _with_filter(replace(preview, pages=tuple(serial.pages), rules=rules), fetcher.reader)
 
 
 def preview_first_page(reader: SourceReader, response: Response, doc: Document) -> Preview:
@@ -321,10 +336,15 @@ def _with_rules(
     later: list[Response],
 ) -> Preview:
     """Add what the source's cleaning rules did, and what its filter says."""
-    rules, article, now = reader.rules, preview.article, time.time()
+    rules = reader.rules
     joined = [each for each in later if each.url in paged.urls and (rules.remove or rules.replace)]
     docs = [doc, *filter(None, map(reader.document, joined))]
-    preview = replace(preview, rules=(*effects.page_effects(rules, docs), *paged.effects))
+    done = (*effects.page_effects(rules, docs), *paged.effects)
+    return _with_filter(replace(preview, rules=done), reader)
+
+
+def _with_filter(preview: Preview, reader: SourceReader) -> Preview:
+    article, now = preview.article, time.time()
     text = text_of(article.content)
     if is_blank(article.content, text):
         preview = replace(preview, notes=(*preview.notes, NOTHING_LEFT()))

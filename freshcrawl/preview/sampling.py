@@ -88,7 +88,11 @@ class SiteSample:
 
     @property
     def chapters(self) -> list[Sample]:
-        return [e for e in self.samples if not e.is_later_page and is_chapter_page(e.doc)]
+        by_title: dict[str, Sample] = {}  # a later page may have no link to the first
+        for each in self.samples:
+            if not each.is_later_page and is_chapter_page(each.doc):
+                by_title.setdefault(each.doc.title, each)
+        return list(by_title.values())
 
     @property
     def is_serial(self) -> bool:
@@ -307,7 +311,7 @@ class SiteSampler:
             raise Unusable(problem)
         for link in self._reader.page_links(doc, anchors=False).values():
             self._add_link(link.url)
-        is_later_page = bool(reading.article and paging.first_page(doc))
+        is_later_page = bool((reading.article or is_chapter_page(doc)) and paging.first_page(doc))
         self._site.samples.append(Sample(response, doc, reading.article, is_later_page, book))
         return self._site.samples[-1]
 

@@ -252,11 +252,13 @@ def test_what_gives_no_list_is_explained(project, site):
 
 def test_a_novel_site_gets_serial_and_a_blog_with_one_book_does_not(project, site):
     books = [novels.book(id, title, range(1, 7)) for id, title in ((1, "守塔人"), (2, "夜航船"))]
-    novels.serve(site, *books, per_list=4)
+    novels.serve(site, *books, per_list=4, per_page=200)
+    samples = {}
 
     def keys(path):
         found = project.json("add", site.url(path), "--dry-run", "-sDOWNLOAD_DELAY=0")
         assert found["samples"] and not any(each["error"] for each in found["samples"])
+        samples[path] = found["samples"]
         return tomllib.loads(found["text"])
 
     chapter = books[1].chapter_path(books[1].chapters[2])
@@ -264,6 +266,10 @@ def test_a_novel_site_gets_serial_and_a_blog_with_one_book_does_not(project, sit
         found = keys(path)
         assert (found["start_urls"], found["serial"]) == ([site.url(start)], {})
         assert "lists" not in found
+    own, first, _ = samples[books[0].path]
+    assert (own["title"], own["author"]) == ("守塔人", "林舟")
+    assert own["notes"] == ['it is a book of 6 chapters, from "第1章 灯塔潮汐" to "第6章 归舟潮汐"']
+    assert (first["title"], first["text"].split()) == novels.written(books[0])[0]
 
     posts = [f"/2024/{number}.html" for number in range(8)]
     for path in posts:
