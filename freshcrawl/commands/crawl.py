@@ -3,7 +3,7 @@
 import argparse
 import logging
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 
 from scrapy import Spider, signals
 from scrapy.commands import crawl
@@ -52,8 +52,16 @@ class Command(ProjectCommand, crawl.Command):
         process = self.crawler_process = crawling.start_process(self.settings)
         crawler = process.create_crawler(self.find_spider(process, args[0]))
         crawler.signals.connect(_warn_if_output_is_off, signals.engine_started)
-        if crawling.crawl(process, crawler, **opts.spargs):
-            self._report_failures(crawler)
+        with self._alerting(args[0], opts.spargs):
+            if crawling.crawl(process, crawler, **opts.spargs):
+                self._report_failures(crawler)
+
+    def _alerting(self, name: str, arguments: dict[str, str]) -> AbstractContextManager[None]:
+        if not self.config.alerts:
+            return nullcontext()
+        from freshcrawl.alerts.watching import alerting
+
+        return alerting(self.config, self.settings, name, arguments)
 
     def find_spider(self, process: AsyncCrawlerProcess, name: str) -> type[Spider]:
         return crawling.load_spider(process, name)

@@ -39,21 +39,19 @@ class Command(ToolCommand):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def execute(self, opts: argparse.Namespace) -> int:
+        from freshcrawl.alerts.notifier import check_alerts
         from freshcrawl.cli import reports as show
         from freshcrawl.monitor.posts import check_posts
-        from freshcrawl.targets.sql.checks import CheckResult, Level, check_cms
+        from freshcrawl.targets.probe import check_target
+        from freshcrawl.targets.sql.checks import CheckResult, Level
 
-        check_target = check_cms
-        if self.config.cms.is_remote:
-            from freshcrawl.targets.remote.checks import check_site as check_target
-        elif self.config.cms.is_shipsay:
-            from freshcrawl.targets.shipsay.checks import check_shipsay as check_target
         checks = [*check_target(self.config.cms), *self._check_catalog()]
         if all(check.level is not Level.ERROR for check in checks):
             checks += check_posts(self.config)
             checks += self._check_lists()
             checks += self._check_losses()
             checks += self._check_waiting()
+        checks += check_alerts(self.config)
         try:
             reports = self._reports()
             checks += self._check_fetching(reports)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from datetime import time
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -16,6 +18,7 @@ from freshcrawl.config.source import DedupConfig
 from freshcrawl.database.address import CmsConfig, Retention, remote_site
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located
+from freshcrawl.messages.translation import Language
 from freshcrawl.wording import one_line
 
 MAX_BUDGET = 1e9  # revisits a day; over 11,000 a second must be a typo
@@ -26,6 +29,7 @@ _NO_DATA_FOLDER = Template(
     "FRESHCRAWL_DATA_DIR: cannot make the folder {folder} ({cause}); "
     "name a folder that you can write to",
 )
+_NOT_A_TIME = Template("setting_not_a_time", 'should be a time of day, such as "08:00"')
 _BAD_NUMBER: dict[type, Template] = {
     int: Template("setting_not_whole", "should be a whole number, {least} or more, not {given}"),
     float: Template("setting_not_number", "should be a number, {least} or more, not {given}"),
@@ -34,6 +38,25 @@ _BAD_NUMBER: dict[type, Template] = {
 
 def _split_commas(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _split_urls(value: Any) -> Any:
+    """A URL may hold commas of its own, as between the recipients of an e-mail."""
+    if not isinstance(value, str):
+        return value
+    urls = re.split(r"[\s,;，；]+(?=[\w+]+://|$)", value.strip())
+    return [url for url in urls if url]
+
+
+def _parse_time(value: Any) -> Any:
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if found := re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", text):
+        return time(int(found[1]), int(found[2] or 0))
+    raise ValueError(_NOT_A_TIME())
+
+
+def _parse_language(value: Any) -> Any:
+    return re.split("[-_]", str(value).strip().lower())[0]
 
 
 def _parse_json(value: Any) -> Any:
@@ -98,6 +121,9 @@ class Config(ConfigModel):
     browser: str | None = None
     token: _Secret = None
     console_hosts: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
+    alerts: Annotated[tuple[str, ...], BeforeValidator(_split_urls), Field(repr=False)] = ()
+    alerts_digest: Annotated[time, BeforeValidator(_parse_time)] | None = None
+    alerts_language: Annotated[Language, BeforeValidator(_parse_language)] | None = None
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:

@@ -2,9 +2,12 @@
 
 import difflib
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import BaseSettings, Settings, default_settings
+from scrapy.utils.project import get_project_settings
 
 from freshcrawl import settings as defaults
 from freshcrawl.errors import ConfigError
@@ -35,9 +38,42 @@ _FOR_OTHERS = Template(
 
 def apply_layers(settings: BaseSettings) -> None:
     """Apply the settings file and the environment over the defaults. It is safe to repeat."""
+    _apply_layers(settings, read_settings_file())
+
+
+def read_settings_file() -> dict[str, Any]:
+    return read_toml(Path(SETTINGS_FILE)) if Path(SETTINGS_FILE).exists() else {}
+
+
+def with_file(settings: BaseSettings, keys: Mapping[str, Any]) -> Settings:
+    """Return the frozen settings that this process would have if the file held these keys."""
+    fresh = get_project_settings()
+    for name in settings:
+        if origin(settings, str(name)) == "-s":
+            fresh.set(name, settings[name], "cmdline")
+    _apply_layers(fresh, dict(keys))
+    fresh.freeze()
+    return fresh
+
+
+def key_in_file(keys: Iterable[str], name: str) -> str:
+    """Return the key under which the file has a setting, or else the setting's name."""
+    forms = (name, name.removeprefix(PREFIX))
+    return next((key for key in keys if _capitals(key) in forms), name)
+
+
+def is_overridden(settings: BaseSettings, name: str) -> bool:
+    """Whether the environment or `-s` gives a setting, so that the file's value has no effect."""
+    return (settings.getpriority(name) or 0) > _FILE_PRIORITY
+
+
+def _capitals(key: str) -> str:
+    return key.strip().upper().replace("-", "_")
+
+
+def _apply_layers(settings: BaseSettings, file_keys: dict[str, Any]) -> None:
     ours = [name for name in vars(defaults) if name.startswith(PREFIX)]
-    if Path(SETTINGS_FILE).exists():
-        _apply_file(settings)
+    _apply_file(settings, file_keys)
     for name, text in os.environ.items():
         if name in (*ours, "REDIS_URL") and text.strip():
             settings.set(name, text.strip(), _ENVIRONMENT_PRIORITY)
@@ -50,9 +86,8 @@ def apply_layers(settings: BaseSettings) -> None:
             raise setting_error(settings, str(name), _UNKNOWN_SETTING(advice=advice))
 
 
-def _apply_file(settings: BaseSettings) -> None:
+def _apply_file(settings: BaseSettings, given: dict[str, Any]) -> None:
     keys: dict[str, str] = {}
-    given = read_toml(Path(SETTINGS_FILE))
     others = given.pop(_OTHERS_TABLE) if isinstance(given.get(_OTHERS_TABLE), dict) else {}
     named = [(key, _setting_name(key, settings), value) for key, value in given.items()]
     named += [(f"{_OTHERS_TABLE}.{key}", key.upper(), value) for key, value in others.items()]
@@ -68,7 +103,7 @@ def _is_probably_typo(name: str, ours: list[str]) -> bool:
 
 
 def _setting_name(key: str, settings: BaseSettings) -> str:
-    name = key.strip().upper().replace("-", "_")
+    name = _capitals(key)
     if name in settings or name.startswith(_FOREIGN_PREFIXES):
         return name
     if PREFIX + name in settings:
@@ -89,7 +124,7 @@ def _setting_name(key: str, settings: BaseSettings) -> str:
 
 def foreign_settings(settings: BaseSettings) -> list[str]:
     """Return the names at the top of the settings file that only another component can know."""
-    given = read_toml(Path(SETTINGS_FILE)) if Path(SETTINGS_FILE).exists() else {}
+    given = read_settings_file()
     known = vars(defaults).keys() | vars(default_settings).keys()
     names = (key for key in given if key in settings and key not in known)
     return [name for name in names if not name.startswith((*_FOREIGN_PREFIXES, "SCHEDULER_"))]

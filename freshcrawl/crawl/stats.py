@@ -26,7 +26,7 @@ _STATE = "vitals"
 _BARRIER = problems.BARRIER()
 _SAMPLED_PAGES = 2000  # enough to show the shapes of a site's addresses
 KEPT_START_URLS = 20  # enough to tell whether a source's start URLs still work
-_REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # the console reads a crawl's counts from this file
+REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # the console reads a crawl's counts from this file
 
 
 @dataclass(slots=True)
@@ -94,7 +94,7 @@ class CrawlStats:
     """Counts visits and verdicts by source, and saves the counts in the frontier."""
 
     def __init__(self, frontier: Frontier, stats: StatsCollector, settings: BaseSettings) -> None:
-        self._report_file = settings.get(_REPORT_SETTING)
+        self._report_file = settings.get(REPORT_SETTING)
         self._frontier, self._stats = frontier, stats
         self._saved = Counts()
         self._unsaved: defaultdict[str, Counts] = defaultdict(Counts)

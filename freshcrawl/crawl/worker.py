@@ -14,6 +14,7 @@ from freshcrawl.crawl import backoff
 from freshcrawl.crawl.job import PAUSED_STATE, Mode
 from freshcrawl.crawl.run import Run
 from freshcrawl.crawl.start_urls import RedisStartUrls
+from freshcrawl.crawl.stats import REPORT_SETTING
 from freshcrawl.errors import FreshcrawlError, FrontierError
 from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane, Lease, LeaseBatch, LeaseRequest, QueueEntry
@@ -26,6 +27,9 @@ _BUSY_POLL_SECONDS = 0.2  # while other workers may add pages
 _IDLE_POLL_SECONDS = 2.0  # while only the console or another run may add pages
 _REDIS_POLL_SECONDS = 0.05  # after a start_urls key had entries
 _HEARTBEAT_SECONDS = 2.0  # also how soon a pause, a new plan or a dead worker is noticed
+# While the console's "Crawl now" runs, its sources have this state: the time at which that ends.
+# `watch` leaves them alone, so that the counts on the console's page are those of all the work.
+_ATTENDED_STATE, _ATTENDED_SECONDS = "attended_until", 10
 _FIRST_PLAN_SECONDS = 30.0  # a shorter `due` or `all` run makes its plan only as it ends
 
 
@@ -45,6 +49,8 @@ class LeaseBuffer:
         self._order, self._judge, self._gate = order, run.judge, run.gate
         self._stopped = run.status.stopped_sources
         self._all_limits = self._limits = run.host_limits  # `_limits` leaves out paused sources
+        self._paused: set[str] = set()
+        self._was_idle = False
         self._batches = 0
         self._began_at = 0.0
         self._backlog: Iterator[list[PageRecord]] | None = None
@@ -55,7 +61,7 @@ class LeaseBuffer:
 
     @property
     def paused_sources(self) -> list[str]:
-        return [source for source in self._all_limits if source not in self._limits]
+        return [source for source in self._all_limits if source in self._paused]
 
     def begin(self, began_at: float) -> None:
         """Queue all due pages before any is leased, so that the most valuable one goes first."""
@@ -67,16 +73,30 @@ class LeaseBuffer:
     def refresh(self) -> None:
         """Read the paused sources and the next due time, which other processes may change."""
         paused = self._frontier.sources_with_state(list(self._all_limits), PAUSED_STATE)
-        paused |= self._stopped
-        self._limits = {name: each for name, each in self._all_limits.items() if name not in paused}
+        self._paused = paused | self._stopped
+        left = self._paused | self._attended()
+        self._limits = {name: each for name, each in self._all_limits.items() if name not in left}
         self._read_next_due()
+
+    def _attended(self) -> set[str]:
+        if self._mode is not Mode.WATCH:
+            return set()
+        frontier = self._frontier
+        return {
+            name
+            for name in frontier.sources_with_state(list(self._all_limits), _ATTENDED_STATE)
+            if 0
+            < (frontier.get_state(name, _ATTENDED_STATE) or 0) - frontier.now()
+            <= _ATTENDED_SECONDS
+        }
 
     def expect_page_at(self, due: float) -> None:
         self._next_due = min(self._next_due, due)
 
     def refill(self, limit: int) -> float | None:
         """Lease up to `limit` pages. Return the seconds until the next try, or None if done."""
-        if not self._stopped.isdisjoint(self._limits):
+        left = self._stopped | self._attended() if self._was_idle else self._stopped
+        if not left.isdisjoint(self._limits):
             self.refresh()
         if self._queue_backlog():
             return 0.0
@@ -84,6 +104,7 @@ class LeaseBuffer:
         request = LeaseRequest(self._limits, limit, lanes, bucket, self._gate.fetched())
         batch = self._frontier.lease(request)
         self._batches += bool(batch.leases)
+        self._was_idle = not batch.busy
         self.waits_for_host = batch.paused_for is not None
         self.leases.extend(batch.leases)
         if len(batch.leases) == limit or self._judge.advance(self._limits, batch.busy):
@@ -144,6 +165,7 @@ class Worker:
         self._timer: asyncio.TimerHandle | None = None
         self._waits_for_plan = False
         self._began_at = NEVER
+        self._is_attended = bool(spider.settings.get(REPORT_SETTING))
         self._redis_urls: RedisStartUrls | None = None
         self._had_redis_urls = False
         if uses_redis(spider.settings):
@@ -173,6 +195,7 @@ class Worker:
             run.stats.publish()
             if not isinstance(run.status.failure, FrontierError):
                 run.clock.check()
+                self._attend(0)
                 run.stats.save()
                 run.notices.add_slow_patterns()
                 self._log_paused_hosts()
@@ -216,8 +239,14 @@ class Worker:
             run.status.fetch_each_page_once(began_at)
         run.schedule.save_settings(run.frontier)
         run.discovery.clear_cache()
+        self._attend(_ATTENDED_SECONDS)
         run.start_urls.begin(began_at)
         self._buffer.begin(began_at)
+
+    def _attend(self, seconds: float) -> None:
+        frontier = self._run.frontier
+        for name in self._run.job.sources if self._is_attended else ():
+            frontier.set_state(name, _ATTENDED_STATE, frontier.now() + seconds if seconds else None)
 
     def _schedule_heartbeat(self) -> None:
         seconds = min(self._run.config.lease_seconds / 4, _HEARTBEAT_SECONDS)
@@ -232,6 +261,7 @@ class Worker:
             if not run.frontier.heartbeat():
                 logger.warning("The frontier had lost track of this worker, which joins it again")
                 self._join()
+            self._attend(_ATTENDED_SECONDS)
             run.stats.save()
             run.stats.publish()
             run.notices.add_slow_patterns()

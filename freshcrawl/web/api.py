@@ -19,7 +19,8 @@ from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.errors import CmsError, FreshcrawlError
 from freshcrawl.messages import Template
 from freshcrawl.targets.base import with_known_names
-from freshcrawl.web.service import ANSWER_SECONDS, PROBE_SECONDS, Service, bears_token, parse_id
+from freshcrawl.targets.probe import PROBE_SECONDS
+from freshcrawl.web.service import ANSWER_SECONDS, Service, bears_token, parse_id
 from freshcrawl.wording import one_line
 
 logger = logging.getLogger(__name__)

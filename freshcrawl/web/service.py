@@ -1,10 +1,12 @@
-"""What the routes share: the settings, one open gate, and the token that every caller must send."""
+"""What the routes share: the settings, the gates, and the token that every caller must send."""
 
 import hmac
+import logging
+import os
 import secrets
 import tempfile
-from contextlib import suppress
-from dataclasses import dataclass, field
+import threading
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self, cast
 
@@ -12,22 +14,27 @@ from scrapy.settings import BaseSettings
 from starlette.requests import HTTPConnection
 
 from freshcrawl.config.config import Config
-from freshcrawl.database.address import CmsConfig
-from freshcrawl.database.connection import Database
+from freshcrawl.config.layers import SETTINGS_FILE, read_settings_file, with_file
 from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.targets.sql.columns import table_names
+from freshcrawl.messages import Template, located, message_of
+from freshcrawl.targets.probe import probe_cms
 from freshcrawl.textfiles import read_text
+
+logger = logging.getLogger(__name__)
 
 # A person is waiting for each answer, so a CMS that is down or busy is reported soon.
 _LOCK_SECONDS = 20
 _RESTART_SECONDS = 0.2
 ANSWER_SECONDS = 25
-PROBE_SECONDS = 5
 _MAX_ID = 2**63 - 1
 # Long enough to go through every layer, in both scripts.
 _WARM_UP = Article("Warm-up", " ".join(f"預熱{number} warm up." for number in range(60)))
+
+_OLD_SETTINGS_STAY = Template(
+    "old_settings_stay", "{problem}. The earlier settings stay in use until this is corrected."
+)
 
 
 def parse_id(text: str) -> int | None:
@@ -36,65 +43,113 @@ def parse_id(text: str) -> int | None:
     return int(text) if is_number and int(text) <= _MAX_ID else None
 
 
-def open_gate(config: Config) -> ArticleGate:
-    return ArticleGate.open(
-        config.cms,
-        lock_seconds=_LOCK_SECONDS,
-        restart_seconds=_RESTART_SECONDS,
-        answer_seconds=ANSWER_SECONDS,
-    )
+def stamp_of(path: str | Path) -> tuple[int, ...]:
+    """Return a value that changes whenever a file is written, replaced or removed."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 (making a Path costs more than the call)
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_ctime_ns
 
 
-@dataclass(frozen=True)
 class Service:
-    """The settings, the token and an open gate, which threads may share.
+    """The settings, the token and the gates, which threads may share.
 
-    The gate blocks, so call it from a thread and not from the event loop.
+    It works without the CMS, so that the console can correct its address. `refresh` replaces
+    `settings` and `config`. A gate blocks, so call it from a thread and not from the event loop.
     """
 
-    settings: BaseSettings
-    config: Config
-    gate: ArticleGate
-    token: str = field(repr=False)
+    def __init__(self, settings: BaseSettings) -> None:
+        self._follows_file = not settings.frozen
+        self._file_stamp = stamp_of(SETTINGS_FILE)
+        self.settings, self.config = settings, Config.from_settings(settings)
+        self.token = load_token(self.config)
+        self.settings_error: str | None = None
+        """The mistake in freshcrawl.toml, while the settings from before it are in use."""
+        self.revision = 0
+        """It rises whenever the settings are replaced."""
+        self._gates: dict[str, ArticleGate] = {}
+        self._refreshing = threading.Lock()
 
     @classmethod
     def open(cls, settings: BaseSettings) -> Self:
-        """Connect, index the rows that are new to the catalog and load what a check needs."""
-        config = Config.from_settings(settings)
-        token = load_token(config)
-        gate = open_gate(config)
-        try:
-            gate.check(_WARM_UP)
-        except BaseException:
-            gate.close()
-            raise
-        return cls(settings, config, gate, token)
+        """Return a service that is ready for a check, or raise what the CMS lacks for that."""
+        service = cls(settings)
+        with ExitStack() as on_failure:
+            on_failure.callback(service.close)
+            service.warm_up()
+            on_failure.pop_all()
+        return service
 
     @classmethod
     def of(cls, request: HTTPConnection) -> Self:
         return cast(Self, request.app.state.service)
 
+    def warm_up(self) -> None:
+        """Connect, index the rows that are new to the catalog and load what a check needs."""
+        self.gate.check(_WARM_UP)
+
+    @property
+    def gate(self) -> ArticleGate:
+        return self.gate_for("api")
+
+    def gate_for(self, user: str) -> ArticleGate:
+        """Return a gate with a connection of its own, opened at first use."""
+        gates = self._gates  # before `config`, which `refresh` replaces first
+        if user not in gates:
+            opened = ArticleGate.open(
+                self.config.cms,
+                lock_seconds=_LOCK_SECONDS,
+                restart_seconds=_RESTART_SECONDS,
+                answer_seconds=ANSWER_SECONDS,
+            )
+            if gates.setdefault(user, opened) is not opened:
+                opened.close()
+        return gates[user]
+
+    def refresh(self) -> None:
+        """Take up freshcrawl.toml if it has changed."""
+        with self._refreshing:
+            stamp = stamp_of(SETTINGS_FILE)
+            if stamp == self._file_stamp or not self._follows_file:
+                return
+            self._file_stamp = stamp
+            try:
+                settings = with_file(self.settings, read_settings_file())
+                config = Config.from_settings(settings)
+            except ConfigError as error:
+                self.settings_error = _OLD_SETTINGS_STAY(problem=message_of(error))
+                logger.error("%s", self.settings_error)
+                return
+            self.settings, self.config, self.settings_error = settings, config, None
+            self.revision += 1
+            old, self._gates = self._gates, {}
+            # Closing a gate waits for the request that is using it.
+            threading.Thread(target=_close_gates, args=[old], daemon=True).start()
+
     def close(self) -> None:
-        self.gate.close()
+        _close_gates(self._gates)
 
     def probe(self) -> bool:
         """Whether the CMS's table is there, asked without waiting for the gate. Raises CmsError."""
-        if catalog := self.config.cms.catalog:
-            _tables_of(catalog)
-        if self.config.cms.is_remote:
-            from freshcrawl.targets.remote.checks import probe_site
-
-            return probe_site(self.config.cms)
-        return self.gate.target.name in _tables_of(self.config.cms)
+        tables = probe_cms(self.config.cms)
+        return tables is None or self.gate.target.name in tables
 
 
-def _tables_of(config: CmsConfig) -> list[str]:
-    with Database(config, answer_seconds=PROBE_SECONDS) as db, db.reading() as connection:
-        return table_names(connection)
+def _close_gates(gates: dict[str, ArticleGate]) -> None:
+    for gate in list(gates.values()):
+        gate.close()
 
 
 TOKEN_FILE = "token"
 _TOKEN_BYTES = 32
+_BAD_TOKEN = Template(
+    "bad_token",
+    "a token is one line of ASCII characters; correct it, or remove it to have one made",
+)
+_TOKEN_NOT_WRITTEN = Template(
+    "token_not_written", "cannot be written ({cause}); set FRESHCRAWL_TOKEN instead"
+)
 
 
 def load_token(config: Config) -> str:
@@ -107,10 +162,7 @@ def load_token(config: Config) -> str:
         origin, token = str(path), read_text(path)
     token = token.strip()
     if not (token and token.isascii() and token.isprintable()):
-        raise ConfigError(
-            f"{origin}: a token is one line of ASCII characters; correct it, "
-            "or remove it to have one made"
-        )
+        raise ConfigError(located(origin, _BAD_TOKEN()))
     return token
 
 
@@ -123,9 +175,7 @@ def _make_token(path: Path) -> None:
             with suppress(FileExistsError):
                 path.hardlink_to(draft.name)
     except OSError as error:
-        raise ConfigError(
-            f"{path}: cannot be written ({error.strerror}); set FRESHCRAWL_TOKEN instead"
-        ) from None
+        raise ConfigError(located(path, _TOKEN_NOT_WRITTEN(cause=str(error.strerror)))) from None
 
 
 def is_token(given: str, token: str) -> bool:

@@ -17,6 +17,7 @@ from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row
 
+_SPARED = "spared_old_rows"
 _WAITING = "standing IN ('deferred', 'added') AND verdict <> 'review' AND row_state <> 'trashed'"
 
 
@@ -57,6 +58,22 @@ def sweep(
         with gate.catalog.batch_transaction():
             if not gate.catalog.writes.prune():
                 return sweeper.result
+
+
+def spare_old_rows(gate: ArticleGate, progress: Progress | None = None) -> None:
+    """Leave the posts that are published now to `cleanup`. Only a catalog's first call does so.
+
+    A sweep that nobody asked for must not unpublish the duplicates of a site's earlier years.
+    """
+    catalog = gate.catalog
+    if not catalog.fact(_SPARED):
+        gate.indexer.reconcile(progress, catalog.fact("inherited"))
+        with catalog.transaction():
+            catalog.run(
+                "UPDATE @records SET standing = 'stored'"
+                " WHERE standing = 'added' AND verdict <> 'review' AND row_state = 'published'"
+            )
+            catalog.set_fact(_SPARED, 1)
 
 
 def sweep_deferred(gate: ArticleGate, options: DedupOptions) -> None:

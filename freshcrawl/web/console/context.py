@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from freshcrawl.config.stores import open_frontier
 from freshcrawl.errors import FreshcrawlError
 from freshcrawl.frontier.base import Frontier
+from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.messages import message_of
 from freshcrawl.messages.translation import Language
 from freshcrawl.monitor.activity import ActivityReader, plans
@@ -25,7 +26,7 @@ from freshcrawl.web.console.tasks import TaskKind, TaskRunner
 from freshcrawl.web.console.templating import link, templates
 from freshcrawl.web.console.texts import TEXTS
 from freshcrawl.web.console.unsent_forms import UnsentForms
-from freshcrawl.web.service import Service, open_gate, parse_id
+from freshcrawl.web.service import Service, parse_id
 
 
 class Console:
@@ -34,8 +35,6 @@ class Console:
     def __init__(self, service: Service, hosts: Iterable[str] = ()) -> None:
         self.service = service
         self.hosts = {host_name(each) for each in (*service.config.console_hosts, *hosts)} - {""}
-        # A connection of its own, so that a search never keeps an editor's check waiting.
-        self.gate = open_gate(service.config)
         self.tasks = TaskRunner(service.settings)
         self.activity = ActivityReader()
         self.ended_logins: set[str] = set()
@@ -44,6 +43,11 @@ class Console:
     @classmethod
     def of(cls, request: HTTPConnection) -> Self:
         return cast(Self, request.app.state.console)
+
+    @property
+    def gate(self) -> ArticleGate:
+        """A connection of its own, so that a search never keeps an editor's check waiting."""
+        return self.service.gate_for("console")
 
     def open_frontier(self) -> Frontier:
         """Return a connection for one request, which the caller closes."""
@@ -66,7 +70,6 @@ class Console:
 
     def close(self) -> None:
         self.tasks.close()
-        self.gate.close()
 
 
 _E = TypeVar("_E", bound=StrEnum)
@@ -94,7 +97,7 @@ class ConsoleRequest(ExitStack):
         super().__init__()
         self.http = request
         self.console = console = Console.of(request)
-        self.config, self.gate, self.tasks = console.service.config, console.gate, console.tasks
+        self.config, self.tasks = console.service.config, console.tasks
         self.path: str = request.scope["path"]
         self.params: ImmutableMultiDict[str, str] = request.query_params
         """The query of a GET, or the form of a POST."""
@@ -107,6 +110,11 @@ class ConsoleRequest(ExitStack):
             if code in tuple(Language):
                 return Language(code)
         return preferred_language(self.http.headers.get("accept-language", ""))
+
+    @cached_property
+    def gate(self) -> ArticleGate:
+        """Raises FreshcrawlError if the CMS has not been reached yet, and cannot be now."""
+        return self.console.gate
 
     @property
     def login_cookie(self) -> str:
@@ -179,5 +187,5 @@ class ConsoleRequest(ExitStack):
         self, kind: TaskKind, subject: str, *arguments: str, source: str = ""
     ) -> Response:
         """Run `freshcrawl ARGUMENTS` in the background, and go to its page."""
-        task, is_new = self.tasks.start(kind, subject, source, arguments)
+        task, is_new = self.tasks.start(kind, subject, source, arguments, self.localizer.language)
         return self.redirect(link("/task", id=task.id), "" if is_new else "busy")

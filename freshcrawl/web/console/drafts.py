@@ -54,7 +54,9 @@ def try_out(request: ConsoleRequest, draft: Draft, kind: TaskKind, *arguments: s
     if len(draft.text.encode()) > _MAX_TRIED_BYTES:
         raise ConfigError(_TOO_LARGE(limit=_MAX_TRIED_BYTES))
     arguments = (*arguments, "--json", f"--set={DRAFT_SETTING}={draft.text}")
-    task, is_new = request.tasks.start(kind, draft.url or draft.source, draft.source, arguments)
+    task, is_new = request.tasks.start(
+        kind, draft.url or draft.source, draft.source, arguments, request.localizer.language
+    )
     if not is_new:
         raise ConfigError(_BUSY())
     keep(draft, task.id)

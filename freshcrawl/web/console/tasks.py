@@ -21,10 +21,12 @@ from typing import Any
 from scrapy.settings import BaseSettings
 
 from freshcrawl.config.layers import PREFIX, origin
+from freshcrawl.crawl.stats import REPORT_SETTING
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.counts import Counts
 from freshcrawl.messages import Template
 from freshcrawl.messages.relay import RELAY_VARIABLE, TaskEvent, read_event
+from freshcrawl.messages.translation import Language
 from freshcrawl.web.console import launcher
 from freshcrawl.wording import printable
 
@@ -33,7 +35,6 @@ _KEPT_TASKS = 30
 _KEPT_LINES = 300
 _LONGEST_LINE = 2000
 _GRACE_SECONDS = 10
-_REPORT_SETTING = "_FRESHCRAWL_REPORT_FILE"  # where a crawl writes its counts as it goes
 
 _TOO_MANY_TASKS = Template("too_many_tasks", "{n} tasks are running; wait for one to end")
 
@@ -70,7 +71,14 @@ class Task:
     shown: the result, the progress and the error arrive as events, and a crawl's counts in a file.
     """
 
-    def __init__(self, kind: TaskKind, subject: str, source: str, arguments: Sequence[str]) -> None:
+    def __init__(
+        self,
+        kind: TaskKind,
+        subject: str,
+        source: str,
+        arguments: Sequence[str],
+        language: Language,
+    ) -> None:
         self.id = secrets.token_hex(6)
         self.kind, self.subject, self.source = kind, subject, source
         self.status = TaskStatus.RUNNING
@@ -86,7 +94,9 @@ class Task:
         self._report_file = Path(self._folder.name, "report.json")
         self._process = subprocess.Popen(
             [sys.executable, "-m", launcher.__name__, kind],
-            env=_environment([*arguments, f"--set={_REPORT_SETTING}={self._report_file}"]),
+            env=task_environment(
+                [*arguments, f"--set={REPORT_SETTING}={self._report_file}"], language
+            ),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -151,18 +161,28 @@ class Task:
             return None
 
 
-def _environment(arguments: Sequence[str]) -> dict[str, str]:
+def task_environment(arguments: Sequence[str], language: Language) -> dict[str, str]:
     """Return a task's environment. It has no settings, since those are among the arguments."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith((PREFIX, "REDIS_URL"))}
-    own = {launcher.VARIABLE: json.dumps(arguments), RELAY_VARIABLE: "1"}
+    own = {launcher.VARIABLE: json.dumps(arguments), RELAY_VARIABLE: language.value}
     return inherited | own | {"PYTHONIOENCODING": "utf-8"}
+
+
+def setting_arguments(settings: BaseSettings) -> list[str]:
+    """Pass on the settings that this server was given. A task reads freshcrawl.toml itself."""
+    return [
+        f"--set={name}={json.dumps(value) if isinstance(value, dict) else value}"
+        for name, value in settings.copy_to_dict().items()
+        if origin(settings, name) in ("-s", "environment") and name != "FRESHCRAWL_TOKEN"
+    ]
 
 
 class TaskRunner:
     """Starts tasks within the limits, and keeps the latest ones. Threads may share it."""
 
     def __init__(self, settings: BaseSettings) -> None:
-        self._settings = settings
+        # A task's log is shown on its page.
+        self._settings = [*setting_arguments(settings), "--set=LOG_FILE="]
         self._lock = threading.Lock()
         self._tasks: list[Task] = []
 
@@ -183,7 +203,12 @@ class TaskRunner:
         return None
 
     def start(
-        self, kind: TaskKind, subject: str, source: str, arguments: Sequence[str]
+        self,
+        kind: TaskKind,
+        subject: str,
+        source: str,
+        arguments: Sequence[str],
+        language: Language = Language.EN,
     ) -> tuple[Task, bool]:
         """Run `freshcrawl ARGUMENTS`. Return its task and True, or a blocking task and False."""
         with self._lock:
@@ -191,7 +216,7 @@ class TaskRunner:
                 return blocking, False
             if sum(task.is_running for task in self._tasks) >= MAX_RUNNING:
                 raise ConfigError(_TOO_MANY_TASKS(n=MAX_RUNNING))
-            task = Task(kind, subject, source, [*arguments, *self._setting_arguments()])
+            task = Task(kind, subject, source, [*arguments, *self._settings], language)
             recent = self._tasks[-_KEPT_TASKS:]
             self._tasks = [*(t for t in self._tasks if t.is_running or t in recent), task]
             return task, True
@@ -205,12 +230,3 @@ class TaskRunner:
             deadline = time.monotonic() + _GRACE_SECONDS
             for task in running:
                 task.wait(deadline - time.monotonic())
-
-    def _setting_arguments(self) -> list[str]:
-        """Pass on the settings that this server was given. A task reads freshcrawl.toml itself."""
-        given = [
-            f"--set={name}={json.dumps(value) if isinstance(value, dict) else value}"
-            for name, value in self._settings.copy_to_dict().items()
-            if origin(self._settings, name) in ("-s", "environment") and name != "FRESHCRAWL_TOKEN"
-        ]
-        return [*given, "--set=LOG_FILE="]  # its log is shown on its page

@@ -30,6 +30,7 @@ from freshcrawl.web.console import charts
 from freshcrawl.web.console.charts import Chart, ChartPeriod, Timeline
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.templating import link
+from freshcrawl.web.console.views.settings import server_state
 from freshcrawl.web.service import parse_id
 from freshcrawl.wording import size
 
@@ -43,6 +44,7 @@ def show_overview(request: ConsoleRequest) -> Response:
         values["verdicts"] = counts(request.gate)
     with request.if_available():
         values |= _crawl_figures(request)
+    values |= server_state(request)
     return request.render("overview.html", periods=list(ChartPeriod), **values)
 
 

@@ -1,0 +1,1 @@
+"""Private: telling the owner when a problem begins and ends, through Apprise."""
