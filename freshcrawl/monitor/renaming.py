@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from freshcrawl.config.seeds import check_name, find_source, source_files
-from freshcrawl.crawl.job import PAUSED_STATE, REMOVED, rules_key
+from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, rules_key
 from freshcrawl.crawl.requests import bare_request, request_id
 from freshcrawl.errors import ConfigError
 from freshcrawl.frontier.base import Frontier
@@ -83,6 +83,7 @@ def rename_source(
         rules = rules_key(source), rules_key(source.model_copy(update={"name": new}))
         rename_in_catalog(gate, old, new, rules, urls)
         move_file(file, file.with_name(new + file.suffix))
+    frontier.set_state(new, FILE_STATE, True)  # not sooner, or its file would count as missing
     frontier.set_state(new, PAUSED_STATE, begun["paused"] or None)
     frontier.set_state(old, PAUSED_STATE, REMOVED)  # for a crawl that still has the old file
     frontier.remove_source(old)
@@ -108,7 +109,7 @@ def _copy_pages(frontier: Frontier, old: str, new: str, progress: Progress | Non
     queued = frontier.queued(old, len(ids) + 1)
     frontier.enqueue([QueueEntry(_id_under(new, p), lane, p.weight) for p, lane in queued], NEVER)
     for source, name, value in list(frontier.all_state()):
-        if source == old and name not in (_STATE, PAUSED_STATE):
+        if source == old and name not in (_STATE, PAUSED_STATE, FILE_STATE):
             value = _with_ids(value, ids)
             if isinstance(value, dict) and value.get("job") == old:  # it was crawled by itself
                 value["job"] = new

@@ -1,4 +1,5 @@
 import tomllib
+from base64 import b64encode
 from urllib.parse import quote
 
 import pytest
@@ -290,3 +291,26 @@ def test_a_source_whose_file_is_broken_or_has_vanished_is_removed(operator, fold
         assert "was removed" in operator.finished(page).texts("[role=status]")[0]
         assert name not in operator.get("/sources").text
     assert operator.served.service.gate.target.rows.scan() == rows
+
+
+def test_a_site_is_added_through_a_proxy_with_a_cookie_and_a_header(newcomer, new_site, tmp_path):
+    site, proxy = new_site(), new_site()
+    site.news(3)
+    wanted = {"Cookie": "sid=hunter2", "X-Key": "hunter3"}
+    wanted["Proxy-Authorization"] = f"Basic {b64encode(b'pat:hunter4').decode()}"
+
+    def forward(hit):
+        is_let_in = all(hit.headers[name] == value for name, value in wanted.items())
+        path = hit.path.removeprefix(site.origin)
+        return site.replies.get(path, site.fallback) if is_let_in else site.fallback
+
+    proxy.fallback = forward
+    form = newcomer.submit(newcomer.get("/sources"), "/sources/add", {"url": "?"})
+    keys = {"url": site.url(), "cookies": "sid=hunter2", "proxy": f"pat:hunter4@{proxy.host}"}
+    keys |= {"headers": "X-Key", "headers:value": "hunter3"}
+    proposal = newcomer.finished(newcomer.submit(form, "/sources/add", keys))
+    refused = newcomer.submit(proposal, "/sources/create", {"name": "a/b"})
+    saved = newcomer.submit(refused, "/sources/create", {"name": "a"})
+    assert len(proposal.select(".samples h3")) == 3 and not site.hits
+    assert "hunter" not in proposal.body + refused.body + saved.body
+    assert (tmp_path / "seeds" / "a.toml").read_text().count("hunter") == 3

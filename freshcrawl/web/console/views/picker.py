@@ -128,7 +128,8 @@ def _marks(picker: _Picker) -> dict[int, str]:
         marks |= {node.mem_id: part for node in used if node}
     if extract.remove_lines:
         effects = preview_saved(picker.source, picker.pages[0]).rules
-        lines = {"".join(old.split()) for each in effects for old, new in each.changes if not new}
+        changes = (each.changes for each in effects if each.key == "remove_lines")
+        lines = {"".join(old.split()) for each in changes for old, _ in each}
         for node in doc.tree.css("p, li, h2, h3, h4, span, div:not(:has(*))"):
             if "".join(node.text().split()) in lines:
                 marks[node.mem_id] = Part.REMOVE
