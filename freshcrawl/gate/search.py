@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import worse_pages
@@ -104,6 +105,7 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
         condition, values = _condition(query)
         yield _checked(catalog, condition, [record.id for record in known], *values)
         return
+    from freshcrawl.dedup.normalise import bare_title
     from freshcrawl.gate.search_index import Asked
 
     for words, titles in _readings(text):
@@ -112,6 +114,10 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
             for ids in chain([first], found):
                 yield from _meeting(catalog, _verdict_condition(query), ids)
             return
+    # A record keeps its source's title, and has only the key of one that an editor gave its row.
+    if edited := catalog.sharing("title_key", key_of(bare_title(text)), BATCH):
+        condition, values = _condition(query)
+        yield _checked(catalog, condition, [record.id for record in edited], *values)
 
 
 def _readings(text: str) -> Iterator[tuple[set[bytes], set[bytes]]]:

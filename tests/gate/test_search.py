@@ -133,3 +133,10 @@ def test_a_search_reports_a_row_that_was_deleted_by_hand(lite):
     run(lite, "DELETE FROM cs_article WHERE id = 1")
     [entry] = review.search(lite, article(1).url)
     assert (entry.article_id, entry.reason) == (None, "an editor deleted it")
+
+
+def test_a_title_that_an_editor_wrote_finds_its_article(lite):
+    lite.publish(article(1))
+    run(lite, "UPDATE cs_article SET title = '编辑的标题'")
+    lite.indexer.reconcile()
+    assert titles(lite, "編輯的標題") == [article(1).title]

@@ -18,9 +18,9 @@ from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import cleanup, decision_log, review
 from freshcrawl.gate.maintenance.sweep import sweep
 from freshcrawl.targets.base import PostState
-from freshcrawl.targets.links import link_to
 from freshcrawl.targets.remote.checks import check_site
 from freshcrawl.targets.remote.client import SiteClient
+from tests.support.console import at_console
 from tests.support.faulty_proxy import FaultyProxy, once
 from tests.support.prose import article, text, title
 from tests.support.wordpress import WordPress
@@ -73,12 +73,16 @@ def open_gate(config):
         )
 
 
-def test_the_link_to_a_post_opens_it(wordpress, proxy, open_gate):
-    gate = open_gate()
-    row_id = gate.publish(article(1)).article_id
-    assert link_to(gate.target, row_id) == f"http://{proxy.host}/?p={row_id}"
-    with urlopen(link_to(gate.target, row_id, wordpress.url)) as page:
-        assert f"<title>{title(1)}" in page.read().decode()
+def test_the_console_links_to_a_post_and_tells_what_became_of_it(wordpress, config, tmp_path):
+    with at_console(tmp_path, FRESHCRAWL_CMS_URL=config().url) as me:
+        ids = [me.served.service.gate.publish(article(n)).article_id for n in (1, 2, 3)]
+        wordpress.php("wp_trash_post($ids[0]); wp_delete_post($ids[1], true);", ids=ids)
+        listed = me.get("/articles")
+        assert listed.texts(".entries .badge") == ["New", "Deleted", "In the trash"]
+        page = me.get(listed.select("a.title")[0].get("href"))
+        [address] = (a.get("href") for a in page.select("a") if a.text == "Open in the CMS")
+    with urlopen(wordpress.url + address[address.index("/?") :]) as post:
+        assert f"<title>{title(3)}" in post.read().decode()
 
 
 def by_hand(wordpress, seed, **fields):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.lost_rows import mark_lost
 from freshcrawl.gate.maintenance.refill import let_in_again
 from freshcrawl.gate.record import Record, RecordState
 from freshcrawl.gate.writes import RunKind
@@ -15,6 +16,7 @@ def up_to_date(gate: ArticleGate, records: Sequence[Record]) -> list[Record]:
     stale = [r.id for r in records if r.row_id and states.get(r.row_id) is not r.row_state]
 
     def refresh() -> dict[int, Record]:
+        mark_lost(gate.catalog)  # or an emptied table would count as an editor's deletions
         return {
             record.id: gate.indexer.refresh(record, rows.read(record.row_id))
             if record.row_id

@@ -53,6 +53,7 @@ class VerdictEntry:
     match_entry_id: int | None
     """The `id` of its match."""
     state: RecordState
+    row_state: PostState | None
     is_withdrawn: bool
     """A rollback or the removal of its source has taken it from its readers."""
     arrived_at: int
@@ -239,6 +240,7 @@ def _entry(record: Record, match: Record | None, can_update: bool) -> VerdictEnt
         match_url=match.url if match else None,
         match_entry_id=match.id if match else None,
         state=record.state,
+        row_state=record.row_state if record.row_id else None,
         is_withdrawn=record.is_withdrawn,
         arrived_at=record.arrived_at or record.decided_at,
         is_update=record.holds_update,

@@ -27,8 +27,8 @@ ARTICLE_TEMPLATES = (
     Template("article.hidden", "It is in the CMS, but not published, so readers do not see it."),
     Template(
         "article.no_link",
-        "For a link to it in the CMS, set `FRESHCRAWL_SITE_URL` to your site's address, or to "
-        "an article's address with `{{id}}` in place of its number.",
+        "For a link to it in the CMS, give the site's public address in Settings. For a table of "
+        "your own, give an article's address with `{{id}}` in place of its number.",
     ),
     Template("notice.not_deleted", "It is not missing any more, so nothing was fetched."),
     Template("notice.judged_again", "Its text was still kept, and has been judged again."),
