@@ -386,7 +386,7 @@ def _timezone(articles: Sequence[Extracted]) -> Suggestion | None:
 
 
 def start_urls(site: SiteSample) -> list[str]:
-    urls = [site.start_url, *(f.url for f in site.feeds if f.is_start)]
+    urls = [site.start_url, *site.list_heads, *(f.url for f in site.feeds if f.is_start)]
     return list(dict.fromkeys(filter(None, urls)))
 
 

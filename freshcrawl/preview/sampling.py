@@ -74,6 +74,8 @@ class SiteSample:
     tried: set[str] = field(default_factory=set)  # the URL keys that were requested
     problems: Counter[str] = field(default_factory=Counter)
     lists: list[FoundList] = field(default_factory=list)
+    # Pages such as index.html, which have the newest articles of a list that begins at index_1.html
+    list_heads: list[str] = field(default_factory=list)
     unread_pagers: list[str] = field(default_factory=list)  # pages whose button gave no list
     unread_sections: int = 0  # pages that may have a list, past the limits of the search
     barriers: int = 0  # pages that showed a teaser or a login
@@ -211,7 +213,12 @@ class SiteSampler:
         return first
 
     async def _find_lists(self, response: Response, doc: Document, is_start: bool) -> bool:
+        known = len(self._lists.found)
         if has_list := await self._lists.try_page(response, doc, with_links=is_start):
+            is_head = self._lists.found[known:] and not self._lists.has_page(doc.url)
+            # A start URL that reads as an article would be stored as one.
+            if is_head and not is_start and not self._reader.read(doc).article:
+                self._site.list_heads.append(doc.url)
             self._take_lists()
         elif has_script_button(doc):
             self._site.unread_pagers.append(doc.url)

@@ -209,6 +209,7 @@ def test_every_section_of_a_site_gets_its_list(project, site):
     found = project.json("add", site.url(), "--dry-run", "-sDOWNLOAD_DELAY=0")
     urls = sorted(each["url"] for each in found["lists"])
     assert urls == [site.url(f"{section}index_{{page}}.html") for section in sections]
+    assert sorted(found["start_urls"]) == list(map(site.url, ["/", *sections]))
     assert tomllib.loads(found["text"])["cms"] == {"tags": True, "create_categories": True}
 
 
