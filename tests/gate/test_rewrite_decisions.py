@@ -6,8 +6,8 @@ from freshcrawl.gate.maintenance import cleanup, review
 from freshcrawl.gate.maintenance.audit import audit
 from freshcrawl.gate.maintenance.cleanup_plan import preview, send_to_review
 from freshcrawl.gate.maintenance.sweep import sweep
-from tests.support.gates import column, old_table
-from tests.support.prose import article, retold
+from tests.support.gates import column, old_table, run
+from tests.support.prose import article, html, paragraphs, retold
 
 USUAL, OVERWRITE = DedupOptions(), DedupOptions(on_duplicate="overwrite")
 ORIGINAL, REWRITE = article(1), retold(1)
@@ -43,3 +43,14 @@ def test_an_old_rewrite_is_counted_by_audit_left_by_cleanup_and_held_by_sweep(sq
         assert sweep(gate, USUAL, everything=True).review == 1
         assert column(gate, "status") == ["published"] * 2
         assert [card.entry.method for card in review.held(gate)] == ["rewrite"]
+
+
+def test_a_rewrite_of_a_held_or_rejected_article_is_held_beside_it(lite):
+    lite.publish(article(2, content=html(paragraphs(1)[:1] + paragraphs(2, count=1, words=8))))
+    assert lite.publish(article(1, "b")).kind == "review"
+    run(lite, "UPDATE cs_article SET content = 'Another text'")
+    assert lite.check(REWRITE).match_url == "https://b.example/1"
+    review.reject(lite, review.held(lite)[0].entry.id)
+    assert lite.publish(REWRITE).method == "rewrite"
+    [card] = review.held(lite)
+    assert card.is_match_held and len(card.terms) > 10

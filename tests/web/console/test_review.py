@@ -10,7 +10,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.messages.translation import Language
 from freshcrawl.targets.base import PostState
 from freshcrawl.web.console.localizer import Localizer
-from tests.support.browser import chromium, logged_in
+from tests.support.browser import logged_in
 from tests.support.prose import article, reworded, text, title
 from tests.support.serving import serving
 from tests.support.wordpress import WordPress
@@ -47,12 +47,6 @@ class Editor:
     def edit(self, row_id, title):
         row = self.gate.target.rows.read(row_id)
         self.gate.target.update(row_id, article(0, title=title, content=row.content, url=None))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(params=[("en", "table"), ("zh", "wordpress")], ids="-".join, scope="module")
