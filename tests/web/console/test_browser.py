@@ -73,6 +73,7 @@ def test_crawled_markup_stays_text_and_only_the_reader_loads_its_picture(newcome
     for path in ("/articles", "/review", "/duplicates", "/article?id=1", f"/articles?q={markup}"):
         page.goto(path)
         assert page.evaluate("window.ran") is None
-        assert page.locator("main img, main script, a[href^=javascript]").count() == 0
+        foreign = "main img, main script:not([src^='/static/']), a[href^=javascript]"
+        assert page.locator(foreign).count() == 0
         assert "<script>ran=1</script>" in page.locator("main").inner_text(), path
     assert [hit.path for hit in site.hits] == ["/i.png"]
