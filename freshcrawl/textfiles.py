@@ -37,6 +37,7 @@ USE_ASCII = Template("file.use_ascii", "use the ASCII forms of quotes, commas, b
 LINE_FORMS = Template(
     "file.line_forms", 'write each line as key = "text", key = 12, key = true or key = ["a", "b"]'
 )
+_AT_END = Template("toml.at_end", "{error} (at end of document)")
 # These repeat tomllib's English, by which they are recognised.
 _PARSER_ERRORS = (
     Template("toml.newline_in_text", "Illegal character '\\n'"),
@@ -118,7 +119,8 @@ def toml_error(error: Exception) -> str:
     """Return the parser's complaint as a message."""
     found = _TOML_POSITION.fullmatch(str(error))
     if found is None:
-        return read_as(str(error).removesuffix(" (at end of document)"), _PARSER_ERRORS)
+        cause = str(error).removesuffix(" (at end of document)")
+        return _AT_END(error=read_as(cause, _PARSER_ERRORS)) if cause != str(error) else cause
     return AT_POSITION(**found.groupdict() | {"error": read_as(found["error"], _PARSER_ERRORS)})
 
 

@@ -45,8 +45,7 @@ def source_json(report: SourceReport) -> dict[str, Any]:
         "name": report.name,
         "state": report.state,
         **report.page_counts._asdict(),
-        "articles": report.page_counts.articles if report.articles is None else report.articles,
-        "article_pages": report.page_counts.articles,
+        "stored_articles": report.articles,  # `articles` is released, and counts pages
         "crawled_at": iso_time(report.crawled_at),
         "last_article_at": iso_time(report.last_article_at),
         "next_due": iso_time(report.next_due),

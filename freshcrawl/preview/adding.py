@@ -33,7 +33,7 @@ from freshcrawl.extract.inference import (
 )
 from freshcrawl.extract.reader import ArticleReader
 from freshcrawl.extract.rules import Rules
-from freshcrawl.messages import Template, fetching, joined, located, message_of
+from freshcrawl.messages import Template, codes_in, fetching, joined, located, message_of
 from freshcrawl.messages.problems import EMPTY_PAGE
 from freshcrawl.preview.fetcher import PageFetcher, Unusable
 from freshcrawl.preview.preview import Preview, preview_response
@@ -148,6 +148,20 @@ _NEEDS_IMAGES_URL = Template("add.comment.needs_images_url", "needs FRESHCRAWL_I
 _ATTACHMENTS = Template("add.comment.attachments", "PDF and office files")
 _NEW_FILE = Template("add.new_file", "the new source file")
 _BOOK_CATEGORY = Template("add.book_category", "for a book whose own category the site lacks")
+_IF_DOWN = Template(
+    "add.if_down",
+    "check the address in a browser, and try again later; if it opens there, check this "
+    "machine's network and proxy",
+)
+_IF_FORBIDDEN = Template(
+    "add.if_forbidden",
+    "ask the site to allow the user agent freshcrawl, or give a feed that it allows",
+)
+_IF_REFUSED = Template(
+    "add.if_refused",
+    "check the address in a browser; if it opens there, the site may want a header, a cookie "
+    "or a login",
+)
 
 SAMPLES = 3  # articles that are shown
 _SAMPLE_PAGES = 4  # of one article; a gallery has a hundred
@@ -273,8 +287,15 @@ def _why_no_article(site: SiteSample) -> str:
 
 
 def _advised(problem: str) -> str:
-    """Advise the option of `add` where a problem advises a key of the source file."""
-    return NEEDS_RENDER() if problem == EMPTY_PAGE() else problem
+    """Advise the option of `add` where a problem advises a key of the source file, or nothing."""
+    if problem == EMPTY_PAGE():
+        return NEEDS_RENDER()
+    codes = codes_in(problem)
+    if codes & {"site_down", "site_fails"}:
+        return joined(problem, _IF_DOWN())
+    if "robots_forbids" in codes:
+        return joined(problem, _IF_FORBIDDEN())
+    return joined(problem, _IF_REFUSED()) if codes & {"http_status", "captcha"} else problem
 
 
 def write_source(path: Path, text: str, *, overwrite: bool) -> None:

@@ -193,9 +193,9 @@ def test_what_a_working_site_does_raises_no_problem(project, new_site):
         assert problems(project) == {name: [] for name in more}
 
     counts = {each["name"]: each for each in project.json("status")["sources"]}
-    assert (counts["renamed"]["articles"], counts["renamed"]["article_pages"]) == (4, 8)
-    assert (counts["filtered"]["articles"], counts["paced"]["articles"]) == (0, 1)
-    assert sum(each["articles"] for each in counts.values()) == len(project.rows())
+    assert (counts["renamed"]["stored_articles"], counts["renamed"]["articles"]) == (4, 8)
+    assert (counts["filtered"]["stored_articles"], counts["paced"]["stored_articles"]) == (0, 1)
+    assert sum(each["stored_articles"] for each in counts.values()) == len(project.rows())
 
 
 def test_a_source_that_the_first_release_crawled_is_judged_at_once(project, site):
