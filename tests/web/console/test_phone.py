@@ -5,8 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from freshcrawl.web.console.routes import ROUTES
+from tests.support.browser import layout_faults
 
-PHONE, THUMB = 360, 44
 NO_PAGES = (
     "/static/",
     "/login",
@@ -14,23 +14,9 @@ NO_PAGES = (
     "/articles/export",
     "/article/text",
     "/article/picture",
+    "/source/copy",
 )
-FAULTS = """thumb => {
-  document.querySelectorAll("details").forEach((each) => (each.open = true));
-  const width = document.documentElement.clientWidth, faults = [];
-  if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
-  for (const each of document.querySelectorAll("a, button, input, select, textarea, summary")) {
-    if (!each.checkVisibility() || each.closest("svg")) continue;
-    const isBox = each.matches("[type=checkbox], [type=radio]");
-    const box = (isBox ? (each.labels[0] ?? each) : each).getBoundingClientRect();
-    const sentence = each.matches("a") && getComputedStyle(each).display === "inline"
-      && each.parentElement.innerText.trim() !== each.innerText.trim();
-    const name = each.outerHTML.slice(0, 120);
-    if (box.left < 0 || box.right > width + 0.5) faults.push(`off the screen: ${name}`);
-    if (!sentence && Math.min(box.width, box.height) < thumb - 0.5) faults.push(`small: ${name}`);
-  }
-  return faults;
-}"""
+AFTER_A_FORM = {"/sources/add", "/source/picker"}  # test_source_jobs.py checks these
 
 
 @pytest.mark.parametrize("locale", ["en", "zh-CN"])
@@ -49,9 +35,11 @@ def test_every_page_fits_a_phone_and_a_tablet(operator, open_page, locale):
         waiting += page.eval_on_selector_all(
             "a[href^='/']", "all => all.map(each => each.getAttribute('href'))"
         )
-        for width in (1130, 900, PHONE):
-            page.set_viewport_size({"width": width, "height": 700})
-            faults[url, width] = page.evaluate(FAULTS, THUMB if width == PHONE else 0)
+        for width in (1130, 900, 360):
+            faults[url, width] = layout_faults(page, width)
+    page.context.clear_cookies()
+    page.goto("/")
+    faults["the login", 360] = layout_faults(page, 360)
     assert {place: found for place, found in faults.items() if found} == {}
     pages = {r.path for r in ROUTES if "GET" in r.methods and not r.path.startswith(NO_PAGES)}
-    assert {path for path, *_ in seen} == pages
+    assert {path for path, *_ in seen} | AFTER_A_FORM == pages

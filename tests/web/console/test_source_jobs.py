@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from freshcrawl.messages.translation import Language
 from freshcrawl.web.console.localizer import Localizer
-from tests.support.browser import chromium, logged_in
+from tests.support.browser import chromium, layout_faults, logged_in
 from tests.support.site import Reply, list_html, paragraphs
 
 expect.set_options(timeout=60_000)
@@ -90,8 +90,7 @@ class Webmaster:
         expect(self.page.locator(selector).filter(has_text=text).first).to_be_visible()
 
     def fits_a_phone(self):
-        self.page.set_viewport_size({"width": 360, "height": 700})
-        assert self.page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert layout_faults(self.page) == []
         self.page.set_viewport_size({"width": 1280, "height": 800})
 
 
