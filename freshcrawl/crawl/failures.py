@@ -129,6 +129,8 @@ class RecentFailures:
         if is_start and before.id not in self.round_starts:
             self.round_starts.append(before.id)
         parsed = visit.parsed
+        if parsed and parsed.serial and after.has_items and visit.links:
+            return again  # a book's links are its chapters that failed, so it is no success
         missed = parsed.missed if parsed else None
         if not after.failures and (after.has_items or missed is not None):
             again += self._add_article(before, after, missed)

@@ -119,6 +119,17 @@ def test_a_stopped_crawl_goes_on_and_a_broken_chapter_holds_up_no_other(project,
     assert shown(project, "潮汐志") == written(tide)
 
 
+def test_doctor_reports_a_book_that_has_no_chapter_with_text(project, site):
+    tide = book(1, "潮汐志", [1, 2, 3])
+    for chapter in tide.chapters:
+        chapter.lines = PLACEHOLDER
+    serve(site, tide)
+    project.source("novels", site, "[serial]")
+    project.crawl("novels")
+    done = project.run("doctor")
+    assert (done.returncode, "3 pages failed" in done.stdout) == (1, True)
+
+
 @pytest.mark.parametrize(("selector", "count"), [("#list a", 3), ("#chapters a", 0)])
 def test_a_selector_names_the_chapters_or_is_reported(project, site, selector, count):
     serve(site, book(1, "潮汐志", [1, 2, 3]))
