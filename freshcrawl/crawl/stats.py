@@ -4,10 +4,10 @@ import json
 import logging
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
@@ -48,8 +48,11 @@ class SourceHealth:
 
     @classmethod
     def load(cls, frontier: Frontier, source: str) -> Self:
-        stored = frontier.get_state(source, _STATE) or {}
-        return cls(**stored | {"recent": RecentFailures.from_json(stored.get("recent", {}))})
+        return cls.from_json(frontier.get_state(source, _STATE) or {})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return replace(cls(**stored), recent=RecentFailures.from_json(stored.get("recent", {})))
 
     def save(self, frontier: Frontier, source: str) -> None:
         frontier.set_state(source, _STATE, asdict(self))
@@ -99,6 +102,7 @@ class CrawlStats:
         self._saved = Counts()
         self._unsaved: defaultdict[str, Counts] = defaultdict(Counts)
         self._health: dict[str, SourceHealth] = {}
+        self._just_saved: set[str] = set()  # another process may change their health from now on
         self._told: set[str] = set()  # the sources that were advised to log in
         self.queued = 0
 
@@ -108,6 +112,10 @@ class CrawlStats:
 
     def health(self, source: str) -> SourceHealth:
         """Return a source's health. Changes to it are saved with the source's counts."""
+        if source in self._just_saved:
+            self._just_saved.remove(source)
+            if stored := self._frontier.get_state(source, _STATE):  # unless the store has lost it
+                self._health[source] = SourceHealth.from_json(stored)
         if source not in self._health:
             health = self._health[source] = SourceHealth.load(self._frontier, source)
             if health.last_item_at and not health.recent.round:
@@ -167,6 +175,7 @@ class CrawlStats:
             self._frontier.add_hourly_counts(HourlyCounts(source, hour, self._unsaved[source]))
             self._saved += self._unsaved.pop(source)
             self.health(source).save(self._frontier, source)
+            self._just_saved.add(source)
         page_counts = self._frontier.page_counts()
         self.queued = sum(
             page_counts[source].queued for source in self._health if source in page_counts

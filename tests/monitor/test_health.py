@@ -6,10 +6,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from scrapy.settings import Settings
 
 from freshcrawl.crawl.backoff import DAY
-from freshcrawl.crawl.stats import SourceHealth
+from freshcrawl.crawl.stats import CrawlStats, SourceHealth
 from freshcrawl.frontier.counts import PageCounts
+from freshcrawl.frontier.sqlite.frontier import SqliteFrontier
 from freshcrawl.monitor.health import ProblemCode, diagnose
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
@@ -222,6 +224,16 @@ def test_articles_that_the_cms_refuses_are_a_problem_until_it_takes_them(project
         db.execute("DROP INDEX refuses")
     assert project.crawl("news").summary["new"] == 3
     assert problems(project) == {"news": []}
+
+
+def test_a_long_crawl_does_not_overwrite_what_another_has_found(tmp_path):
+    with closing(SqliteFrontier(tmp_path / "frontier.sqlite3")) as frontier:
+        watching, other = (CrawlStats(frontier, None, Settings()) for _ in range(2))
+        for stats in (watching, other, watching):
+            stats.health("news").barriers += 1
+            stats.count_fetch("news", 1)
+            stats.save()
+        assert SourceHealth.load(frontier, "news").barriers == 3
 
 
 def test_a_site_that_is_down_is_reported_as_that(project, new_site):
