@@ -14,7 +14,7 @@ from freshcrawl.crawl.meta import LOGIN, RESOURCE, ROBOTS
 from freshcrawl.crawl.problems import Excluded, LoginFailed, Postponed
 from freshcrawl.crawl.run import find_run
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import encode, located, problems
+from freshcrawl.messages import SOURCE, encode, located, problems
 from freshcrawl.spiders.base import ArticleSpider
 from freshcrawl.urls import url_key
 
@@ -122,7 +122,7 @@ class LoginMiddleware:
         health.login_problem = encode(problem)
         health.save(run.frontier, source)
         if is_final:
-            error = ConfigError(located(f"source {source}", problem))
+            error = ConfigError(located(SOURCE(name=source), problem))
             run.status.stopped_sources.add(source)
             if run.status.stopped_sources.issuperset(run.job.sources):
                 run.status.fail(error)
