@@ -74,6 +74,7 @@ _AUTHOR = re.compile(
     r"(?:作者|记者|記者|撰文|撰稿)\s*[:：/]\s*([^\s:：|/,，)）]{2,20})(?![^\s:：]*[:：])"
     r"|(?:^|[|·] ?)(?:[Ww]ritten |[Pp]osted )?(?:[Bb]y|BY|Author):? ((?:[A-Z][\w.'’-]* ?){1,4})"
 )
+_AUTHOR_LABEL = re.compile(r"^(?:by\b|作者)\s*[:：]?\s*", re.I)
 _AUTHOR_NODES = (
     "[rel=author], [itemprop=author], .author, [class*=author-name], [class*=author__name], "
     ".byline, #js_name"
@@ -180,7 +181,7 @@ class Byline:
 
     def author(self) -> tuple[str, str] | None:
         for text, rule in self._author_candidates():
-            name = re.sub(r"^(?:by\b|作者)\s*[:：]?\s*", "", tidy(text), flags=re.I)
+            name = _AUTHOR_LABEL.sub("", tidy(text))
             if 1 < len(name) <= _MAX_AUTHOR and not re.search(r"://|@|^\d+$", name):
                 return name, rule
         return None
@@ -322,6 +323,12 @@ def _lines_after(
             line = ""
             in_body = in_body or node.mem_id == container_id
     yield " ".join(line.split()), in_body
+
+
+def without_label(text: str) -> str:
+    """Return the name in a selected byline, which may also hold the date and the source."""
+    labelled = _AUTHOR.search(text) if len(re.findall("[:：]", text)) > 1 else None
+    return (labelled and labelled[1]) or _AUTHOR_LABEL.sub("", text)
 
 
 def date_text(node: LexborNode) -> str:

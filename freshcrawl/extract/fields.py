@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from freshcrawl.extract import boxes
 from freshcrawl.extract.base import Extracted
-from freshcrawl.extract.bylines import Byline, date_text
+from freshcrawl.extract.bylines import Byline, date_text, without_label
 from freshcrawl.extract.covers import find_cover, image_address, web_address
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.found_by import SELECTOR
@@ -49,7 +49,7 @@ class PageFields:
         found = {
             "published_at": self._select("published", rules.published, self._date)
             or byline.published(),
-            "author": self._select("author", rules.author, _first_text) or byline.author(),
+            "author": self._select("author", rules.author, _name) or byline.author(),
             "tags": self._select("tags", rules.tags, _terms) or taxonomy.tags(text),
             "source_category": self._select("category", rules.category, _category)
             or taxonomy.category(),
@@ -108,8 +108,8 @@ def _text(match: Match) -> str:
     return tidy(match.attrs.sget("content")) if match.tag == "meta" else text_of(match)
 
 
-def _first_text(matches: Iterable[Match]) -> str | None:
-    return next(filter(None, map(_text, matches)), None)
+def _name(matches: Iterable[Match]) -> str | None:
+    return next(filter(None, (without_label(_text(match)) for match in matches)), None)
 
 
 def _first_value(matches: Iterable[Match]) -> str | None:

@@ -3,6 +3,8 @@ import pytest
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.picking import Part, pick, pick_advert
 from freshcrawl.extract.plain_text import is_sentence
+from freshcrawl.extract.reader import ArticleReader
+from freshcrawl.extract.rules import Rules
 from freshcrawl.web.console.page_copy import copy_of
 
 TEXT = "<p>One sentence of the story.</p>" * 9
@@ -57,6 +59,21 @@ def test_an_advert_is_never_chosen_by_its_place_or_by_a_class_that_the_text_shar
     doc = page(f'<div id="z">{TEXT}<p class="x">A caption</p>{advert}</div>')
     found = pick_advert(clicked(doc), doc, 200)
     assert (found.key, found.value) == rule
+
+
+@pytest.mark.parametrize(
+    ("byline", "name"),
+    [
+        ("作者：张三 李四", "张三 李四"),
+        ("时间：2025-01-31 作者：张三 来源：本站", "张三"),
+        ("By Ann Lee and Bo Ray", "Ann Lee and Bo Ray"),
+        ("Byron Lee", "Byron Lee"),
+    ],
+)
+def test_a_clicked_author_comes_without_the_rest_of_the_byline(byline, name):
+    doc = page(f'<h1>A story</h1><p class="about" click>{byline}</p><article>{TEXT}</article>')
+    rules = Rules(author=pick(Part.AUTHOR, clicked(doc), doc, []).value)
+    assert ArticleReader(rules).read(doc, expect_article=True).article.author == name
 
 
 def test_text_is_told_from_selectors():

@@ -24,6 +24,10 @@ SOURCE_TEMPLATES = (
     Template("source.as_lines", "Remove it as a line"),
     Template("source.as_lines_hint", "Each paragraph that has this text can be left out instead."),
     Template("source.new_articles_only", "Articles that are published already stay as they are."),
+    Template(
+        "source.picker_hint",
+        "Is a title or a text wrong, or an advert left in? Show it on the page.",
+    ),
     Template("source.read_again", "Read all pages again"),
     Template(
         "source.read_again_hint",

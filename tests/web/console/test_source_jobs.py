@@ -10,10 +10,8 @@ from playwright.sync_api import expect
 
 from freshcrawl.messages.translation import Language
 from freshcrawl.web.console.localizer import Localizer
-from tests.support.browser import chromium, layout_faults, logged_in
+from tests.support.browser import layout_faults, logged_in
 from tests.support.site import Reply, list_html, paragraphs
-
-expect.set_options(timeout=60_000)
 
 PASSWORD = 's3"cr&t'
 ADVERT = "Join our club (free!) and get 10% off"
@@ -49,12 +47,6 @@ def members_site(site, console):
         text = [f"<p>{each}</p>" for each in paragraphs(path)]
         parts = {"before": "".join(text[:2]), "after": "".join(text[2:]), "console": console}
         site.replies[path] = for_members(PAGE.format(n=n, advert=ADVERT, slogan=SLOGAN, **parts))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 class Webmaster:
@@ -119,10 +111,12 @@ def test_a_site_is_added_corrected_renamed_and_removed(newcomer, browser, site, 
     user.press("sources.add")
     expect(page.locator(".samples h3")).to_have_count(3)
     user.type(name="harbour")
+    user.fits_a_phone()
     user.press("proposal.save_and_crawl")
     expect(page.locator(".figure dd").nth(1)).to_have_text("5")
     expect(page.locator(".status-done")).to_be_visible()
     assert tomllib.loads(file.read_text())["login"]["password"] == PASSWORD
+    assert ("文章" in file.read_text()) is (language is Language.ZH)
     assert all("Ferry" not in title and "Bolo" in text and ADVERT in text for title, text in rows())
 
     # A pasted sentence becomes a line to remove, and Preview keeps what is not saved.
@@ -165,6 +159,7 @@ def test_a_site_is_added_corrected_renamed_and_removed(newcomer, browser, site, 
     page.get_by_role("button", name=user.t("pair.add")).click()
     user.type(**{"cms.categories": "港口", "cms.categories:value": "Port"})
     user.press("source.save_rules")
+    user.fits_a_phone()
     user.press("form.pace", "link")
     user.type(cms__per_day="20", cms__hours="late")
     user.press("source.save_rules")
