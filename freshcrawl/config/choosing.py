@@ -19,7 +19,7 @@ _AGE = re.compile(r"(\d{1,5}(?:\.\d+)?) *(?:(h|hr|hour|d|day|w|week)s?|(小时|�
 _UNITS = {"h": "hours", "d": "days", "w": "weeks", "小": "hours", "天": "days", "周": "weeks"}
 _CLOCK = r"(\d\d?)(?::([0-5]\d)(?::00)?)?"
 _HOURS = re.compile(rf"{_CLOCK} *(?:[-–—−~〜]+|to|至|到) *{_CLOCK}")
-_LIST_SEPARATOR = re.compile("[,，、|]")
+LIST_SEPARATOR = re.compile("[,，、|]")
 
 _BAD_SINCE = Template(
     "bad_since", '"{text}" is neither a date nor an age; write "2025-01-31" or "30d"'
@@ -74,7 +74,7 @@ def _hours(value: Any) -> tuple[int, int]:
 
 
 def _words(value: Any) -> Any:
-    if isinstance(value, str) and _LIST_SEPARATOR.search(value):
+    if isinstance(value, str) and LIST_SEPARATOR.search(value):
         raise ValueError(_SEVERAL_WORDS(text=one_line(value, 60)))
     return [value] if isinstance(value, str) else value
 

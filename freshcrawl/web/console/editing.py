@@ -133,7 +133,7 @@ def _set_pairs(table: MutableMapping[str, Any], key: str, pairs: dict[str, str])
     kept = [name for name in old if name in pairs] if isinstance(old, dict) else None
     if kept != list(pairs)[: len(kept or ())]:
         table.pop(key, None)
-        table[key] = {}
+        table[key] = tomlkit.inline_table()  # a [table] among dotted keys would take them in
     entries = table[key]
     for name in [name for name in entries if name not in pairs]:
         del entries[name]

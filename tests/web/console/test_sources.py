@@ -69,7 +69,9 @@ def test_an_untouched_form_keeps_the_text_however_it_was_saved(newcomer, file, e
 def test_changes_land_in_their_tables_in_every_style_of_toml(text):
     changes = {"timezone": "UTC", "links.deny": ["a'\\d", "b"], "extract.title": ""}
     changes |= {"links.articles": ["c"], "extract.content": "main", "dedup.near": False}
+    changes["extract.substitute"] = {"a.b": "c"}
     keys = tomllib.loads(with_changes(text, changes))
+    assert keys["extract"]["substitute"] == {"a.b": "c"}
     assert (keys["timezone"], keys["dedup"]) == ("UTC", {"near": False})
     assert (keys["links"]["deny"], keys["links"]["articles"]) == (["a'\\d", "b"], ["c"])
     assert keys["extract"]["content"] == "main" and "title" not in keys["extract"]
@@ -257,9 +259,11 @@ def test_what_would_not_work_is_refused_and_kept(newcomer, file, form, changes, 
         assert shown[: len(values)] == values
 
 
-def test_pasted_text_becomes_a_pattern_for_itself_and_a_pattern_stays_one(newcomer, file):
+def test_pasted_text_and_words_with_commas_mean_what_they_say(newcomer, file):
     lines = "(Ad) Call +1 555?\n^责任编辑\n加微信 \\w+"
-    send(newcomer, form_of(newcomer, "cleaning"), {"extract.remove_lines": lines})
+    typed = {"extract.remove_lines": lines, "filter.exclude": "芯片，手机\nred wine"}
+    send(newcomer, form_of(newcomer, "cleaning"), typed)
+    assert tomllib.loads(file.read_text())["filter"]["exclude"] == ["芯片", "手机", "red wine"]
     saved = tomllib.loads(file.read_text())["Extract"]["remove_lines"]
     assert saved == [r"\(Ad\) Call \+1 555\?", "^责任编辑", r"加微信 \w+"]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from freshcrawl.config.choosing import LIST_SEPARATOR
 from freshcrawl.config.login import hide_passwords, restore_passwords
 from freshcrawl.config.posts import check_names
 from freshcrawl.config.prerequisites import check_prerequisites
@@ -128,6 +129,11 @@ def _typed(request: ConsoleRequest, stored: str) -> Draft:
         changes["extract.remove"] = [each for each in selectors if not is_sentence(each)]
     if patterns != lines:
         changes["extract.remove_lines"] = patterns
+    for key in ("filter.include", "filter.exclude"):
+        known, lines = forms.lines(key), changed.lines(key)
+        split = ([line] if line in known else LIST_SEPARATOR.split(line) for line in lines)
+        if (words := [word.strip() for each in split for word in each if word.strip()]) != lines:
+            changes[key] = words
     url = without_credentials(request.text("url"))
     return Draft(name, editing.with_changes(text, changes), request.text("version"), form, url)
 
