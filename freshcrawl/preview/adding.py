@@ -453,7 +453,7 @@ def _post_lines(config: Config) -> list[str]:
     """Ask for as much of a whole post as works with these settings and with nobody watching."""
     # `config.cms` would make the data folder, which a dry run must not.
     is_remote = remote_site(config.cms_url or "") is not None
-    if config.cms_profile.strip().lower() == "shipsay" and not is_remote:
+    if not is_remote and config.cms_profile.strip().lower() == "shipsay":
         # It has no tags, drafts or images, and its categories are fixed.
         return ["[cms]", f'# category = "其他"  {_comment(_BOOK_CATEGORY())}']
     needs_a_person = not is_remote and load_profile(config.cms_profile).category.after_create
