@@ -11,7 +11,7 @@ from freshcrawl.config.seeds import readable_sources
 from freshcrawl.config.source import Source
 from freshcrawl.database.errors import MissingTable
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import Template, message_of
+from freshcrawl.messages import SOURCE, Template, message_of
 from freshcrawl.targets.base import Target
 from freshcrawl.targets.opening import open_target
 from freshcrawl.targets.sql.checks import CheckResult, Level, missing_privileges
@@ -53,7 +53,7 @@ def check_posts(config: Config) -> list[CheckResult]:
         kinds = {kind for source in sources for kind in _kinds_made(source)}
         return [
             *(
-                CheckResult(level, f"source {source.name}", message)
+                CheckResult(level, SOURCE(name=source.name), message)
                 for source in sources
                 for level, message in _problems(source, target, config)
             ),
