@@ -49,7 +49,8 @@ _SWEEP_SECONDS, _SWEEP_PAUSE_FACTOR = 3600, 500
 
 _SOURCES, _SWEEP, _LIST = "crawl sources", "sweep", "list"
 _WATCH = ("-a", "mode=watch")
-_ONLY_FILES = "--set=SPIDER_MODULES=freshcrawl.spiders.sources"  # so no broken spider stops them
+# With this, a spider module that cannot be imported does not stop the crawl.
+_BUILT_IN = "--set=SPIDER_MODULES=freshcrawl.spiders.sources,freshcrawl.spiders.site"
 _ONLY_CODE = "--set=SPIDER_LOADER_CLASS=scrapy.spiderloader.SpiderLoader"
 _NO_ALERTS = "--set=FRESHCRAWL_ALERTS="  # the server sends them
 
@@ -294,7 +295,7 @@ class Supervisor:
         for name in orders.keys() - self._jobs.keys():
             self._jobs[name] = _Job(name)
         due = [job for name, job in self._jobs.items() if job.follow(orders.get(name))]
-        if due and self._cms_answers():
+        if (due or self.cms_error) and self._cms_answers():
             for job in due:
                 if not self._is_closing:
                     job.start(setting_arguments(self._service.settings))
@@ -307,7 +308,7 @@ class Supervisor:
             with suppress(ConfigError):  # which the console and the alerts report
                 self._has_sources = bool(readable_sources(config.seeds))
         code = list(map(_stamps_of_module, self._service.settings.getlist("SPIDER_MODULES")))
-        orders = {_SOURCES: _Order(["crawl", "sources", *_WATCH, _ONLY_FILES], files)}
+        orders = {_SOURCES: _Order(["crawl", "sources", *_WATCH, _BUILT_IN], files)}
         orders = orders if self._has_sources else {}
         cms = (config.cms_url, config.cms_profile, config.cms_prefix, config.data_dir)
         orders[_SWEEP] = _Order(["sweep", "--spare-old"], cms)
@@ -332,7 +333,7 @@ class Supervisor:
                         crawls[name] = self._other_crawls[name]
                     elif name.startswith("site:"):
                         for arguments in crawls_of(frontier, config.seeds, [name]):
-                            crawls[name] = arguments
+                            crawls[name] = [*arguments, _BUILT_IN]
                 paused = frontier.sources_with_state(list(crawls), PAUSED_STATE)
                 self._other_crawls = {k: v for k, v in crawls.items() if k not in paused}
         return self._other_crawls
