@@ -74,18 +74,18 @@ def test_it_runs_by_itself_through_outages_changes_and_kills(project, new_site):
             assert "6" in operator.finished(task).texts(".figure dd")
             assert stored(first) == 9
 
+            coded.news(2)
+            os.kill(spider_process, signal.SIGKILL)
+            wait_until(lambda: stored(coded) == 2, "the crawl to start again")
+            assert "killed by signal 9" in serve.log.read_text()
+
             # A mistake in the settings stops nothing.
             settings = (project.folder / "freshcrawl.toml").read_text()
             running = crawls(serve.pid)
             project.write("freshcrawl.toml", settings + "budget = 'x'\n")
             assert "The earlier settings stay in use" in operator.get("/").text
             assert crawls(serve.pid) == running
-
-            coded.news(2)
-            os.kill(spider_process, signal.SIGKILL)
-            wait_until(lambda: "killed by signal 9" in serve.log.read_text(), "the notice")
             project.write("freshcrawl.toml", settings)
-            wait_until(lambda: stored(coded) == 2, "the crawl to start again")
 
             # A removed file is no longer crawled, and a changed one is read by its new rules.
             second.replies["/"] = Reply("", 500)
