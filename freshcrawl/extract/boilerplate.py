@@ -325,7 +325,8 @@ DISCLAIMER = re.compile(
 # A theme's warning that a post is old. It counts days, so it would change the body daily.
 AGE_WARNING = re.compile(
     r".{0,24}(?:本文|文章).{0,8}(?:更新|修改|编辑|发[布表]|写).{0,40}"
-    r"(?:\d\s*[天年月日]|[天年月]前).{0,40}(?:过时|過時|过期|失效|[改变]变|变化|不再适用|时效)"
+    r"(?:\d\s*[天年月日]|\d{4}[-/.]\d|[天年月周时]前).{0,40}"
+    r"(?:过时|過時|过期|失效|[改变]变|变化|不再适用|时效)"
     r"|.{0,24}this (?:post|article|page) was (?:last )?(?:updated|modified|written|published)"
     r".{0,80}(?:out ?dated|out of date|no longer|have changed)"
     r"|it has been \d+ days since the last update",
