@@ -70,7 +70,7 @@ class ManualRunner:
     def run_line(self, line):
         if line.startswith("make "):  # its targets install packages; CI itself runs them
             self.run(["bash", "-c", f"{line} --dry-run -C {ROOT}"])
-        elif line == "freshcrawl serve":
+        elif line in ("freshcrawl serve", "freshcrawl serve --crawl"):
             port = self.replacements["8765"]
             command = [*line.split(), "--port", port]
             self.servers.append(subprocess.Popen(command, cwd=self.project.folder, env=self.env))

@@ -280,7 +280,8 @@ def test_words_in_a_name_delete_no_prose(name):
         "<div>阅读时长: 5 分</div><div>阅读次数: <span></span></div>",
         "<p>Last updated on March 5, 2024</p>",
         "<blockquote>本文最后更新于 312 天前，其中的信息可能已经过时。</blockquote>",
-        "<div><div>警告</div><div><div>本文最后更新于 <span>2023-01-04</span>，文中内容可能已过时。</div></div></div>",
+        "<div><div>警告</div><div><div>本文最后更新于 <span>2023-01-04</span>，"
+        "文中内容可能已过时。</div></div></div>",
         '<p>Contents</p><ul><li><a href="#a">Repairs</a><li><a href="#b">Fares</a></ul>',
         '<div class="reward"><img src="/pay.png"><p>微信支付</p></div>',
         '<blockquote class="post-copyright"><p>本文链接：<a href="/a">/a</a></p></blockquote>',
