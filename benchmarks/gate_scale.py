@@ -64,7 +64,13 @@ def insert(gate, table, columns, lines, if_free=False):
     elif if_free:
         statement += " ON CONFLICT DO NOTHING"
     with gate.catalog.db.locked() as connection:
-        connection.connection.cursor().executemany(statement, lines)
+        cursor = connection.connection.cursor()
+        if gate.catalog.db.dialect != "postgresql" or if_free:
+            cursor.executemany(statement, lines)
+            return
+        with cursor.copy(f"COPY {table} ({', '.join(columns.split())}) FROM STDIN") as copy:
+            for line in lines:
+                copy.write_row(line)
 
 
 def filler(record_id, row_id, first_id, chance):

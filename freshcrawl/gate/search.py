@@ -108,8 +108,11 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
     from freshcrawl.dedup.normalise import bare_title
     from freshcrawl.gate.search_index import Asked
 
+    of_verdict = f"SELECT id FROM @records WHERE {_verdict_condition(query)} LIMIT {BATCH}"
+    some = [line[0] for line in catalog.run(of_verdict)] if query.verdict else []
+    among = some if query.verdict and len(some) < BATCH else None  # a rare one spares the reading
     for words, titles in _readings(text):
-        found = catalog.search_index.find(Asked(words, titles, query.source, query.arrived))
+        found = catalog.search_index.find(Asked(words, titles, query.source, query.arrived, among))
         if (first := next(found, None)) is not None:
             for ids in chain([first], found):
                 yield from _meeting(catalog, _verdict_condition(query), ids)

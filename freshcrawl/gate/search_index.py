@@ -54,6 +54,7 @@ class Asked(NamedTuple):
     titles: Collection[bytes]
     source: str | None  # or a site
     arrived: tuple[int, int] | None  # a range of Unix times
+    among: Sequence[int] | None  # the only ids that may fit
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class _Block:
     def find(self, asked: Asked) -> Ids:
         """Return the ids of the records that fit."""
         records, source = self.records, hash(asked.source)
-        wanted = records["id"] > 0
+        wanted = records["id"] > 0 if asked.among is None else np.isin(records["id"], asked.among)
         if asked.source:
             wanted &= (records["source"] == source) | (records["site"] == source)
         if asked.arrived:
