@@ -18,7 +18,7 @@ _IMPLICIT_TLS_PORTS = ("465", "994")
 # Their log lines quote URLs and tokens.
 _LIBRARIES = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
 # The addresses that these services give to their robots' owners, and Apprise's forms of them.
-_ROBOTS = {
+_WEBHOOK_FORMS = {
     r"https://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)": r"dingtalk://\1",
     r"https://qyapi\.weixin\.qq\.com/cgi-bin/webhook/send\?key=([\w-]+)": r"wecombot://\1",
     r"https://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?": r"feishu://\1",
@@ -60,7 +60,7 @@ class Destination:
 
     @property
     def url(self) -> str:
-        for pattern, form in _ROBOTS.items():
+        for pattern, form in _WEBHOOK_FORMS.items():
             if found := re.fullmatch(pattern, self.given.strip()):
                 return found.expand(form)
         return self.given.strip()

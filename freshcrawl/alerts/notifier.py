@@ -248,7 +248,7 @@ class Notifier:
             if key not in told and (confirmed is None or key in confirmed)
         }
         ended = [_ENDED_LINE(problem=text) for key, text in told.items() if key not in problems]
-        if not (began or ended) or self._is_resting(destination):
+        if not (began or ended) or self._is_backing_off(destination):
             return told
         title = _BEGAN(n=len(began)) if began else _ENDED(n=len(ended))
         lines = [problem.with_advice for problem in began.values()] + ended
@@ -262,12 +262,12 @@ class Notifier:
         now, at = datetime.now(), self._config.alerts_digest
         days, today = dict(days), now.date().isoformat()
         for each in destinations(self._config) if at and now.time() >= at else ():
-            is_due = days.get(each.id, "") < today and not self._is_resting(each)
+            is_due = days.get(each.id, "") < today and not self._is_backing_off(each)
             if is_due and not self._send(each, _DIGEST(), lines):
                 days[each.id] = today
         return days
 
-    def _is_resting(self, destination: Destination) -> bool:
+    def _is_backing_off(self, destination: Destination) -> bool:
         """Whether to wait after failures, as a mail server locks an account that keeps failing."""
         failed = self._state.failed_sends.get(destination.id)
         if not failed:

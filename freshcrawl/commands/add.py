@@ -12,7 +12,7 @@ from freshcrawl.messages import Template
 from freshcrawl.terminal import say, say_json, warn
 
 if TYPE_CHECKING:
-    from freshcrawl.preview.adding import Draft
+    from freshcrawl.preview.adding import ProposedFile
 
 # Someone is waiting, and one page more or less makes no difference to the result.
 _SHORT_WAITS = {"DOWNLOAD_TIMEOUT": 15, "RETRY_TIMES": 1}
@@ -155,7 +155,7 @@ def _given_keys(opts: argparse.Namespace) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _show(draft: "Draft", path: Path) -> None:
+def _show(draft: "ProposedFile", path: Path) -> None:
     from freshcrawl.preview.preview import describe
     from freshcrawl.urls import without_credentials
 

@@ -12,8 +12,8 @@ from freshcrawl.wording import count, one_line
 
 if TYPE_CHECKING:
     from freshcrawl.gate.maintenance.audit import Audit, Pair
-    from freshcrawl.gate.maintenance.cleanup_plan import Preview
-    from freshcrawl.gate.maintenance.doubled_books import Survey
+    from freshcrawl.gate.maintenance.cleanup_plan import CleanupPreview
+    from freshcrawl.gate.maintenance.doubled_books import BookAudit
 
 COMPARING = Template("audit.comparing", "Comparing")
 _DOUBTFUL = Template(
@@ -106,7 +106,7 @@ class Command(ToolCommand):
             say("\n" + "\n".join(map(worded, advice)))
 
 
-def _show_books(name: str, survey: "Survey", as_json: bool) -> None:
+def _show_books(name: str, survey: "BookAudit", as_json: bool) -> None:
     found, books = survey.as_audit(), survey.doubled_books
     chapters = found.surplus - books
     advice = [_RUN_CLEANUP()] * (found.surplus > found.doubtful)
@@ -150,7 +150,7 @@ def show_pairs(pairs: Iterable["Pair"]) -> None:
     )
 
 
-def _advice(found: "Audit", plan: "Preview", sent: int) -> Iterator[str]:
+def _advice(found: "Audit", plan: "CleanupPreview", sent: int) -> Iterator[str]:
     if found.same_source:
         yield _USE_PUBLISH()
     if found.cross_source:

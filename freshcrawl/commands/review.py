@@ -119,7 +119,7 @@ def _named(
 
 
 def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
-    from freshcrawl.gate.maintenance.decision_log import Outcome, latest
+    from freshcrawl.gate.maintenance.decision_log import DecisionOutcome, latest
     from freshcrawl.gate.maintenance.review import Choice, NotAsSeen, decide
 
     named = _named(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
@@ -138,7 +138,7 @@ def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
             continue
         if decision is None:
             warn(_ALREADY_SO(id=entry_id))
-        elif opts.accept and earlier in ([Outcome.REJECTED], [Outcome.UNPUBLISHED]):
+        elif opts.accept and earlier in ([DecisionOutcome.REJECTED], [DecisionOutcome.UNPUBLISHED]):
             warn(_OVERRULED(id=entry_id))
         _say_entry(entry, opts)
     if refusals:

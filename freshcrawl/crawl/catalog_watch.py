@@ -58,23 +58,23 @@ class CatalogWatch:
         self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        if await self._look(is_first=True):
-            self._task = asyncio.create_task(self._look_until_closed())
+        if await self._check(is_first=True):
+            self._task = asyncio.create_task(self._check_until_closed())
 
     async def stop(self) -> None:
         self._is_closing.set()
         if self._task:
             await self._task
 
-    async def _look_until_closed(self) -> None:
+    async def _check_until_closed(self) -> None:
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._is_closing.wait(), _POLL_SECONDS)
             is_last = self._is_closing.is_set()
-            if not await self._look() or is_last:
+            if not await self._check() or is_last:
                 return
 
-    async def _look(self, is_first: bool = False) -> bool:
+    async def _check(self, is_first: bool = False) -> bool:
         """Return False if the crawl is stopping or has failed."""
         try:
             if await self._make_checkpoint() or is_first:

@@ -29,7 +29,7 @@ _PROBE_AFTER = 10  # useless pages in a row, after which some of their links are
 _PROBE_WEIGHT = 100
 _TOKEN_VALUES = 20  # copies that differ only in one parameter, before it is left out of links
 _REMEMBERED = 200_000  # links, and variants; forgetting them only delays giving up
-_SWEPT_PAGES = 20_000  # of the queue, in one turn of the reactor
+_CHECKED_PAGES = 20_000  # of the queue, in one turn of the reactor
 _NAMING_PARAMETER = re.compile(r".*id|p|pn|pg|.*page.*|start|offset", re.I)
 # The word in list_2.html or page2.html, but not the start of a hexadecimal token.
 _NUMBERED = re.compile(r"[a-z]{1,12}[_-](?=\d)|(?=[a-f]*[g-z])[a-z]{1,12}(?=\d+\b)", re.I)
@@ -37,13 +37,13 @@ _EXTENSION = re.compile(r"\.[a-z]{3,5}$", re.I)
 _NUMBER = re.compile(r"(?=[a-z]*\d)[a-z\d]{8,}|\d+", re.I)  # or a random token
 
 
-class Shape(NamedTuple):
+class FamilyVariant(NamedTuple):
     family: str  # such as shop.example/list/*/page-#.html or shop.example/search.php?
     variant: str
 
 
 @lru_cache(maxsize=20_000)
-def shape_of(url: str) -> Shape:
+def shape_of(url: str) -> FamilyVariant:
     address, _, query = url.partition("://")[2].partition("?")
     host, *parts = address.rstrip("/").split("/")
     shape = [_NUMBER.sub("#", parts[0]), *["*"] * (len(parts) - 2)] if len(parts) > 1 else []
@@ -56,7 +56,7 @@ def shape_of(url: str) -> Shape:
     family = f"{host}/{'/'.join(shape)}{'?' if query else ''}"
     names = sorted(pair.partition("=")[0] for pair in query.split("&") if pair)
     naming = "&".join(filter(_NAMING_PARAMETER.fullmatch, names))
-    return Shape(family, f"{family} {len(names)} {naming}")
+    return FamilyVariant(family, f"{family} {len(names)} {naming}")
 
 
 class _Variant:
@@ -84,7 +84,7 @@ class Families:
         self._variants: defaultdict[str, _Variant] = defaultdict(_Variant)
         self._shown: set[int] = set()
         self._copies: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self._sweep_in = self._sweep_gap = 1
+        self._retire_in = self._retire_gap = 1
         self._given_up: set[str] = set()
         self.tokens: set[str] = set()
         """The names of parameters that are new in every link, and change nothing."""
@@ -119,9 +119,9 @@ class Families:
         if useless >= self._limit:
             self._give_up(shape.family, page.url)
         if shape.family in self._given_up:
-            self._sweep_in -= 1
-            if self._sweep_in <= 0:
-                self._sweep()
+            self._retire_in -= 1
+            if self._retire_in <= 0:
+                self._retire_refused()
 
     def refuses(self, parent: PageRecord, url: str, was_there: bool) -> bool:
         """Whether a link is not followed. `was_there` says that the page had it last time."""
@@ -159,7 +159,7 @@ class Families:
         facts = visit.parsed.facts if visit.parsed and visit.parsed.waits else None
         return bool(facts and all(map(self._is_first, (facts.content_hash, facts.title_hash))))
 
-    def _distances(self, shape: Shape, visit: Visit) -> tuple[int, int]:
+    def _distances(self, shape: FamilyVariant, visit: Visit) -> tuple[int, int]:
         """Return a page's distance to an item, by links new to its family and to its variant."""
         in_family = in_variant = _FAR
         for id, link in visit.links.items():
@@ -179,10 +179,10 @@ class Families:
         self._notices.add(self._source.name, f"family:{family}", warning)
         if family not in self._given_up:
             self._given_up.add(family)
-            self._sweep_in = 0
+            self._retire_in = 0
             self._save()
 
-    def _sweep(self) -> None:
+    def _retire_refused(self) -> None:
         """Retire the queued pages that would now be refused. Each would cost its host's delay."""
         refused = [
             page
@@ -192,7 +192,7 @@ class Families:
             and self._is_refused(page.url, self._limit if page.is_new else _RECENT)
         ]
         self._retire(refused)
-        self._sweep_in = self._sweep_gap = _RECENT if refused else min(2 * self._sweep_gap, 100)
+        self._retire_in = self._retire_gap = _RECENT if refused else min(2 * self._retire_gap, 100)
 
     def _add_copy(self, url: str, original: str) -> None:
         """A parameter is a token if many values of it, at several addresses, only give copies."""
@@ -228,7 +228,7 @@ class Families:
 
     def _unfetched(self) -> list[PageRecord]:
         """Return the queued pages that links gave. Those of `[[lists]]` have no referrer."""
-        queued = self._frontier.queued(self._source.name, _SWEPT_PAGES)
+        queued = self._frontier.queued(self._source.name, _CHECKED_PAGES)
         return [page for page, _ in queued if page.referrer and not page.tried_at]
 
     def _retire(self, pages: list[PageRecord]) -> None:

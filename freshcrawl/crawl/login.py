@@ -97,7 +97,7 @@ class LoginSession:
         )
         return here and not before
 
-    def signs_in(self, request: Request, response: Response) -> set[str]:
+    def logout_signs(self, request: Request, response: Response) -> set[str]:
         """Return the signs that the session may have ended, less those that the site always has."""
         signs = self._signs(request, response)
         if self._is_unused:  # no session ends this soon

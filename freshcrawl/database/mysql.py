@@ -17,7 +17,7 @@ ACQUIRE = f"SELECT GET_LOCK({_LOCK_NAME}, @@lock_wait_timeout)"
 RELEASE = f"DO RELEASE_LOCK({_LOCK_NAME})"
 
 
-class _Connection(pymysql.Connection):  # type: ignore[misc]
+class _MySqlConnection(pymysql.Connection):  # type: ignore[misc]
     """PyMySQL's connection, with a size check and a time limit for each statement."""
 
     packet_limit = 2**20
@@ -51,7 +51,7 @@ def connect(address: DatabaseUrl, timeouts: Timeouts) -> Any:
     return connection
 
 
-def _negotiate_tls(address: DatabaseUrl, timeouts: Timeouts) -> _Connection:
+def _negotiate_tls(address: DatabaseUrl, timeouts: Timeouts) -> _MySqlConnection:
     options: dict[str, object] = {name: text for name, text in address.options if name != "charset"}
     options["write_timeout"] = timeouts.answer
     if "ssl_ca" in options:
@@ -67,7 +67,7 @@ def _negotiate_tls(address: DatabaseUrl, timeouts: Timeouts) -> _Connection:
     return _log_in(address, **options)
 
 
-def _log_in(address: DatabaseUrl, **options: object) -> _Connection:
+def _log_in(address: DatabaseUrl, **options: object) -> _MySqlConnection:
     try:
         connection = _unconnected(address, **options)
     except OSError as error:
@@ -78,9 +78,9 @@ def _log_in(address: DatabaseUrl, **options: object) -> _Connection:
     return connection
 
 
-def _unconnected(address: DatabaseUrl, **options: object) -> _Connection:
+def _unconnected(address: DatabaseUrl, **options: object) -> _MySqlConnection:
     """Return a connection that has read its certificate files, and has opened no socket."""
-    return _Connection(
+    return _MySqlConnection(
         host=address.host or "localhost",
         port=address.port or 3306,
         user=address.user or None,

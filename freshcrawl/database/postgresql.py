@@ -17,7 +17,7 @@ from freshcrawl.database.timeouts import Timeouts
 _ADVISORY_KEY = 0x6672657368637277
 
 
-class _Connection(psycopg.Connection[Any]):
+class _PostgreSqlConnection(psycopg.Connection[Any]):
     """psycopg's connection, with a limit to the server's silence, which libpq does not have."""
 
     timeouts = Timeouts()
@@ -44,7 +44,7 @@ class _Cursor(psycopg.ClientCursor[Any]):
     """Puts the values into the statement itself, so that several statements can share a trip."""
 
     def execute(self, query: Any, params: Any = None, **kwargs: Any) -> Self:
-        assert isinstance(self.connection, _Connection)
+        assert isinstance(self.connection, _PostgreSqlConnection)
         self.connection.answer_seconds = self.connection.timeouts.answer_to(str(query))
         return super().execute(query, params, **kwargs)
 
@@ -58,7 +58,7 @@ def connect(address: DatabaseUrl, timeouts: Timeouts) -> Any:
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value}
     options.update(address.options)
-    connection = _Connection.connect(
+    connection = _PostgreSqlConnection.connect(
         dbname=address.database,
         autocommit=True,
         prepare_threshold=None,

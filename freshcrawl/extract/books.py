@@ -61,7 +61,7 @@ _INTRO = ", ".join(
     for word in ("intro", "desc", "summary", "synopsis", "jianjie", "about", "-abt")
     for attribute in ("id", "class", "itemprop")
 )
-_SITE_PRAISE = re.compile(r"^《.+》是.+(?:最新章[节節]|[无無][弹彈]窗)|^各位书友要是觉得")
+_SITE_ADVERT = re.compile(r"^《.+》是.+(?:最新章[节節]|[无無][弹彈]窗)|^各位书友要是觉得")
 _FIXED_ELLIPSIS = re.compile(r"(?<=[。！？])\.{3}$")  # a theme adds it to a whole text too
 _VALUE_END = re.compile(r"\s+\S{1,6}[:：]|\s*[|/·｜，]|(?<=[^\x00-\x7f])\s|\s著$")
 _FINISHED = re.compile(r"(?<!未)(?:完[结結本成]|全本)|\b(?:completed?|finished)\b", re.I)
@@ -401,7 +401,7 @@ class _Details:
             if label := _INTRO_LABEL.match(line):
                 lines = [line[label.end() :], *lines[at + 1 :]]
                 break
-        return "\n".join(line for line in lines if line and not _SITE_PRAISE.search(line))
+        return "\n".join(line for line in lines if line and not _SITE_ADVERT.search(line))
 
     def _cover(self) -> str:
         doc, token = self._doc, book_token(self._doc.url)

@@ -253,16 +253,16 @@ def join_pages(pages: Sequence[ChapterPage], parts: Sequence[Extracted]) -> Extr
     counted = _counted_cuts([page.raw_lines for page in pages])
     for n, (before, page, part) in enumerate(zip(pages, pages[1:], parts[1:], strict=False)):
         is_text = content.endswith("</p>") and part.content.startswith("<p>") and text and part.text
-        glue = (
-            _glue(before.raw_lines, page.raw_lines, text, part.text, n in counted)
+        separator = (
+            _separator_at_cut(before.raw_lines, page.raw_lines, text, part.text, n in counted)
             if is_text
             else None
         )
-        if glue is None:
+        if separator is None:
             content, text = f"{content}\n{part.content}".strip(), f"{text}\n{part.text}".strip()
         else:
-            content = content.removesuffix("</p>") + glue + part.content.removeprefix("<p>")
-            text += glue + part.text
+            content = content.removesuffix("</p>") + separator + part.content.removeprefix("<p>")
+            text += separator + part.text
     return replace(parts[0], content=content, text=text)
 
 
@@ -278,7 +278,7 @@ def _counted_cuts(pages: Sequence[Sequence[str]]) -> set[int]:
     return set()
 
 
-def _glue(
+def _separator_at_cut(
     before: Sequence[str], after: Sequence[str], text: str, more: str, is_counted: bool
 ) -> str | None:
     """Return what stood at the cut in a paragraph, or None if a new paragraph begins."""

@@ -122,7 +122,7 @@ class BookCatalog:
             book, row = self._with_row(self._store, book, listed)
             if row is None:
                 return BookPlan(book)
-            self._take_in_rows(self._store, book.id, row.id)
+            self._index_other_chapters(self._store, book.id, row.id)
             needs_cover = not row.has_cover
         keys = [_url_key(listed.source, link.url) for link in listed.links]
         chapters = self._place(book, listed.links, keys, before)
@@ -321,7 +321,7 @@ class BookCatalog:
         )
         return list({line[0]: _Chapter(*line) for line in found}.values())
 
-    def _take_in_rows(self, store: BookStore, book_id: int, row_id: int) -> None:
+    def _index_other_chapters(self, store: BookStore, book_id: int, row_id: int) -> None:
         """Give a place to each chapter that an editor or another program has put in the book."""
         rows, chapters = store.chapters(row_id), self._chapters(book_id)
         by_row = {id: n for n, each in enumerate(chapters) for id in (each.row_id, each.own_row_id)}

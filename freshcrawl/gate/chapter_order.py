@@ -19,7 +19,7 @@ SPACING = 600.0
 """Seconds between the dates of chapters that arrive together, which leaves room for later ones."""
 
 # 求月票 and the like. （上） and （二） are parts of a name.
-_APPEAL = re.compile(r"[(【\[][^)】\]]*(?:[求票更谢]|订阅|收藏|盟主)[^)】\]]*[)】\]]$")
+_AUTHOR_NOTE = re.compile(r"[(【\[][^)】\]]*(?:[求票更谢]|订阅|收藏|盟主)[^)】\]]*[)】\]]$")
 _BOOK_LABEL = re.compile(r"\s*[(（【\[](?:全本|完[结結本]|精校版?|[连連][载載]中?)[)）】\]]\s*")
 _NO_AUTHOR = frozenset({"佚名", "未知", "匿名", "unknown", "anonymous"})
 
@@ -40,7 +40,7 @@ class TitleKey(NamedTuple):
     @classmethod
     def of(cls, title: str) -> "TitleKey":
         number, name, _ = split_title(title)
-        return cls(number, normalise(_APPEAL.sub("", name)))
+        return cls(number, normalise(_AUTHOR_NOTE.sub("", name)))
 
 
 def align(
@@ -84,7 +84,7 @@ def align(
     match(
         lambda n: listed[n].number,
         lambda n: stored[n].number,
-        lambda e, c: _is_short_for(listed[e], stored[c]),
+        lambda e, c: _one_name_contains_other(listed[e], stored[c]),
     )
     match(lambda n: listed[n].name or None, lambda n: stored[n].name or None, has_moved)
     # What is left may stand elsewhere in the book, as sources disagree on the order.
@@ -113,7 +113,7 @@ def _or_unique(key: Hashable | None) -> Hashable:
     return object() if key is None else key
 
 
-def _is_short_for(one: TitleKey, other: TitleKey) -> bool:
+def _one_name_contains_other(one: TitleKey, other: TitleKey) -> bool:
     return one.name in other.name or other.name in one.name
 
 

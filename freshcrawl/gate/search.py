@@ -106,16 +106,18 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
         yield _checked(catalog, condition, [record.id for record in known], *values)
         return
     from freshcrawl.dedup.normalise import bare_title
-    from freshcrawl.gate.search_index import Asked
+    from freshcrawl.gate.search_index import IndexQuery
 
     of_verdict = f"SELECT id FROM @records WHERE {_verdict_condition(query)} LIMIT {BATCH}"
     some = [line[0] for line in catalog.run(of_verdict)] if query.verdict else []
     among = some if query.verdict and len(some) < BATCH else None  # a rare one spares the reading
-    for words, titles in _readings(text):
-        found = catalog.search_index.find(Asked(words, titles, query.source, query.arrived, among))
+    for words, titles in _interpretations(text):
+        found = catalog.search_index.find(
+            IndexQuery(words, titles, query.source, query.arrived, among)
+        )
         if (first := next(found, None)) is not None:
             for ids in chain([first], found):
-                yield from _meeting(catalog, _verdict_condition(query), ids)
+                yield from _filtered_ids(catalog, _verdict_condition(query), ids)
             return
     # A record keeps its source's title, and has only the key of one that an editor gave its row.
     if edited := catalog.sharing("title_key", key_of(bare_title(text)), BATCH):
@@ -123,7 +125,7 @@ def _indexed_ids(catalog: Catalog, query: ArticleQuery) -> Iterator[list[int]]:
         yield _checked(catalog, condition, [record.id for record in edited], *values)
 
 
-def _readings(text: str) -> Iterator[tuple[set[bytes], set[bytes]]]:
+def _interpretations(text: str) -> Iterator[tuple[set[bytes], set[bytes]]]:
     """Yield the words and the whole titles that a text may mean, the likeliest first."""
     # Not at the top: they need NumPy and an HTML parser, and a plain list needs neither.
     from freshcrawl.dedup.normalise import bare_title
@@ -148,7 +150,7 @@ def _readings(text: str) -> Iterator[tuple[set[bytes], set[bytes]]]:
         yield bare, set()
 
 
-def _meeting(catalog: Catalog, condition: str, ids: "Ids") -> Iterator[list[int]]:
+def _filtered_ids(catalog: Catalog, condition: str, ids: "Ids") -> Iterator[list[int]]:
     """Yield those of some falling ids whose records meet a condition.
 
     Either side may be the rare one, so each round takes the step that gets further.

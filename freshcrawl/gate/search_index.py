@@ -47,7 +47,7 @@ def readable_url(url: str) -> str:
         return unquote(url, "gb18030")
 
 
-class Asked(NamedTuple):
+class IndexQuery(NamedTuple):
     """Asks for the records with all `words` or with one of `titles`. Both are `folded`."""
 
     words: Collection[bytes]
@@ -58,7 +58,7 @@ class Asked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Block:
+class _IndexBlock:
     """Some records, and a text with two lines for each: its title and its URL."""
 
     records: NDArray[Any]
@@ -91,18 +91,18 @@ class _Block:
     def joined(self, later: Self) -> Self:
         return self._with_text(np.append(self.records, later.records), self.text + later.text)
 
-    def find(self, asked: Asked) -> Ids:
+    def find(self, query: IndexQuery) -> Ids:
         """Return the ids of the records that fit."""
-        records, source = self.records, hash(asked.source)
-        wanted = records["id"] > 0 if asked.among is None else np.isin(records["id"], asked.among)
-        if asked.source:
+        records, source = self.records, hash(query.source)
+        wanted = records["id"] > 0 if query.among is None else np.isin(records["id"], query.among)
+        if query.source:
             wanted &= (records["source"] == source) | (records["site"] == source)
-        if asked.arrived:
-            wanted &= records["arrived_at"] >= asked.arrived[0]
-            wanted &= records["arrived_at"] < asked.arrived[1]
-        titles = [hash(title.translate(None, _SIGNS)) for title in asked.titles]
+        if query.arrived:
+            wanted &= records["arrived_at"] >= query.arrived[0]
+            wanted &= records["arrived_at"] < query.arrived[1]
+        titles = [hash(title.translate(None, _SIGNS)) for title in query.titles]
         has_title = wanted & np.isin(records["title"], titles)
-        for word in sorted(asked.words, key=lambda word: self.byte_counts[list(word)].min()):
+        for word in sorted(query.words, key=lambda word: self.byte_counts[list(word)].min()):
             if np.count_nonzero(wanted) > _FEW_RECORDS:
                 wanted &= self._having(word)
                 continue
@@ -126,8 +126,8 @@ class _Block:
         return found
 
 
-def _add(blocks: list[_Block], rows: Sequence[Any]) -> None:
-    block = _Block.of(rows)
+def _add(blocks: list[_IndexBlock], rows: Sequence[Any]) -> None:
+    block = _IndexBlock.of(rows)
     if blocks and len(blocks[-1].records) + len(rows) <= _BLOCK_RECORDS:
         block = blocks.pop().joined(block)
     blocks.append(block)
@@ -145,8 +145,8 @@ class SearchIndex:
         self._clear()
 
     def _clear(self) -> None:
-        self._blocks: list[_Block] = []  # in order of id
-        self._renamed: list[_Block] = []  # the records whose first entry now has the id 0
+        self._blocks: list[_IndexBlock] = []  # in order of id
+        self._renamed: list[_IndexBlock] = []  # the records whose first entry now has the id 0
         self._revision = self._last_id = 0
         self._sample: list[Any] = []
         self.is_loaded = False
@@ -178,14 +178,14 @@ class SearchIndex:
         query = "SELECT COALESCE(arrived_at, decided_at) FROM @records WHERE id = ?"
         return self._query(query, self._last_id)
 
-    def find(self, asked: Asked) -> Iterator[Ids]:
+    def find(self, query: IndexQuery) -> Iterator[Ids]:
         """Yield the ids that fit, the highest first. A caller with enough need not read on."""
         with self._lock:
             self.refresh()
             blocks, none = self._blocks[::-1], np.zeros(0, np.int64)
-            renamed = np.concatenate([none, *(block.find(asked) for block in self._renamed)])
+            renamed = np.concatenate([none, *(block.find(query) for block in self._renamed)])
         for block in blocks:
-            if len(ids := block.find(asked)):
+            if len(ids := block.find(query)):
                 is_later = renamed > ids[0]
                 yield np.sort(np.append(ids, renamed[is_later]))[::-1]
                 renamed = renamed[~is_later]

@@ -84,7 +84,7 @@ class LoginMiddleware:
         session, attempt = self._session_of(request), request.meta.get(LOGIN)
         if not (session and attempt) or request.callback is NO_CALLBACK:
             return response
-        signs = session.signs_in(request, response)
+        signs = session.logout_signs(request, response)
         return (await self._again(session, attempt, signs) if signs else None) or response
 
     def _session_of(self, request: Request) -> "LoginSession | None":

@@ -26,7 +26,7 @@ _CANNOT_MOVE = Template(
 
 
 @dataclass(frozen=True, slots=True)
-class Removal:
+class SourceRemoval:
     """What is removed. `files` gives each file's new place, and `articles` counts the rows."""
 
     files: dict[Path, Path]
@@ -45,7 +45,7 @@ def remove_source(
     unpublish: bool = False,
     apply: bool = False,
     progress: Progress | None = None,
-) -> Removal:
+) -> SourceRemoval:
     """Remove a source, or without `apply` only plan that. After a kill it can be run again."""
     files, page_counts = source_files(seeds), frontier.page_counts()
     articles = rollback.count_by_source(gate)
@@ -65,7 +65,7 @@ def remove_source(
         forget_state(frontier, name)
         frontier.remove_source(name)  # last, since `doctor` reports the source while it has pages
     pages = page_counts.get(name, PageCounts()).pages
-    return Removal(moves, pages, *articles.get(name, (0, 0)), result)
+    return SourceRemoval(moves, pages, *articles.get(name, (0, 0)), result)
 
 
 def wait_for_crawls(frontier: Frontier) -> None:

@@ -197,7 +197,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Draft:
+class ProposedFile:
     """The text of a new source file, with the sample behind it and previews made under it."""
 
     text: str
@@ -227,7 +227,7 @@ def name_for(url: str) -> str:
     return re.sub(r"[^\w.]+", "-", site_of(url)).strip("-._")
 
 
-async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
+async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> ProposedFile:
     """Sample the site of the fetcher's source. Raises FreshcrawlError if it has no article."""
     name, (url,) = fetcher.reader.source.name, fetcher.reader.source.start_urls
     shown_url = without_credentials(url)
@@ -253,7 +253,7 @@ async def draft_source(fetcher: PageFetcher, given: Mapping[str, Any]) -> Draft:
     notes += [IS_SERIAL()] if site.is_serial else []
     notes += [NEEDS_LOGIN()] if site.barriers >= MIN_ARTICLES else []
     notes += _list_notes(site, is_rendered="render" in given)
-    return Draft(text, site, proposal, tuple(samples), tuple(notes))
+    return ProposedFile(text, site, proposal, tuple(samples), tuple(notes))
 
 
 def _list_notes(site: SiteSample, is_rendered: bool) -> list[str]:

@@ -64,7 +64,7 @@ _CMS_IS_BACK = Template("cms_is_back", "The CMS answers, and crawling goes on.")
 
 
 @dataclass(frozen=True)
-class _Order:
+class _JobSpec:
     """What a job is to run. The job starts afresh whenever this changes."""
 
     arguments: Sequence[str]
@@ -163,20 +163,20 @@ class _Job:
         self.error: str | None = None
         """Why it keeps failing. One failure that a restart mends does not count."""
         self.output: list[str] = []
-        self._order: _Order | None = None
+        self._spec: _JobSpec | None = None
         self._failures = 0
         self._start_at = 0.0
 
-    def follow(self, order: _Order | None) -> bool:
+    def follow(self, spec: _JobSpec | None) -> bool:
         """Stop the process if it is outdated, and return whether a new one should start."""
         now = time.monotonic()
         if self.process and self.process.status is not None:
             self._note_end(self.process, now)
-        if order != self._order:
+        if spec != self._spec:
             self.forget_failures()
             # An editor may save a file in several steps.
-            self._start_at = now + TICK_SECONDS / 2 if self._order else now
-            self._order = order
+            self._start_at = now + TICK_SECONDS / 2 if self._spec else now
+            self._spec = spec
             if self.process:
                 self.process.stop()
         if self.process:
@@ -185,11 +185,11 @@ class _Job:
                 self.process.stop()
             elif age > _STEADY_SECONDS and self.name != _SWEEP:
                 self.forget_failures()
-        return bool(order) and not self.process and now >= self._start_at
+        return bool(spec) and not self.process and now >= self._start_at
 
     def start(self, settings: Sequence[str]) -> None:
-        assert self._order
-        command, *own = self._order.arguments
+        assert self._spec
+        command, *own = self._spec.arguments
         try:
             self.process = _Process([command, *settings, *own, _NO_ALERTS], self.name)
         except OSError as error:
@@ -236,7 +236,7 @@ class Supervisor:
         self.cms_error: str | None = None
         """What the jobs are waiting for."""
         self._jobs: dict[str, _Job] = {}
-        self._orders: dict[str, _Order] = {}
+        self._specs: dict[str, _JobSpec] = {}
         self._probe_at = self._probe_pause = self._read_frontier_at = 0.0
         self._probed_config = service.config
         self._files: object = None
@@ -290,17 +290,17 @@ class Supervisor:
         self._service.refresh()
         # A new process would stop at a mistake in the settings file, so the old ones go on.
         if not self._service.settings_error:
-            self._orders = self._read_orders()
-        orders = self._orders
-        for name in orders.keys() - self._jobs.keys():
+            self._specs = self._read_specs()
+        specs = self._specs
+        for name in specs.keys() - self._jobs.keys():
             self._jobs[name] = _Job(name)
-        due = [job for name, job in self._jobs.items() if job.follow(orders.get(name))]
+        due = [job for name, job in self._jobs.items() if job.follow(specs.get(name))]
         if (due or self.cms_error) and self._cms_answers():
             for job in due:
                 if not self._is_closing:
                     job.start(setting_arguments(self._service.settings))
 
-    def _read_orders(self) -> dict[str, _Order]:
+    def _read_specs(self) -> dict[str, _JobSpec]:
         revision, config = self._service.revision, self._service.config
         files = (revision, _stamps_in(config.seeds_dir, ".toml", ".txt"))
         if files != self._files:
@@ -308,14 +308,14 @@ class Supervisor:
             with suppress(ConfigError):  # which the console and the alerts report
                 self._has_sources = bool(readable_sources(config.seeds))
         code = list(map(_stamps_of_module, self._service.settings.getlist("SPIDER_MODULES")))
-        orders = {_SOURCES: _Order(["crawl", "sources", *_WATCH, _BUILT_IN], files)}
-        orders = orders if self._has_sources else {}
+        specs = {_SOURCES: _JobSpec(["crawl", "sources", *_WATCH, _BUILT_IN], files)}
+        specs = specs if self._has_sources else {}
         cms = (config.cms_url, config.cms_profile, config.cms_prefix, config.data_dir)
-        orders[_SWEEP] = _Order(["sweep", "--spare-old"], cms)
-        orders[_LIST] = _Order(["list", _ONLY_CODE], code)
+        specs[_SWEEP] = _JobSpec(["sweep", "--spare-old"], cms)
+        specs[_LIST] = _JobSpec(["list", _ONLY_CODE], code)
         for name, arguments in self._crawls_without_files().items():
-            orders[f"crawl {name}"] = _Order(["crawl", *arguments, *_WATCH], (revision, code))
-        return orders
+            specs[f"crawl {name}"] = _JobSpec(["crawl", *arguments, *_WATCH], (revision, code))
+        return specs
 
     def _crawls_without_files(self) -> dict[str, list[str]]:
         """Return the arguments for each spider and each `site` crawl that is not paused."""

@@ -49,7 +49,7 @@ class Removal:
 
 
 @dataclass(frozen=True, slots=True)
-class Preview:
+class CleanupPreview:
     """The stored plan, less the rows that have been removed or spared since."""
 
     total: int
@@ -182,7 +182,7 @@ def stored_plan(gate: ArticleGate, limit: int = 2**62, offset: int = 0) -> list[
     return removals
 
 
-def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> Preview:
+def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> CleanupPreview:
     """Return the stored plan. This compares nothing, so it is quick."""
     run = gate.catalog.run
     with gate.catalog.reading():
@@ -194,7 +194,7 @@ def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> Preview:
         [(doubtful,)] = run(f"SELECT COUNT(*) FROM @records WHERE {_DOUBTFUL}")
         removals = stored_plan(gate, limit, offset)
     removals = with_live_titles(gate, removals)
-    return Preview(total, removals, mark_of([int(marks or 0)]), doubtful, unplanned)
+    return CleanupPreview(total, removals, mark_of([int(marks or 0)]), doubtful, unplanned)
 
 
 def with_live_titles(gate: ArticleGate, removals: Sequence[Removal]) -> list[Removal]:

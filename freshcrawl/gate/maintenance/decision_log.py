@@ -48,7 +48,7 @@ _CHANGED_SINCE = Template(
 )
 
 
-class Outcome(StrEnum):
+class DecisionOutcome(StrEnum):
     """What a decision did."""
 
     PUBLISHED = "published"
@@ -68,7 +68,7 @@ class LoggedDecision:
     id: int
     entry_id: int
     title: str
-    outcome: Outcome
+    outcome: DecisionOutcome
     made_at: int
     """Unix time."""
     can_undo: bool
@@ -98,7 +98,7 @@ class Snapshot(NamedTuple):
         return key_of(repr((is_decided, stored, held and (held.article.title, held.version))))
 
 
-def log(gate: ArticleGate, outcome: Outcome, before: Sequence[Snapshot]) -> LoggedDecision:
+def log(gate: ArticleGate, outcome: DecisionOutcome, before: Sequence[Snapshot]) -> LoggedDecision:
     """Note a decision on the first of these articles. The caller holds the transaction."""
     catalog = gate.catalog
     after = [Snapshot.of(catalog, catalog.get(old.record.id) or old.record) for old in before]
@@ -141,7 +141,7 @@ def latest(
         *(since, *filter(None, [entry_id])),
     )
     return [
-        LoggedDecision(id, entry, title, Outcome(outcome), made_at, bool(can_undo))
+        LoggedDecision(id, entry, title, DecisionOutcome(outcome), made_at, bool(can_undo))
         for id, entry, title, outcome, made_at, can_undo in lines
     ]
 

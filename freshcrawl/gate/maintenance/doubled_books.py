@@ -34,7 +34,7 @@ _EXAMPLES = 9
 
 
 @dataclass(frozen=True)
-class _Chapter:
+class _ChapterText:
     id: int
     title: str
     key: TitleKey
@@ -42,18 +42,18 @@ class _Chapter:
     """Normalised, and empty for a placeholder or a missing file."""
 
     @classmethod
-    def of(cls, row: Row) -> "_Chapter":
+    def of(cls, row: Row) -> "_ChapterText":
         text = text_of(row.content)
         kept = "" if is_placeholder(text) else normalise(text)
         return cls(row.id, row.title, TitleKey.of(row.title), kept)
 
-    def is_in(self, other: "_Chapter") -> bool:
+    def is_in(self, other: "_ChapterText") -> bool:
         runs = [self.text[at : at + _RUN] for at in range(0, len(self.text), _RUN)]
         return sum(run in other.text for run in runs) >= _CONTAINED * len(runs)
 
 
 @dataclass
-class Removal:
+class BookRemoval:
     """A book or a chapter to remove. `copies` are a book's chapters that the other one lacks."""
 
     pair: Pair
@@ -61,10 +61,10 @@ class Removal:
 
 
 @dataclass
-class Survey:
+class BookAudit:
     books: int = 0
     chapters: int = 0
-    removals: list[Removal] = field(default_factory=list)
+    removals: list[BookRemoval] = field(default_factory=list)
     doubtful: list[Pair] = field(default_factory=list)
     """Books with one title and author and mostly other chapters, which `cleanup` leaves."""
 
@@ -79,12 +79,12 @@ class Survey:
         return Audit(self.chapters, 0, len(pairs) - near, near, len(self.doubtful), 0, [], examples)
 
 
-def survey(target: BookTarget, progress: Progress | None = None) -> Survey:
+def survey(target: BookTarget, progress: Progress | None = None) -> BookAudit:
     """Read every book with its chapters, one book at a time."""
     by_key = defaultdict(list)
     for book in _all_books(target.books):
         by_key[book_keys(book.title, book.author)[1]].append(book)
-    found = Survey(books=sum(map(len, by_key.values())))
+    found = BookAudit(books=sum(map(len, by_key.values())))
     for done, group in enumerate(by_key.values(), 1):
         keeper, *others = sorted(group, key=lambda book: (not book.is_shown, book.id))
         kept = _chapters(target, keeper)
@@ -95,11 +95,11 @@ def survey(target: BookTarget, progress: Progress | None = None) -> Survey:
             pair = Pair(BOOK, book.id, book.title, None, keeper.id, keeper.title, None)
             if merged := _merged(kept, theirs):
                 kept, copies = merged
-                found.removals.append(Removal(pair, copies))
+                found.removals.append(BookRemoval(pair, copies))
             else:
                 found.doubtful.append(pair)
-                found.removals += map(Removal, _doubled(theirs))
-        found.removals += map(Removal, _doubled(kept))
+                found.removals += map(BookRemoval, _doubled(theirs))
+        found.removals += map(BookRemoval, _doubled(kept))
         if progress:
             progress(done, len(by_key))
     return found
@@ -112,17 +112,17 @@ def _all_books(store: BookStore) -> Iterator[BookRow]:
         after = books[-1].id
 
 
-def _chapters(target: BookTarget, book: BookRow) -> list[_Chapter]:
+def _chapters(target: BookTarget, book: BookRow) -> list[_ChapterText]:
     ids = [each.id for each in target.books.chapters(book.id)]
     batches = (target.rows.read_many(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
-    found = {row.id: _Chapter.of(row) for rows in batches for row in rows}
+    found = {row.id: _ChapterText.of(row) for rows in batches for row in rows}
     return [found[id] for id in ids if id in found]
 
 
-def _doubled(chapters: Sequence[_Chapter]) -> Iterator[Pair]:
+def _doubled(chapters: Sequence[_ChapterText]) -> Iterator[Pair]:
     """Yield the chapters that repeat another. Of two the earlier stays, unless it has less text."""
-    by_text: dict[str, _Chapter] = {}
-    by_title: dict[TitleKey, list[_Chapter]] = defaultdict(list)
+    by_text: dict[str, _ChapterText] = {}
+    by_title: dict[TitleKey, list[_ChapterText]] = defaultdict(list)
     for chapter in chapters:
         titled = by_title[chapter.key]
         same = by_text.get(chapter.text) if len(chapter.text) >= _MIN_TEXT else None
@@ -137,14 +137,14 @@ def _doubled(chapters: Sequence[_Chapter]) -> Iterator[Pair]:
         by_text[chapter.text] = chapter
 
 
-def _pair(surplus: _Chapter, keeper: _Chapter) -> Pair:
+def _pair(surplus: _ChapterText, keeper: _ChapterText) -> Pair:
     kind = KINDS[Layer.HASH if surplus.text == keeper.text else Layer.NEAR]
     return Pair(kind, surplus.id, surplus.title, None, keeper.id, keeper.title, None)
 
 
 def _merged(
-    kept: list[_Chapter], theirs: list[_Chapter]
-) -> tuple[list[_Chapter], dict[int, int]] | None:
+    kept: list[_ChapterText], theirs: list[_ChapterText]
+) -> tuple[list[_ChapterText], dict[int, int]] | None:
     """Return the chapters of both books in order, and for each copy the chapter in front of it.
 
     Return None if the two are different works, whose chapters disagree more often than they agree.
@@ -177,7 +177,7 @@ def _merged(
 def apply(
     gate: ArticleGate,
     target: BookTarget,
-    removals: Sequence[Removal],
+    removals: Sequence[BookRemoval],
     progress: Progress | None = None,
 ) -> cleanup.CleanupResult:
     """Merge the doubled books, then remove the doubled chapters. `cleanup.undo` takes it back."""
@@ -200,7 +200,7 @@ def apply(
     return cleanup.CleanupResult(len(removals), backup.name)
 
 
-def _merge(gate: ArticleGate, target: BookTarget, backup: Backup, removal: Removal) -> None:
+def _merge(gate: ArticleGate, target: BookTarget, backup: Backup, removal: BookRemoval) -> None:
     surplus, keeper = removal.pair.article_id, removal.pair.match_id
     if target.books.read(surplus) and target.books.read(keeper):
         ids = [each.id for each in target.books.chapters(surplus)]

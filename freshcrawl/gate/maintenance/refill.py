@@ -58,7 +58,7 @@ def keep_out(gate: ArticleGate) -> int:
     """Treat the lost articles as an editor's deletions, and count them."""
     catalog = gate.catalog
 
-    def settle() -> int:
+    def mark_deleted() -> int:
         mark_lost(catalog)
         [(count,)] = catalog.run("SELECT COUNT(*) FROM @records WHERE standing = 'lost'")
         catalog.run(
@@ -68,7 +68,7 @@ def keep_out(gate: ArticleGate) -> int:
         catalog.set_fact(HAS_LOST, 0)
         return int(count)
 
-    return gate.run_locked(settle)
+    return gate.run_locked(mark_deleted)
 
 
 def _batches(ids: list[int]) -> Iterator[list[int]]:

@@ -14,7 +14,7 @@ from freshcrawl.gate.finder import DuplicateFinder, Match, boilerplate_key, key_
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance import decision_log
 from freshcrawl.gate.maintenance.cleanup_plan import forget_line, is_left_to_cleanup
-from freshcrawl.gate.maintenance.decision_log import LoggedDecision, Outcome, Snapshot
+from freshcrawl.gate.maintenance.decision_log import DecisionOutcome, LoggedDecision, Snapshot
 from freshcrawl.gate.maintenance.deleted_rows import up_to_date
 from freshcrawl.gate.maintenance.sweep import release
 from freshcrawl.gate.record import HeldArticle, Record, RecordState, digest_of
@@ -343,18 +343,28 @@ def _refreshed(gate: ArticleGate, stored: Record, now: Snapshot) -> Snapshot:
     return Snapshot(record, now.row if record.row_id else None, now.held)
 
 
-def _outcome(choice: Choice, before: Snapshot, after: Record) -> Outcome:
+def _outcome(choice: Choice, before: Snapshot, after: Record) -> DecisionOutcome:
     if choice in (Choice.REPLACE, Choice.SPARE):
-        return Outcome.SPARED if choice is Choice.SPARE else Outcome.REPLACED_MATCH
+        return DecisionOutcome.SPARED if choice is Choice.SPARE else DecisionOutcome.REPLACED_MATCH
     if before.record.holds_update:
-        return Outcome.UPDATED if choice is Choice.ACCEPT else Outcome.UPDATE_REJECTED
+        return (
+            DecisionOutcome.UPDATED if choice is Choice.ACCEPT else DecisionOutcome.UPDATE_REJECTED
+        )
     if choice is Choice.ACCEPT:
         if after.row_id is None:
-            return Outcome.SKIPPED
-        return Outcome.KEPT if before.row_state is after.row_state else Outcome.PUBLISHED
+            return DecisionOutcome.SKIPPED
+        return (
+            DecisionOutcome.KEPT
+            if before.row_state is after.row_state
+            else DecisionOutcome.PUBLISHED
+        )
     if after.row_state is PostState.PUBLISHED and after.row_id:
-        return Outcome.LEFT_TO_CLEANUP
-    return Outcome.UNPUBLISHED if before.row_state is PostState.PUBLISHED else Outcome.REJECTED
+        return DecisionOutcome.LEFT_TO_CLEANUP
+    return (
+        DecisionOutcome.UNPUBLISHED
+        if before.row_state is PostState.PUBLISHED
+        else DecisionOutcome.REJECTED
+    )
 
 
 def _accept(gate: ArticleGate, record: Record) -> Record:

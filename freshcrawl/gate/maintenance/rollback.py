@@ -44,7 +44,7 @@ _STORED_AGAIN = Template("spared_stored_again", "its page has been stored in ano
 _NO_WAY = Template("spared_no_way", "this CMS gives no way to unpublish it; do that by hand")
 
 
-class Step(StrEnum):
+class RollbackStep(StrEnum):
     """What a rollback does with a row. The values appear in JSON output."""
 
     UNPUBLISH = "unpublish"
@@ -58,7 +58,7 @@ class Step(StrEnum):
 class RowStep:
     """A row and what is done with it. `reason` says why it is spared."""
 
-    step: Step
+    step: RollbackStep
     article_id: int
     title: str
     url: str | None
@@ -188,21 +188,23 @@ def _run(
             while True:
                 with batch():
                     plans = list(plan(some))
-                    if backup or all(each.row.step is not Step.REMOVE for each in plans):
+                    if backup or all(each.row.step is not RollbackStep.REMOVE for each in plans):
                         rows += [_carried_out(each, backup) for each in plans]
                         break
                 backup = stack.enter_context(cleanup.open_backup(gate, batch))  # it commits
             if progress:
                 progress(number * _BATCH, len(ids))
         stack.close()
-        if any(row.step is Step.PUT_BACK for row in rows):
+        if any(row.step is RollbackStep.PUT_BACK for row in rows):
             cleanup.drop_emptied(gate, batch)
-    return RollbackResult(run if any(row.step is not Step.SPARE for row in rows) else None, rows)
+    return RollbackResult(
+        run if any(row.step is not RollbackStep.SPARE for row in rows) else None, rows
+    )
 
 
 def _carried_out(plan: _Plan, backup: Backup | None) -> RowStep:
     if plan.carry_out(backup) is False:
-        return replace(plan.row, step=Step.SPARE, reason=_ID_TAKEN())
+        return replace(plan.row, step=RollbackStep.SPARE, reason=_ID_TAKEN())
     return plan.row
 
 
@@ -218,7 +220,7 @@ def _is_out(record: Record, row: Row) -> bool:
     return is_hidden or row.state is PostState.TRASHED
 
 
-def _step(step: Step, record: Record, reason: str | None = None) -> RowStep:
+def _step(step: RollbackStep, record: Record, reason: str | None = None) -> RowStep:
     row_id = record.row_id or record.former_row_id or 0
     return RowStep(step, row_id, record.title, record.url, reason, record.id)
 
@@ -248,8 +250,8 @@ def _withdrawal(gate: ArticleGate, record: Record, row: Row, reason: str) -> _Pl
         gate.catalog.change(now, **hidden | changes)
 
     if not gate.target.can_update:
-        return _Plan(_step(Step.SPARE, record, _NO_WAY()))
-    step = Step.UNPUBLISH if gate.target.can_unpublish else Step.REMOVE
+        return _Plan(_step(RollbackStep.SPARE, record, _NO_WAY()))
+    step = RollbackStep.UNPUBLISH if gate.target.can_unpublish else RollbackStep.REMOVE
     return _Plan(_step(step, record), unpublish)
 
 
@@ -290,7 +292,7 @@ class _RowRollback:
             return self._spare(_NOT_KEPT())
         if was_absent:
             remove = partial(_remove, self._gate, record, self._record_fields(before))
-            return self._spared(row) or _Plan(_step(Step.REMOVE, record), remove)
+            return self._spared(row) or _Plan(_step(RollbackStep.REMOVE, record), remove)
         return self._restoration(row, before)
 
     @property
@@ -298,7 +300,7 @@ class _RowRollback:
         return reasons.ROLLED_BACK(run=self._first.run or "")
 
     def _spare(self, reason: str) -> _Plan:
-        return _Plan(_step(Step.SPARE, self._record, reason))
+        return _Plan(_step(RollbackStep.SPARE, self._record, reason))
 
     def _written_since(self) -> str:
         return _WRITTEN_SINCE(run=self._last.run or "")
@@ -322,7 +324,8 @@ class _RowRollback:
         if record.rolled_back and any(r.row_id for r in gate.catalog.at(record.url_key or 0)):
             return self._spare(_STORED_AGAIN())
         return _Plan(
-            _step(Step.PUT_BACK, record), lambda _: not cleanup.put_back(gate, backup, [record])
+            _step(RollbackStep.PUT_BACK, record),
+            lambda _: not cleanup.put_back(gate, backup, [record]),
         )
 
     def _restoration(self, row: Row, before: Replaced) -> _Plan | None:
@@ -356,7 +359,9 @@ class _RowRollback:
             return _withdrawal(self._gate, record, row, self._reason)
         restore = partial(self._restore, row, before, text, old_url, fields)
         hides = fields and row.state is PostState.PUBLISHED and before.state != row.state
-        return _Plan(_step(Step.UNPUBLISH if hides else Step.RESTORE, record), restore)
+        return _Plan(
+            _step(RollbackStep.UNPUBLISH if hides else RollbackStep.RESTORE, record), restore
+        )
 
     def _has(self, row: Row, text: Replaced) -> bool:
         has_details = self._last.article().details() == text.article().details()

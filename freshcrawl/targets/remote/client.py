@@ -52,7 +52,7 @@ _REDIRECTS = Template(
 )
 
 
-class PassingFailure(Exception):
+class TemporaryFailure(Exception):
     """A request failed in a way that may pass. The site may have carried it out."""
 
     def __init__(self, cause: str, pause: float = 0.0) -> None:
@@ -60,7 +60,7 @@ class PassingFailure(Exception):
         self.pause = pause
 
 
-class NotProcessed(PassingFailure):
+class NotProcessed(TemporaryFailure):
     """The site has certainly not carried the request out."""
 
 
@@ -126,7 +126,7 @@ class SiteClient:
     def send(
         self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]
     ) -> Answer:
-        """Send a request once. Raises PassingFailure if no whole answer comes, and for a 429."""
+        """Send a request once. Raises TemporaryFailure if no whole answer comes, and for a 429."""
         self.connect()
         self._connection.sock.settimeout(self.site.timeout)
         headers = {"User-Agent": f"freshcrawl/{__version__}", **headers}
@@ -139,7 +139,7 @@ class SiteClient:
         except BaseException as error:
             self.close()
             if isinstance(error, OSError | http.client.HTTPException):
-                raise PassingFailure(reasons.NO_ANSWER(cause=_cause(error))) from None
+                raise TemporaryFailure(reasons.NO_ANSWER(cause=_cause(error))) from None
             raise
         if answer.status == http.HTTPStatus.TOO_MANY_REQUESTS:
             raise NotProcessed("HTTP 429", retry_after(answer) or 1.0)
@@ -149,7 +149,9 @@ class SiteClient:
         location = self.quoted(answer.headers.get("Location", "").partition("?")[0])
         return ConfigError(_REDIRECTS(site=str(self.site), location=location))
 
-    def retrying(self, work: Callable[[], _T], after: type[PassingFailure] = PassingFailure) -> _T:
+    def retrying(
+        self, work: Callable[[], _T], after: type[TemporaryFailure] = TemporaryFailure
+    ) -> _T:
         """Run `work` again after each failure of that class, and at last raise CmsError."""
         attempts, deadline, pause = 0, None, _FIRST_PAUSE_SECONDS
         while True:

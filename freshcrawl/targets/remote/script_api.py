@@ -11,8 +11,8 @@ from freshcrawl.messages import Template, message_of, reasons
 from freshcrawl.targets.remote.client import (
     Answer,
     NotProcessed,
-    PassingFailure,
     SiteClient,
+    TemporaryFailure,
     retry_after,
 )
 from freshcrawl.targets.remote.script_profile import ScriptProfile, ScriptRequest, fill
@@ -93,7 +93,7 @@ class ScriptApi:
         profile = self._profile
         try:
             answer, text = self._client.retrying(lambda: self._send(profile, values), NotProcessed)
-        except PassingFailure as failure:
+        except TemporaryFailure as failure:
             return reasons.UNCONFIRMED(answer=message_of(failure))
         words = text
         for name in ("content", "title"):  # an answer may repeat them, and they may have any word
@@ -124,7 +124,7 @@ class ScriptApi:
             # WordPress's wp_die() answers 500 whatever it says.
             is_expected = _has_any(text, getattr(request, "success", ()))
             if answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR and not is_expected:
-                raise PassingFailure(self._said(answer, text), retry_after(answer))
+                raise TemporaryFailure(self._said(answer, text), retry_after(answer))
             return answer, text
 
         return self._client.retrying(attempt)

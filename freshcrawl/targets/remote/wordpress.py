@@ -21,7 +21,7 @@ from freshcrawl.messages import Template, message_of
 from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.remote.client import SiteClient
 from freshcrawl.targets.remote.outbox import Json, Outbox, OutboxEntry, RemoteTarget
-from freshcrawl.targets.remote.wordpress_api import PAGE, RequestRefused, WordPressApi
+from freshcrawl.targets.remote.wordpress_api import PAGE, WordPressApi, WordPressError
 from freshcrawl.targets.remote.wordpress_media import upload_files, with_library_links
 from freshcrawl.targets.remote.wordpress_names import WordPressNames
 from freshcrawl.targets.remote.wordpress_reader import (
@@ -262,7 +262,7 @@ class WordPressTarget(RemoteTarget):
             else:
                 self.outbox.remove(post_id)
                 return
-        if not (entry.problem or isinstance(failure, RequestRefused)):
+        if not (entry.problem or isinstance(failure, WordPressError)):
             raise failure
         logger.error("Post %s waits, and is sent again later: %s", post_id, failure)
 
@@ -286,7 +286,7 @@ class WordPressTarget(RemoteTarget):
         try:
             # Many hosts' firewalls refuse the method DELETE itself.
             self.api.post(f"posts/{post_id}", None, _method="DELETE", force=force, _fields="id")
-        except RequestRefused as error:
+        except WordPressError as error:
             if error.code not in ("rest_already_trashed", "rest_post_invalid_id"):
                 raise
 

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from freshcrawl.database.errors import RefusedValue
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, reasons
-from freshcrawl.targets.remote.client import Answer, PassingFailure, SiteClient, retry_after
+from freshcrawl.targets.remote.client import Answer, SiteClient, TemporaryFailure, retry_after
 from freshcrawl.targets.remote.outbox import Json
 
 PAGE = 100  # the most that WordPress gives in one answer
@@ -38,7 +38,7 @@ _LOGIN_REFUSED = Template(
 _REFUSED = Template("wordpress_refused", "WordPress at {site} refused a request ({answer})")
 
 
-class RequestRefused(RefusedValue):
+class WordPressError(RefusedValue):
     """WordPress, or a firewall before it, refused one request. `code` is WordPress's, if any."""
 
     def __init__(self, message: str, error: Json) -> None:
@@ -69,7 +69,7 @@ class WordPressApi:
         """The user who is logged in."""
         try:
             user: Json = self.get("users/me", context="edit", _fields="id,username,capabilities")
-        except RequestRefused as error:
+        except WordPressError as error:
             raise ConfigError(*error.args) from None
         return user
 
@@ -101,7 +101,7 @@ class WordPressApi:
         query: Mapping[str, object],
         body: Json | Upload | None = None,
     ) -> tuple[Any, Answer]:
-        """Send a request once, and return the JSON of its answer. Raises PassingFailure."""
+        """Send a request once, and return the JSON of its answer. Raises TemporaryFailure."""
         headers, data = dict(self._headers), None
         if isinstance(body, Upload):
             headers["Content-Disposition"] = f'attachment; filename="{body.name}"'
@@ -132,10 +132,10 @@ class WordPressApi:
         is_failing = status >= HTTPStatus.INTERNAL_SERVER_ERROR and "rest_upload" not in code
         is_cut = status < HTTPStatus.MULTIPLE_CHOICES and (not is_first or text[:1] in "{")
         if is_failing or is_cut or status == HTTPStatus.REQUEST_TIMEOUT:
-            return PassingFailure(said, retry_after(answer))
+            return TemporaryFailure(said, retry_after(answer))
         if is_first:
             return ConfigError(_NOT_THE_API(site=site, answer=said))
-        return RequestRefused(_REFUSED(site=site, answer=said), error)
+        return WordPressError(_REFUSED(site=site, answer=said), error)
 
 
 def _json_in(text: str) -> Any:

@@ -10,7 +10,7 @@ from pathlib import Path
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.post import LocalFile
 from freshcrawl.targets.remote.outbox import Json
-from freshcrawl.targets.remote.wordpress_api import PAGE, RequestRefused, Upload, WordPressApi
+from freshcrawl.targets.remote.wordpress_api import PAGE, Upload, WordPressApi, WordPressError
 from freshcrawl.targets.slugs import slug_of
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def upload_files(api: WordPressApi, article: Article, post_id: int) -> dict[str,
         if _key(file) not in library:
             try:
                 library[_key(file)] = _upload(api, file, article.title, post_id)
-            except (RequestRefused, OSError) as error:
+            except (WordPressError, OSError) as error:
                 logger.warning("%s keeps its remote link: %s", file.url, error)
     return {file.url: library[_key(file)] for file in article.files if _key(file) in library}
 

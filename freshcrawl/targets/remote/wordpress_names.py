@@ -9,7 +9,7 @@ from freshcrawl.dedup.article import Article
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template
 from freshcrawl.targets.remote.outbox import Json
-from freshcrawl.targets.remote.wordpress_api import RequestRefused, WordPressApi
+from freshcrawl.targets.remote.wordpress_api import WordPressApi, WordPressError
 from freshcrawl.targets.slugs import slug_of
 from freshcrawl.wording import did_you_mean, one_line
 
@@ -103,7 +103,7 @@ class WordPressNames:
                 return found
         try:
             term = self._api.post(route, {"name": escaped, "slug": slug_of(name)}, _fields="id")
-        except RequestRefused as error:
+        except WordPressError as error:
             if error.code == "term_exists" and isinstance(error.data, dict):
                 return int(error.data["term_id"])
             logger.warning("%r is not added to the %s: %s", one_line(name, 60), route, error)

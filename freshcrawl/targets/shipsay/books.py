@@ -11,7 +11,7 @@ from freshcrawl.messages import Template
 from freshcrawl.targets.base import BATCH, PostState, Row
 from freshcrawl.targets.books import BookRow, ChapterRow
 from freshcrawl.targets.shipsay.site import SiteFiles, content_of, file_text, size_of
-from freshcrawl.targets.shipsay.tables import Tables, row_id, split_id
+from freshcrawl.targets.shipsay.tables import ShipSayTables, row_id, split_id
 
 POSTER = "freshcrawl"
 _HIDDEN = 1  # `display`
@@ -37,7 +37,9 @@ class _End(NamedTuple):
 class ShipSayBooks:
     """A `BookStore`. A chapter's file is written before its row, and the book's row after both."""
 
-    def __init__(self, tables: Tables, files: SiteFiles, on_write: Callable[[], None]) -> None:
+    def __init__(
+        self, tables: ShipSayTables, files: SiteFiles, on_write: Callable[[], None]
+    ) -> None:
         self.tables, self.files, self.on_write = tables, files, on_write
         # Adding to a book's end takes the same time at any length, while nobody else writes.
         self._ends: dict[int, _End] = {}

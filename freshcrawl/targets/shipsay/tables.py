@@ -34,7 +34,7 @@ _NO_COLUMN = Template(
 Values = dict[str, Any]
 
 
-class Tables:
+class ShipSayTables:
     """Runs statements on the site's tables. `?` marks a value.
 
     MyISAM tables are written on a second connection, outside the catalog's transaction. So each

@@ -15,7 +15,7 @@ from freshcrawl.targets.shipsay.backup import ShipSayBackup
 from freshcrawl.targets.shipsay.books import ShipSayBooks
 from freshcrawl.targets.shipsay.cache import PageCache
 from freshcrawl.targets.shipsay.site import SiteFiles, content_of
-from freshcrawl.targets.shipsay.tables import Tables, row_id, split_id
+from freshcrawl.targets.shipsay.tables import ShipSayTables, row_id, split_id
 from freshcrawl.targets.sql.reader import batches
 
 _NOT_A_CHAPTER = Template(
@@ -30,7 +30,7 @@ _NO_CATEGORY = Template(
 class ChapterReader:
     """A `RowReader`. A row's content is made of its file, and is empty if that is missing."""
 
-    def __init__(self, tables: Tables, files: SiteFiles) -> None:
+    def __init__(self, tables: ShipSayTables, files: SiteFiles) -> None:
         self._tables, self._files = tables, files
 
     def read(self, article_id: int) -> Row | None:
@@ -93,7 +93,7 @@ class ShipSayTarget:
     def __init__(self, database: Database, *, create: bool = True) -> None:
         self.database = database
         self.files = SiteFiles(database.config.root)
-        self.tables = Tables(database)
+        self.tables = ShipSayTables(database)
         self.name = self.tables.books
         self.rows = ChapterReader(self.tables, self.files)
         self.books = ShipSayBooks(self.tables, self.files, self._note_write)

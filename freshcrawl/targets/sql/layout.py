@@ -109,10 +109,6 @@ class TablePart:
         return sa.insert(self.table)
 
     @cached_property
-    def insert_returning_id(self) -> sa.Executable:
-        return self.insert.returning(self.id)
-
-    @cached_property
     def update(self) -> sa.Update:
         return sa.update(self.table).where(self.of_one)
 

@@ -22,7 +22,7 @@ from freshcrawl.targets.sql.journal import Journal
 from freshcrawl.targets.sql.layout import TableLayout, bind_layout
 from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS, load_profile
 from freshcrawl.targets.sql.reader import SqlReader, batches
-from freshcrawl.targets.sql.terms import PostValues, Terms
+from freshcrawl.targets.sql.terms import PostValues, TermStore
 from freshcrawl.targets.sql.writer import RowWriter
 
 logger = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class SqlTarget:
         self.rows = SqlReader(self.database, layout, self._encoder)
         self._journal = Journal(self.database, layout, self._is_edited)
         self._tag_counts = layout.statements(*layout.profile.tags.count)
-        self.terms = Terms(self.database, layout, self._encoder, self._lookups)
+        self.terms = TermStore(self.database, layout, self._encoder, self._lookups)
         self._details = DetailWriter(layout, self._journal)
         self._writer = RowWriter(layout, self._journal, self._details)
 

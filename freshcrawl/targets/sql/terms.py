@@ -64,7 +64,7 @@ class _Found:
     slugs: set[str] = field(default_factory=set)
 
 
-class Terms:
+class TermStore:
     """Finds and makes categories, tags and media items. The caller holds the lock.
 
     Tags and media are cached for one transaction only. So a rollback, another worker or an editor
@@ -319,7 +319,7 @@ def _unique_slug(name: str) -> str:
 class PostValues(ColumnValues):
     """Also fills the placeholders that stand for shared rows, making those at their first use."""
 
-    terms: Terms = field(kw_only=True)
+    terms: TermStore = field(kw_only=True)
     item: Item = field(default_factory=dict)
 
     def of_item(self, item: Item) -> "PostValues":

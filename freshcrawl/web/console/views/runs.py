@@ -40,7 +40,7 @@ def show_run(request: ConsoleRequest) -> Response:
         "run.html",
         run=found[0],
         source=source or "",
-        rows=sorted(rows, key=lambda row: row.step is not rollback.Step.SPARE),
+        rows=sorted(rows, key=lambda row: row.step is not rollback.RollbackStep.SPARE),
         steps=Counter(row.step for row in rows),
         has_more=has_more,
         is_whole=not (has_more or offset),
