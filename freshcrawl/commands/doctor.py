@@ -111,7 +111,7 @@ class Command(ToolCommand):
         from freshcrawl.config.stores import open_frontier
         from freshcrawl.crawl.catalog_watch import note_worse_pages
         from freshcrawl.gate import lost_rows, worse_pages
-        from freshcrawl.gate.reading import stored_catalog
+        from freshcrawl.gate.stored_catalog import stored_catalog
         from freshcrawl.targets.sql.checks import CheckResult, Level
 
         lost = None
@@ -148,7 +148,7 @@ class Command(ToolCommand):
 
     def _check_fetching(self, reports: "list[SourceReport]") -> "list[CheckResult]":
         from freshcrawl.config.stores import open_frontier
-        from freshcrawl.monitor.fetching import shared_warnings
+        from freshcrawl.monitor.crawl_warnings import shared_warnings
         from freshcrawl.targets.sql.checks import CheckResult, Level
 
         with closing(open_frontier(self.config, self.settings, reconnect=True)) as frontier:

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from freshcrawl.config.certificates import read_ca_file
 from freshcrawl.config.config import Config
 from freshcrawl.config.layers import setting_error
-from freshcrawl.config.login import login_values
+from freshcrawl.config.passwords import login_values
 from freshcrawl.config.source import Source
 from freshcrawl.database.address import remote_site
 from freshcrawl.database.site_url import SiteKind

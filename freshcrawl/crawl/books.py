@@ -147,7 +147,7 @@ class BookReader:
             except NotRead as error:
                 if error.problem.outcome is not Outcome.GONE:  # half a chapter is not published
                     raise
-                return pages  # the pager promised a page too many
+                return pages  # the pager links to a page that does not exist
 
     async def _page(self, doc: Document, title: str) -> ChapterPage:
         rules = self._reader.rules

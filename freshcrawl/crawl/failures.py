@@ -34,7 +34,7 @@ class PageGroup(StrEnum):
     UNLINKED = "unlinked"  # start pages that used to link to articles, and now link to none
 
 
-# So many distinct pages must fail before the source is blamed.
+# So many distinct pages must fail before the source has a problem.
 _LEAST = {
     PageGroup.NEW: 2,
     PageGroup.KNOWN: 3,
@@ -89,7 +89,7 @@ class RecentFailures:
         return replace(cls(**stored), tallies=tallies)
 
     def learn_from(self, pages: Iterable[PageRecord]) -> None:
-        """Take the place of a first crawl, for a source that the first release has crawled."""
+        """Fill in what a first crawl would have learnt, for a source that has no tallies yet."""
         self.round = self.item_round = self.first_item_round = 1
         for page in pages:
             if page.has_items:
@@ -207,12 +207,12 @@ class RecentFailures:
 
     def _add_left_out(self, page: PageRecord, id: int, url: str) -> None:
         family = family_of(url)
-        is_news = page.last_fetch is None or family != family_of(page.url)  # or it has moved
+        is_new_url = page.last_fetch is None or family != family_of(page.url)  # or it has moved
         if family not in self.left_out:
             is_first_crawl = self.first_item_round in (0, self.round)
-            self.left_out[family] = self.round if is_news and not is_first_crawl else 0
+            self.left_out[family] = self.round if is_new_url and not is_first_crawl else 0
             self.left_out = dict(list(self.left_out.items())[-_KEPT_FAMILIES:])
-        if is_news and self.left_out[family]:
+        if is_new_url and self.left_out[family]:
             self._tally(PageGroup.LEFT_OUT).add_failure(id, self.round)
 
     def _group_of_failure(
@@ -238,8 +238,8 @@ class RecentFailures:
         # An archive has dead and forbidden links, which say nothing of the site as it is today.
         if is_like_article and (after.is_new or is_fetch_failure):
             return PageGroup.NEW
-        is_news = after.is_new and is_fetch_failure
-        return PageGroup.OTHER if is_news or not self.article_families else None
+        is_new_failure = after.is_new and is_fetch_failure
+        return PageGroup.OTHER if is_new_failure or not self.article_families else None
 
     def _tally(self, name: str) -> Tally:
         return self.tallies.setdefault(name, Tally())

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from freshcrawl.config.source import Source
-from freshcrawl.crawl.notices import Notices
+from freshcrawl.crawl.source_warnings import SourceWarnings
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.extract.sessions import is_token, without_parameters
 from freshcrawl.frontier.base import Frontier
@@ -77,8 +77,15 @@ class Families:
     a working list links to is always fetched. A change to the source's rules undoes everything.
     """
 
-    def __init__(self, frontier: Frontier, source: Source, rules: str, notices: Notices) -> None:
-        self._frontier, self._source, self._rules, self._notices = frontier, source, rules, notices
+    def __init__(
+        self, frontier: Frontier, source: Source, rules: str, warnings: SourceWarnings
+    ) -> None:
+        self._frontier, self._source, self._rules, self._warnings = (
+            frontier,
+            source,
+            rules,
+            warnings,
+        )
         self._limit = source.links.give_up_after
         self._useless: defaultdict[str, int] = defaultdict(int)  # pages in a row, by family
         self._variants: defaultdict[str, _Variant] = defaultdict(_Variant)
@@ -127,7 +134,7 @@ class Families:
         """Whether a link is not followed. `was_there` says that the page had it last time."""
         if not parent.depth or shape_of(parent.url).family not in self._given_up:
             return False
-        # A link that has just appeared on a known page may be news.
+        # A link that has just appeared on a known page may lead to a new article.
         needed = 0 if was_there else self._limit if parent.last_fetch else _RECENT
         return self._is_refused(url, needed)
 
@@ -176,7 +183,7 @@ class Families:
 
     def _give_up(self, family: str, example: str) -> None:
         warning = fetching.FAMILY_GIVEN_UP(url=example, n=self._limit)
-        self._notices.add(self._source.name, f"family:{family}", warning)
+        self._warnings.add(self._source.name, f"family:{family}", warning)
         if family not in self._given_up:
             self._given_up.add(family)
             self._retire_in = 0
@@ -216,7 +223,7 @@ class Families:
         self.tokens.add(name)
         self._save()
         warning = fetching.PARAMETER_LEFT_OUT(name=name, url=example)
-        self._notices.add(self._source.name, f"parameter:{name}", warning)
+        self._warnings.add(self._source.name, f"parameter:{name}", warning)
         old, new = [], dict[int, PageRecord]()
         for page in self._unfetched():
             if (url := without_parameters(page.url, self.tokens)) != page.url:

@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from freshcrawl.config.login import login_values
+from freshcrawl.config.passwords import login_values
 from freshcrawl.crawl.meta import LOGIN, SOURCE, TRACKING_ID
 from freshcrawl.crawl.problems import (
     FINAL_OUTCOMES,

@@ -1,4 +1,4 @@
-"""Having pages read afresh and at once, because the CMS lacks what they last gave."""
+"""Queues pages to be fetched and parsed again, because the CMS lacks their latest articles."""
 
 from collections.abc import Iterable
 from dataclasses import replace

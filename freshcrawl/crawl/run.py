@@ -20,13 +20,13 @@ from freshcrawl.crawl.families import Families
 from freshcrawl.crawl.gate_thread import GateThread
 from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, Job, Mode
 from freshcrawl.crawl.judge import SiteJudge
-from freshcrawl.crawl.notices import Notices
 from freshcrawl.crawl.opening import cancelled_by_signals, waiting_for_cms
 from freshcrawl.crawl.pacing import Pacing
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
 from freshcrawl.crawl.requests import RequestRouter
 from freshcrawl.crawl.schedule import Schedule
+from freshcrawl.crawl.source_warnings import SourceWarnings
 from freshcrawl.crawl.start_urls import StartUrls, sync_start_urls
 from freshcrawl.crawl.stats import CrawlStats
 from freshcrawl.crawl.status import RunStatus
@@ -118,13 +118,13 @@ class Run:
         self.host_limits = job.host_limits(crawler.settings)
         depth_limit = crawler.settings.getint("DEPTH_LIMIT")
         self.rules_hashes = job.rules_hashes(catalog_id, has_hot_words, depth_limit)
-        self.notices = Notices(frontier, job.sources, self.rules_hashes)
+        self.warnings = SourceWarnings(frontier, job.sources, self.rules_hashes)
         self.stats = CrawlStats(frontier, crawler.stats, crawler.settings)
         self.clock = ClockCheck(frontier, self.stats)
         self.hosts = HostMonitor(frontier)
         self.start_urls = StartUrls(frontier, job, self.stats)
         self.families = {
-            name: Families(frontier, source, self.rules_hashes[name], self.notices)
+            name: Families(frontier, source, self.rules_hashes[name], self.warnings)
             for name, source in job.sources.items()
         }
         self.discovery = LinkDiscovery(frontier, self.families, has_hot_words, depth_limit)

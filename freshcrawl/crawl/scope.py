@@ -72,6 +72,8 @@ def _matches(patterns: list[UserPattern], url: str) -> bool:
         try:
             if pattern.search(url):
                 return True
-        except SlowPatternError:  # it is failing to match that takes long; `Notices` reports it
+        except (
+            SlowPatternError
+        ):  # it is failing to match that takes long; `SourceWarnings` reports it
             continue
     return False

@@ -1,4 +1,4 @@
-"""When the pages of a source with `[serial]` are due, where that is not for the policy to say."""
+"""The due times of a `[serial]` source's pages that the revisit policy does not schedule."""
 
 from dataclasses import replace
 

@@ -197,7 +197,7 @@ class Worker:
                 run.clock.check()
                 self._attend(0)
                 run.stats.save()
-                run.notices.add_slow_patterns()
+                run.warnings.add_slow_patterns()
                 self._log_paused_hosts()
             await run.planner.finish(run.frontier, cancel_planning)
         except FreshcrawlError as error:
@@ -264,7 +264,7 @@ class Worker:
             self._attend(_ATTENDED_SECONDS)
             run.stats.save()
             run.stats.publish()
-            run.notices.add_slow_patterns()
+            run.warnings.add_slow_patterns()
             run.schedule.load_plan(run.frontier)
             self._buffer.refresh()
             self._start_planning()

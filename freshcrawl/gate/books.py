@@ -67,7 +67,7 @@ class ChapterList:
 
 
 class BookPlan(NamedTuple):
-    """What a list has changed, and what is to be fetched. A deleted book wants nothing."""
+    """What a list has changed, and what is to be fetched. For a deleted book, nothing is."""
 
     book: Book
     wanted: Sequence[WantedChapter] = ()

@@ -1,7 +1,7 @@
 """Noticing that the table has lost its latest rows, or all of them.
 
 It was emptied, or restored from a backup that lacks the catalog. An editor who deletes many rows
-leaves the same picture, so the articles stay out until the operator runs `refill`.
+has the same effect, so the articles stay out until the operator runs `refill`.
 """
 
 import logging

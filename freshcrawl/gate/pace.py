@@ -24,9 +24,9 @@ from freshcrawl.gate.catalog import Catalog
 from freshcrawl.gate.decider import was_cleared
 from freshcrawl.gate.finder import DuplicateFinder
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.reading import stored_catalog
 from freshcrawl.gate.record import DuplicateLink, Record, RecordState
 from freshcrawl.gate.related import match_fields
+from freshcrawl.gate.stored_catalog import stored_catalog
 from freshcrawl.gate.submission import NEVER_MATCHED, Submission, date_of
 from freshcrawl.messages import message_of, reasons
 from freshcrawl.targets.base import with_known_names

@@ -2,7 +2,7 @@
 
 No index that the three databases share finds a part of a word, and none folds text as the gate
 does. In memory a million articles take about 150 MB, and a word is found in all of them in a few
-hundredths of a second. A new article costs its writer nothing, and an old catalog needs no change.
+hundredths of a second. Writers do not update the index, and an old catalog needs no change.
 """
 
 import re

@@ -14,6 +14,7 @@ from freshcrawl.frontier.counts import PageCounts
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
 from freshcrawl.gate.maintenance import rollback
+from freshcrawl.gate.source_counts import rows_and_waiting_by_source
 from freshcrawl.messages import Template, located
 from freshcrawl.monitor.report import unknown_source
 
@@ -48,7 +49,7 @@ def remove_source(
 ) -> SourceRemoval:
     """Remove a source, or without `apply` only plan that. After a kill it can be run again."""
     files, page_counts = source_files(seeds), frontier.page_counts()
-    articles = rollback.count_by_source(gate)
+    articles = rows_and_waiting_by_source(gate.catalog.run)
     if name not in (names := files.keys() | page_counts.keys() | articles.keys()):
         raise unknown_source(name, names)
     moves = {Path(str(file)): _place_for(Path(str(file))) for file in files.get(name, ())}

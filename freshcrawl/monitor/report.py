@@ -18,7 +18,7 @@ from freshcrawl.frontier.counts import Counts, PageCounts
 from freshcrawl.frontier.page import NEVER, PageRecord
 from freshcrawl.frontier.queue import Lane
 from freshcrawl.messages import Template, joined, message_of
-from freshcrawl.monitor.fetching import source_notices
+from freshcrawl.monitor.crawl_warnings import errors_and_warnings
 from freshcrawl.monitor.health import (
     BROKEN_FILE,
     MISSING_FILE,
@@ -140,7 +140,7 @@ def _report(
                 problems = [each for each in problems if each.code is not ProblemCode.LOGIN]
         except ConfigError as error:
             problems = [BROKEN_FILE(error=message_of(error))]
-    errors, warnings = ([], []) if paused else source_notices(frontier, name, source)
+    errors, warnings = ([], []) if paused else errors_and_warnings(frontier, name, source)
     problems += [BROKEN_FILE(error=error) for error in errors]
     state = (
         SourceState.PAUSED if paused else SourceState.OK if health.crawled_at else SourceState.NEW

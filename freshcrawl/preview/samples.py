@@ -64,7 +64,7 @@ async def fetch_samples(fetcher: PageFetcher, url: str, known: list[str]) -> lis
     while urls and (wanted := OTHER_ARTICLES + 1 - len(pages)):
         batch, urls = urls[:wanted], urls[wanted:]
         for asked, doc in zip(batch, await asyncio.gather(*map(fetched, batch)), strict=True):
-            # The source's own rules may be what is broken, so they have no say here.
+            # The source's own rules may be what is broken, so they are not used here.
             if doc and (asked in known or ArticleReader(Rules()).read(doc).article):
                 pages[doc.url] = SavedPage(doc.url, doc.html)
     return list(pages.values())

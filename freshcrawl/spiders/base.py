@@ -199,7 +199,7 @@ class ArticleSpider(Spider):
             return Problem(Outcome.EXCLUDED, fetching.RESERVED(word=word))
         if word and self._run:
             warning = fetching.SITE_RESERVES(url=doc.url, word=word)
-            self._run.notices.add(source.name, "reserved", warning)
+            self._run.warnings.add(source.name, "reserved", warning)
         return None
 
     def _judged(self, reading: Reading, response: Response, is_start: bool) -> PageFacts:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from freshcrawl.config.login import hide_passwords, restore_passwords
+from freshcrawl.config.passwords import hide_passwords, restore_passwords
 from freshcrawl.config.seeds import check_source
 from freshcrawl.errors import ConfigError
 from freshcrawl.extract.document import Document

@@ -10,8 +10,8 @@ from freshcrawl.gate.indexer import BATCH
 from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.exclusive import moving_rows
 from freshcrawl.gate.maintenance.sweep import sweep_deferred
-from freshcrawl.gate.reading import stored_catalog
 from freshcrawl.gate.record import Record, RecordState, digest_of
+from freshcrawl.gate.stored_catalog import stored_catalog
 from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import reasons
 from freshcrawl.targets.base import PostState, Row

@@ -150,15 +150,6 @@ def withdraw_source(
     return _run(gate, RunKind.REMOVE, ids, plan, apply, progress)
 
 
-def count_by_source(gate: ArticleGate) -> dict[str, tuple[int, int]]:
-    """Return the number of each source's rows, and of its articles that wait for their turn."""
-    lines = gate.catalog.run(
-        "SELECT source, COUNT(row_id), COUNT(CASE WHEN verdict = 'waiting' THEN 1 END)"
-        " FROM @records WHERE source IS NOT NULL GROUP BY source"
-    )
-    return {source: (rows, waiting) for source, rows, waiting in lines}
-
-
 def drop_waiting(gate: ArticleGate, source: str) -> None:
     """Forget a source's pace, the articles that wait for it, and its worse pages."""
 

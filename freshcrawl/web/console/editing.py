@@ -16,7 +16,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT
 
-from freshcrawl.config.login import MASK, has_mask, hide_passwords
+from freshcrawl.config.passwords import MASK, has_mask, hide_passwords
 from freshcrawl.config.seeds import check_name, check_source, read_source, source_files
 from freshcrawl.config.source import Source, list_tables
 from freshcrawl.errors import ConfigError

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import ImmutableMultiDict
 
-from freshcrawl.config.login import MASK, hide_passwords
+from freshcrawl.config.passwords import MASK, hide_passwords
 from freshcrawl.config.posts import requested_details
 from freshcrawl.config.source import DEFAULT_CREDIT, CmsTable, DedupConfig, list_tables
 from freshcrawl.web.console.editing import FormValue, key_as_written, parse_toml, with_changes

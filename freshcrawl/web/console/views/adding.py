@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from freshcrawl.config.login import hide_passwords, restore_passwords
+from freshcrawl.config.passwords import hide_passwords, restore_passwords
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import codes_in, message_of
 from freshcrawl.urls import without_credentials

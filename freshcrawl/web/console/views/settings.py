@@ -136,9 +136,8 @@ def submit_cms(request: ConsoleRequest) -> Response:
         has_failed = any(check.level is Level.ERROR for check in checks)
         if action == "test" or has_failed:
             return _render(request, 200 if action == "test" else 422, checks=checks, **values)
-        if (
-            action != "insist"
-        ):  # a catalog of another CMS shows only now, as the test writes nothing
+        # A catalog of another CMS shows only now, as the test writes nothing.
+        if action != "insist":
             ArticleGate.open(cms, restart_seconds=0).close()
         _save(request, changes)
     except FreshcrawlError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from starlette.responses import Response
 
 from freshcrawl.config.choosing import LIST_SEPARATOR
-from freshcrawl.config.login import hide_passwords, restore_passwords
+from freshcrawl.config.passwords import hide_passwords, restore_passwords
 from freshcrawl.config.posts import check_names
 from freshcrawl.config.prerequisites import check_prerequisites
 from freshcrawl.config.seeds import PAGES_SETTING, read_source, source_files

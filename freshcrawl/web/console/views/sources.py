@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from freshcrawl.errors import ConfigError
-from freshcrawl.gate.maintenance.rollback import count_by_source
+from freshcrawl.gate.source_counts import rows_and_waiting_by_source
 from freshcrawl.messages import message_of
 from freshcrawl.monitor.renaming import check_renaming, unfinished_name
 from freshcrawl.monitor.report import set_paused
@@ -35,7 +35,7 @@ def pause(request: ConsoleRequest) -> Response:
 def show_managing(request: ConsoleRequest, status: int = 200, error: str = "") -> Response:
     """The forms that rename and remove a source."""
     report = report_of(request)
-    rows, waiting = count_by_source(request.gate).get(report.name, (0, 0))
+    rows, waiting = rows_and_waiting_by_source(request.gate.catalog.run).get(report.name, (0, 0))
     counts = {
         "rows": rows,
         "waiting": waiting,

@@ -8,7 +8,7 @@ from freshcrawl.config.components import settings_warnings
 from freshcrawl.config.layers import foreign_settings
 from freshcrawl.config.source import Source
 from freshcrawl.crawl.clock import seconds_ahead
-from freshcrawl.crawl.notices import SLOW_PATTERN_KEY, has_pattern, stored_notices
+from freshcrawl.crawl.source_warnings import SLOW_PATTERN_KEY, has_pattern, stored_warnings
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.messages import Template
 from freshcrawl.patterns import nests_repeats
@@ -30,12 +30,12 @@ _FOREIGN_SETTINGS = Template(
 )
 
 
-def source_notices(
+def errors_and_warnings(
     frontier: Frontier, name: str, source: Source | None
 ) -> tuple[list[str], list[str]]:
     """Return the errors that crawls have found in a source's file, and the source's warnings."""
     errors, warnings = {}, []
-    for key, message in stored_notices(frontier, name).items():
+    for key, message in stored_warnings(frontier, name).items():
         pattern = key.removeprefix(SLOW_PATTERN_KEY)
         if pattern == key:
             warnings.append(message)

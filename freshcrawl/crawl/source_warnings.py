@@ -13,10 +13,10 @@ logger = logging.getLogger(__name__)
 
 _STATE = "notices"  # of a source: [the message, the hash of the rules, when it ends] by key
 SLOW_PATTERN_KEY = "pattern:"
-_MAX_NOTICES = 20  # of one source
+_MAX_WARNINGS = 20  # of one source
 
 
-def stored_notices(frontier: Frontier, source: str) -> dict[str, str]:
+def stored_warnings(frontier: Frontier, source: str) -> dict[str, str]:
     """Return a source's current warnings by their keys."""
     stored, now = frontier.get_state(source, _STATE) or {}, frontier.now()
     return {key: messages.decode(text) for key, (text, _, end) in stored.items() if now < end}
@@ -27,7 +27,7 @@ def has_pattern(source: Source, pattern: str) -> bool:
     return json.dumps(pattern, ensure_ascii=False)[1:-1] in source.reading_rules()
 
 
-class Notices:
+class SourceWarnings:
     """Logs and stores warnings. A change to a source's rules ends the source's warnings."""
 
     def __init__(
@@ -59,6 +59,6 @@ class Notices:
     def _save(self, source: str, added: dict[str, list[object]]) -> None:
         stored = self._frontier.get_state(source, _STATE) or {}
         kept = {key: each for key, each in stored.items() if each[1] == self._rules_hashes[source]}
-        entries = dict(list((kept | added).items())[-_MAX_NOTICES:])
+        entries = dict(list((kept | added).items())[-_MAX_WARNINGS:])
         if entries != stored:
             self._frontier.set_state(source, _STATE, entries or None)
