@@ -140,7 +140,7 @@ class Command(ToolCommand):
         from freshcrawl.gate.maintenance.cleanup_plan import Removal, mark_of, with_live_titles
         from freshcrawl.targets.books import with_books
 
-        removals: Sequence[Removal | doubled_books.Removal]
+        removals: Sequence[Removal | doubled_books.BookRemoval]
         books, options = with_books(gate.target), self.config.dedup.options()
         with progress(COMPARING()) as advance:
             if books:

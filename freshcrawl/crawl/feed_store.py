@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
+from freshcrawl.batching import batched
 from freshcrawl.crawl.meta import FEED, FEED_FIELDS
 from freshcrawl.crawl.visit import Visit
 from freshcrawl.extract.feed_fields import FEED_FIELD_NAMES
@@ -92,8 +93,8 @@ class FeedFieldStore:
             self._changed.remove(page.id)
             self._queue(self._frontier.pages([page.id]))
         ids = list(given)
-        for start in range(0, len(ids), _BATCH):
-            self._store(self._frontier.pages(ids[start : start + _BATCH]), given)
+        for some in batched(ids, _BATCH):
+            self._store(self._frontier.pages(some), given)
 
     def _queue_feeds(self, visit: Visit, priority: float) -> None:
         """Fetch a start page's feeds before its new articles, even if they are not due."""

@@ -2,6 +2,7 @@
 
 from array import array
 
+from freshcrawl.batching import batched
 from freshcrawl.crawl.visit import FoundLink
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import Outlinks, PageKind, PageRecord
@@ -64,8 +65,8 @@ class ChangeHints:
             if before and id in links and links[id].teaser_hash not in (0, before)
         }
         ids, entries, by_teaser = [id for id in links if id in redated or id in reworded], [], []
-        for start in range(0, len(ids), _BATCH):
-            for page in self._frontier.pages(ids[start : start + _BATCH]):
+        for some in batched(ids, _BATCH):
+            for page in self._frontier.pages(some):
                 # A changed date counts in any time zone. A first date is compared with our clock.
                 is_later = dates.get(page.id) or links[page.id].date >= int(page.tried_at)
                 has_new_date = page.tried_at and page.id in redated and is_later

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 
+from freshcrawl.batching import batched
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.page import NEVER, PageRecord, page_id
 from freshcrawl.frontier.queue import Lane, QueueEntry
@@ -19,8 +19,8 @@ def without_validators(page: PageRecord) -> PageRecord:
 
 def read_again(frontier: Frontier, pages: Iterable[PageRecord]) -> int:
     """Queue the pages without their validators, outside the budget, and count them."""
-    remaining, total = iter(pages), 0
-    while batch := list(islice(remaining, _BATCH)):
+    total = 0
+    for batch in batched(pages, _BATCH):
         frontier.restore([(without_validators(page), frontier.links(page.id)) for page in batch])
         frontier.enqueue([QueueEntry(page.id, Lane.FREE, page.weight) for page in batch], NEVER)
         total += len(batch)
@@ -38,7 +38,7 @@ def read_urls_again(frontier: Frontier, articles: Iterable[tuple[str | None, str
         if source:
             by_source.setdefault(source, []).append(page_id(source, url_key(url)) if url else 0)
     for source, ids in by_source.items():
-        batches = [ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)]
+        batches = list(batched(ids, _BATCH))
         if any(map(frontier.missing, batches)):
             read_again(frontier, (page for page in frontier.scan(source) if page.has_items))
         else:

@@ -129,6 +129,8 @@ class Database:
         self.config = config
         self._address = address = config.address
         self.dialect = address.dialect
+        self.mark = "?" if self.dialect is Dialect.SQLITE else "%s"
+        """What stands for a value in a statement of `query` or `send`."""
         self._undo_leftovers: Callable[[Connection], None] | None = None
         self._timeouts = timeouts = Timeouts(
             lock_seconds, answer_seconds or lock_seconds + ANSWER_SECONDS

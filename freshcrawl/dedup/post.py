@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePath
 
 MAX_CUSTOM_FIELDS = 100  # of one article. The other values of its `extra` are left out.
 MAX_FIELD_NAME_CHARS = 64
@@ -63,3 +64,9 @@ class LocalFile:
     width: int = 0
     height: int = 0
     """In pixels, or 0 if it is not known."""
+
+    @property
+    def digest(self) -> str:
+        """The hash of its bytes, by which a media library finds the file again."""
+        path = PurePath(self.path)
+        return path.parent.name + path.stem

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import astuple
-from itertools import islice
 from typing import NamedTuple
 
+from freshcrawl.batching import batched
 from freshcrawl.errors import FrontierError
 from freshcrawl.frontier.base import Frontier
 from freshcrawl.frontier.counts import Counts, HourlyCounts
@@ -42,7 +42,7 @@ def copy_frontier(
     total, done = sum(counts.pages for counts in page_counts.values()), 0
     for source in page_counts:
         pages = origin.scan(source)
-        while batch := list(islice(pages, _BATCH)):
+        for batch in batched(pages, _BATCH):
             target.restore([(p, origin.links(p.id) if p.tried_at else Outlinks()) for p in batch])
             done += len(batch)
             report(done, total)

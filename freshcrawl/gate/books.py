@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.article import Article, ChapterKey
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import VerdictKind
@@ -376,14 +377,12 @@ class BookCatalog:
         return [new.get(n) or chapters[pairs[n]] for n in range(len(titles))]
 
     def _insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            batch = rows[start : start + _ROWS_AT_ONCE]
+        for batch in batched(rows, _ROWS_AT_ONCE):
             lines = ", ".join(f"({marks(row)})" for row in batch)
             self._run(f"INSERT INTO @{table} VALUES {lines}", *(v for row in batch for v in row))
 
     def _update(self, statement: str, ids: Sequence[int]) -> None:
-        for start in range(0, len(ids), _ROWS_AT_ONCE):
-            batch = ids[start : start + _ROWS_AT_ONCE]
+        for batch in batched(ids, _ROWS_AT_ONCE):
             self._run(f"{statement} WHERE id IN ({marks(batch)})", *batch)
 
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import inspect
 
+from freshcrawl.batching import batched
 from freshcrawl.database.connection import Database
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.gate import migration, schema
@@ -99,7 +100,7 @@ class Catalog:
         self.writes = WriteLog(self)
         self._label = db.config.label
         self._prefix = schema.prefix_for(target.name)
-        self._mark = "?" if db.dialect == "sqlite" else "%s"
+        self._mark = db.mark
         self._locked_seconds = 0.0
         self._thread = _ThreadState()
         self._versions = migration.latest_versions(schema.MIGRATIONS)
@@ -244,8 +245,7 @@ class Catalog:
         if ordered and self.db.dialect == "sqlite":  # one statement, so it is compiled once
             yield ordered, f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(ordered)]
             return
-        for start in range(0, len(ordered), _KEYS_IN_LIST):
-            some = ordered[start : start + _KEYS_IN_LIST]
+        for some in batched(ordered, _KEYS_IN_LIST):
             yield some, f"{column} IN ({json.dumps(some)[1:-1]})", []
 
     def _pair_reads(

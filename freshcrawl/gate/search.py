@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import worse_pages
-from freshcrawl.gate.catalog import Catalog
+from freshcrawl.gate.catalog import Catalog, marks
 from freshcrawl.gate.finder import key_of_url
 from freshcrawl.gate.record import Record
 from freshcrawl.messages import Template
@@ -69,7 +70,7 @@ def all_records(catalog: Catalog, query: ArticleQuery, size: int) -> Iterator[li
 
 
 def _records(catalog: Catalog, ids: Iterator[int], size: int = BATCH) -> Iterator[list[Record]]:
-    while some := list(islice(ids, size)):
+    for some in batched(ids, size):
         yield sorted(catalog.among("id", some), key=lambda record: -record.id)
 
 
@@ -170,6 +171,6 @@ def _filtered_ids(catalog: Catalog, condition: str, ids: "Ids") -> Iterator[list
 
 
 def _checked(catalog: Catalog, condition: str, ids: list[int], *values: Any) -> list[int]:
-    among = f"id IN ({', '.join('?' * len(ids))})"
+    among = f"id IN ({marks(ids)})"
     lines = catalog.run(f"SELECT id FROM @records WHERE {among} AND {condition}", *ids, *values)
     return sorted((line[0] for line in lines), reverse=True)

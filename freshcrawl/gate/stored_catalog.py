@@ -26,8 +26,7 @@ class StoredCatalog(NamedTuple):
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a query that is written as for `Catalog.run`."""
         statement = statement.replace("@", f"{schema.prefix_for(self.target.name)}_")
-        mark = "?" if self.db.dialect == "sqlite" else "%s"
-        return self.db.query(statement.replace("?", mark), values)
+        return self.db.query(statement.replace("?", self.db.mark), values)
 
 
 @contextmanager

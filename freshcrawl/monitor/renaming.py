@@ -8,10 +8,10 @@ from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources.abc import Traversable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from freshcrawl.batching import batched
 from freshcrawl.config.seeds import check_name, find_source, source_files
 from freshcrawl.crawl.job import FILE_STATE, PAUSED_STATE, REMOVED, rules_key
 from freshcrawl.crawl.requests import bare_request, request_id
@@ -96,7 +96,7 @@ def _copy_pages(frontier: Frontier, old: str, new: str, progress: Progress | Non
     """Copy all that the frontier has of a source, with new ids. Return the URLs of its lists."""
     ids = {page.id: _id_under(new, page) for page in frontier.scan(old)}
     pages, done, lists = frontier.scan(old), 0, []
-    while batch := list(islice(pages, _BATCH)):
+    for batch in batched(pages, _BATCH):
         copies = []
         for page in batch:
             links = frontier.links(page.id)

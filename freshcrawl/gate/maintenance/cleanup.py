@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import CmsError, ConfigError
@@ -70,9 +71,8 @@ def plan_as_seen(
     Otherwise make a new preview, and raise ConfigError.
     """
     removals = stored_plan(gate)
-    batches = (removals[start : start + BATCH] for start in range(0, len(removals), BATCH))
     if mark_of(each.mark for each in removals) != seen or any(
-        len(_unchanged(gate, batch)) < len(batch) for batch in batches
+        len(_unchanged(gate, batch)) < len(batch) for batch in batched(removals, BATCH)
     ):
         plan(gate, options, progress)
         raise ConfigError(PREVIEW_IS_OLD())

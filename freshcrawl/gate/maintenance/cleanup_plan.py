@@ -7,6 +7,7 @@ list that is applied. A line with a `mark` is a removal, and one with only a kee
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Layer, VerdictKind
@@ -109,8 +110,7 @@ def make_plan(gate: ArticleGate, options: DedupOptions) -> list[Removal]:
         after = records[-1].row_id or 0
     with catalog.transaction():
         catalog.run("DELETE FROM @surplus")
-        for start in range(0, len(lines), BATCH):
-            some = lines[start : start + BATCH]
+        for some in batched(lines, BATCH):
             places = ", ".join(["(?, ?, ?, ?)"] * len(some))
             catalog.run(f"INSERT INTO @surplus VALUES {places}", *(v for s in some for v in s))
     return list(removals.values())
@@ -170,8 +170,7 @@ def stored_plan(gate: ArticleGate, limit: int = 2**62, offset: int = 0) -> list[
         *(limit, offset),
     )
     removals = []
-    for start in range(0, len(lines), BATCH):
-        some = lines[start : start + BATCH]
+    for some in batched(lines, BATCH):
         ids = {record_id for line in some for record_id in line[:2]}
         records = {record.id: record for record in gate.catalog.among("id", ids)}
         removals += [
@@ -200,8 +199,7 @@ def preview(gate: ArticleGate, limit: int = 50, offset: int = 0) -> CleanupPrevi
 def with_live_titles(gate: ArticleGate, removals: Sequence[Removal]) -> list[Removal]:
     """Give the records the titles of their rows, which an editor may have changed."""
     result = []
-    for start in range(0, len(removals), BATCH):
-        some = removals[start : start + BATCH]
+    for some in batched(removals, BATCH):
         ids = {record.row_id or 0 for each in some for record in (each.surplus, each.keeper)}
         titles = {row.id: row.title for row in gate.target.rows.read_many(ids)}
         for each in some:

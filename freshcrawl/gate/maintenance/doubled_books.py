@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.normalise import normalise
 from freshcrawl.dedup.text import text_of
 from freshcrawl.dedup.verdict import Layer, VerdictKind
@@ -114,7 +115,7 @@ def _all_books(store: BookStore) -> Iterator[BookRow]:
 
 def _chapters(target: BookTarget, book: BookRow) -> list[_ChapterText]:
     ids = [each.id for each in target.books.chapters(book.id)]
-    batches = (target.rows.read_many(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
+    batches = map(target.rows.read_many, batched(ids, BATCH))
     found = {row.id: _ChapterText.of(row) for rows in batches for row in rows}
     return [found[id] for id in ids if id in found]
 
@@ -194,9 +195,9 @@ def apply(
         if any(each.copies for each in books):  # the copies have ids of their own
             removals = [*books, *survey(target, progress).removals]
         pairs = [each.pair for each in removals if each.pair.kind != BOOK]
-        for start in range(0, len(pairs), BATCH):
+        for some in batched(pairs, BATCH):
             with batch():
-                _remove(gate, backup, pairs[start : start + BATCH])
+                _remove(gate, backup, some)
     return cleanup.CleanupResult(len(removals), backup.name)
 
 
@@ -224,8 +225,8 @@ def _remove(gate: ArticleGate, backup: Backup, pairs: Sequence[Pair]) -> None:
 def _before_removal(gate: ArticleGate, ids: Sequence[int]) -> list[Record]:
     """Return the records of those rows that were crawled, and log their removal."""
     catalog, records = gate.catalog, []
-    for start in range(0, len(ids), BATCH):
-        for stored in catalog.among("row_id", ids[start : start + BATCH]):
+    for some in batched(ids, BATCH):
+        for stored in catalog.among("row_id", some):
             record, row = catalog.current(stored)
             if row:
                 catalog.before_write([row.id])

@@ -1,7 +1,8 @@
 """Letting the articles whose rows were lost be stored again, or keeping them out for good."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import BATCH, Progress
@@ -40,7 +41,7 @@ def reopen(
     articles = [(source, url) for _, source, url in lines]
     queue_pages(articles)
     with moving_rows(catalog, RunKind.REFILL) as (_, batch):
-        for ids in _batches(sorted(line[0] for line in lines)):
+        for ids in batched(sorted(line[0] for line in lines), BATCH):
             with batch():
                 for record in catalog.among("id", ids):
                     let_in_again(gate, record)
@@ -69,10 +70,6 @@ def keep_out(gate: ArticleGate) -> int:
         return int(count)
 
     return gate.run_locked(mark_deleted)
-
-
-def _batches(ids: list[int]) -> Iterator[list[int]]:
-    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
 
 
 def let_in_again(gate: ArticleGate, record: Record) -> None:

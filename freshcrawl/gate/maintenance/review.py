@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Any
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.text import key_of, text_of
 from freshcrawl.dedup.verdict import Layer, Method, VerdictKind
 from freshcrawl.errors import ConfigError
@@ -215,7 +216,7 @@ def counts(gate: ArticleGate) -> dict[VerdictKind, int]:
 
 def entries(gate: ArticleGate, records: Sequence[Record]) -> list[VerdictEntry]:
     ids = sorted({record.match_id for record in records if record.match_id})
-    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    batches = batched(ids, BATCH)
     matches = {match.id: match for some in batches for match in gate.catalog.among("id", some)}
     can_update = gate.target.can_update
     return [_entry(record, matches.get(record.match_id or 0), can_update) for record in records]

@@ -12,6 +12,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.verdict import Layer, VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import pace, worse_pages
@@ -169,7 +170,7 @@ def _run(
     apply: bool,
     progress: Progress | None,
 ) -> RollbackResult:
-    batches = [ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)]
+    batches = list(batched(ids, _BATCH))
     if not apply:
         return RollbackResult(None, [each.row for some in batches for each in plan(some)])
     rows: list[RowStep] = []

@@ -59,8 +59,7 @@ class Outbox:
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement in which `?` marks a value and `@name` is one of the two tables."""
-        mark = "?" if self.db.dialect == "sqlite" else "%s"
-        statement = statement.replace("@", self._prefix).replace("?", mark)
+        statement = statement.replace("@", self._prefix).replace("?", self.db.mark)
         return self.db.query(statement, values) if self._exists else []
 
     @contextmanager

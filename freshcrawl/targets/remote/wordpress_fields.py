@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from html import unescape
 from typing import Any
 
+from freshcrawl.batching import batched
 from freshcrawl.targets.remote.wordpress import WordPressTarget
 from freshcrawl.targets.remote.wordpress_api import PAGE
 
@@ -56,7 +57,7 @@ class WordPressFields:
 
     def _items(self, route: str, ids: Collection[int], fields: str, **query: str) -> list[Any]:
         wanted, items = sorted(ids), []
-        for start in range(0, len(wanted), PAGE):
-            include = ",".join(map(str, wanted[start : start + PAGE]))
+        for some in batched(wanted, PAGE):
+            include = ",".join(map(str, some))
             items += self._api.get(route, include=include, per_page=PAGE, _fields=fields, **query)
         return items

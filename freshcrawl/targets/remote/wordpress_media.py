@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.post import LocalFile
 from freshcrawl.targets.remote.outbox import Json
@@ -26,19 +27,20 @@ def upload_files(api: WordPressApi, article: Article, post_id: int) -> dict[str,
 
     A file that WordPress refuses is left out with a warning, and keeps its remote link.
     """
-    keys = sorted({_key(file) for file in article.files})
+    # An item's slug is its file's hash.
+    keys = sorted({file.digest for file in article.files})
     library: dict[str, Json] = {}
-    for start in range(0, len(keys), PAGE):
-        slugs = ",".join(keys[start : start + PAGE])
+    for some in batched(keys, PAGE):
+        slugs = ",".join(some)
         found = api.get("media", slug=slugs, per_page=PAGE, _fields=_FIELDS)
         library |= {item["slug"]: item for item in found}
     for file in article.files:
-        if _key(file) not in library:
+        if file.digest not in library:
             try:
-                library[_key(file)] = _upload(api, file, article.title, post_id)
+                library[file.digest] = _upload(api, file, article.title, post_id)
             except (WordPressError, OSError) as error:
                 logger.warning("%s keeps its remote link: %s", file.url, error)
-    return {file.url: library[_key(file)] for file in article.files if _key(file) in library}
+    return {file.url: library[file.digest] for file in article.files if file.digest in library}
 
 
 def with_library_links(content: str, media: Mapping[str, Json]) -> str:
@@ -53,20 +55,14 @@ def with_library_links(content: str, media: Mapping[str, Json]) -> str:
     return _ADDRESS.sub(swapped, content) if media else content
 
 
-def _key(file: LocalFile) -> str:
-    """Return the hash of the file's bytes. It is the item's slug, by which it is found again."""
-    path = Path(file.path)
-    return path.parent.name + path.stem
-
-
 def _upload(api: WordPressApi, file: LocalFile, post_title: str, post_id: int) -> Json:
     path, title = Path(file.path), (file.title or post_title)[:_TITLE_CHARS]
-    name = f"{slug_of(title, _NAME_CHARS) or _key(file)}{path.suffix}"
-    query = {"slug": _key(file), "title": html.escape(title), "post": post_id, "_fields": _FIELDS}
+    name = f"{slug_of(title, _NAME_CHARS) or file.digest}{path.suffix}"
+    query = {"slug": file.digest, "title": html.escape(title), "post": post_id, "_fields": _FIELDS}
     if file.title and file.media_type.startswith("image/"):
         query["alt_text"] = title
     upload = Upload(name, file.media_type, path.read_bytes())
-    look_up = partial(api.send, "GET", "media", {"slug": _key(file), "_fields": _FIELDS})
+    look_up = partial(api.send, "GET", "media", {"slug": file.digest, "_fields": _FIELDS})
     was_sent = False
 
     def attempt() -> Json:

@@ -10,8 +10,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import islice
 
+from freshcrawl.batching import batched
 from freshcrawl.dedup.text import key_of, text_of
 from freshcrawl.targets.base import BATCH, PostState, Row
 from freshcrawl.targets.remote.outbox import Json, Outbox, OutboxEntry
@@ -99,9 +99,9 @@ class WordPressReader:
         return next(iter(self.read_many([article_id])), None)
 
     def read_many(self, ids: Iterable[int]) -> list[Row]:
-        wanted, rows = iter(sorted(set(ids))), []
+        wanted, rows = sorted(set(ids)), []
         with self._outbox.reading():
-            while batch := list(islice(wanted, PAGE)):
+            for batch in batched(wanted, PAGE):
                 posts, sent = self.posts(batch), self._outbox.sent(batch)
                 entries = self._outbox.entries("id BETWEEN ? AND ?", batch[0], batch[-1])
                 waiting = {entry.id: entry for entry in entries}

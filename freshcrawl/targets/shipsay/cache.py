@@ -9,12 +9,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from itertools import islice
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from freshcrawl.batching import batched
 from freshcrawl.errors import CmsError
 from freshcrawl.messages import Template
 
@@ -95,7 +95,7 @@ class PageCache:
 
     def _clear(self) -> None:
         keys = self._client.scan_iter(_MD5, _KEYS_AT_ONCE)
-        while some := list(islice(keys, _KEYS_AT_ONCE)):
+        for some in batched(keys, _KEYS_AT_ONCE):
             self._client.unlink(*some)
         if self._timer is None:
             self._client.delete(_STALE)

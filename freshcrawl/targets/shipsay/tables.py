@@ -156,7 +156,7 @@ class ShipSayTables:
 
 
 def marked(statement: str, db: Database) -> str:
-    return statement if db.dialect is Dialect.SQLITE else statement.replace("?", "%s")
+    return statement.replace("?", db.mark)
 
 
 def row_id(shard: int, chapter_id: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from freshcrawl.batching import batched
 from freshcrawl.database.connection import Database
 from freshcrawl.targets.base import BATCH, PostState, Row
 from freshcrawl.targets.sql.fields import TextEncoder
@@ -16,7 +17,7 @@ _FIELDS = ("title", "content", "source_url")
 def batches(ids: Iterable[int]) -> Iterator[list[int]]:
     """Return the ids in order, each once, in lists that one statement can take."""
     ordered = sorted(set(ids))
-    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+    return batched(ordered, BATCH)
 
 
 def as_text(value: Any) -> str:

@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import sqlalchemy as sa
 
+from freshcrawl.batching import batched
 from freshcrawl.database.connection import Database
 from freshcrawl.database.statements import insert_row, send
 from freshcrawl.dedup.article import Article
@@ -102,9 +102,7 @@ class TermStore:
         asking = [each for each in articles if each.files or "tags" in each.post.details]
         if asking:
             self._look_up("tags", [name for each in asking for name in self._tag_names(each)])
-            self._look_up(
-                "media", [_name_of(file) for each in asking for file in self._files(each)]
-            )
+            self._look_up("media", [file.digest for each in asking for file in self._files(each)])
 
     def category(self, values: "PostValues") -> QueryRow | None:
         """Return the category that the source names, if the CMS has it or it may be made."""
@@ -167,12 +165,12 @@ class TermStore:
     def media(self, values: "PostValues") -> dict[str, object]:
         """Put the article's files into the library, and return their ids by their paths."""
         files = self._files(values.article)
-        found = self._look_up("media", list(map(_name_of, files)))
+        found = self._look_up("media", [file.digest for file in files])
         for file in files:
-            key = folded(_name_of(file))
+            key = folded(file.digest)
             if found.ids[key] is None:
                 found.ids[key] = self._make("media", values, self._file_item(file, values.article))
-        return {file.path: found.ids[folded(_name_of(file))] for file in files}
+        return {file.path: found.ids[folded(file.digest)] for file in files}
 
     @property
     def uploads_folder(self) -> str:
@@ -201,7 +199,7 @@ class TermStore:
     def _file_item(self, file: LocalFile, article: Article) -> Item:
         site_url = f"{self._lookups.find('site').get('site_url') or ''}/"
         return {
-            "file.name": _name_of(file),
+            "file.name": file.digest,
             "file.title": file.title or article.title,
             "file.url": urljoin(site_url, file.link),
             "file.path": self.library_path(file.link or ""),
@@ -249,8 +247,7 @@ class TermStore:
             self._found, self._found_in = {}, self._database.transaction_number
         found = self._found.setdefault(kind, _Found())
         unknown = [name for name in dict.fromkeys(names) if folded(name) not in found.ids]
-        for start in range(0, len(unknown), _NAMES_IN_A_QUERY):
-            batch = unknown[start : start + _NAMES_IN_A_QUERY]
+        for batch in batched(unknown, _NAMES_IN_A_QUERY):
             lists = {"names": sorted({*batch, *map(html.unescape, batch)})}
             if kind == "tags":
                 lists["slugs"] = list(map(_term_slug, batch))
@@ -297,12 +294,6 @@ class TermStore:
 
 def _lists_in(query: sa.TextClause) -> set[str]:
     return set(re.findall(r":(names|slugs)\b", query.text))
-
-
-def _name_of(file: LocalFile) -> str:
-    """Return the hash of its bytes, by which the library knows the file again."""
-    path = PurePath(file.path)
-    return path.parent.name + path.stem
 
 
 def _term_slug(name: str) -> str:
