@@ -1,6 +1,6 @@
 """Listing the runs that wrote to the CMS, and listing and restoring an article's versions."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import Row
 from freshcrawl.wording import one_line
 
-# What a run's summary counts. A new URL counts as an update, as it does in a crawl's.
+# What RunSummary counts, in its order. A new URL counts as an update, as it does in a crawl's.
 COUNTED = {
     "new": "'new'",
     "updated": "'updated', 'moved'",
@@ -27,8 +27,8 @@ COUNTED = {
     "restored": "'restored'",
 }
 _COUNTS = ", ".join(
-    f"COUNT(DISTINCT CASE WHEN action IN ({actions}) THEN record_id END)"
-    for actions in COUNTED.values()
+    f"COUNT({'DISTINCT' * (name != 'new')} CASE WHEN action IN ({actions}) THEN record_id END)"
+    for name, actions in COUNTED.items()  # each new row is logged once
 )
 _OF_SOURCE = " AND source = ?"
 
@@ -96,20 +96,17 @@ def summaries(gate: ArticleGate, names: list[str], source: str | None = None) ->
 def _summaries(
     gate: ArticleGate, condition: str, values: list[str], source: str | None
 ) -> list[RunSummary]:
-    lines = gate.catalog.run(
-        f"SELECT MIN(id), run, kind, source, MIN(made_at), {_COUNTS} FROM @writes"
-        f" WHERE {condition}{_OF_SOURCE * bool(source)} GROUP BY run, kind, source",
-        *values,
-        *filter(None, [source]),
-    )
-    found: dict[str, tuple[str, int, list[str], Counter[str]]] = {}
-    for _, run, kind, name, made_at, *counts in sorted(lines):  # by id, as a clock may be wrong
-        _, _, sources, total = found.setdefault(run, (kind, made_at, [], Counter()))
-        sources += filter(None, [name])
-        total.update(dict(zip(COUNTED, counts, strict=True)))
+    writes = f"FROM @writes WHERE {condition}{_OF_SOURCE * bool(source)}"
+    values = [*values, *filter(None, [source])]
+    # Two queries, because the index gives the runs in order, and grouping by source would sort.
+    totals = f"SELECT MIN(id), run, MIN(kind), MIN(made_at), {_COUNTS} {writes} GROUP BY run"
+    lines = sorted(gate.catalog.run(totals, *values), reverse=True)  # a clock may be wrong
+    sources = defaultdict(list)
+    for run, name in gate.catalog.run(f"SELECT DISTINCT run, source {writes}", *values):
+        sources[run] += filter(None, [name])
     return [
-        RunSummary(run, kind, began_at, sorted(sources), **total)
-        for run, (kind, began_at, sources, total) in reversed(found.items())
+        RunSummary(run, kind, began_at, sorted(sources[run]), *counts)
+        for _, run, kind, began_at, *counts in lines
     ]
 
 
