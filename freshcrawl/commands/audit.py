@@ -2,11 +2,13 @@
 
 import argparse
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
 from freshcrawl.errors import ConfigError
-from freshcrawl.messages import Template
+from freshcrawl.messages import Message, Template
+from freshcrawl.messages.words import word
 from freshcrawl.terminal import progress, right, say, say_json, say_table, worded
 from freshcrawl.wording import count, one_line
 
@@ -38,6 +40,10 @@ _RUN_CLEANUP = Template(
 _HAS = Template("audit.has", "{table} has {articles}, {surplus:,} surplus.")
 _HAS_BOOKS = Template("audit.has_books", "{table} has {books} and {chapters}.")
 _DOUBLED = Template("audit.doubled", "Doubled: {books} and {chapters}.")
+_BOOKS_AND_CHAPTERS = Template(
+    "audit.books_and_chapters", "{books} with all chapters, and {chapters} of other books"
+)
+_BOOK_EXAMPLES = 9
 _DOUBTFUL_BOOKS = Template(
     "audit.doubtful_books",
     "{books} with another's title and author but other texts: cleanup leaves those to you.",
@@ -106,30 +112,38 @@ class Command(ToolCommand):
             say("\n" + "\n".join(map(worded, advice)))
 
 
+def doubled_ones(survey: "BookAudit") -> Message:
+    """Return what a cleanup would remove from a CMS of books."""
+    books, chapters = (count(survey.removed(kind), kind) for kind in ("book", "chapter"))
+    return _BOOKS_AND_CHAPTERS(books=books, chapters=chapters)
+
+
 def _show_books(name: str, survey: "BookAudit", as_json: bool) -> None:
-    found, books = survey.as_audit(), survey.doubled_books
-    chapters = found.surplus - books
-    advice = [_RUN_CLEANUP()] * (found.surplus > found.doubtful)
-    if found.doubtful:
-        advice.append(_DOUBTFUL_BOOKS(books=count(found.doubtful, "book")))
+    removals, doubtful = [each.pair for each in survey.removals], survey.doubtful
+    books, chapters = survey.removed("book") + len(doubtful), survey.removed("chapter")
+    advice = [_RUN_CLEANUP()] * bool(removals)
+    if doubtful:
+        advice.append(_DOUBTFUL_BOOKS(books=count(len(doubtful), "book")))
     if as_json:
-        counts = {"books": survey.books, "doubled_books": books, "doubled_chapters": chapters}
-        say_json(found.as_json() | counts | {"advice": advice})
+        sizes = {"books": survey.books, "articles": survey.chapters, "surplus": books + chapters}
+        doubled = {"doubled_books": books, "doubled_chapters": chapters, "doubtful": len(doubtful)}
+        rows = {"removals": list(map(asdict, removals)), "left": list(map(asdict, doubtful))}
+        say_json(sizes | doubled | rows | {"seen": survey.mark, "advice": advice})
         return
     held = {"books": count(survey.books, "book"), "chapters": count(survey.chapters, "chapter")}
     say(_HAS_BOOKS(table=name, **held))
     say(_DOUBLED(books=count(books, "book"), chapters=count(chapters, "chapter")))
-    if found.surplus:
+    if advice:
         say()
-        show_pairs(found.examples)
+        show_pairs(sorted([*removals, *doubtful], key=lambda pair: pair.kind)[:_BOOK_EXAMPLES])
         say("\n" + "\n".join(map(worded, advice)))
 
 
 def _show(found: "Audit") -> None:
     kinds = [
-        ("same_source", f"{found.same_source:,}", _SAME_SOURCE()),
-        ("cross_source", f"{found.cross_source:,}", _CROSS_SOURCE()),
-        ("rewritten", f"{found.rewritten:,}", _REWRITTEN()),
+        (word("same_source"), f"{found.same_source:,}", _SAME_SOURCE()),
+        (word("cross_source"), f"{found.cross_source:,}", _CROSS_SOURCE()),
+        (word("rewritten"), f"{found.rewritten:,}", _REWRITTEN()),
     ]
     say()
     say_table(["kind", ">rows", _MEANING()], kinds)
@@ -144,7 +158,13 @@ def show_pairs(pairs: Iterable["Pair"]) -> None:
     say_table(
         ["kind", ">row", "title", right(_REPEATS()), "title"],
         [
-            (p.kind, p.article_id, one_line(p.title, 40), p.match_id, one_line(p.match_title, 40))
+            (
+                word(p.kind),
+                p.article_id,
+                one_line(p.title, 40),
+                p.match_id,
+                one_line(p.match_title, 40),
+            )
             for p in pairs
         ],
     )

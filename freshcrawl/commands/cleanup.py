@@ -7,8 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from freshcrawl.cli.command import ToolCommand
-from freshcrawl.commands.audit import COMPARING, show_pairs
-from freshcrawl.dedup.text import key_of
+from freshcrawl.commands.audit import COMPARING, doubled_ones, show_pairs
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.messages import Template
 from freshcrawl.terminal import progress, say, say_json, say_table
@@ -144,7 +143,8 @@ class Command(ToolCommand):
         books, options = with_books(gate.target), self.config.dedup.options()
         with progress(COMPARING()) as advance:
             if books:
-                removals = doubled = doubled_books.survey(books, advance).removals
+                survey = doubled_books.survey(books, advance)
+                removals = doubled = survey.removals
                 seen = _checked_mark(doubled, opts)
             else:
                 planned = (
@@ -178,7 +178,7 @@ class Command(ToolCommand):
             show_pairs(each.pair for each in removals[:_SHOWN])
             would = _WOULD_REMOVE_MANY if len(removals) > _SHOWN else _WOULD_REMOVE
             say()
-            say(would(rows=count(len(removals), "row")))
+            say(would(rows=doubled_ones(survey) if books else count(len(removals), "row")))
             say(_APPLY_AS_SEEN(options=f"--apply --seen {seen}"))
         else:
             say(_NOTHING(table=gate.target.name))
@@ -187,8 +187,9 @@ class Command(ToolCommand):
 def _checked_mark(listed: Sequence[object], opts: argparse.Namespace) -> str:
     """Return the mark of a list that is not stored, and raise if `--seen` names another."""
     from freshcrawl.gate.maintenance.cleanup import PREVIEW_IS_OLD
+    from freshcrawl.gate.maintenance.cleanup_plan import mark_of_list
 
-    seen = f"{key_of(repr(listed)) % 2**40:x}"
+    seen = mark_of_list(listed)
     if opts.seen not in (None, seen):
         raise ConfigError(PREVIEW_IS_OLD())
     return seen

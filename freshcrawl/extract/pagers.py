@@ -10,6 +10,8 @@ from html import unescape
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from selectolax.lexbor import LexborNode
+
 from freshcrawl.extract.document import Document
 
 Guess = dict[str, Any]
@@ -24,6 +26,10 @@ _MAX_SCRIPT = 100_000  # characters; a longer one is a library
 _MAX_CONTROLS = 5_000
 _PAGE = "918273645"  # stands for the page number while an address is resolved
 _NEXT = re.compile(NEXT_LABEL, re.I)
+_NEXT_PAGE = re.compile(r"[页頁]|next|older", re.I)
+_DISABLED = re.compile(r"disabled?\b", re.I)
+_NO_TARGET = re.compile(r"#*|javascript:\s*(?:void\s*\(?0?\)?)?\s*;?", re.I)
+_HOOK = re.compile(r"id|class|onclick|data-.+")
 _NUMBER_LABEL = re.compile(r"\W*第?\s*(\d{1,4})\s*[页頁]?\W*")
 _CONTROLS = "a, option, button, [onclick], [data-url], [data-href]"
 _ADDRESS = re.compile(r"[^\s<>'\"\\(){};]*(?:[/?]|\.[a-z])[^\s<>'\"\\(){};]*")
@@ -72,10 +78,26 @@ def script_pagers(doc: Document) -> list[Guess]:
 def has_script_button(doc: Document) -> bool:
     """Say whether the page offers more articles by a button that is no link."""
     return any(
-        _NEXT.match(node.text(strip=True)[:40])
-        and not _ADDRESS.fullmatch(node.attrs.get("href") or "")
+        _NEXT.match(node.text(strip=True)[:40]) and _may_run_script(node)
         for node in doc.tree.css(_CONTROLS)[:_MAX_CONTROLS]
     )
+
+
+def _may_run_script(control: LexborNode) -> bool:
+    """A pager's last page shows "next" too, but disabled or with nothing for a script to find."""
+    for node in filter(None, (control, control.parent)):
+        values = node.attributes
+        if "disabled" in values or values.get("aria-disabled") == "true":
+            return False
+        if _DISABLED.search(values.get("class") or ""):
+            return False
+    if control.tag != "a":
+        return True
+    href = (control.attributes.get("href") or "").strip()
+    if _NO_TARGET.fullmatch(href):
+        is_hooked = any(_HOOK.fullmatch(name) for name in control.attributes)
+        return is_hooked or not _NEXT_PAGE.search(control.text())
+    return href.lower().startswith("javascript:")
 
 
 def _guess(doc: Document, reference: str, **keys: Any) -> list[Guess]:

@@ -102,6 +102,11 @@ _WORDS = (
     Template("word.next_page", "next_page"),
     Template("word.privileges", "privileges"),
     Template("word.outbox", "outbox"),
+    Template("word.same_source", "same_source"),
+    Template("word.cross_source", "cross_source"),
+    Template("word.rewritten", "rewritten"),
+    Template("word.book", "book"),
+    Template("word.chapter", "chapter"),
 )
 _BY_ENGLISH = {each.english: each for each in _WORDS}
 

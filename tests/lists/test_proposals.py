@@ -8,7 +8,7 @@ import pytest
 
 from freshcrawl.extract.document import Document
 from freshcrawl.extract.list_calls import call_of, items_path, links_from_ids, named_paging
-from freshcrawl.extract.pagers import link_pagers, script_pagers
+from freshcrawl.extract.pagers import has_script_button, link_pagers, script_pagers
 from tests.support import novels
 from tests.support.servers import require
 from tests.support.site import Reply, article_html, list_html
@@ -242,6 +242,18 @@ def test_what_gives_no_list_is_explained(project, site):
     board.put("/", 1, "<button>加载更多</button>")
     found = project.json("add", site.url(), "--dry-run", "-sDOWNLOAD_DELAY=0")
     assert found["lists"] == [] and "add --render" in found["notes"][0]
+    for control, is_button in {
+        '<a href="#">下一页</a>': False,
+        '<a href="javascript:void(0);">下一页</a>': False,
+        "<a>下一页</a>": False,
+        '<a href="list_2">下一页</a>': False,
+        '<li class="disabled"><a class="page-link" href="#">Next</a></li>': False,
+        "<button disabled>加载更多</button>": False,
+        '<a href="javascript:go(2)">下一页</a>': True,
+        '<a href="#" data-page="2">下一页</a>': True,
+        '<a href="javascript:;">加载更多</a>': True,
+    }.items():
+        assert has_script_button(Document(control, site.url())) == is_button, control
 
     table = f'[[lists]]\nurl = "{site.url("/api?p={page}")}"\nlink = "/art/{{id}}.html"\n'
     project.write("seeds/a.toml", f'{table}items = "data.rows"')

@@ -13,6 +13,7 @@ from freshcrawl.extract.base import BookDetails, ChapterLink
 from freshcrawl.gate.books import BookCatalog, ChapterList
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.targets.opening import open_target
+from tests.support.console import at_console
 from tests.support.novels import COVER, PLACEHOLDER, book, serve, written
 from tests.support.redis import PASSWORD
 from tests.support.shipsay import ShipSay
@@ -118,13 +119,26 @@ def test_doubled_books_and_chapters_are_removed_and_put_back(project, mariadb_ur
     assert [found[key] for key in ("doubled_books", "doubled_chapters", "doubtful")] == [2, 2, 1]
     assert cms.dump() == before
 
-    done = project.json("cleanup", "--apply")
-    assert done["removed"] == 3
-    whole = written(book(1, "潮汐志", range(1, 6)))
-    assert cms.shown() == {1: whole, 3: written(notes), 4: written(namesake)}
-    assert project.json("cleanup")["rows"] == []
+    assert [each["kind"] for each in found["removals"]] == ["book", "chapter", "chapter"]
+    said = project.run("cleanup").stdout
+    assert "would remove 1 book with all chapters, and 2 chapters of other books" in said
 
-    assert project.run("cleanup", "--undo", done["backup"]).returncode == 0
+    with at_console(project.folder / "var", **cms.env) as operator:
+        page = operator.get("/duplicates")
+        assert "Nothing to clean up" not in page.text
+        page = operator.finished(operator.submit(page, "/duplicates/audit"))
+        assert page.texts("#cleanup .badge") == ["Book", "Chapter", "Chapter"]
+        assert "灯下集" in page.texts("#doubtful")[0]
+        page = operator.finished(operator.submit(page, "/duplicates/cleanup"))
+        assert "7 rows were moved" in page.text
+        whole = written(book(1, "潮汐志", range(1, 6)))
+        assert cms.shown() == {1: whole, 3: written(notes), 4: written(namesake)}
+        assert project.json("cleanup")["rows"] == []
+
+        page = operator.get("/duplicates")
+        assert "7 rows" in page.texts("#backups")[0]
+        page = operator.finished(operator.submit(page, "/duplicates/undo"))
+        assert "7 rows were put back" in page.text
     assert cms.dump() == before
     assert project.json("cleanup", "--backups")["backups"] == []
 

@@ -19,6 +19,7 @@ from freshcrawl.gate.record import DuplicateLink, Record, RecordState, digest_of
 from freshcrawl.gate.writes import Change, RunKind
 from freshcrawl.messages import Template, reasons
 from freshcrawl.targets.base import CANNOT_CHANGE, Backup, PostState
+from freshcrawl.targets.books import with_books
 from freshcrawl.wording import one_line
 
 _NOT_A_BACKUP = Template("not_a_backup", "{name} is not a backup of {table}; {advice}")
@@ -179,6 +180,11 @@ def backups(gate: ArticleGate) -> list[StoredBackup]:
     made = gate.catalog.run("SELECT name, made_at FROM @backups ORDER BY name DESC")
     counts = "SELECT backup, COUNT(*) FROM @records WHERE backup IS NOT NULL GROUP BY backup"
     sizes = dict(gate.catalog.run(counts)) if made else {}
+    if with_books(gate.target):  # whose rows have records only if they were crawled
+        stored = (gate.target.backup(name) for name, _ in made)
+        sizes = {
+            each.name: sizes.get(each.name, 0) + len(_unknown_rows(gate, each)) for each in stored
+        }
     return [StoredBackup(name, made_at, sizes.get(name, 0)) for name, made_at in made]
 
 

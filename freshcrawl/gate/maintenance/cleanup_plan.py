@@ -64,6 +64,11 @@ class CleanupPreview:
     """The surplus rows that were found after the plan was made."""
 
 
+def mark_of_list(listed: Sequence[object]) -> str:
+    """Return the mark of a preview that is not stored."""
+    return f"{key_of(repr(listed)) % 2**40:x}"
+
+
 def mark_of(marks: Iterable[int]) -> str:
     """Return the mark of a whole preview, from those of its lines."""
     return f"{sum(marks):x}"

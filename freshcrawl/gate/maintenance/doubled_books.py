@@ -6,7 +6,6 @@ It reads the site and not the catalog, which has records only of the chapters th
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from freshcrawl.batching import batched
 from freshcrawl.dedup.normalise import normalise
@@ -18,7 +17,8 @@ from freshcrawl.gate.chapter_order import TitleKey, align, book_keys
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.indexer import Progress
 from freshcrawl.gate.maintenance import cleanup
-from freshcrawl.gate.maintenance.audit import KINDS, Audit, Pair
+from freshcrawl.gate.maintenance.audit import Pair
+from freshcrawl.gate.maintenance.cleanup_plan import mark_of_list
 from freshcrawl.gate.maintenance.exclusive import moving_rows
 from freshcrawl.gate.record import Record, RecordState
 from freshcrawl.gate.writes import Change, RunKind
@@ -28,10 +28,10 @@ from freshcrawl.targets.books import BookRow, BookStore, BookTarget
 
 BOOK = "book"
 """The `kind` of a pair of books. Its ids are those of the books."""
+CHAPTER = "chapter"
 _RUN = 6  # characters in a row, by which two texts are compared
 _CONTAINED = 0.8  # of a chapter's runs are in the one that stays
 _MIN_TEXT = 100  # characters; a shorter text under another title may be a notice that was repeated
-_EXAMPLES = 9
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,13 @@ class BookAudit:
     doubtful: list[Pair] = field(default_factory=list)
     """Books with one title and author and mostly other chapters, which `cleanup` leaves."""
 
-    @cached_property
-    def doubled_books(self) -> int:
-        return sum(each.pair.kind == BOOK for each in self.removals) + len(self.doubtful)
+    def removed(self, kind: str) -> int:
+        return sum(each.pair.kind == kind for each in self.removals)
 
-    def as_audit(self) -> Audit:
-        pairs = [*(each.pair for each in self.removals), *self.doubtful]
-        near = sum(pair.kind == KINDS[Layer.NEAR] for pair in pairs)
-        examples = sorted(pairs, key=lambda pair: pair.kind)[:_EXAMPLES]
-        return Audit(self.chapters, 0, len(pairs) - near, near, len(self.doubtful), 0, [], examples)
+    @property
+    def mark(self) -> str:
+        """What `cleanup --seen` takes, to remove exactly these."""
+        return mark_of_list(self.removals)
 
 
 def survey(target: BookTarget, progress: Progress | None = None) -> BookAudit:
@@ -139,8 +137,7 @@ def _doubled(chapters: Sequence[_ChapterText]) -> Iterator[Pair]:
 
 
 def _pair(surplus: _ChapterText, keeper: _ChapterText) -> Pair:
-    kind = KINDS[Layer.HASH if surplus.text == keeper.text else Layer.NEAR]
-    return Pair(kind, surplus.id, surplus.title, None, keeper.id, keeper.title, None)
+    return Pair(CHAPTER, surplus.id, surplus.title, None, keeper.id, keeper.title, None)
 
 
 def _merged(
@@ -181,7 +178,10 @@ def apply(
     removals: Sequence[BookRemoval],
     progress: Progress | None = None,
 ) -> cleanup.CleanupResult:
-    """Merge the doubled books, then remove the doubled chapters. `cleanup.undo` takes it back."""
+    """Merge the doubled books, then remove the doubled chapters. `cleanup.undo` takes it back.
+
+    The result counts rows as the undo does, so a book's chapters are among them.
+    """
     if not removals:
         return cleanup.apply(gate, [])  # which finishes the backup of a killed cleanup
     with (
@@ -198,7 +198,7 @@ def apply(
         for some in batched(pairs, BATCH):
             with batch():
                 _remove(gate, backup, some)
-    return cleanup.CleanupResult(len(removals), backup.name)
+    return cleanup.CleanupResult(len(backup.ids()), backup.name)
 
 
 def _merge(gate: ArticleGate, target: BookTarget, backup: Backup, removal: BookRemoval) -> None:

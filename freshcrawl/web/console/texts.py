@@ -647,5 +647,19 @@ _TEMPLATES = (
     Template("duplicate_kind.cross_source_text", "A reprint from another address."),
     Template("duplicate_kind.rewritten", "Rewritten"),
     Template("duplicate_kind.rewritten_text", "A reworded, padded or shortened copy."),
+    Template("duplicate_kind.book", "Book"),
+    Template("duplicate_kind.chapter", "Chapter"),
+    Template("books.how", "An audit reads every book and chapter, and changes nothing."),
+    Template("books.audited", "Doubled books: {books}. Doubled chapters: {chapters}."),
+    Template(
+        "books.preview",
+        "A book goes with its chapters, after those that the other book lacks have been copied "
+        "there. You can undo it under Duplicates.",
+    ),
+    Template("books.more", "There is 1 more.", "There are {n} more."),
+    Template(
+        "books.doubtful",
+        "These books have another's title and author but other texts, so a cleanup leaves them.",
+    ),
 )
 TEXTS = {template.code: template for template in _TEMPLATES}

@@ -8,6 +8,7 @@ from freshcrawl.gate.maintenance import cleanup
 from freshcrawl.gate.maintenance.audit import last_audit
 from freshcrawl.gate.maintenance.cleanup_plan import preview
 from freshcrawl.gate.maintenance.review import comparison
+from freshcrawl.targets.books import with_books
 from freshcrawl.web.console.comparison import MarkedPair
 from freshcrawl.web.console.context import ConsoleRequest, RequestRefused
 from freshcrawl.web.console.tasks import TaskKind
@@ -30,6 +31,7 @@ def show_duplicates(request: ConsoleRequest) -> Response:
         table=request.gate.target.name,
         audit=last_audit(request.gate),
         plan=plan,
+        has_books=bool(with_books(request.gate.target)),
         has_more=offset + _PAIRS_PER_PAGE < plan.total,
         backups=cleanup.backups(request.gate),
         running=request.tasks.running(TaskKind.AUDIT),
