@@ -36,7 +36,7 @@ def ahead(seconds: float | None, now: float) -> str:
 
 
 def state_of(report: SourceReport) -> str:
-    """A new source is one that was never crawled, which Chinese does not call new."""
+    """A source that was never crawled has its own text, since Chinese has another word for it."""
     return _NEVER_CRAWLED() if report.state is SourceState.NEW else word(report.state)
 
 

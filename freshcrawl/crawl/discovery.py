@@ -82,7 +82,7 @@ class LinkDiscovery:
         ]
         allowed = self._allowed_count(parent, visit, len(ids)) if ids else 0
         pages = self.pages(parent, visit, ids[:allowed])
-        # A link that a limit had kept out is no news.
+        # A link that a limit had kept out does not count as new.
         pages = [replace(page, is_new=False) if page.id in old else page for page in pages]
         return families.with_probes(parent, pages)
 

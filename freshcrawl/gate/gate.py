@@ -166,7 +166,7 @@ class ArticleGate:
         batch = [each for each in batch if not (each.is_revisit or each.options.deferred)]
         return self._look_up(batch, lambda found: found.finder.by_wording)
 
-    def foresee(self, batch: Sequence[Submission]) -> None:
+    def judge_early(self, batch: Sequence[Submission]) -> None:
         """Give their verdicts to the articles that would be kept out, and store nothing of them."""
 
         def decide(group: Sequence[Submission], cache: CatalogCache) -> list[Decision | None]:

@@ -93,7 +93,7 @@ class _GatePreview(GatePipeline):
         return True
 
     def check(self, gate: ArticleGate, batch: list[Submission]) -> None:
-        gate.foresee(batch)
+        gate.judge_early(batch)
 
 
 class ImagesPipeline(RunComponent):

@@ -142,7 +142,7 @@ class Target(Protocol):
         """Raise ConfigError unless the CMS has that category and that author."""
 
     def expect(self, articles: Iterable[Article]) -> None:
-        """Hear which articles this transaction may write, to look up at once what they share."""
+        """Look up at once what the articles that this transaction may write have in common."""
 
     def preview(self, article: Article) -> tuple[str, str]:
         """Return the title and the content that the article would be read back with."""
