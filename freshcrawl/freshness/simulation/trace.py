@@ -1,4 +1,4 @@
-"""Traces: records of when each page changed. The format is in docs/scheduling.md.
+"""Traces: records of when each page changed. The format is in docs/policies.md.
 
 A trace is read from a file, made from what real crawls found, or invented as a sample.
 """
