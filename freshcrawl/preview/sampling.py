@@ -37,6 +37,7 @@ _MOST_SECONDS = 40
 _PER_SHAPE = 6  # more pages of one kind teach little
 _FIRST_PAGES = 4  # fetched before any sitemap, in case a Crawl-delay leaves time for no more
 _AT_ONCE = 2
+_HEADLINE_BYTES = 21  # seven Chinese characters; the entries of a menu are shorter
 _BOOK_CHAPTERS = 2
 _MAX_LISTINGS = 3  # of feeds, of sitemaps, and of the sitemaps in an index
 _MAX_ENTRIES = 2_000  # taken from one listing, evenly spread
@@ -116,6 +117,7 @@ class SiteSampler:
         self._began = time.monotonic()
         self._waiting: dict[UrlShape, list[str]] = {}
         self._tries: Counter[UrlShape] = Counter()
+        self._headlines: list[str] = []  # the first links whose text is as long as a headline
 
     async def sample(self) -> SiteSample:
         """Return the sample. Raises Unusable or Unreadable if the first page fails."""
@@ -285,6 +287,11 @@ class SiteSampler:
     def _next_url(self) -> str | None:
         tried, tries = self._site.tried, self._tries
         articles = self._site.articles
+        # Articles may share their shape with other pages, or be reached through redirects.
+        if len(articles) < _FIRST_PAGES <= tries.total():
+            for url in (url for url in self._headlines if url_key(url) not in tried):
+                tried.add(url_key(url))
+                return url
         wanted = {shape_of(each.doc.url) for each in articles if len(articles) < _PER_SHAPE}
         while shapes := [s for s, urls in self._waiting.items() if urls and tries[s] < _PER_SHAPE]:
             # Common shapes go first, since articles outnumber every other kind of page.
@@ -316,7 +323,10 @@ class SiteSampler:
         self._site.barriers += reading.is_barrier
         if problem := problem_of_reading(reading):
             raise Unusable(problem)
-        for link in self._reader.page_links(doc, anchors=False).values():
+        for link in self._reader.page_links(doc, anchors=True).values():
+            is_new = url_key(link.url) not in self._site.links and len(self._headlines) < _PER_SHAPE
+            if is_new and len(link.anchor.encode()) >= _HEADLINE_BYTES:
+                self._headlines.append(link.url)
             self._add_link(link.url)
         is_later_page = bool((reading.article or is_chapter_page(doc)) and paging.first_page(doc))
         self._site.samples.append(Sample(response, doc, reading.article, is_later_page, book))

@@ -176,3 +176,20 @@ def test_urls_of_one_kind_share_a_shape():
     shapes = [{shape_of(f"https://a.example{path}") for path in paths} for paths in families]
     assert [len(each) for each in shapes] == [1] * len(families)
     assert len(set.union(*shapes)) == len(families)
+
+
+def test_headlines_are_tried_when_lists_and_dead_links_would_use_up_the_sample(project, site):
+    sections = [f"/{a}{b}/list.html" for a in "abcdefg" for b in "abcdefg"]
+    dead = ["/?p=1", "/?p=2", "/?p=8", "/?p=9"]
+    stories = "".join(f'<a href="/?p={n}">The story with the number {n}</a>' for n in (4, 5, 6))
+    for number in (4, 5, 6):
+        put_story(site, f"/?p={number}")
+    for path in sections:
+        site.put(path, list_html(["/"]))
+    before, after = (
+        "".join(f'<a href="{p}">More</a>' for p in part) for part in (dead[:2], dead[2:])
+    )
+    menu = "".join(f'<a href="{path}">Section</a>' for path in sections)
+    site.put("/", f"<title>Test Site</title>{menu}{before}{stories}{after}")
+
+    assert len(json.loads(add(project, site.url(), "--json").stdout)["samples"]) == 3
