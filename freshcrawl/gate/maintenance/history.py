@@ -101,7 +101,7 @@ def _summaries(
     # Two queries, because the index gives the runs in order, and grouping by source would sort.
     totals = f"SELECT MIN(id), run, MIN(kind), MIN(made_at), {_COUNTS} {writes} GROUP BY run"
     lines = sorted(gate.catalog.run(totals, *values), reverse=True)  # a clock may be wrong
-    sources = defaultdict(list)
+    sources = defaultdict[str, list[str]](list)
     for run, name in gate.catalog.run(f"SELECT DISTINCT run, source {writes}", *values):
         sources[run] += filter(None, [name])
     return [
