@@ -148,8 +148,16 @@ class Decider:
                 return self._decide_copy(match)
         return None
 
+    @property
+    def _is_refill(self) -> bool:
+        """Whether the article has been in the CMS, so that neither filter nor pace applies."""
+        earlier = self._lookups.own or self._lookups.former
+        return earlier is not None and earlier.awaits_refill
+
     def _filtered(self, now: float) -> Decision | None:
         wanted, article = self._submission.filter, self._submission.article
+        if wanted and self._is_refill:
+            return None
         if why := wanted and wanted.reason_against(
             article, self._submission.article_text.text, now
         ):
@@ -220,7 +228,7 @@ class Decider:
             ):
                 reason = reasons.HELD(why=reasons.URL_OF_DUPLICATE())
                 return Decision(Action.KEEP_OUT, VerdictKind.REVIEW, reason, Layer.URL, record)
-        if self._submission.is_paced:
+        if self._submission.is_paced and not self._is_refill:
             return Decision(Action.WAIT, VerdictKind.WAITING, reasons.WAITS())
         if self._submission.options.deferred:
             return Decision(Action.INSERT, VerdictKind.PENDING, reasons.DEFERRED())

@@ -123,6 +123,12 @@ class Record:
         return self.state in (RecordState.DEFERRED, RecordState.ADDED)
 
     @property
+    def awaits_refill(self) -> bool:
+        """Whether it has lost its row, and may be stored again when its text next arrives."""
+        is_reopened = self.state is RecordState.OUTSIDE and self.version is None
+        return is_reopened and self.former_row_id is not None
+
+    @property
     def holds_update(self) -> bool:
         """Whether a new version waits for a person because an editor changed the row."""
         return self.verdict is VerdictKind.REVIEW and self.match_id == self.id
