@@ -9,7 +9,7 @@ import json
 import logging
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime, time
 from typing import Any, NamedTuple
@@ -278,6 +278,17 @@ class Article:
             *(tag_key(tag) for tag in old.tags if tag not in tags),
             *(custom_field_key(k) for k, v in old.custom_fields.items() if new_fields.get(k) != v),
         }
+
+    def with_details_of(self, old: "Article", stored: Collection[str]) -> "Article":
+        """Repeat the details that `old` wrote on request, and that this one could only erase.
+
+        `stored` names those that the target writes without a request.
+        """
+        names = [n for n in old.post.details if n not in stored and n not in self.post.details]
+        post = replace(self.post, details=(*self.post.details, *names))
+        cover = (old.cover_file,) if "cover" in names and old.cover_file else ()
+        kept = {name: getattr(old, name) for name in names}
+        return replace(self, post=post, files=self.files + cover, **kept)
 
     def details(self) -> dict[str, Any]:
         """Return those of `DETAIL_FIELDS` that have a value."""

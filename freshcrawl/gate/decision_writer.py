@@ -121,6 +121,8 @@ class DecisionWriter:
         """Replace the text and the details of a record's row, which is `old` if that was read."""
         old = old or self._target.rows.read(record.row_id or 0)
         article, last = submission.to_write(record.title), self._catalog.writes.last(record)
+        if last and last.fields and article.source is None and not article.is_verbatim:
+            article = article.with_details_of(last.article(), self._catalog.stored_fields)
         self._catalog.before_write([record.row_id or 0])
         clear = article.replaced_details(last.article()) if last and last.fields else set()
         row = self._target.update(record.row_id or 0, article, clear=clear)

@@ -12,7 +12,7 @@ from freshcrawl.dedup.article import Article, InvalidArticle, credited
 from freshcrawl.dedup.lines import Values, parse_article
 from freshcrawl.dedup.text import CREDIT_CLASS
 from freshcrawl.gate.submission import sanitized
-from freshcrawl.messages import located
+from freshcrawl.messages import Template, located
 from freshcrawl.targets.base import Target, with_known_names
 from freshcrawl.urls import host_of
 
@@ -21,6 +21,11 @@ _LINK = re.compile(r"<a [^<>]*+>([^<]*+)</a>")
 _LOCAL_LINK = re.compile(r'(\s(?:src|href)=")/(?![/\\])')
 _OWN_SITE = "https://own-site.invalid/"  # stands for / while the sanitiser makes links absolute
 _OWN_SITE_LINK = re.compile(rf'(\s(?:src|href)="){re.escape(_OWN_SITE)}(?!/)')
+_NOT_REQUESTED = Template(
+    "importing.not_requested",
+    '"{name}" is not stored, here or further on; give --source a source with {name} = true under '
+    "[cms], or for cs_article run `freshcrawl backfill --add-fields`",
+)
 
 
 class LocalHtml(str):
@@ -37,6 +42,7 @@ def articles_of(
     values: Values, source: Source | None, target: Target, warn: Callable[[str], None]
 ) -> Iterator[tuple[str, Article | InvalidArticle]]:
     """Yield each place with its article, completed by the source's [cms] table as in a crawl."""
+    untold = [name for name in ("tags", "summary") if name not in target.stored_fields]
     for place, value in values:
         try:
             if isinstance(value, InvalidArticle):
@@ -46,9 +52,13 @@ def articles_of(
             yield place, error
             continue
         article, unknown = with_known_names(article, target)
+        article = with_post_options(article, source) if source else article
+        for name in [n for n in untold if getattr(article, n) and n not in article.post.details]:
+            untold.remove(name)
+            warnings.append(_NOT_REQUESTED(name=name))
         for warning in warnings + unknown:
             warn(located(place, warning))
-        yield place, with_post_options(article, source) if source else article
+        yield place, article
 
 
 def _read(value: Any, source: Source | None) -> tuple[Article, list[str]]:

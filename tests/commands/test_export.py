@@ -126,3 +126,13 @@ def test_an_array_and_an_empty_file_are_published(project, text, titles):
     project.write("in.json", text)
     assert project.run("publish", "in.json").returncode == 0
     assert [row["title"] for row in project.rows()] == titles
+
+
+def test_publish_says_once_that_tags_need_a_source_that_asks(project, mariadb_url):
+    install(mariadb_url, "wordpress")
+    project.env |= {"FRESHCRAWL_CMS_URL": mariadb_url, "FRESHCRAWL_CMS_PROFILE": "wordpress"}
+    project.write("seeds/news.toml", 'start_urls = "a.example"\n[cms]\ntags = true')
+    project.write("in.csv", "title,content,tags\nOne,The first text,a\nTwo,Another text,b\n")
+    for more, warnings in (([], 1), (["--source=news"], 0)):
+        done = project.run("publish", "in.csv", "--dry-run", *more)
+        assert (done.returncode, done.stderr.count('"tags" is not stored')) == (0, warnings)

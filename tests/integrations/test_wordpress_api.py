@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -152,7 +153,7 @@ def test_a_post_is_whole_and_an_update_spares_an_editors_details(
         *("r-d-xin-xin-pian", "2024-04-30 23:30:00", "一句话 &lt;摘要&gt;", "author"),
         *(["ke-ji-shu-ma"], ["r-d", "xin-pian"], "12"),
     ]
-    assert f'<img src="{cover}"' in content(wordpress, post_id)
+    assert re.search(rf'<img class="wp-image-[1-9]\d*" src="{cover}"', content(wordpress, post_id))
     assert "&#91;gallery] C:\\dir 😀" in content(wordpress, post_id)
     assert wordpress.posts() == {post_id: ("R&amp;D &lt;新&gt; 芯片", "publish")}
     assert "'unregistered' is left out" in caplog.text
@@ -167,6 +168,13 @@ def test_a_post_is_whole_and_an_update_spares_an_editors_details(
     assert (excerpt, sorted(tags)) == ("An editor's", ["chosen", "xin-pian", "xin-pin"])
     assert (price, same_cover) == ("13", cover)
     assert len(wordpress.sql("SELECT ID FROM wp_posts WHERE post_type = 'attachment'")) == 1
+
+    before = described(wordpress, post_id)
+    not_downloaded = replace(changed, cover="https://origin.example/other.png", files=())
+    without_source = replace(amended(changed, "Again."), post=PostOptions(), files=())
+    for update in (without_source, not_downloaded):
+        assert gate.publish(update).kind == "updated"
+        assert described(wordpress, post_id) == before
 
 
 @pytest.mark.parametrize("route", ["tags", "categories", "media"])

@@ -35,7 +35,8 @@ $picture = function ($name, $shade) {
     return media_handle_sideload(['name' => "$name.png", 'tmp_name' => $file]);
 };
 foreach ($posts as $n => [$title, $category, $tags, $lines]) {
-    $image = wp_get_attachment_image($picture("photo-$n", 2 * $n + 1), 'full');
+    $photo = $picture("photo-$n", 2 * $n + 1);
+    $image = wp_get_attachment_image($photo, 'full', false, ['class' => "wp-image-$photo"]);
     $blocks = array_map(fn ($line) => "<p>$line</p>", $lines);
     array_splice($blocks, 2, 0, ['<h2>背景</h2>', "<figure class='wp-block-image'>$image"
         . '<figcaption>资料图片</figcaption></figure>']);
@@ -137,7 +138,7 @@ def test_a_reader_cannot_tell_the_copy(origin, copy, project, connect):
     assert faults
 
     with chromium() as browser:
-        page = browser.new_page()
+        page = browser.new_page(viewport={"width": 360, "height": 700})  # narrower than a picture
         seen = seen_by_a_reader(page, copy)
         assert seen == seen_by_a_reader(page, origin)
     assert [len(pictures) for _, pictures in seen] == [len(POSTS), *[2] * len(POSTS)]

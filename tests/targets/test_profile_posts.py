@@ -269,6 +269,21 @@ def test_the_gate_follows_the_sources_details_and_spares_an_editors(open_cms):
     assert ask(writer, "SELECT meta_value FROM wp_postmeta WHERE meta_key = 'note'") == [("mine",)]
 
 
+@every_cms
+def test_an_update_from_no_source_keeps_the_details_and_one_that_stops_asking_does_not(
+    open_cms, profile
+):
+    writer = open_cms(profile, "utf8mb4", "InnoDB")
+    corrected = Article(POST.title, "<p>正文更正</p>", POST.url)
+    with ArticleGate.open(writer.database.config) as gate:
+        gate.publish(POST)
+        before = ask(writer, STORED[profile][0])
+        assert gate.publish(corrected).kind == "updated"
+        assert ask(writer, STORED[profile][0]) == before
+        gate.publish(replace(corrected, content="<p>正文更正了</p>", source="news"))
+        assert ask(writer, STORED[profile][0]) != before
+
+
 def test_the_whole_posts_of_a_batch_share_their_round_trips(mariadb, mariadb_url):
     def post(n):
         file = replace(COVER, path=f"/var/ab/{n}.png")

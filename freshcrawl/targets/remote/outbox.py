@@ -19,7 +19,7 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.messages import decode, encode
 from freshcrawl.targets.remote.client import SiteClient
-from freshcrawl.targets.sql.fields import escape, join_lines
+from freshcrawl.targets.sql.fields import escape, join_lines, with_image_class
 from freshcrawl.targets.sql.profile import TextRules
 
 Json = dict[str, Any]
@@ -173,6 +173,7 @@ class RemoteTarget(ABC):
     def preview(self, article: Article) -> tuple[str, str]:
         rules, content = self._text_rules, article.content
         if not article.is_verbatim:
+            content = with_image_class(article, rules.image_class)
             content = escape(join_lines(content) if rules.join_lines else content, rules.escape)
         return article.title.strip(), content
 

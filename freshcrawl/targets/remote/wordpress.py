@@ -176,6 +176,8 @@ class WordPressTarget(RemoteTarget):
         sent = self.outbox.sent([post["id"]]).get(post["id"], {})
         media = sent.get("media", {}) | upload_files(self.api, article, post["id"])
         old = sent.get("details", {})
+        if article.cover and "cover" in article.post.details:
+            clear = set(clear) - {"cover"}  # if the new one was not downloaded, the old one stays
         new = old | dict(_DETAILS[name] for name in clear if name in _DETAILS)
         new |= self._details(article, media)
         cleared = custom_field_names(clear)

@@ -49,8 +49,8 @@ def with_library_links(content: str, media: Mapping[str, Json]) -> str:
     def swapped(found: re.Match[str]) -> str:
         if (item := media.get(html.unescape(found[3]))) is None:
             return found[0]
-        css_class = f' class="wp-image-{item["id"]}"' if found[2] == "img" else ""
-        return f'{found[1]}{html.escape(item["source_url"])}"{css_class}'
+        start = found[1].replace('"wp-image-0"', f'"wp-image-{item["id"]}"')
+        return f'{start}{html.escape(item["source_url"])}"'
 
     return _ADDRESS.sub(swapped, content) if media else content
 

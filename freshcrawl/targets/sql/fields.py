@@ -89,6 +89,18 @@ def join_lines(html: str) -> str:
     return _PRE_OR_BREAK.sub(lambda found: found[1] or " ", html)
 
 
+def with_image_class(article: Article, css_class: str) -> str:
+    """Return the sanitised content, with the class on its images if the source asks for more."""
+    if not (css_class and (article.post.details or article.files)):
+        return article.content
+
+    def marked(tag: re.Match[str]) -> str:
+        is_plain_image = tag[0].startswith("<img ") and ' class="' not in tag[0]
+        return f'<img class="{css_class}"{tag[0][4:]}' if is_plain_image else tag[0]
+
+    return _TAG.sub(marked, article.content) if "<img " in article.content else article.content
+
+
 def fits(text: str, column: Column) -> bool:
     if column.max_chars is not None:
         return len(text) <= column.max_chars

@@ -407,6 +407,8 @@ class TextRules(ConfigModel):
     markup: _Pattern | None = None
     # The CMS turns each line break of the HTML into <br>, so they are written as spaces.
     join_lines: bool = False
+    # The class by which the CMS's style sheets keep an image within its column.
+    image_class: Annotated[str, Field(pattern=r"^[\w -]*$")] = ""
 
 
 class Profile(ConfigModel):

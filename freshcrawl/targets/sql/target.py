@@ -17,7 +17,13 @@ from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql import schema
 from freshcrawl.targets.sql.backup import SqlBackup
 from freshcrawl.targets.sql.details import DetailWriter
-from freshcrawl.targets.sql.fields import ColumnValues, Lookups, TextEncoder, check_category
+from freshcrawl.targets.sql.fields import (
+    ColumnValues,
+    Lookups,
+    TextEncoder,
+    check_category,
+    with_image_class,
+)
 from freshcrawl.targets.sql.journal import Journal
 from freshcrawl.targets.sql.layout import TableLayout, bind_layout
 from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS, load_profile
@@ -245,7 +251,9 @@ class SqlTarget:
     def _fields(self, article: Article, article_id: int | None = None) -> PostValues:
         title = self._encoder.store_title(article.title)
         content = article.content
-        content = content if article.is_verbatim else self._encoder.store_content(content)
+        if not article.is_verbatim:
+            content = with_image_class(article, self.layout.profile.text.image_class)
+            content = self._encoder.store_content(content)
         now, encoder, lookups = datetime.now(UTC), self._encoder, self._lookups
         return PostValues(
             article, title, content, now, encoder, lookups, article_id, terms=self.terms
