@@ -22,6 +22,11 @@ _MORE = Template("rollback_command.more", "and {n:,} more (--json lists all)\n")
 TAKE_BACK = Template(
     "rollback_command.take_back", "To take this back: freshcrawl rollback {run} --apply"
 )
+_STILL_WAITING = Template(
+    "rollback_command.still_waiting",
+    "{source} will still publish its {articles}. To prevent that, correct its file and crawl it, "
+    "or remove it; `freshcrawl review --waiting` lists them.",
+)
 
 
 _SHOWN = 20
@@ -71,18 +76,22 @@ class Command(ToolCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from freshcrawl.gate.gate import ArticleGate
-        from freshcrawl.gate.maintenance.rollback import roll_back
+        from freshcrawl.gate.maintenance.rollback import roll_back, waiting_after
 
         with ArticleGate.open(self.config.cms) as gate, progress(_ROLLING_BACK()) as advance:
             result = roll_back(gate, opts.run, opts.source, apply=opts.apply, progress=advance)
+            waiting = waiting_after(gate, opts.run, opts.source)
         if opts.json:
-            say_json(result_json(result) | {"applied": opts.apply})
-        elif not result.rows:
+            say_json(result_json(result) | {"applied": opts.apply, "waiting": waiting})
+            return
+        if not result.rows:
             say(_NOTHING_LEFT())
         else:
             show_result(result, opts.apply)
             if not opts.apply:
                 say(NOTHING_CHANGED())
+        for source, number in waiting.items():
+            say(_STILL_WAITING(source=source, articles=count(number, "waiting article")))
 
 
 def result_json(result: "RollbackResult") -> dict[str, Any]:

@@ -43,8 +43,13 @@ class Command(ToolCommand):
         from freshcrawl.gate.gate import ArticleGate
         from freshcrawl.gate.maintenance.sweep import spare_old_rows, sweep
         from freshcrawl.gate.pace import release_due
+        from freshcrawl.gate.writes import RunKind
 
-        with ArticleGate.open(self.config.cms) as gate, progress(_SWEEPING()) as advance:
+        with (
+            ArticleGate.open(self.config.cms) as gate,
+            gate.catalog.writes.run(RunKind.SWEEP),
+            progress(_SWEEPING()) as advance,
+        ):
             if opts.spare_old:
                 spare_old_rows(gate, advance)
             result = sweep(gate, self.config.dedup.options(), advance, everything=opts.all)

@@ -140,7 +140,7 @@ class CrawlStats:
             self._told.add(after.source)
             logger.warning(
                 "%s: the site shows teasers or a login page in place of articles, and they are not "
-                "stored; if you have an account, give the source a [login]",
+                "stored; if you have an account, give the source a [login] or new cookies",
                 after.source,
             )
         return health.add_visit(before, after, visit)

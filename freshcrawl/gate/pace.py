@@ -16,7 +16,7 @@ from itertools import accumulate
 
 from freshcrawl.config.source import Source
 from freshcrawl.database.address import CmsConfig
-from freshcrawl.database.errors import RefusedValue
+from freshcrawl.database.errors import RefusedValue, Unconfirmed
 from freshcrawl.dedup.text import key_of
 from freshcrawl.dedup.verdict import Verdict, VerdictKind
 from freshcrawl.freshness.pace import Pace, PaceState
@@ -151,6 +151,9 @@ class _SourceQueue:
         for (record_id, _), since in zip(queue, waits, strict=True):
             try:
                 is_due, verdict = self._gate.run_locked(partial(self._take, record_id, since))
+            except Unconfirmed:  # the catalog has held it, and has said so
+                record = self._catalog.get(record_id)
+                is_due, verdict = True, _verdict_of(record) if record else None
             except RefusedValue as error:  # it must not keep the others waiting
                 reason = reasons.HELD(why=message_of(error))
                 logger.error("%s: %s", self._name, reason)

@@ -181,7 +181,8 @@ _TEASERS = ProblemType(
     ),
     Template(
         "advice_teasers",
-        "Give the source a [login] whose account may read them, or leave them out with links.deny.",
+        "Renew the source's cookies or give it a [login] whose account may read them, "
+        "or leave them out with links.deny.",
     ),
 )
 _LIST = ProblemType(

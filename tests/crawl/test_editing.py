@@ -82,6 +82,22 @@ def test_articles_wait_for_their_hours_and_then_come_oldest_first(project, site)
     assert "Released 1 waiting article" in project.run("sweep").stdout
     assert titles(project) == ["Story number 3", "Story number 2"]
 
+    latest = project.json("history", "--limit=1")
+    assert latest["kind"] == "sweep"
+    shown = project.run("rollback", latest["run"]).stdout
+    assert "news will still publish its 1 waiting article" in shown
+
+
+def test_refill_stores_what_had_been_published_despite_the_filter_and_the_pace(project, site):
+    put_news(site, "One.", "Two.", "Three.")
+    project.source("news", site)
+    project.crawl("news")
+    project.source("news", site, '[filter]\nsince = "2024-03-19"\n[cms]\nper_day = 1')
+    with closing(sqlite3.connect(project.folder / "var/cms.sqlite3")) as db, db:
+        db.execute("DELETE FROM cs_article")
+    assert project.json("refill", "-sDOWNLOAD_DELAY=0") == {"lost": 3, "missing": []}
+    assert sorted(titles(project)) == [f"Story number {n}" for n in (1, 2, 3)]
+
 
 def test_a_new_rule_may_cut_a_row_but_a_page_that_has_lost_its_text_may_not(project, site):
     def put(number, own):

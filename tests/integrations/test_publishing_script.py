@@ -244,7 +244,8 @@ def test_an_article_that_waited_is_posted_once_or_held(project, script, proxy, k
     proxy.fault = once("drop", is_post)
     publish(project, line(1), line(2, content=reworded(1, 0.01)), args=["--source", "s"])
     for _ in range(2):
-        assert project.run("sweep").returncode == 0
+        done = project.run("sweep")
+        assert done.returncode == 0 and done.stderr.count("held for review") <= 1
     project.run("review", "--accept", "all")
     assert script.titles == [title(1)]
     assert [each["title"] for each in held(project) if "not confirm" in each["reason"]] == [

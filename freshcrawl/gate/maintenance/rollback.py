@@ -151,6 +151,16 @@ def withdraw_source(
     return _run(gate, RunKind.REMOVE, ids, plan, apply, progress)
 
 
+def waiting_after(gate: ArticleGate, run: str, source: str | None) -> dict[str, int]:
+    """Count the waiting articles of a run's sources, which its rollback does not hold back."""
+    lines = gate.catalog.run(
+        "SELECT source, COUNT(*) FROM @records WHERE verdict = 'waiting'"
+        " AND source IN (SELECT source FROM @writes WHERE run = ?) GROUP BY source",
+        one_line(run, 60),
+    )
+    return {name: number for name, number in lines if source in (None, name)}
+
+
 def drop_waiting(gate: ArticleGate, source: str) -> None:
     """Forget a source's pace, the articles that wait for it, and its worse pages."""
 
