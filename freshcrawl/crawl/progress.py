@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -141,10 +142,11 @@ class ProgressExtension:
         took = _SECONDS(seconds=seconds) if seconds < 90 else duration(seconds)
         ending = _ENDINGS.get(reason, _CLOSED)
         heading = ending(job=run.job.name, mode=run.job.mode, time=took, reason=reason)
+        counts = replace(run.stats.total, waiting=len(run.stats.waiting_urls))
         if self._crawler.settings["LOG_FILE"]:
-            logger.info("%s", _summary(heading, run.stats.total, Language.EN))
+            logger.info("%s", _summary(heading, counts, Language.EN))
         if self._crawler.settings.getbool("LOG_ENABLED"):
-            warn(_summary(heading, run.stats.total, language()))
+            warn(_summary(heading, counts, language()))
 
 
 def _progress_line(run: Run, seconds: float) -> str:

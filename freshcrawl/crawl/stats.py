@@ -105,6 +105,8 @@ class CrawlStats:
         self._just_saved: set[str] = set()  # another process may change their health from now on
         self._told: set[str] = set()  # the sources that were advised to log in
         self.queued = 0
+        self.waiting_urls: set[str | None] = set()
+        """The articles that this run has given to a pace, and has not released since."""
 
     @property
     def total(self) -> Counts:
@@ -151,6 +153,10 @@ class CrawlStats:
         self._unsaved[source].bytes_fetched += size
 
     def count_verdict(self, source: str, verdict: Verdict) -> None:
+        if verdict.kind is VerdictKind.WAITING:
+            self.waiting_urls.add(verdict.url)
+        else:
+            self.waiting_urls.discard(verdict.url)
         name = _COUNTED_VERDICTS.get(verdict.kind)
         if verdict.kind is VerdictKind.DUPLICATE:
             name = f"duplicate_{verdict.layer or Layer.HASH}"

@@ -88,6 +88,13 @@ def test_articles_wait_for_their_hours_and_then_come_oldest_first(project, site)
     assert "news will still publish its 1 waiting article" in shown
 
 
+def test_a_released_article_is_not_also_counted_as_waiting(project, site):
+    put_news(site, "One.", "Two.", "Three.")
+    project.source("news", site, "[cms]\nper_day = 1")
+    summary = project.crawl("news").summary
+    assert (summary["new"], summary["waiting"]) == (1, 2)
+
+
 def test_refill_stores_what_had_been_published_despite_the_filter_and_the_pace(project, site):
     put_news(site, "One.", "Two.", "Three.")
     project.source("news", site)
