@@ -10,6 +10,7 @@ from freshcrawl.frontier.queue import Lane, QueueEntry
 from freshcrawl.urls import url_key
 
 _BATCH = 500
+_NO_CMS_STATE = "no_cms"  # a source has this state while its articles go to the default SQLite file
 
 
 def without_validators(page: PageRecord) -> PageRecord:
@@ -43,3 +44,15 @@ def read_urls_again(frontier: Frontier, articles: Iterable[tuple[str | None, str
             read_again(frontier, (page for page in frontier.scan(source) if page.has_items))
         else:
             read_again(frontier, (page for batch in batches for page in frontier.pages(batch)))
+
+
+def fill_first_cms(frontier: Frontier, sources: list[str], has_cms: bool) -> None:
+    """Queue the articles that were crawled before any CMS was named, now that one is.
+
+    A later change of CMS queues nothing: it may be another way into the same site.
+    """
+    noted = frontier.sources_with_state(sources, _NO_CMS_STATE)
+    for source in noted if has_cms else set(sources) - noted:
+        if has_cms:
+            read_again(frontier, (page for page in frontier.scan(source) if page.has_items))
+        frontier.set_state(source, _NO_CMS_STATE, None if has_cms else True)

@@ -25,6 +25,7 @@ from freshcrawl.crawl.pacing import Pacing
 from freshcrawl.crawl.planning import BackgroundPlanner
 from freshcrawl.crawl.recorder import VisitRecorder
 from freshcrawl.crawl.requests import RequestRouter
+from freshcrawl.crawl.rereading import fill_first_cms
 from freshcrawl.crawl.schedule import Schedule
 from freshcrawl.crawl.source_warnings import SourceWarnings
 from freshcrawl.crawl.start_urls import StartUrls, sync_start_urls
@@ -101,6 +102,7 @@ class Run:
         for source in job.sources.values():
             sync_start_urls(self.frontier, source)
         self._note_sources(getattr(crawler.spider, "freshcrawl_reads_files", False))
+        fill_first_cms(self.frontier, list(job.sources), has_cms=bool(config.cms_url))
 
     def _note_sources(self, are_files: bool) -> None:
         """Note which sources have a file, and that those which were removed are back."""

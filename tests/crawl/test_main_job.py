@@ -121,6 +121,11 @@ def test_a_new_cms_is_filled_although_no_page_changed(project, site):
         file.unlink()
     assert project.crawl(site, "all").summary["new"] == 3
 
+    # The first CMS that is named gets them with no mode=all, and once.
+    project.env["FRESHCRAWL_CMS_URL"] = f"sqlite:///{project.folder}/named.sqlite3"
+    assert project.crawl(site).summary["new"] == 3
+    assert project.crawl(site).summary["fetched"] == 1
+
 
 def test_a_lost_frontier_costs_a_recrawl_and_nothing_else(project, site):
     site.news(3)

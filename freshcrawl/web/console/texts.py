@@ -111,8 +111,12 @@ _TEMPLATES = (
     Template("settings.save_anyway", "Save anyway"),
     Template(
         "settings.save_hint",
-        "A test writes nothing. After a change of CMS, stored articles stay where they are, and"
-        " each page goes to the new CMS at its next visit.",
+        "A test writes nothing. Your first CMS gets the articles crawled so far. After a later"
+        " change, each goes to the new CMS at its next visit, or with Read all pages again.",
+    ),
+    Template(
+        "settings.what_url_is",
+        "`FRESHCRAWL_CMS_URL` stands for the address, user and password in the form above.",
     ),
     Template("settings.test_passed", "The test passed."),
     Template("settings.test_failed", "The test failed, and nothing was saved."),

@@ -38,8 +38,11 @@ def test_an_empty_installation_says_what_to_do_next(newcomer):
 def test_the_overview_begins_with_what_needs_attention(operator):
     page = operator.get("/")
     assert page.texts("main > section")[0].startswith("Needs attention")
+    [advice] = page.texts(".attention small")
+    assert "selector" in advice
     assert page.texts(".attention li") == [
-        "coast-courier The selector extract.content matched nothing on the last 12 articles.",
+        "coast-courier The selector extract.content matched nothing on the last 12 articles. "
+        + advice,
         "3 articles are held for review.",
     ]
     assert page.texts(".figure dd")[0] == "96.4%"

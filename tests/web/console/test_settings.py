@@ -63,6 +63,7 @@ def test_a_newcomer_connects_wordpress_and_alerts_and_it_runs_by_itself(
             form.locator(f"[name={name}]").fill(value)
         form.get_by_role("button", name=save, exact=True).click()
         expect(form).to_contain_text(failed)
+        expect(form.locator(".findings .hint")).to_contain_text("FRESHCRAWL_CMS_URL")
         assert not (project.folder / "freshcrawl.toml").exists()
 
         # The password need not be typed again, although no page holds it.
