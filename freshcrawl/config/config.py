@@ -160,11 +160,20 @@ class Config(ConfigModel):
         return self.seeds_dir
 
     @property
+    def site_catalog(self) -> Path | None:
+        """The file that, if it exists, is this site's catalog in place of catalog.sqlite3."""
+        site = remote_site(self.cms_url) if self.cms_url and not self.catalog_url else None
+        if site is None:
+            return None
+        name = re.sub(r"[^\w.]+", "-", f"{site.host} {site.port or ''} {site.path}").strip("-")
+        return self.data_path(f"catalog-{name[:80]}.sqlite3")
+
+    @property
     def cms(self) -> CmsConfig:
         url = self.cms_url or f"sqlite:///{self.data_path('cms.sqlite3')}"
         catalog_url = self.catalog_url
-        if not catalog_url and remote_site(url):
-            catalog_url = f"sqlite:///{self.data_path('catalog.sqlite3')}"
+        if own := self.site_catalog:
+            catalog_url = f"sqlite:///{own if own.exists() else self.data_path('catalog.sqlite3')}"
         retention = Retention(self.keep_versions, self.keep_days)
         return CmsConfig(
             url,

@@ -46,6 +46,10 @@ _CATALOG_OF_OTHER_CMS = Template(
 )
 
 
+class OtherCatalogError(ConfigError):
+    """The catalog belongs to another CMS."""
+
+
 class _Snapshot(NamedTuple):
     """The parts of a row that show whether a write reached it."""
 
@@ -175,11 +179,14 @@ def check_same_cms(catalog: Catalog, config: CmsConfig) -> None:
     known = catalog.fact("cms")  # 0 in a catalog that is new, or was moved out of the CMS
     if known == key_of(config.label):
         return
-    latest = catalog.where(f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {_SAMPLE_ROWS}")
+    # Rows with no URL say little: every new WordPress has the same "Hello world!" as post 1.
+    sample = f"row_id IS NOT NULL ORDER BY row_id DESC LIMIT {_SAMPLE_ROWS}"
+    latest = catalog.where(f"url IS NOT NULL AND {sample}") or catalog.where(sample)
     digests = {record.row_id or 0: record.indexed_as for record in latest}
     rows = catalog.target.rows.read_many(digests)
     if known and latest and not any(digest_of(row) == digests[row.id] for row in rows):
-        raise ConfigError(_CATALOG_OF_OTHER_CMS(catalog=catalog.db.config.label, cms=config.label))
+        problem = _CATALOG_OF_OTHER_CMS(catalog=catalog.db.config.label, cms=config.label)
+        raise OtherCatalogError(problem)
     catalog.set_fact("cms", key_of(config.label))
 
 

@@ -227,6 +227,8 @@ def test_a_cms_that_holds_a_catalog_is_refused_until_its_tables_are_moved(files)
 
 def test_the_catalog_follows_a_moved_cms_and_refuses_another(files, tmp_path):
     with ArticleGate.open(files) as gate:
+        gate.publish(article(0, url=None))  # as a CMS's installer makes it on every site
+        run(gate, f"VACUUM INTO '{tmp_path}/other.db'")
         gate.publish(article(1))
         run(gate, f"VACUUM INTO '{tmp_path}/moved.db'")
     with pytest.raises(ConfigError, match=r"lists articles that .*other\.db does not have"):

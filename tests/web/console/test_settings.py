@@ -97,6 +97,14 @@ def test_a_newcomer_connects_wordpress_and_alerts_and_it_runs_by_itself(
         wait_until(lambda: len(wordpress.sql(query)) == 2, "the posts")
 
         [crawl] = crawls(serve.pid)
+        if language == "zh":  # a second site, which lacks those posts
+            wordpress.empty()
+            operator, second = Operator(serve.served), f"http://localhost:{wordpress.port}"
+            operator.log_in()
+            typed = {"address": second, "password": password, "action": "save"}
+            assert operator.submit(operator.get("/settings"), "/settings/cms", typed).status == 200
+            assert operator.get("/source?name=news").texts(".figure dd")[2] == "0"
+            [crawl] = wait_until(lambda: crawls(serve.pid) - {crawl}, "the crawl for that site")
         os.kill(serve.pid, signal.SIGKILL)
         wait_until(lambda: not is_running(crawl), "the crawl to stop with its server")
     assert not re.search(f"Traceback|{SECRET}|{password}", serve.log.read_text())

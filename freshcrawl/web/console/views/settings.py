@@ -15,6 +15,7 @@ from freshcrawl.config.layers import is_overridden, origin
 from freshcrawl.database.address import CMS_SETTING, Dialect
 from freshcrawl.errors import ConfigError, FreshcrawlError
 from freshcrawl.gate.gate import ArticleGate
+from freshcrawl.gate.separate_catalog import OtherCatalogError
 from freshcrawl.messages import message_of
 from freshcrawl.messages.translation import Language
 from freshcrawl.targets.probe import check_target
@@ -131,14 +132,13 @@ def submit_cms(request: ConsoleRequest) -> Response:
     values = {"form": form, "form_name": "cms", "password_key": key, "error": None}
     try:
         changes = form.changes()
-        cms = settings_form.tried_config(service.settings, changes).cms
-        checks = [] if action == "insist" else check_target(cms)
+        config = settings_form.tried_config(service.settings, changes)
+        checks = [] if action == "insist" else check_target(config.cms)
         has_failed = any(check.level is Level.ERROR for check in checks)
         if action == "test" or has_failed:
             return _render(request, 200 if action == "test" else 422, checks=checks, **values)
-        # A catalog of another CMS shows only now, as the test writes nothing.
         if action != "insist":
-            ArticleGate.open(cms, restart_seconds=0).close()
+            _open_catalog(config)
         _save(request, changes)
     except FreshcrawlError as error:
         if "@" in form.address + form.server:  # it may hold a password
@@ -146,6 +146,17 @@ def submit_cms(request: ConsoleRequest) -> Response:
         return _render(request, 422, **values | {"error": message_of(error)})
     _typed_passwords.pop(key, None)
     return request.redirect("/settings", "cms_saved")
+
+
+def _open_catalog(config: Config) -> None:
+    """Give a second site a catalog of its own. The test cannot tell, as it writes nothing."""
+    try:
+        ArticleGate.open(config.cms, restart_seconds=0).close()
+    except OtherCatalogError:
+        if not config.site_catalog:
+            raise
+        config.site_catalog.touch()
+        ArticleGate.open(config.cms, restart_seconds=0).close()
 
 
 def _save(request: ConsoleRequest, changes: Changes) -> None:
