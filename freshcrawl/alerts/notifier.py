@@ -76,6 +76,7 @@ class AlertProblem:
         return _WITH_ADVICE(problem=self.text, advice=self.advice) if self.advice else self.text
 
 
+CMS_KEY = "cms"
 Problems = dict[str, AlertProblem]
 """By a key that stays the same while the problem lasts, although its wording may change."""
 
@@ -151,22 +152,23 @@ class Notifier:
         self,
         jobs: Mapping[str, str | None],
         confirmed: Collection[str] | None = None,
-        find_cms_error: Callable[[Config], str | None] = cms_error_of,
+        find_cms_error: Callable[[Config], str | None] | None = cms_error_of,
     ) -> set[str]:
         """Send what has changed, and return the keys of all problems.
 
         `jobs` gives the error of each job that has just run, or None if it had none. If `confirmed`
-        is given, only the problems with those keys are announced.
+        is given, only the problems with those keys are announced. Without `find_cms_error` the CMS
+        is not asked, and a problem of its that was announced goes on.
         """
-        cms_error = find_cms_error(self._config)
-        problems: Problems = {"cms": AlertProblem(cms_error)} if cms_error else {}
+        cms_error = find_cms_error(self._config) if find_cms_error else None
+        problems: Problems = {CMS_KEY: AlertProblem(cms_error)} if cms_error else {}
         local: Problems = {}
         with self._machine_state() as state:
             try:
                 with closing(open_frontier(self._config, self._settings)) as frontier:
                     reports = source_reports(frontier, self._config.seeds)
                     problems |= _problems_of(reports)
-                    self._tell_shared(frontier, reports, problems, confirmed)
+                    self._tell_shared(frontier, reports, problems, confirmed, bool(find_cms_error))
             except FreshcrawlError as error:
                 local["frontier"] = AlertProblem(message_of(error))
             explained = bool(cms_error or local)
@@ -209,6 +211,7 @@ class Notifier:
         reports: list[SourceReport],
         problems: Problems,
         confirmed: Collection[str] | None,
+        was_cms_asked: bool,
     ) -> None:
         frontier.join(_STATE, _LOCK_SECONDS)  # closing the frontier frees the lock
         while not frontier.try_lock(_STATE):
@@ -216,6 +219,9 @@ class Notifier:
             if not frontier.heartbeat():
                 frontier.join(_STATE, _LOCK_SECONDS)
         stored = frontier.get_state("", _STATE) or {}
+        for known in stored.get("told", {}).values():
+            if CMS_KEY in known and not was_cms_asked:
+                problems[CMS_KEY] = AlertProblem(known[CMS_KEY])
         told = self._tell_all(stored.get("told", {}), problems, confirmed)
         days = self._send_digests(
             stored.get("digests", {}), _digest(reports, problems | self._job_problems())

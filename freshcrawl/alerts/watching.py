@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 
 from scrapy.settings import BaseSettings
 
-from freshcrawl.alerts.notifier import Notifier, cms_error_of
+from freshcrawl.alerts.notifier import CMS_KEY, Notifier, cms_error_of
 from freshcrawl.config.config import Config
 from freshcrawl.crawl.job import Mode
 from freshcrawl.errors import FreshcrawlError
@@ -21,7 +21,7 @@ from freshcrawl.wording import printable
 logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 60.0
-_SITE_PROBE_SECONDS = 300  # each request makes the site run its PHP
+SITE_PROBE_SECONDS = 300.0  # each request makes the site run its PHP
 
 _NOT_CHECKED = Template("alerts_not_checked", "Alerts could not be checked: {error}")
 
@@ -41,13 +41,17 @@ class AlertWatch:
     """Checks in a thread, for as long as its `with` block lasts.
 
     A problem is announced when two checks in a row have found it, so that neither a restart of the
-    CMS nor the first pages of a crawl cause an alert.
+    CMS nor the first pages of a crawl cause an alert. `on_cms_error` is called when the CMS does
+    not answer, also if no alerts are set up.
     """
 
     def __init__(
-        self, current: Callable[[], tuple[Config, BaseSettings]], jobs: Callable[[], _Jobs]
+        self,
+        current: Callable[[], tuple[Config, BaseSettings]],
+        jobs: Callable[[], _Jobs],
+        on_cms_error: Callable[[str], None] | None = None,
     ) -> None:
-        self._current, self._jobs = current, jobs
+        self._current, self._jobs, self._on_cms_error = current, jobs, on_cms_error
         self._site_answered_at = -float("inf")
         self._is_closing = threading.Event()
 
@@ -61,14 +65,18 @@ class AlertWatch:
         found: set[str] = set()
         while not self._is_closing.wait(CHECK_SECONDS):
             config, settings = self._current()
-            if config.alerts:
-                with _never_failing():
-                    found = Notifier(config, settings).check(self._jobs(), found, self._cms_error)
+            is_due = time.monotonic() - self._site_answered_at >= SITE_PROBE_SECONDS
+            ask = self._cms_error if is_due or CMS_KEY in found else None
+            with _never_failing():
+                if config.alerts:
+                    found = Notifier(config, settings).check(self._jobs(), found, ask)
+                elif ask and self._on_cms_error:
+                    ask(config)
 
     def _cms_error(self, config: Config) -> str | None:
-        if time.monotonic() - self._site_answered_at < _SITE_PROBE_SECONDS:
-            return None
         error = cms_error_of(config)
+        if error and self._on_cms_error:
+            self._on_cms_error(error)
         if error is None and config.cms.is_remote:
             self._site_answered_at = time.monotonic()
         return error

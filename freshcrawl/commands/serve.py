@@ -68,7 +68,11 @@ class Command(ToolCommand):
             if supervisor:
                 running.enter_context(supervisor)
                 running.enter_context(
-                    AlertWatch(lambda: (service.config, service.settings), supervisor.errors)
+                    AlertWatch(
+                        lambda: (service.config, service.settings),
+                        supervisor.errors,
+                        supervisor.note_cms_error,
+                    )
                 )
             try:
                 service.warm_up()

@@ -267,6 +267,12 @@ class Supervisor:
         self._read_frontier_at = 0.0
         self._woken.set()
 
+    def note_cms_error(self, error: str) -> None:
+        """Report that the CMS is down until it answers. An idle crawl would not notice."""
+        if not self.cms_error:
+            logger.warning("%s", _WAITING(problem=error))
+        self.cms_error = error
+
     def errors(self) -> dict[str, str | None]:
         """Return why each job keeps failing, or None."""
         return {name: job.error for name, job in self._jobs.copy().items()}
@@ -345,8 +351,7 @@ class Supervisor:
             return False
         self._probed_config, error = config, cms_error_of(config)
         if error:
-            if not self.cms_error:
-                logger.warning("%s", _WAITING(problem=error))
+            self.note_cms_error(error)
             self._probe_pause = min(self._probe_pause + TICK_SECONDS, _LONGEST_PROBE_PAUSE_SECONDS)
             self._probe_at = time.monotonic() + self._probe_pause
         elif self.cms_error:

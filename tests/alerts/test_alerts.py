@@ -104,6 +104,14 @@ def test_a_frontier_that_is_down_is_told_once(tmp_path, site):
     notifier.check({})
     assert "1 problem has ended" in webhook.take()[0]
 
+    # A check that does not ask the CMS cannot know that it is back.
+    notifier.check({}, find_cms_error=lambda config: "the CMS is down")
+    assert notifier.check({}, find_cms_error=None) == {"cms"}
+    [alert] = webhook.take()
+    assert "1 new problem" in alert
+    notifier.check({})
+    assert "1 problem has ended" in webhook.take()[0]
+
 
 @pytest.mark.slow
 def test_mail_goes_over_tls_with_the_password_as_it_was_typed(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ def _hurry():
     from freshcrawl.web import supervisor
 
     watching.CHECK_SECONDS, supervisor.TICK_SECONDS = 1.0, 0.3
+    watching.SITE_PROBE_SECONDS = 3.0
 
 
 @contextmanager

@@ -97,10 +97,16 @@ def test_a_newcomer_connects_wordpress_and_alerts_and_it_runs_by_itself(
         wait_until(lambda: len(wordpress.sql(query)) == 2, "the posts")
 
         [crawl] = crawls(serve.pid)
-        if language == "zh":  # a second site, which lacks those posts
-            wordpress.empty()
+        if language == "zh":
             operator, second = Operator(serve.served), f"http://localhost:{wordpress.port}"
             operator.log_in()
+            # The overview tells of a site that is down, with no alerts and nothing to publish.
+            (closed := wordpress.folder / ".maintenance").write_text("<?php $upgrading = time();")
+            wait_until(lambda: "waits for the CMS" in operator.get("/").text, "the warning")
+            closed.unlink()
+            wait_until(lambda: "waits for the CMS" not in operator.get("/").text, "its end")
+
+            wordpress.empty()  # so that under another name it is a second site
             typed = {"address": second, "password": password, "action": "save"}
             assert operator.submit(operator.get("/settings"), "/settings/cms", typed).status == 200
             assert operator.get("/source?name=news").texts(".figure dd")[2] == "0"
