@@ -27,7 +27,7 @@ from freshcrawl.messages import Template
 from freshcrawl.messages.locale import user_language
 from freshcrawl.messages.relay import TaskEvent, read_event
 from freshcrawl.monitor.report import crawls_of
-from freshcrawl.terminal import warn
+from freshcrawl.terminal import warn, worded
 from freshcrawl.web.console import launcher
 from freshcrawl.web.console.tasks import setting_arguments, task_environment
 from freshcrawl.web.service import Service, stamp_of
@@ -224,7 +224,7 @@ class _Job:
         pause = _LONGEST_PAUSE_SECONDS if is_lasting else pause
         self._start_at = time.monotonic() + pause
         logger.warning(
-            "%s", _STARTS_AGAIN(problem=job_failure(self.name, error), time=duration(pause))
+            "%s", worded(_STARTS_AGAIN(problem=job_failure(self.name, error), time=duration(pause)))
         )
 
 
@@ -270,7 +270,7 @@ class Supervisor:
     def note_cms_error(self, error: str) -> None:
         """Report that the CMS is down until it answers. An idle crawl would not notice."""
         if not self.cms_error:
-            logger.warning("%s", _WAITING(problem=error))
+            logger.warning("%s", worded(_WAITING(problem=error)))
         self.cms_error = error
 
     def errors(self) -> dict[str, str | None]:
@@ -355,7 +355,7 @@ class Supervisor:
             self._probe_pause = min(self._probe_pause + TICK_SECONDS, _LONGEST_PROBE_PAUSE_SECONDS)
             self._probe_at = time.monotonic() + self._probe_pause
         elif self.cms_error:
-            logger.warning("%s", _CMS_IS_BACK())
+            logger.warning("%s", worded(_CMS_IS_BACK()))
             self._probe_pause = self._probe_at = 0.0
             for job in self._jobs.values():
                 job.forget_failures()
