@@ -7,6 +7,7 @@ import pytest
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.gate.gate import ArticleGate
 from freshcrawl.gate.maintenance.review import held
+from freshcrawl.gate.source_counts import rows_and_waiting_by_source
 from tests.support.cms_schemas import contents, install
 from tests.support.databases import sql
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table
@@ -72,11 +73,12 @@ def test_a_deleted_article_comes_back_by_no_road(gate):
 
 def test_a_trashed_post_stays_in_the_trash_until_it_is_restored(mariadb_url):
     with ArticleGate.open(install(mariadb_url, "wordpress")) as gate:
-        gate.publish(article(1))
+        gate.publish(article(1, source="news"))
         run(gate, "UPDATE wp_posts SET post_status = 'trash'")
         before = contents(gate.config)
-        update = article(1, content=reworded(1))
+        update = article(1, content=reworded(1), source="news")
         assert outcome(gate.publish(update)) == "duplicate/url"
+        assert rows_and_waiting_by_source(gate.catalog.run) == {"news": (0, 0)}
         assert outcome(gate.publish(article(1, "mirror"))) == "duplicate/hash"
         assert contents(gate.config) == before
         run(gate, "UPDATE wp_posts SET post_status = 'publish'")
