@@ -32,6 +32,10 @@ class Locked(CmsError):
     """Another program held a lock for longer than we wait."""
 
 
+class Deadlock(Locked):
+    """The server rolled the transaction back to let another program's go on. It can run again."""
+
+
 class RefusedValue(CmsError):
     """The table's own rules refused one row. Other rows may well be accepted."""
 
@@ -56,6 +60,10 @@ _CLOSED = Template("database_closed", "{database} closed the connection; run aga
 _LOCKED = Template(
     "database_locked_by_us",
     "{database} is locked by another freshcrawl process; run again when that has finished",
+)
+_LOCKED_BY_OTHER = Template(
+    "database_locked",
+    "{database} is locked by another program{detail}; run again when that has finished",
 )
 _BUSY = Template("database_busy", "{database} has not yet answered an earlier request; try again")
 _UNSENDABLE = Template("database_unsendable", "{database} cannot be sent a value{detail}")
@@ -184,14 +192,8 @@ _KNOWN_PROBLEMS = (
         ),
         "1030 58 SQLITE_IOERR",
     ),
-    _KnownProblem(
-        Template(
-            "database_locked",
-            "{database} is locked by another program{detail}; run again when that has finished",
-        ),
-        "1205 1213 55P03 40P01 SQLITE_BUSY SQLITE_LOCKED",
-        error=Locked,
-    ),
+    _KnownProblem(_LOCKED_BY_OTHER, "1205 55P03 SQLITE_BUSY SQLITE_LOCKED", error=Locked),
+    _KnownProblem(_LOCKED_BY_OTHER, "1213 40P01", error=Deadlock),
     _KnownProblem(
         Template(
             "database_damaged",

@@ -14,6 +14,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.database.connection import Database
 from freshcrawl.database.errors import (
     ConnectionLost,
+    Deadlock,
     MissingTable,
     RefusedValue,
     Unconfirmed,
@@ -43,7 +44,7 @@ logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
 _KEPT_OUT = (VerdictKind.DUPLICATE, VerdictKind.REVIEW, VerdictKind.FILTERED)
 _DEFAULTS = DedupOptions()
-_ATTEMPTS = 3  # each waits for the server to come back
+_ATTEMPTS = 3  # each waits for the server to come back, or for the other program's lock
 
 
 class ArticleGate:
@@ -326,7 +327,7 @@ class ArticleGate:
     @staticmethod
     def retrying(work: Callable[[], _T], *also_after: type[Exception]) -> _T:
         for _ in range(_ATTEMPTS - 1):
-            with suppress(ConnectionLost, WrongGuess, *also_after):
+            with suppress(ConnectionLost, Deadlock, WrongGuess, *also_after):
                 return work()
         return work()
 

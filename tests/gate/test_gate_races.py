@@ -12,6 +12,7 @@ from freshcrawl.gate.gate import ArticleGate
 from tests.support.databases import sql
 from tests.support.gates import column, outcome
 from tests.support.prose import article, reworded, text
+from tests.support.servers import wait_until
 
 WORKERS, ROUNDS = 8, 6
 # The server imports the gate once, so that each worker starts in milliseconds.
@@ -70,3 +71,50 @@ def test_a_kill_between_the_row_and_its_record_loses_and_doubles_nothing(gate):
     assert finish(dying) == [-signal.SIGKILL]
     assert [outcome(gate.publish(article(n))) for n in (1, 2)] == ["unchanged/url", "new"]
     assert column(gate, "content") == [text(1), text(2)]
+
+
+MARIADB_WAITS = (
+    "SELECT id FROM information_schema.processlist"
+    " WHERE db = DATABASE() AND state LIKE '%metadata lock'"
+)
+POSTGRESQL_WAITS = (
+    "SELECT pid FROM pg_stat_activity"
+    " WHERE datname = current_database() AND wait_event_type = 'Lock'"
+)
+POSTGRESQL_UPGRADE = (
+    "DO $$ BEGIN SET deadlock_timeout = '1min';"
+    " LOCK cs_article IN SHARE MODE; ALTER TABLE cs_article ADD views INT; END $$"
+)
+
+
+@pytest.mark.parametrize("has_separate_catalog", [False, True])
+@pytest.mark.parametrize(
+    ("server", "maintenance", "waits"),
+    [
+        ("mariadb", "OPTIMIZE TABLE cs_article", MARIADB_WAITS),
+        ("mariadb", "ALTER TABLE cs_article ADD views INT", MARIADB_WAITS),
+        ("postgresql", POSTGRESQL_UPGRADE, POSTGRESQL_WAITS),
+    ],
+    ids=["optimize", "alter", "postgresql"],
+)
+def test_a_write_that_loses_a_deadlock_runs_again(
+    request, sqlite_url, has_separate_catalog, server, maintenance, waits
+):
+    """The statement waits for the gate's read of the table, and the gate's write waits for it."""
+    url = request.getfixturevalue(f"{server}_url")
+    config = CmsConfig(url, catalog_url=sqlite_url if has_separate_catalog else None)
+    with ArticleGate.open(config) as gate, ThreadPoolExecutor() as pool:
+        insert, attempts = gate.target.insert, []
+
+        def insert_during_maintenance(*arguments, **keywords):
+            attempts.append(None if attempts else pool.submit(sql, url, maintenance))
+            if len(attempts) == 1:
+                wait_until(lambda: sql(url, waits), "the statement to wait for the gate")
+            return insert(*arguments, **keywords)
+
+        gate.publish(article(1))
+        gate.target.insert = insert_during_maintenance
+        assert [outcome(gate.publish(article(2))) for _ in range(2)] == ["new", "unchanged/url"]
+        attempts[0].result()
+        assert len(attempts) == 2
+        assert column(gate, "content") == [text(1), text(2)]
