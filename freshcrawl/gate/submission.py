@@ -37,6 +37,38 @@ class Check(Enum):
     NEAR = auto()
 
 
+class _MatchFilter:
+    """Tells the finder which records an article may match.
+
+    If the finder called its LookupCache for this, the two would form a reference cycle, and a
+    crawl would keep hundreds of finished articles in memory until the garbage collector ran.
+    """
+
+    def __init__(
+        self, catalog: Catalog, article_text: ArticleText, options: DedupOptions, rules: int | None
+    ) -> None:
+        self.lists: dict[int, Record] = {}
+        self._catalog = catalog
+        self._text = article_text
+        self._options = options
+        self._rules = rules
+
+    @cached_property
+    def at_url(self) -> list[Record]:
+        records = self._catalog.at(self._text.identity)
+        return [record for record in records if self._options.url or record.url == self._text.url]
+
+    def may_match(self, record: Record) -> bool:
+        if record.id in self.lists:
+            return False
+        if record.is_withdrawn:  # it must not return under another URL of its source
+            is_elsewhere = record.url_key != self._text.identity
+            return is_elsewhere and self._rules is not None and record.rules == self._rules
+        if record.is_held_or_rejected:
+            return all(record.id != each.id for each in self.at_url)
+        return record.state not in NEVER_MATCHED
+
+
 class LookupCache:
     """What one revision of the catalog says about an article. Each lookup is made at most once."""
 
@@ -50,8 +82,9 @@ class LookupCache:
         rules: int | None = None,
     ) -> None:
         self.revision = revision
-        self.finder = DuplicateFinder(catalog, article_text, options, self._may_match)
-        self.lists: dict[int, Record] = {}
+        self._filter = _MatchFilter(catalog, article_text, options, rules)
+        self.finder = DuplicateFinder(catalog, article_text, options, self._filter.may_match)
+        self.lists = self._filter.lists
         """The matches that have proved to be lists which quote the article, by id."""
         self._catalog = catalog
         self._text = article_text
@@ -59,11 +92,10 @@ class LookupCache:
         self._aliases = aliases
         self._rules = rules
 
-    @cached_property
+    @property
     def at_url(self) -> list[Record]:
         """All the records that are stored under the article's URL."""
-        records = self._catalog.at(self._text.identity)
-        return [record for record in records if self._options.url or record.url == self._text.url]
+        return self._filter.at_url
 
     @cached_property
     def own(self) -> Record | None:
@@ -80,17 +112,9 @@ class LookupCache:
     def leave_out_list(self, record: Record) -> None:
         """Look for matches again, without one that is a list which quotes the article."""
         self.lists[record.id] = record
-        self.finder = DuplicateFinder(self._catalog, self._text, self._options, self._may_match)
-
-    def _may_match(self, record: Record) -> bool:
-        if record.id in self.lists:
-            return False
-        if record.is_withdrawn:  # it must not return under another URL of its source
-            is_elsewhere = record.url_key != self._text.identity
-            return is_elsewhere and self._rules is not None and record.rules == self._rules
-        if record.is_held_or_rejected:
-            return all(record.id != each.id for each in self.at_url)
-        return record.state not in NEVER_MATCHED
+        self.finder = DuplicateFinder(
+            self._catalog, self._text, self._options, self._filter.may_match
+        )
 
     def _is_own(self, record: Record) -> bool:
         # An address such as /latest redirects to another article every day, and the address of a

@@ -1,8 +1,10 @@
 """Articles that are judged and written together fare as they would one at a time."""
 
+import gc
 import os
 import random
 import signal
+import weakref
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
@@ -253,3 +255,17 @@ def test_articles_share_their_round_trips(mariadb, mariadb_url, profile):
         publish(gate, map(article, range(104, 114)), DEFERRED)
         with at_most({"article": 100, "wordpress": 135}[profile]):
             assert sweep(gate, USUAL).published == 10
+
+
+def test_finished_articles_leave_memory_without_the_garbage_collector(lite):
+    """A crawl collects so seldom that a reference cycle here doubles its memory."""
+    copies = [article(1, "a"), article(1, "b", content=reworded(1, 0.04))]
+    gc.disable()
+    try:
+        batch = submit(lite, [article(1), article(2), *copies])
+        assert [each.result().kind for each in batch] == ["new", "new", "duplicate", "duplicate"]
+        texts = [weakref.ref(each.article_text) for each in batch]
+        del batch
+        assert [each() for each in texts] == [None] * 4
+    finally:
+        gc.enable()
