@@ -3,6 +3,7 @@
     python -m benchmarks.crawl [--pages 2000] [--chinese] [--only cpu redis auto growth idle]
 
 Every figure is the user and system time of the crawler's whole process, start-up included.
+Each pair runs at once on one core, so that a change in the machine's speed affects both alike.
 """
 
 import argparse
@@ -13,8 +14,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tests.support.cli import command_line, environment
@@ -83,7 +86,7 @@ class Bench:
         assert rows == self.pages, f"{database} has {rows} rows of {self.pages}"
 
     def peer(self, kind, *more):
-        database = self.folder / f"{kind}.sqlite3"
+        database = Path(tempfile.mkdtemp(dir=self.folder)) / "cms.sqlite3"
         command = [sys.executable, "-m", "benchmarks.crawl_peers", kind, self.url, database, *more]
         cost = measure(command, Path.cwd())
         self.check_rows(database)
@@ -99,7 +102,10 @@ class Bench:
         return cost
 
     def compare(self, what, ours, peer, theirs):
-        mine, other = (1000 * cost.cpu / self.pages for cost in (ours, theirs))
+        core = {max(os.sched_getaffinity(0))}
+        with ThreadPoolExecutor(2, initializer=os.sched_setaffinity, initargs=(0, core)) as pool:
+            runs = [pool.submit(ours), pool.submit(theirs)]
+        mine, other = (1000 * run.result().cpu / self.pages for run in runs)
         print(f"{what:<28}{mine:6.2f} ms   {peer:<22}{other:6.2f} ms   ratio {mine / other:.2f}")
 
 
@@ -117,18 +123,18 @@ def main():
             bench = Bench(folder, url, options.pages)
             first = bench.ours("main")
             if "cpu" in options.only:
-                again, plain = bench.ours("main", "all"), bench.peer("plain")
-                bench.compare("first crawl", first, "CrawlSpider", plain)
+                ours, plain = partial(bench.ours, "cpu"), partial(bench.peer, "plain")
+                bench.compare("first crawl", ours, "CrawlSpider", plain)
+                again = partial(ours, "all")
                 bench.compare("revisit, nothing changed", again, "CrawlSpider", plain)
             if "redis" in options.only:
                 with RedisServer() as redis:
-                    ours, theirs = (
-                        bench.ours("r", REDIS_URL=redis.url),
-                        bench.peer("redis", redis.url),
-                    )
-                bench.compare("first crawl on Redis", ours, "scrapy-redis", theirs)
+                    ours = partial(bench.ours, "r", REDIS_URL=redis.url)
+                    theirs = partial(bench.peer, "redis", redis.url)
+                    bench.compare("first crawl on Redis", ours, "scrapy-redis", theirs)
             if "auto" in options.only:
-                ours, theirs = bench.ours("auto", rules=""), bench.peer("trafilatura")
+                ours = partial(bench.ours, "auto", rules="")
+                theirs = partial(bench.peer, "trafilatura")
                 bench.compare("first crawl, no selectors", ours, "Scrapy and trafilatura", theirs)
             if "idle" in options.only:
                 idle(bench)
