@@ -158,7 +158,7 @@ class Notifier:
 
         `jobs` gives the error of each job that has just run, or None if it had none. If `confirmed`
         is given, only the problems with those keys are announced. Without `find_cms_error` the CMS
-        is not asked, and a problem of its that was announced goes on.
+        is not asked, and a CMS problem that was already announced stays open.
         """
         cms_error = find_cms_error(self._config) if find_cms_error else None
         problems: Problems = {CMS_KEY: AlertProblem(cms_error)} if cms_error else {}

@@ -196,7 +196,7 @@ def _checked_mark(listed: Sequence[object], opts: argparse.Namespace) -> str:
 
 
 def _spare(gate: "ArticleGate", opts: argparse.Namespace) -> None:
-    from freshcrawl.gate.maintenance.review import Choice, decide
+    from freshcrawl.gate.maintenance.deciding import Choice, decide
 
     records = []
     for row_id in opts.spare:

@@ -119,8 +119,8 @@ def _named(
 
 
 def _decide(gate: "ArticleGate", opts: argparse.Namespace) -> None:
+    from freshcrawl.gate.maintenance.deciding import Choice, NotAsSeen, decide
     from freshcrawl.gate.maintenance.decision_log import DecisionOutcome, latest
-    from freshcrawl.gate.maintenance.review import Choice, NotAsSeen, decide
 
     named = _named(gate, opts.accept or opts.reject, opts.source, bool(opts.accept))
     choice = Choice.ACCEPT if opts.accept else Choice.REJECT

@@ -80,12 +80,8 @@ class Families:
     def __init__(
         self, frontier: Frontier, source: Source, rules: str, warnings: SourceWarnings
     ) -> None:
-        self._frontier, self._source, self._rules, self._warnings = (
-            frontier,
-            source,
-            rules,
-            warnings,
-        )
+        self._frontier, self._source = frontier, source
+        self._rules, self._warnings = rules, warnings
         self._limit = source.links.give_up_after
         self._useless: defaultdict[str, int] = defaultdict(int)  # pages in a row, by family
         self._variants: defaultdict[str, _Variant] = defaultdict(_Variant)

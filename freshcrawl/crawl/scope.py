@@ -72,8 +72,7 @@ def _matches(patterns: list[UserPattern], url: str) -> bool:
         try:
             if pattern.search(url):
                 return True
-        except (
-            SlowPatternError
-        ):  # it is failing to match that takes long; `SourceWarnings` reports it
+        except SlowPatternError:
+            # Only a failing match takes so long. `SourceWarnings` reports the pattern.
             continue
     return False

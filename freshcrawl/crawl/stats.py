@@ -106,7 +106,7 @@ class CrawlStats:
         self._told: set[str] = set()  # the sources that were advised to log in
         self.queued = 0
         self.waiting_urls: set[str | None] = set()
-        """The articles that this run has given to a pace, and has not released since."""
+        """The URLs of this run's articles that still wait for their time to be published."""
 
     @property
     def total(self) -> Counts:

@@ -33,7 +33,7 @@ class Locked(CmsError):
 
 
 class Deadlock(Locked):
-    """The server rolled the transaction back to let another program's go on. It can run again."""
+    """The server rolled the transaction back to end a deadlock. The work can run again."""
 
 
 class RefusedValue(CmsError):

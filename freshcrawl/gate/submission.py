@@ -38,9 +38,9 @@ class Check(Enum):
 
 
 class _MatchFilter:
-    """Tells the finder which records an article may match.
+    """Makes finders that leave out the records which an article must not match.
 
-    If the finder called its LookupCache for this, the two would form a reference cycle, and a
+    If a finder called its LookupCache for this, the two would form a reference cycle, and a
     crawl would keep hundreds of finished articles in memory until the garbage collector ran.
     """
 
@@ -58,7 +58,10 @@ class _MatchFilter:
         records = self._catalog.at(self._text.identity)
         return [record for record in records if self._options.url or record.url == self._text.url]
 
-    def may_match(self, record: Record) -> bool:
+    def new_finder(self) -> DuplicateFinder:
+        return DuplicateFinder(self._catalog, self._text, self._options, self._may_match)
+
+    def _may_match(self, record: Record) -> bool:
         if record.id in self.lists:
             return False
         if record.is_withdrawn:  # it must not return under another URL of its source
@@ -83,12 +86,11 @@ class LookupCache:
     ) -> None:
         self.revision = revision
         self._filter = _MatchFilter(catalog, article_text, options, rules)
-        self.finder = DuplicateFinder(catalog, article_text, options, self._filter.may_match)
+        self.finder = self._filter.new_finder()
         self.lists = self._filter.lists
         """The matches that have proved to be lists which quote the article, by id."""
         self._catalog = catalog
         self._text = article_text
-        self._options = options
         self._aliases = aliases
         self._rules = rules
 
@@ -112,9 +114,7 @@ class LookupCache:
     def leave_out_list(self, record: Record) -> None:
         """Look for matches again, without one that is a list which quotes the article."""
         self.lists[record.id] = record
-        self.finder = DuplicateFinder(
-            self._catalog, self._text, self._options, self._filter.may_match
-        )
+        self.finder = self._filter.new_finder()
 
     def _is_own(self, record: Record) -> bool:
         # An address such as /latest redirects to another article every day, and the address of a

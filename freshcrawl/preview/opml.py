@@ -16,8 +16,10 @@ from freshcrawl.config.seeds import check_name, readable_sources, source_files
 from freshcrawl.config.source import start_url
 from freshcrawl.errors import ConfigError
 from freshcrawl.messages import Template, located, message_of
-from freshcrawl.preview.adding import Proposal, name_for, source_text
+from freshcrawl.preview.adding import name_for
+from freshcrawl.preview.proposal import Proposal
 from freshcrawl.preview.sampling import SiteSample
+from freshcrawl.preview.source_text import source_text
 from freshcrawl.textfiles import read_text
 from freshcrawl.urls import url_key, without_credentials
 

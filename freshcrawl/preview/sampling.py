@@ -289,9 +289,10 @@ class SiteSampler:
         articles = self._site.articles
         # Articles may share their shape with other pages, or be reached through redirects.
         if len(articles) < _FIRST_PAGES <= tries.total():
-            for url in (url for url in self._headlines if url_key(url) not in tried):
-                tried.add(url_key(url))
-                return url
+            for url in self._headlines:
+                if url_key(url) not in tried:
+                    tried.add(url_key(url))
+                    return url
         wanted = {shape_of(each.doc.url) for each in articles if len(articles) < _PER_SHAPE}
         while shapes := [s for s, urls in self._waiting.items() if urls and tries[s] < _PER_SHAPE]:
             # Common shapes go first, since articles outnumber every other kind of page.

@@ -8,8 +8,9 @@ import pytest
 
 from freshcrawl.config.config import Config
 from freshcrawl.extract.inference import shape_of
-from freshcrawl.preview.adding import Proposal, Suggestion, source_text
+from freshcrawl.preview.proposal import Proposal, Suggestion
 from freshcrawl.preview.sampling import MAX_PAGES, Feed, SiteSample
+from freshcrawl.preview.source_text import source_text
 from tests.support.site import Reply, article_html, list_html, paragraphs
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/latest.xml">'

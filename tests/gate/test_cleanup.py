@@ -6,7 +6,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate import indexer
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup, deciding, review
 from freshcrawl.gate.maintenance.audit import audit, last_audit
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.gates import add_by_hand, column, old_table, outcome, records, run, table
@@ -184,6 +184,6 @@ def test_doubtful_rows_reach_review_through_a_sweep_of_everything(full):
     clean(full)
     assert sweep(full, USUAL, everything=True).review == 2
     other, rewording = (each.entry for each in review.held(full))
-    review.accept(full, other.id)
-    review.reject(full, rewording.id)
+    deciding.accept(full, other.id)
+    deciding.reject(full, rewording.id)
     assert run(full, "SELECT id FROM cs_article WHERE status <> 'published'") == [(8,)]

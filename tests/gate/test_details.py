@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import review
+from freshcrawl.gate.maintenance import deciding, review
 from freshcrawl.gate.maintenance.sweep import sweep
 from freshcrawl.gate.record import HeldArticle
 from tests.support.gates import column, old_table, outcome, run, table
@@ -90,7 +90,7 @@ def test_an_accepted_article_has_its_latest_details(lite):
     lite.publish(article(1))
     for details in (DETAILS, OTHERS):
         assert lite.publish(article(1, "mirror", **details)).kind == "duplicate"
-    review.accept(lite, review.find(lite, "https://mirror.example/1").id)
+    deciding.accept(lite, review.find(lite, "https://mirror.example/1").id)
     assert column(lite, "summary")[1] == "Shorter."
     assert lite.publish(article(1, "mirror", **OTHERS)).kind == "unchanged"
 
@@ -101,7 +101,7 @@ def test_an_accepted_update_has_its_latest_details(lite):
     longer = article(1, content=text(1) + "<p>More.</p>")
     for details in (DETAILS, OTHERS):
         assert lite.publish(replace(longer, **details)).kind == "review"
-    review.accept(lite, review.find(lite, longer.url).id)
+    deciding.accept(lite, review.find(lite, longer.url).id)
     assert column(lite, "summary") == ["Shorter."]
     assert lite.publish(replace(longer, **OTHERS)).kind == "unchanged"
 

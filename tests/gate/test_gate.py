@@ -11,7 +11,7 @@ from freshcrawl.dedup.article import MAX_CONTENT_CHARS, Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import CmsError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import review
+from freshcrawl.gate.maintenance import deciding, review
 from tests.support.gates import column, commit, outcome, records, run, table
 from tests.support.prose import article, html, paragraphs, report, reworded, text, title
 
@@ -272,6 +272,6 @@ def test_a_rejection_keeps_the_grounds_of_a_code_or_a_stored_sentence(lite, stor
     held = lite.publish(article(1, url="https://origin.example/b", content=reworded(1)))
     if stored:
         lite.catalog.run("UPDATE @records SET reason = ? WHERE verdict = 'review'", stored)
-    rejected = review.reject(lite, review.find(lite, held.url).id)
+    rejected = deciding.reject(lite, review.find(lite, held.url).id)
     why = stored or held.reason.removeprefix("held for review; ")
     assert rejected.reason == f"already exists, skipped; rejected in review; {why}"

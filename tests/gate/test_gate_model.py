@@ -10,7 +10,7 @@ from freshcrawl.database.address import CmsConfig
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup, deciding, review
 from freshcrawl.gate.maintenance.audit import audit
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.gates import add_by_hand, old_table, records, run, table
@@ -86,7 +86,7 @@ class World:
         for entry in review.search(self.gate, limit=3, offset=self.chance.randrange(10)):
             review.comparison(self.gate, entry.id)
             with suppress(ConfigError):
-                self.chance.choice((review.accept, review.reject))(self.gate, entry.id)
+                self.chance.choice((deciding.accept, deciding.reject))(self.gate, entry.id)
                 self.edited.pop(entry.article_id, None)
 
     def clean(self):

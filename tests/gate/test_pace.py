@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from freshcrawl.config.source import Source
 from freshcrawl.database.address import CmsConfig
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import decision_log, review
+from freshcrawl.gate.maintenance import deciding, decision_log, review
 from freshcrawl.gate.pace import forget_source, release_due, store_paces, waiting_articles
 from freshcrawl.gate.submission import Check
 from tests.support.cms_schemas import install
@@ -95,8 +95,8 @@ def test_an_article_does_not_become_too_old_while_it_waits(lite):
 def test_a_person_can_publish_or_drop_one_and_without_a_pace_all_are_published(lite):
     for number in range(4):
         send(lite, article(number))
-    review.accept(lite, review.find(lite, article(2).url).id)
-    review.reject(lite, review.find(lite, article(0).url).id)
+    deciding.accept(lite, review.find(lite, article(2).url).id)
+    deciding.reject(lite, review.find(lite, article(0).url).id)
     assert send(lite, article(0)).kind == "duplicate"
     assert release(lite, by=source()) == ["new", "new"]
     assert column(lite, "title") == [title(2), title(1), title(3)]
@@ -144,9 +144,9 @@ def test_copies_of_a_waiting_article_get_in_once_it_is_filtered(lite):
 
 
 def test_an_undone_rejection_waits_again_and_an_undone_acceptance_is_held(lite):
-    for number, choice in enumerate(review.Choice(each) for each in ("reject", "accept")):
+    for number, choice in enumerate(deciding.Choice(each) for each in ("reject", "accept")):
         send(lite, article(number))
-        _, made = review.decide(lite, review.find(lite, article(number).url).id, choice)
+        _, made = deciding.decide(lite, review.find(lite, article(number).url).id, choice)
         decision_log.undo(lite, made.id)
     assert (release(lite, by=source()), column(lite, "status")) == (
         ["new"],

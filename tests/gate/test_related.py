@@ -10,7 +10,7 @@ from freshcrawl.dedup.article import Article
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.text import text_of
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup, deciding, review
 from freshcrawl.gate.maintenance.lists import published_lists, unpublish_lists
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.cms_schemas import TABLES, install
@@ -161,7 +161,7 @@ def test_identical_held_copies_make_one_card_and_one_row(gate):
     [card] = review.held(gate)
     skipped = review.comparison(gate, review.find(gate, "https://b.example/7").id)
     assert "a held article" in skipped.entry.reason and skipped.match_content == EXCERPT
-    review.accept(gate, card.entry.id)
+    deciding.accept(gate, card.entry.id)
     assert publish_held_copies(gate, "abe") == ["unchanged", "duplicate", "duplicate"]
     assert len(table(gate)) == 2
 
@@ -177,7 +177,7 @@ def test_near_copies_of_a_held_article_make_one_card_and_one_row(gate):
     assert [outcome(gate.publish(copy)) for copy in copies[:2]] == ["duplicate/near"] * 2
     [card] = review.held(gate)
     assert card.entry.url == held.url
-    review.accept(gate, card.entry.id)
+    deciding.accept(gate, card.entry.id)
     assert [gate.publish(copy).kind for copy in copies] == ["duplicate"] * 3
     assert (published(gate), review.held(gate)) == ([held.url, OWN], [])
 
@@ -185,7 +185,7 @@ def test_near_copies_of_a_held_article_make_one_card_and_one_row(gate):
 def test_a_copy_of_a_rejected_article_does_not_come_back_or_overwrite(lite):
     lite.publish(article(1))
     publish_held_copies(lite, "a")
-    review.reject(lite, review.held(lite)[0].entry.id)
+    deciding.reject(lite, review.held(lite)[0].entry.id)
     before = table(lite)
     copy = article(7, "b", content=EXCERPT)
     assert lite.publish(copy, DedupOptions(on_duplicate="overwrite")).kind == "duplicate"

@@ -5,9 +5,9 @@ import pytest
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, decision_log, review
+from freshcrawl.gate.maintenance import cleanup, deciding, decision_log, review
 from freshcrawl.gate.maintenance.cleanup_plan import preview, send_to_review
-from freshcrawl.gate.maintenance.review import Choice, NotAsSeen
+from freshcrawl.gate.maintenance.deciding import Choice, NotAsSeen
 from freshcrawl.gate.maintenance.sweep import sweep
 from tests.support.gates import add_by_hand, column, old_table, outcome, run, table
 from tests.support.prose import article, reworded, text
@@ -21,7 +21,7 @@ def shown(gate, url=REPOST.url):
 
 
 def decide(gate, card, choice):
-    return review.decide(gate, card.entry.id, Choice(choice), card.entry.seen)[1]
+    return deciding.decide(gate, card.entry.id, Choice(choice), card.entry.seen)[1]
 
 
 def hold_update(gate):
@@ -62,8 +62,8 @@ def test_a_held_update_is_shown_beside_the_live_row_and_its_acceptance_is_undone
         (hold_repost, article(1, url=REPOST.url, content=reworded(1, way=2))),
         (hold_repost, "UPDATE cs_article SET content = 'Another text'"),
         (hold_repost, "DELETE FROM cs_article"),
-        (hold_repost, review.reject),
-        (hold_repost, review.accept),
+        (hold_repost, deciding.reject),
+        (hold_repost, deciding.accept),
     ],
 )
 def test_a_decision_on_what_has_changed_is_refused(lite, hold, change, choice):
@@ -83,14 +83,14 @@ def test_what_was_seen_is_checked_once_the_lock_is_held(lite, monkeypatch):
 
     def after_a_colleague(work):
         with ArticleGate.open(lite.config) as other:
-            review.reject(other, card.entry.id)
+            deciding.reject(other, card.entry.id)
         return run_locked(work)
 
     monkeypatch.setattr(lite, "run_locked", after_a_colleague)
     with pytest.raises(NotAsSeen):
         decide(lite, card, "accept")
     with pytest.raises(NotAsSeen):
-        review.decide(lite, card.entry.id, Choice.ACCEPT, only_held=True)
+        deciding.decide(lite, card.entry.id, Choice.ACCEPT, only_held=True)
 
 
 def test_a_revisit_or_a_sweep_that_changes_nothing_refuses_nothing(lite):
@@ -161,12 +161,12 @@ def test_a_cleanup_removes_exactly_its_preview_or_nothing(drafts_first):
 
 def test_a_spared_row_is_not_offered_again_unless_that_is_undone(drafts_first):
     gate, before = drafts_first, preview(drafts_first)
-    _, made = review.decide(gate, before.removals[0].surplus.id, Choice.SPARE)
+    _, made = deciding.decide(gate, before.removals[0].surplus.id, Choice.SPARE)
     with pytest.raises(ConfigError, match="nothing was removed"):
         apply_preview(gate, before.seen)
     sweep(gate, USUAL, everything=True)
     assert column(gate, "status")[2:5] == ["published", "published", "duplicate"]
-    review.decide(gate, before.removals[1].surplus.id, Choice.SPARE)
+    deciding.decide(gate, before.removals[1].surplus.id, Choice.SPARE)
     assert (cleanup.plan(gate, USUAL), column(gate, "status")[4]) == ([], "duplicate")
     decision_log.undo(gate, made.id)
     assert [each.surplus.row_id for each in cleanup.plan(gate, USUAL)] == [3]
@@ -211,7 +211,7 @@ def test_the_commands_refuse_what_was_not_shown(project, sqlite_url):
         refused = project.run("review", "--accept", seen)
         assert (refused.returncode, "since it was shown" in refused.stderr) == (1, True)
         assert project.json("review", "--undo", REPOST.url)["verdict"] == "review"
-        review.reject(gate, shown(gate).entry.id)
+        deciding.reject(gate, shown(gate).entry.id)
         assert "had been rejected" in project.run("review", "--accept", REPOST.url).stderr
         old = project.json("cleanup")["seen"]
         assert project.run("cleanup", "--spare", "3").returncode == 0

@@ -2,7 +2,7 @@
 
 from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup, deciding, review
 from freshcrawl.gate.maintenance.audit import audit
 from freshcrawl.gate.maintenance.cleanup_plan import preview, send_to_review
 from freshcrawl.gate.maintenance.sweep import sweep
@@ -50,7 +50,7 @@ def test_a_rewrite_of_a_held_or_rejected_article_is_held_beside_it(lite):
     assert lite.publish(article(1, "b")).kind == "review"
     run(lite, "UPDATE cs_article SET content = 'Another text'")
     assert lite.check(REWRITE).match_url == "https://b.example/1"
-    review.reject(lite, review.held(lite)[0].entry.id)
+    deciding.reject(lite, review.held(lite)[0].entry.id)
     assert lite.publish(REWRITE).method == "rewrite"
     [card] = review.held(lite)
     assert card.is_match_held and len(card.terms) > 10

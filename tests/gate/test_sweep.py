@@ -6,7 +6,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, review
+from freshcrawl.gate.maintenance import cleanup, deciding, review
 from freshcrawl.gate.maintenance.sweep import SweepResult, sweep
 from freshcrawl.targets.base import PostState
 from tests.support.databases import sql
@@ -34,7 +34,7 @@ def test_deferred_articles_pass_the_cheap_layers_and_wait_for_the_sweep(gate):
     assert gate.target.rows.read(4).state is gate.target.reads_as(PostState.DRAFT)
     assert sweep(gate, USUAL) == SweepResult()
     assert outcome(gate.publish(arrivals[2])) == "duplicate/near"
-    review.accept(gate, only_held(gate).entry.id)
+    deciding.accept(gate, only_held(gate).entry.id)
     assert column(gate, "status")[2] == "published"
 
 
@@ -127,7 +127,7 @@ def test_another_article_at_the_url_of_a_duplicate_is_held(lite, cleaned):
     arrivals = [copy, article(1, "b", content=reworded(1)), other, other]
     kinds = [lite.publish(each).kind for each in arrivals]
     assert kinds == ["duplicate", "duplicate", "review", "review"]
-    review.accept(lite, only_held(lite).entry.id)
+    deciding.accept(lite, only_held(lite).entry.id)
     assert outcome(lite.publish(other)) == "unchanged/url"
     assert column(lite, "status").count("published") == 2
 
@@ -145,17 +145,17 @@ def test_an_accepted_article_is_published_once_and_survives_a_cleanup(gate):
     gate.publish(REPOST)
     held = only_held(gate)
     assert (held.content, held.match_content, held.entry.match_id) == (REPOST.content, text(1), 1)
-    assert [review.accept(gate, held.entry.id).article_id for _ in range(2)] == [2, 2]
+    assert [deciding.accept(gate, held.entry.id).article_id for _ in range(2)] == [2, 2]
     assert outcome(gate.publish(REPOST)) == "unchanged/url"
     gate.publish(article(1, "mirror"))
-    review.accept(gate, review.find(gate, "http://mirror.example/1").id)
+    deciding.accept(gate, review.find(gate, "http://mirror.example/1").id)
     assert (len(table(gate)), cleanup.plan(gate, USUAL), review.held(gate)) == (3, [], [])
 
 
 def test_a_rejected_article_is_not_held_again(lite):
     lite.publish(article(1))
     lite.publish(REPOST)
-    review.reject(lite, only_held(lite).entry.id)
+    deciding.reject(lite, only_held(lite).entry.id)
     for content in (REPOST.content, reworded(1, way=3)):
         assert (
             outcome(lite.publish(article(1, url=REPOST.url, content=content))) == "duplicate/near"
@@ -164,7 +164,7 @@ def test_a_rejected_article_is_not_held_again(lite):
 
 @pytest.mark.parametrize(
     ("decide", "stays"),
-    [(review.accept, reworded(1)), (review.reject, "Ours")],
+    [(deciding.accept, reworded(1)), (deciding.reject, "Ours")],
     ids=["accept", "reject"],
 )
 def test_a_held_update_is_decided_once(lite, decide, stays):
@@ -182,7 +182,7 @@ def test_a_deleted_article_can_be_published_again_on_request(lite):
     lite.publish(article(1))
     run(lite, "DELETE FROM cs_article")
     lite.publish(article(1))
-    review.accept(lite, review.find(lite, article(1).url).id)
+    deciding.accept(lite, review.find(lite, article(1).url).id)
     assert (outcome(lite.publish(article(1))), len(table(lite))) == ("unchanged/url", 1)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from freshcrawl.gate.maintenance import review
+from freshcrawl.gate.maintenance import deciding, review
 from tests.support.gates import column, commit, outcome, run
 from tests.support.prose import article, html, paragraphs, reworded, text
 
@@ -34,7 +34,7 @@ def test_a_page_that_loses_much_of_its_text_is_held(lite, whole, teaser, is_upgr
     if is_upgrade:
         as_the_release_stored_it(lite)
     assert outcome(lite.publish(article(1, content=teaser))) == "review/url"
-    review.reject(lite, review.held(lite)[0].entry.id)
+    deciding.reject(lite, review.held(lite)[0].entry.id)
     assert lite.publish(article(1, content=teaser, summary="Pay.")).kind == "unchanged"
     assert column(lite, "content") == [whole]
 

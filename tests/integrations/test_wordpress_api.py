@@ -16,7 +16,7 @@ from freshcrawl.dedup.options import DedupOptions
 from freshcrawl.dedup.post import LocalFile, PostOptions
 from freshcrawl.errors import CmsError, ConfigError
 from freshcrawl.gate.gate import ArticleGate
-from freshcrawl.gate.maintenance import cleanup, decision_log, review
+from freshcrawl.gate.maintenance import cleanup, deciding, decision_log, review
 from freshcrawl.gate.maintenance.sweep import sweep
 from freshcrawl.targets.base import PostState
 from freshcrawl.targets.remote.checks import check_site
@@ -441,7 +441,7 @@ def test_decisions_on_an_update_and_on_a_trashed_post_are_undone(wordpress, open
         wordpress.php(f"return wp_update_post(['ID' => $id, {edit}]);", id=post_id)
         gate.publish(article(1, title="Theirs"))
         entry = review.comparison(gate, review.find(gate, article(1).url).id).entry
-        _, made = review.decide(gate, entry.id, review.Choice.ACCEPT, entry.seen)
+        _, made = deciding.decide(gate, entry.id, deciding.Choice.ACCEPT, entry.seen)
         assert wordpress.posts()[post_id] == ("Theirs", "publish")
         decision_log.undo(gate, made.id)
         assert wordpress.posts()[post_id] == ("Ours", status)

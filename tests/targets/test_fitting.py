@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshcrawl.targets.sql.columns import Column, ColumnKind
-from freshcrawl.targets.sql.fields import cut_html, cut_text
+from freshcrawl.targets.sql.fitting import cut_html, cut_text
 
 
 def column(**limits):

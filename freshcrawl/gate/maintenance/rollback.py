@@ -152,7 +152,7 @@ def withdraw_source(
 
 
 def waiting_after(gate: ArticleGate, run: str, source: str | None) -> dict[str, int]:
-    """Count the waiting articles of a run's sources, which its rollback does not hold back."""
+    """Count the waiting articles of a run's sources, which a rollback does not stop."""
     lines = gate.catalog.run(
         "SELECT source, COUNT(*) FROM @records WHERE verdict = 'waiting'"
         " AND source IN (SELECT source FROM @writes WHERE run = ?) GROUP BY source",

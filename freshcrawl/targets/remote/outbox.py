@@ -19,7 +19,7 @@ from freshcrawl.database.connection import Database
 from freshcrawl.dedup.article import Article
 from freshcrawl.messages import decode, encode
 from freshcrawl.targets.remote.client import SiteClient
-from freshcrawl.targets.sql.fields import escape, join_lines, with_image_class
+from freshcrawl.targets.sql.fitting import escape, join_lines, with_image_class
 from freshcrawl.targets.sql.profile import TextRules
 
 Json = dict[str, Any]

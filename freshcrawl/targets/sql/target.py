@@ -17,13 +17,8 @@ from freshcrawl.targets.base import PostState, Row
 from freshcrawl.targets.sql import schema
 from freshcrawl.targets.sql.backup import SqlBackup
 from freshcrawl.targets.sql.details import DetailWriter
-from freshcrawl.targets.sql.fields import (
-    ColumnValues,
-    Lookups,
-    TextEncoder,
-    check_category,
-    with_image_class,
-)
+from freshcrawl.targets.sql.fields import ColumnValues, Lookups, TextEncoder, check_category
+from freshcrawl.targets.sql.fitting import with_image_class
 from freshcrawl.targets.sql.journal import Journal
 from freshcrawl.targets.sql.layout import TableLayout, bind_layout
 from freshcrawl.targets.sql.profile import DETAIL_PLACEHOLDERS, load_profile

@@ -8,9 +8,10 @@ from starlette.responses import Response
 
 from freshcrawl.dedup.verdict import VerdictKind
 from freshcrawl.errors import ConfigError
-from freshcrawl.gate.maintenance import decision_log, review
+from freshcrawl.gate.maintenance import deciding, decision_log, review
+from freshcrawl.gate.maintenance.deciding import Choice, NotAsSeen
 from freshcrawl.gate.maintenance.decision_log import LoggedDecision
-from freshcrawl.gate.maintenance.review import Choice, Comparison, NotAsSeen, counts
+from freshcrawl.gate.maintenance.review import Comparison, counts
 from freshcrawl.gate.writes import RunKind
 from freshcrawl.messages import Template, joined, message_of
 from freshcrawl.web.console.comparison import MarkedPair
@@ -84,7 +85,7 @@ def decide(request: ConsoleRequest) -> Response:
     with gate.catalog.writes.run(RunKind.REVIEW):
         for entry_id in ids:
             try:
-                _, decision = review.decide(gate, entry_id, choice, seen.get(entry_id))
+                _, decision = deciding.decide(gate, entry_id, choice, seen.get(entry_id))
             except NotAsSeen:
                 decision = None
             except ConfigError as error:
